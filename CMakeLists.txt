@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.25)
+project(tomoprep VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TOMOPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(TOMOPREP_TESTS "Build the tests" ON)
+option(TOMOPREP_WERROR "Treat warnings as errors" OFF)
+set(TOMOPREP_FFT fftw CACHE STRING "The CPU's FFT: fftw (GPL) or kissfft (BSD, slower)")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/cuda.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/compiler.cmake)
+
+# Every source file of a folder belongs to that folder's target.
+function(tomoprep_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
+# What a scanner links: no file formats.
+add_library(tomoprep_core STATIC)
+add_library(tomoprep::core ALIAS tomoprep_core)
+tomoprep_sources(tomoprep_core data/*.cpp data/presets/*.cpp kernels/*.cpp kernels/cpu/*.cpp
+                 kernels/cpu/fft/${TOMOPREP_FFT}.cpp stages/*.cpp pipeline/*.cpp pipeline/cpu/*.cpp)
+target_link_libraries(tomoprep_core PUBLIC tomoprep_options
+                      PRIVATE PkgConfig::fft TBB::tbb tomlplusplus::tomlplusplus Threads::Threads)
+if(CMAKE_CUDA_COMPILER)
+  tomoprep_sources(tomoprep_core kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/cuda/*.cpp
+                   pipeline/cuda/*.cu)
+  target_compile_definitions(tomoprep_core PRIVATE TOMOPREP_WITH_CUDA
+                             TOMOPREP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(tomoprep_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+endif()
+
+add_library(tomoprep_io STATIC)
+add_library(tomoprep::io ALIAS tomoprep_io)
+tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/files/*.cpp)
+target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tomoprep_io PUBLIC tomoprep_core nlohmann_json::nlohmann_json
+                      PRIVATE TIFF::TIFF HDF5::HDF5 PNG::PNG PkgConfig::xxhash)
+
+add_library(tomoprep_phantom STATIC)
+tomoprep_sources(tomoprep_phantom data/phantom/*.cpp)
+target_link_libraries(tomoprep_phantom PUBLIC tomoprep_core PRIVATE Boost::headers TBB::tbb)
+
+add_executable(tomoprep)
+tomoprep_sources(tomoprep app/*.cpp app/*/*.cpp)
+target_link_libraries(tomoprep PRIVATE tomoprep_io tomoprep_phantom tomoprep_opencv
+                      Boost::program_options fmt::fmt)
+
+if(TOMOPREP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

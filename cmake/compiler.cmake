@@ -1,0 +1,23 @@
+# The options that all of the project's code is compiled with.
+
+set(cxx_options -Wall -Wextra -Wshadow
+    -ffp-contract=fast
+    # These two let loops with comparisons and square roots vectorise. They change no result.
+    -fno-math-errno -fno-trapping-math)
+
+set(cuda_options
+    --expt-relaxed-constexpr  # constexpr functions serve on the GPU as they are.
+    --fmad=false              # See mad() in kernels/portable.hpp.
+    -lineinfo
+    -Xcompiler=-Wall,-Wextra)
+
+if(TOMOPREP_WERROR)
+  list(APPEND cxx_options -Werror)
+  list(APPEND cuda_options -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+
+add_library(tomoprep_options INTERFACE)
+target_include_directories(tomoprep_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(tomoprep_options INTERFACE
+                       "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
+                       "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

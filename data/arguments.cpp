@@ -1,0 +1,103 @@
+#include "data/arguments.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/error.hpp"
+
+namespace tomoprep {
+
+std::string_view name(Origin origin) {
+  constexpr std::array kNames = {"default", "assumed",       "scanner preset",
+                                 "file",    "configuration", "option"};
+  return kNames.at(static_cast<std::size_t>(origin));
+}
+
+Arguments::Arguments(std::span<const Parameter> parameters, std::string prefix)
+    : parameters_(parameters), prefix_(std::move(prefix)) {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.fallback) entries_[parameter.name] = {*parameter.fallback, Origin::fallback};
+  }
+}
+
+void Arguments::set(std::string_view name, Value value, Origin origin) {
+  parameter(name).check(value, key(name));
+  Entry& entry = entries_[std::string(name)];
+  if (origin >= entry.origin) entry = {std::move(value), origin};
+}
+
+void Arguments::erase(std::string_view name) { entries_.erase(std::string(name)); }
+
+void Arguments::check_complete() const {
+  for (const Parameter& parameter : parameters_) {
+    if (parameter.required) static_cast<void>(entry(parameter.name));
+  }
+}
+
+const Parameter& Arguments::parameter(std::string_view name) const {
+  const auto found = std::ranges::find(parameters_, name, &Parameter::name);
+  if (found != parameters_.end()) return *found;
+  std::vector<std::string> known;
+  for (const Parameter& parameter : parameters_) known.push_back(parameter.name);
+  throw UsageError("unknown key '", key(name), "'; ", suggestion(name, known));
+}
+
+std::string Arguments::key(std::string_view name) const { return prefix_ + std::string(name); }
+
+const Arguments::Entry& Arguments::entry(std::string_view name) const {
+  const auto found = entries_.find(name);
+  if (found != entries_.end()) return found->second;
+  throw UsageError(key(name), " is required: set it to ", parameter(name).expectation());
+}
+
+bool Arguments::is_number(std::string_view name) const {
+  return std::holds_alternative<double>(value(name));
+}
+
+bool Arguments::flag(std::string_view name) const { return std::get<bool>(value(name)); }
+
+double Arguments::number(std::string_view name) const { return std::get<double>(value(name)); }
+
+float Arguments::real(std::string_view name) const { return static_cast<float>(number(name)); }
+
+int Arguments::integer(std::string_view name) const { return static_cast<int>(number(name)); }
+
+const std::string& Arguments::text(std::string_view name) const {
+  return std::get<std::string>(value(name));
+}
+
+const std::vector<double>& Arguments::list(std::string_view name) const {
+  return std::get<std::vector<double>>(value(name));
+}
+
+std::array<double, 2> Arguments::pair(std::string_view name) const {
+  if (is_number(name)) return {number(name), number(name)};
+  return {list(name)[0], list(name)[1]};
+}
+
+Rect Arguments::rectangle(std::string_view name, Size frame) const {
+  const auto at = [&](std::size_t i) { return static_cast<int>(list(name)[i]); };
+  const Rect rect{at(0), at(1), at(2), at(3)};
+  if (!frame.contains(rect.x + rect.width - 1, rect.y + rect.height - 1)) {
+    throw UsageError(key(name), ": ", to_toml(value(name)), " leaves the frame, which is ", frame,
+                     " (width x height) at this stage");
+  }
+  return rect;
+}
+
+std::vector<double> Arguments::per_view(std::string_view name, int views) const {
+  if (const auto* spacing = std::get_if<Spacing>(&value(name))) return spacing->values(views);
+  if (std::cmp_not_equal(list(name).size(), views)) {
+    throw DataError(key(name), " (from the ", tomoprep::name(origin(name)), ") has ",
+                    counted(list(name).size(), "value"), " but the input has ",
+                    counted(views, "view"), "; give one value per view");
+  }
+  return list(name);
+}
+
+std::ptrdiff_t Arguments::choice_index(std::string_view name) const {
+  const std::vector<std::string>& choices = parameter(name).choices;
+  return std::ranges::find(choices, text(name)) - choices.begin();
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,55 @@
+#include "data/defects.hpp"
+
+#include <algorithm>
+
+#include "data/order_statistics.hpp"
+
+namespace tomoprep {
+namespace {
+
+Point point(int x, int y) { return {static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y)}; }
+
+}  // namespace
+
+Repairs find_repairs(const Mask& bad, int max_radius) {
+  Repairs repairs;
+  repairs.first.push_back(0);
+  for (int y = 0; y < bad.size.height; ++y) {
+    for (int x = 0; x < bad.size.width; ++x) {
+      if (bad(x, y) == 0) continue;
+      const auto is_good = [&](int i, int j) { return bad.size.contains(i, j) && bad(i, j) == 0; };
+      const auto take = [&](int i, int j) { repairs.sources.push_back(point(i, j)); };
+      if (nearest_ring(x, y, max_radius, is_good, take)) {
+        repairs.targets.push_back(point(x, y));
+        repairs.first.push_back(static_cast<std::uint32_t>(repairs.sources.size()));
+      } else {
+        ++repairs.unrepaired;
+      }
+    }
+  }
+  return repairs;
+}
+
+void Repairs::apply(Frame& frame) const {
+  std::vector<float> values;
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    values.clear();
+    for (std::uint32_t k = first[i]; k < first[i + 1]; ++k) {
+      values.push_back(frame(sources[k].x, sources[k].y));
+    }
+    frame(targets[i].x, targets[i].y) =
+        median_of_few(values.data(), static_cast<int>(values.size()));
+  }
+}
+
+Mask either(Mask a, const Mask& b) {
+  if (a.empty()) return b;
+  for (std::size_t i = 0; i < b.pixels.size(); ++i) a.pixels[i] |= b.pixels[i];
+  return a;
+}
+
+std::size_t count_marked(const Mask& mask) {
+  return mask.pixels.size() - static_cast<std::size_t>(std::ranges::count(mask.pixels, 0));
+}
+
+}  // namespace tomoprep

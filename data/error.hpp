@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "data/text.hpp"
+
+namespace tomoprep {
+
+/// Every message names the file or key, the cause and, where there is one, the remedy.
+class Error : public std::runtime_error {
+ public:
+  template <class... Parts>
+  explicit Error(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
+};
+
+/// The request itself is wrong: an option, a configuration key or a stage list.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file cannot be read or written, or sizes or counts disagree.
+class DataError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The GPU or one of its libraries is missing or has failed.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The caller asked for the work to stop.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted") {}
+};
+
+/// Receives what the user should know but does not stop the work. The library never prints.
+using Warn = std::function<void(const std::string&)>;
+
+}  // namespace tomoprep

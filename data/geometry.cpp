@@ -1,0 +1,146 @@
+#include "data/geometry.hpp"
+
+#include <cmath>
+
+#include "data/error.hpp"
+#include "data/settings.hpp"
+
+namespace tomoprep {
+namespace {
+
+constexpr std::string_view kTrajectory = "geometry.trajectory";
+constexpr std::string_view kPitch = "geometry.pixel_mm";
+constexpr std::string_view kDistance = "geometry.source_to_detector_mm";
+constexpr std::string_view kPivot = "geometry.pivot_height_mm";
+constexpr std::string_view kSweepAxis = "geometry.sweep_axis";
+constexpr std::string_view kChestWall = "geometry.chest_wall";
+constexpr std::string_view kFoot = "geometry.source_foot_px";
+constexpr std::string_view kAngles = "geometry.angles_deg";
+constexpr std::string_view kTilts = "geometry.detector_angles_deg";
+
+UsageError missing(std::string_view key, std::string_view user) {
+  return UsageError(user, " needs ", key, ": give it in the configuration, with --set ", key,
+                    "=VALUE", key == kAngles ? ", with --angles FILE" : "",
+                    " or through --scanner");
+}
+
+/// chest_wall and source_foot_px both place the foot, so the one of the later origin wins.
+std::array<double, 2> resolve_foot(Arguments& settings, Size size) {
+  if (settings.has(kChestWall) && settings.has(kFoot)) {
+    if (settings.origin(kChestWall) == settings.origin(kFoot)) {
+      throw UsageError(kChestWall, " and ", kFoot, " both place the source's foot; give one");
+    }
+    settings.erase(settings.origin(kChestWall) < settings.origin(kFoot) ? kChestWall : kFoot);
+  }
+  std::array foot = {(size.width - 1) / 2.0, (size.height - 1) / 2.0};
+  if (!settings.has(kChestWall)) {
+    settings.set(kFoot, std::vector{foot[0], foot[1]}, Origin::assumed);
+    return settings.pair(kFoot);
+  }
+  const std::string& edge = settings.text(kChestWall);
+  const std::size_t axis = edge == "left" || edge == "right" ? 0 : 1;
+  foot[axis] = edge == "left" || edge == "top" ? 0 : 2 * foot[axis];
+  return foot;
+}
+
+std::vector<double> resolve_angles(const Arguments& settings, std::string_view key, int views) {
+  if (!settings.has(key)) return {};
+  std::vector<double> angles = settings.per_view(key, views);
+  if (settings.flag("geometry.reverse_angles")) {
+    for (double& angle : angles) angle = 0 - angle;  // Unlike -angle, never a negative zero.
+  }
+  return angles;
+}
+
+void check(const Geometry& geometry) {
+  if (!geometry.detector_angles_deg.empty() && geometry.trajectory != Trajectory::arc) {
+    throw UsageError(kTilts, " tilts the detector of an arc only; remove it, or set ", kTrajectory,
+                     "=arc");
+  }
+  if (geometry.source_to_detector_mm.value_or(INFINITY) <= geometry.pivot_height_mm) {
+    throw UsageError(kPivot, " must be less than ", kDistance);
+  }
+}
+
+}  // namespace
+
+double Geometry::pitch(Axis axis, std::string_view user) const {
+  if (!pixel_mm) throw missing(kPitch, user);
+  return (*pixel_mm)[index(axis)];
+}
+
+double Geometry::distance(std::string_view user) const {
+  if (!source_to_detector_mm) throw missing(kDistance, user);
+  return *source_to_detector_mm;
+}
+
+void Geometry::require_poses(std::string_view user) const {
+  if (!std::isfinite(distance(user)) || trajectory == Trajectory::circular) return;
+  if (angles_deg.empty()) throw missing(kAngles, user);
+  for (int view = 0; view < std::ssize(angles_deg); ++view) {
+    if (std::abs(angles_deg[view]) >= 90 || pose(view).source_z <= 0) {
+      throw UsageError(user, ": at ", angles_deg[view], " degrees the source is not above a fixed ",
+                       "detector; if the detector turns with it, set ", kTrajectory, "=circular");
+    }
+  }
+}
+
+bool Geometry::has_poses() const {
+  return std::isfinite(source_to_detector_mm.value_or(INFINITY)) &&
+         (trajectory == Trajectory::circular || !angles_deg.empty());
+}
+
+Pose Geometry::pose(int view) const {
+  const double height = distance("the source's position");
+  if (trajectory == Trajectory::circular) return {0, height, 0};
+  const double radius = height - pivot_height_mm;
+  const double angle = radians(angles_deg.at(view));
+  if (trajectory == Trajectory::linear) return {radius * std::tan(angle), height, 0};
+  const double u = radius * std::sin(angle);
+  const double z = pivot_height_mm + (radius * std::cos(angle));
+  const double tilt = detector_angles_deg.empty() ? 0 : radians(detector_angles_deg.at(view));
+  return {(u * std::cos(tilt)) - (z * std::sin(tilt)), (u * std::sin(tilt)) + (z * std::cos(tilt)),
+          angle - tilt};
+}
+
+Geometry resolve_geometry(Arguments& settings, Size size, int views) {
+  settings.set(kSweepAxis, "x", Origin::assumed);
+  settings.set(kPivot, 0.0, Origin::assumed);
+
+  Geometry geometry;
+  geometry.trajectory = settings.choice<Trajectory>(kTrajectory);
+  if (geometry.trajectory != Trajectory::arc && settings.has(kTilts) &&
+      settings.origin(kTilts) < settings.origin(kTrajectory)) {
+    settings.erase(kTilts);  // They belong to the arc that was overridden.
+  }
+  if (settings.has(kPitch)) geometry.pixel_mm = settings.pair(kPitch);
+  if (settings.has(kDistance)) geometry.source_to_detector_mm = settings.number(kDistance);
+  geometry.pivot_height_mm = settings.number(kPivot);
+  geometry.sweep_axis = settings.choice<Axis>(kSweepAxis);
+  geometry.foot_px = resolve_foot(settings, size);
+  geometry.angles_deg = resolve_angles(settings, kAngles, views);
+  geometry.detector_angles_deg = resolve_angles(settings, kTilts, views);
+  check(geometry);
+  return geometry;
+}
+
+Arguments describe(const Geometry& geometry) {
+  Arguments settings = default_settings();
+  const auto set = [&](std::string_view key, Value value) {
+    settings.set(key, std::move(value), Origin::configuration);
+  };
+  const auto choose = [&](std::string_view key, auto choice) {
+    set(key, settings.parameter(key).choices.at(static_cast<std::size_t>(choice)));
+  };
+  choose(kTrajectory, geometry.trajectory);
+  choose(kSweepAxis, geometry.sweep_axis);
+  if (const auto& pitch = geometry.pixel_mm) set(kPitch, std::vector{(*pitch)[0], (*pitch)[1]});
+  if (geometry.source_to_detector_mm) set(kDistance, *geometry.source_to_detector_mm);
+  set(kPivot, geometry.pivot_height_mm);
+  set(kFoot, std::vector{geometry.foot_px[0], geometry.foot_px[1]});
+  if (!geometry.angles_deg.empty()) set(kAngles, geometry.angles_deg);
+  if (!geometry.detector_angles_deg.empty()) set(kTilts, geometry.detector_angles_deg);
+  return settings;
+}
+
+}  // namespace tomoprep

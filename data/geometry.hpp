@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numbers>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "data/arguments.hpp"
+#include "data/frame.hpp"
+
+namespace tomoprep {
+
+enum class Trajectory : std::uint8_t { arc, linear, circular };
+
+constexpr double radians(double degrees) { return degrees * (std::numbers::pi / 180); }
+
+/// One view's source in the detector's frame: u runs along the sweep axis from the foot, and z is
+/// the height above the detector, both in mm.
+struct Pose {
+  double source_u = 0;
+  double source_z = 0;
+  double ray_angle = 0;  ///< Between the central ray and the detector's normal, in radians.
+};
+
+/// Where the source and the pixels are. docs/geometry.md has the conventions.
+struct Geometry {
+  Trajectory trajectory = Trajectory::arc;
+  std::optional<std::array<double, 2>> pixel_mm;
+  std::optional<double> source_to_detector_mm;
+  double pivot_height_mm = 0;
+  Axis sweep_axis = Axis::x;
+  std::array<double, 2> foot_px{};
+  std::vector<double> angles_deg;           ///< One per view, or none.
+  std::vector<double> detector_angles_deg;  ///< One per view, or none.
+
+  // Each of these throws a UsageError that names the missing key and `user`, who needs it.
+  [[nodiscard]] double pitch(Axis axis, std::string_view user) const;
+  [[nodiscard]] double distance(std::string_view user) const;
+  /// Also throws where a view's source is not above the detector.
+  void require_poses(std::string_view user) const;
+
+  /// Whether pose() has all it needs, and the beam is not parallel.
+  [[nodiscard]] bool has_poses() const;
+  [[nodiscard]] Pose pose(int view) const;
+};
+
+/// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.
+Geometry resolve_geometry(Arguments& settings, Size size, int views);
+
+/// The settings from which resolve_geometry gives `geometry` back.
+Arguments describe(const Geometry& geometry);
+
+}  // namespace tomoprep

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tomoprep {
+
+/// Evenly spaced values, one per view: `{ first = -25, last = 25 }`.
+struct Spacing {
+  double first = 0;
+  double last = 0;
+
+  [[nodiscard]] std::vector<double> values(int count) const;
+  bool operator==(const Spacing&) const = default;
+};
+
+/// What a configuration key can hold.
+using Value = std::variant<bool, double, std::string, std::vector<double>, Spacing>;
+
+/// The value as it is written in TOML.
+std::string to_toml(const Value& value);
+
+enum class Form : std::uint8_t {
+  boolean,
+  number,
+  integer,
+  number_or_pair,  ///< One number for both axes, or [x, y].
+  point,           ///< [x, y].
+  rectangle,       ///< [x, y, width, height], in whole pixels.
+  list,
+  per_view,  ///< A list, or a Spacing.
+  choice,
+  text,
+  path,
+  number_or_path,  ///< Or one of `choices`.
+};
+
+/// The numbers that a parameter takes. By default, all that a float32 can hold.
+struct Range {
+  static constexpr double kLargest = std::numeric_limits<float>::max();
+
+  double low = -kLargest;
+  double high = kLargest;
+  bool excludes_low = false;
+};
+
+inline constexpr Range kPositive{.low = 0, .excludes_low = true};
+inline constexpr Range kNotNegative{.low = 0};
+
+/// One key, declared once: checking, help, `--set`, the report and the docs derive from this.
+struct Parameter {
+  std::string name;
+  Form form = Form::number;
+  std::string unit{};
+  Range range{};
+  std::vector<std::string> choices{};
+  std::optional<Value> fallback{};  ///< The default.
+  bool required = false;
+  std::string help;
+
+  /// What it takes, in words: "a number in (0, 1]".
+  [[nodiscard]] std::string expectation() const;
+
+  /// Throws UsageError, which calls the parameter `key`, unless it takes `value`.
+  void check(const Value& value, const std::string& key) const;
+
+  /// Whether `value` names a file.
+  [[nodiscard]] bool is_path(const Value& value) const;
+};
+
+}  // namespace tomoprep

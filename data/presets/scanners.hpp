@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "data/arguments.hpp"
+#include "data/frame.hpp"
+
+namespace tomoprep {
+
+/// Nominal figures of a breast tomosynthesis system. They come from public research code, not from
+/// a vendor's calibration.
+struct Scanner {
+  std::string_view name;
+  Size size;  ///< As stored, with the sweep along y.
+  double pixel_mm;
+  int views;
+  double arc_deg;
+  double source_to_detector_mm;
+  double pivot_height_mm;
+  double detector_arc_deg;
+
+  /// Adds the scanner's geometry for frames of `frames` to `settings`, under all that they hold.
+  /// Throws UsageError where they lack what the scanner cannot tell.
+  void apply(Arguments& settings, Size frames) const;
+};
+
+std::span<const Scanner> scanners();
+std::string scanner_names();
+
+/// Throws UsageError for an unknown name.
+const Scanner& find_scanner(std::string_view name);
+
+}  // namespace tomoprep

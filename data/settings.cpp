@@ -1,0 +1,81 @@
+#include "data/settings.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace tomoprep {
+
+std::span<const Parameter> setting_parameters() {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  static const std::vector<Parameter> parameters = {
+      {.name = "input.domain",
+       .form = Form::choice,
+       .choices = {"counts", "transmission", "line_integral", "filtered"},
+       .help = "What the input's numbers mean. Undeclared input is accepted by any first stage"},
+      {.name = "input.dataset",
+       .form = Form::text,
+       .help = "The HDF5 dataset that holds the frames, where the file leaves a doubt"},
+      {.name = "input.saturation",
+       .help = "A sample at or above it counts as saturated. Default: the top of the integer type"},
+      {.name = "calibration.dark",
+       .form = Form::number_or_path,
+       .help = "Dark frames, or one number for all pixels"},
+      {.name = "calibration.flat",
+       .form = Form::number_or_path,
+       .help = "Flat frames, or one number for all pixels"},
+      {.name = "calibration.bad_pixels",
+       .form = Form::path,
+       .help = "An image that is non-zero where a pixel is bad, or a text file of x y pairs"},
+      {.name = "geometry.trajectory",
+       .form = Form::choice,
+       .choices = {"arc", "linear", "circular"},
+       .fallback = "arc",
+       .help = "The source's path. The detector turns with it only on a circular one"},
+      {.name = "geometry.pixel_mm",
+       .form = Form::number_or_pair,
+       .unit = "mm",
+       .range = kPositive,
+       .help = "The pixel pitch"},
+      {.name = "geometry.source_to_detector_mm",
+       .unit = "mm",
+       .range = {.low = 0, .high = kInfinity, .excludes_low = true},
+       .help = "The source's height above the detector at angle 0; inf for a parallel beam"},
+      {.name = "geometry.pivot_height_mm",
+       .unit = "mm",
+       .help =
+           "The height above the detector of the point that the source turns about. Default: 0"},
+      {.name = "geometry.sweep_axis",
+       .form = Form::choice,
+       .choices = {"x", "y"},
+       .help = "The image axis along which the source moves. Default: x"},
+      {.name = "geometry.chest_wall",
+       .form = Form::choice,
+       .choices = {"left", "right", "top", "bottom"},
+       .help = "Puts the source's foot on the middle of this edge"},
+      {.name = "geometry.source_foot_px",
+       .form = Form::point,
+       .unit = "pixels",
+       .help = "The point of the detector under the source at angle 0. Default: the centre"},
+      {.name = "geometry.angles_deg",
+       .form = Form::per_view,
+       .unit = "degrees",
+       .help = "The source's angle in each view. Positive moves it towards growing index"},
+      {.name = "geometry.detector_angles_deg",
+       .form = Form::per_view,
+       .unit = "degrees",
+       .help = "The detector's tilt in each view of an arc"},
+      {.name = "geometry.reverse_angles",
+       .form = Form::boolean,
+       .fallback = false,
+       .help = "Negates the source's and the detector's angles"},
+  };
+  return parameters;
+}
+
+std::vector<std::string> setting_tables() { return {"input", "calibration", "geometry"}; }
+
+bool is_setting_table(std::string_view name) {
+  return std::ranges::count(setting_tables(), name) > 0;
+}
+
+}  // namespace tomoprep

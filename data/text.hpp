@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <locale>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <string>
+#include <string_view>
+
+namespace tomoprep {
+
+/// The parts one after another, in any locale. Stage headers pass through nvcc, which cannot
+/// compile fmt, so messages are put together with this.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  constexpr int kDigits = 9;
+  out.precision(kDigits);
+  (out << ... << parts);
+  return out.str();
+}
+
+std::string join(std::span<const std::string> words, std::string_view separator = ", ");
+
+/// "1 view", "2 views".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// "512 B", "1.5 MiB".
+std::string byte_size(std::size_t bytes);
+
+/// Changes the ASCII letters only.
+std::string lower_case(std::string_view text);
+
+/// Without white space at either end.
+std::string_view trimmed(std::string_view text);
+
+/// The value of `text` if all of it is one decimal number.
+std::optional<double> to_number(std::string_view text);
+
+/// The end of a message about an unknown word: the nearest known one, or all where none is near.
+std::string suggestion(std::string_view word, std::span<const std::string> known);
+
+}  // namespace tomoprep
