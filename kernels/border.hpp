@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tomoprep {
+
+/// What lies beyond the ends of a line a b c d.
+enum class Border : std::uint8_t {
+  reflect,  ///< d c b a | a b c d | d c b a, repeated as needed.
+  nearest,  ///< a a a a | a b c d | d d d d
+  zero,
+};
+
+/// The position whose value stands at `position` of an extended line, or -1 for a zero.
+constexpr int source_position(int position, int length, Border border) {
+  if (position >= 0 && position < length) return position;
+  if (border == Border::zero) return -1;
+  if (border == Border::nearest) return position < 0 ? 0 : length - 1;
+  const int folded = (position < 0 ? -1 - position : position) % (2 * length);
+  return std::min(folded, (2 * length) - 1 - folded);
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,90 @@
+#pragma once
+
+// Pointwise operations, and the short lists of them that a pass runs on load and on store.
+//
+// An operation is a trivially copyable struct with
+//
+//     template <class Run> TOMOPREP_PORTABLE void operator()(Run& run) const;
+//
+// A run is neighbouring pixels of one row: up to four in a GPU thread's registers, or up to a
+// thousand in the CPU's cache. It offers
+//
+//     run.size(), run[i]       the pixels, to be changed in place
+//     run.x, run.y             where the first one is
+//     run.view()               the View
+//     run.read(map or image)   the same pixels of a Map or an Image
+//     run.at(table)            the address of a Table or of a PerView
+//     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
+//
+// A pass may evaluate an operation on a pixel more than once; only one of these counts. An
+// operation with a member `State state` is evaluated exactly once, view after view, and takes the
+// state's planes as a second argument: planes[k][i].
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <type_traits>
+#include <typeindex>
+
+#include "kernels/portable.hpp"
+
+namespace tomoprep {
+
+template <class... Types>
+struct TypeList {};
+
+template <class... A, class... B>
+constexpr TypeList<A..., B...> operator+(TypeList<A...> /*a*/, TypeList<B...> /*b*/) {
+  return {};
+}
+
+/// The place of `type` in the list, or -1.
+template <class... Types>
+int index_of(std::type_index type, TypeList<Types...> /*list*/) {
+  int index = 0;
+  const bool found = ((type == typeid(Types) || (++index, false)) || ...);
+  return found ? index : -1;
+}
+
+template <class Op>
+concept Stateful = requires(Op op) { op.state; };
+
+/// An operation of any type in a TypeList.
+struct AnyOp {
+  static constexpr std::size_t kBytes = 72;
+
+  int type = 0;  ///< Its place in the list.
+  alignas(8) std::array<std::byte, kBytes> bytes{};
+
+  template <class Op>
+  static AnyOp of(const Op& op) {
+    static_assert(std::is_trivially_copyable_v<Op> && sizeof(Op) <= kBytes && alignof(Op) <= 8);
+    AnyOp any;
+    std::memcpy(any.bytes.data(), &op, sizeof(op));
+    return any;
+  }
+
+  template <class Op>
+  [[nodiscard]] TOMOPREP_PORTABLE Op as() const {
+    Op op;
+    std::memcpy(&op, __builtin_assume_aligned(bytes.data(), 8), sizeof(op));
+    return op;
+  }
+
+  /// Calls `use` with the operation as its own type.
+  template <class... Ops, class Use>
+  TOMOPREP_PORTABLE void visit(TypeList<Ops...> /*list*/, Use use) const {
+    int index = 0;
+    static_cast<void>(((type == index++ && (use(as<Ops>()), true)) || ...));
+  }
+};
+
+struct Chain {
+  static constexpr int kCapacity = 10;
+
+  int length = 0;
+  bool stateful = false;
+  std::array<AnyOp, kCapacity> ops{};
+};
+
+}  // namespace tomoprep

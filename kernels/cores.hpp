@@ -1,0 +1,108 @@
+#pragma once
+
+// The ways in which a pass can visit pixels. Each back end has a kernel for each.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+#include "data/defects.hpp"
+#include "data/frame.hpp"
+#include "kernels/border.hpp"
+#include "kernels/memory.hpp"
+
+namespace tomoprep {
+
+/// Only the pass's pointwise operations.
+struct Pointwise {
+  static constexpr std::string_view kName = "map";
+};
+
+/// A separable filter with short taps: along rows, then along columns.
+struct Stencil {
+  static constexpr std::string_view kName = "stencil";
+  static constexpr int kMaxRadius = 16;
+
+  /// By axis. The centre is at kMaxRadius, and taps beyond `radius` are 0.
+  std::array<std::array<float, (2 * kMaxRadius) + 1>, 2> taps{};
+  std::array<int, 2> radius{};
+  Border border = Border::reflect;
+};
+
+/// y[i] = a[i] y[i - 1] + b x[i] along each line.
+struct Scan {
+  static constexpr std::string_view kName = "scan";
+
+  Axis axis = Axis::x;
+  bool backward = false;
+  bool steady = false;  ///< Starts from the first sample's steady state, not from 0.
+  float b = 1;
+  float a = 0;        ///< Serves unless there is one of the next two.
+  Map a_by_position;  ///< One row.
+  Map a_by_pixel;
+};
+
+/// A convolution of each line by FFT. Two neighbouring lines share one complex transform; they are
+/// always of the same view, so the bits do not depend on how views are grouped.
+struct LineFilter {
+  static constexpr std::string_view kName = "fft";
+
+  struct Complex {
+    float real;
+    float imaginary;
+  };
+
+  Axis axis = Axis::x;
+  int length = 0;  ///< Of the transform: a multiple of 16.
+  Border border = Border::zero;
+  int reach = 0;            ///< How far `reflect` extends a line at each end.
+  Table<Complex> spectrum;  ///< Divided by `length`.
+  /// For `nearest`: the weights of a line's first value at each position, then of its last.
+  Table<float> end_weights;
+};
+
+/// The median of a few listed pixels, for each of many lists. It writes no image.
+struct Medians {
+  static constexpr std::string_view kName = "sparse medians";
+  static constexpr int kMaxSources = 256;
+
+  int lists = 0;
+  Table<std::uint32_t> first;  ///< List i is sources[first[i]] up to sources[first[i + 1]].
+  Table<Point> sources;
+  PerView<float> result;
+};
+
+/// What is left of a line, from `first` up to `end`, and the values at its ends.
+struct alignas(16) Extent {
+  int first = 0;
+  int end = 0;
+  float first_value = 0;
+  float last_value = 0;
+};
+
+/// Trims a run of dark pixels, and a margin after it, from each end of each line. It writes no
+/// image.
+struct Trim {
+  static constexpr std::string_view kName = "line ends";
+
+  Axis axis = Axis::x;
+  float threshold = 0;  ///< A pixel under it is dark,
+  Map dark;             ///< and so is one that is non-zero here.
+  int margin = 0;
+  float blank = 0;  ///< The end values of a line with nothing left.
+  PerView<Extent> result;
+
+  /// From the number of dark pixels at each end; `value(position)` reads the line.
+  template <class Value>
+  [[nodiscard]] TOMOPREP_PORTABLE Extent extent(int length, int head, int tail, Value value) const {
+    const int first = head > 0 ? head + margin : 0;
+    const int end = length - (tail > 0 ? tail + margin : 0);
+    if (first >= end) return {0, 0, blank, blank};
+    return {first, end, head > 0 ? value(first) : 0, tail > 0 ? value(end - 1) : 0};
+  }
+};
+
+using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, Medians, Trim>;
+
+}  // namespace tomoprep

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <array>
+
+#include "kernels/cpu/fft.hpp"
+#include "kernels/cpu/task.hpp"
+
+namespace tomoprep::cpu {
+namespace {
+
+/// Filters pairs of lines, held as the real and imaginary parts of one complex line.
+class Convolver {
+ public:
+  Convolver(const LineFilter& filter, Size size)
+      : filter_(filter),
+        size_(size),
+        samples_(size.along(filter.axis)),
+        // The extra cache line keeps columns' pairs from sharing one cache set.
+        stride_((2 * static_cast<std::size_t>(filter.length)) + 16),
+        fft_(filter.length) {}
+
+  static constexpr int kRows = 16;
+  /// Two cache lines of each row.
+  static constexpr int kColumns = 32;
+
+  /// A spectrum, then the pairs, then (for rows) the two rows apart.
+  [[nodiscard]] std::size_t scratch() const {
+    return stride_ * (filter_.axis == Axis::x ? 3 : 1 + (kColumns / 2));
+  }
+
+  void operator()(Task& task, Share lines) const {
+    if (filter_.axis == Axis::y) return filter_columns(task, lines);
+    for (int y = lines.begin; y < lines.end; y += 2) filter_rows(task, y);
+  }
+
+ private:
+  void filter_rows(Task& task, int y) const {
+    float* pair = task.scratch() + stride_;
+    const std::span upper(pair + stride_, samples_);
+    const std::span lower(pair + stride_ + filter_.length, samples_);
+    const bool has_lower = y + 1 < size_.height;
+    task.read(0, y, upper);
+    if (has_lower) {
+      task.read(0, y + 1, lower);
+    } else {
+      std::ranges::fill(lower, 0.0F);
+    }
+    vectorized([&] {
+      for (std::size_t i = 0; i < upper.size(); ++i) {
+        pair[2 * i] = upper[i];
+        pair[(2 * i) + 1] = lower[i];
+      }
+    });
+    convolve(task, pair);
+    vectorized([&] {
+      for (std::size_t i = 0; i < upper.size(); ++i) {
+        upper[i] = pair[2 * i];
+        lower[i] = pair[(2 * i) + 1];
+      }
+    });
+    task.write(0, y, upper);
+    if (has_lower) task.write(0, y + 1, lower);
+  }
+
+  void filter_columns(Task& task, Share columns) const {
+    const std::size_t pairs = divide_up(columns.size(), 2);
+    const auto element = [&](std::size_t pair, std::size_t y) {
+      return task.scratch() + (stride_ * (1 + pair)) + (2 * y);
+    };
+    std::array<float, kColumns> row{};  // An odd last column is paired with zeros.
+    const std::span values(row.data(), columns.size());
+    for (int y = 0; y < samples_; ++y) {
+      task.read(columns.begin, y, values);
+      for (std::size_t p = 0; p < pairs; ++p) std::copy_n(&row[2 * p], 2, element(p, y));
+    }
+    for (std::size_t p = 0; p < pairs; ++p) convolve(task, element(p, 0));
+    for (int y = 0; y < samples_; ++y) {
+      for (std::size_t p = 0; p < pairs; ++p) std::copy_n(element(p, y), 2, &row[2 * p]);
+      task.write(columns.begin, y, values);
+    }
+  }
+
+  void convolve(const Task& task, float* floats) const {
+    using Complex = LineFilter::Complex;
+    auto* line = reinterpret_cast<Complex*>(floats);
+    auto* bins = reinterpret_cast<Complex*>(task.scratch());
+    const int n = samples_;
+    const int length = filter_.length;
+    const Complex first = line[0];
+    const Complex last = line[n - 1];
+
+    std::fill(line + n, line + length, Complex{0, 0});
+    if (filter_.border == Border::reflect) {
+      std::reverse_copy(line + n - filter_.reach, line + n, line + n);
+      std::reverse_copy(line, line + filter_.reach, line + length - filter_.reach);
+    }
+    fft_.forward(floats, task.scratch());
+    vectorized([=, spectrum = task.memory().at(filter_.spectrum)] {
+      for (int k = 0; k < length; ++k) {
+        const Complex a = bins[k];
+        const Complex b = spectrum[k];
+        bins[k] = {(a.real * b.real) - (a.imaginary * b.imaginary),
+                   (a.real * b.imaginary) + (a.imaginary * b.real)};
+      }
+    });
+    fft_.inverse(task.scratch(), floats);
+    if (filter_.border != Border::nearest) return;
+    vectorized([=, weights = task.memory().at(filter_.end_weights)] {
+      for (int i = 0; i < n; ++i) {
+        line[i].real += (first.real * weights[i]) + (last.real * weights[n + i]);
+        line[i].imaginary += (first.imaginary * weights[i]) + (last.imaginary * weights[n + i]);
+      }
+    });
+  }
+
+  LineFilter filter_;
+  Size size_;
+  int samples_;
+  std::size_t stride_;
+  Fft fft_;
+};
+
+}  // namespace
+
+Kernel prepare(const Pass& pass, const LineFilter& core) {
+  const Convolver convolver(core, pass.input.size);
+  return in_shares(pass.input.size.across(core.axis),
+                   core.axis == Axis::x ? Convolver::kRows : Convolver::kColumns,
+                   convolver.scratch(), convolver);
+}
+
+}  // namespace tomoprep::cpu

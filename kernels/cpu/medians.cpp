@@ -1,0 +1,20 @@
+#include "data/order_statistics.hpp"
+#include "kernels/cpu/task.hpp"
+
+namespace tomoprep::cpu {
+
+Kernel prepare(const Pass& /*pass*/, const Medians& core) {
+  constexpr int kListsEach = 256;
+  return in_shares(core.lists, kListsEach, Medians::kMaxSources, [=](Task& task, Share lists) {
+    const std::uint32_t* first = task.memory().at(core.first);
+    float* values = task.scratch();
+    for (int list = lists.begin; list < lists.end; ++list) {
+      const Point* sources = task.memory().at(core.sources) + first[list];
+      const auto count = static_cast<int>(first[list + 1] - first[list]);
+      for (int i = 0; i < count; ++i) task.read(sources[i].x, sources[i].y, {values + i, 1});
+      task.memory().at(core.result)[list] = median_of_few(values, count);
+    }
+  });
+}
+
+}  // namespace tomoprep::cpu

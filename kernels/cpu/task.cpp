@@ -1,0 +1,118 @@
+#include "kernels/cpu/task.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "kernels/samples.hpp"
+
+namespace tomoprep::cpu {
+namespace {
+
+/// Independent sums, one for each lane of the widest vector. `excluded` may be null.
+Moments moments_of(const float* values, const float* excluded, int count) {
+  constexpr int kLanes = 16;
+  std::array<float, kLanes> counts{};
+  std::array<double, kLanes> sums{};
+  std::array<double, kLanes> squares{};
+  std::array<float, kLanes> mins{};
+  std::array<float, kLanes> maxes{};
+  mins.fill(kLargestFloat);
+  maxes.fill(-kLargestFloat);
+  const auto add = [&](int lane, float value, bool included) {
+    const double term = included ? value : 0;
+    counts[lane] += included ? 1 : 0;
+    sums[lane] += term;
+    squares[lane] += term * term;
+    mins[lane] = at_most(included ? value : kLargestFloat, mins[lane]);
+    maxes[lane] = at_least(included ? value : -kLargestFloat, maxes[lane]);
+  };
+  const auto add_all = [&](auto is_included) {
+    int i = 0;
+    for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 1
+      for (int lane = 0; lane < kLanes; ++lane) add(lane, values[i + lane], is_included(i + lane));
+    }
+    for (; i < count; ++i) add(0, values[i], is_included(i));
+  };
+  if (excluded == nullptr) {
+    add_all([](int) { return true; });
+  } else {
+    add_all([&](int i) { return excluded[i] == 0; });
+  }
+
+  Moments total;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    total = total + Moments{counts[lane], sums[lane], squares[lane], mins[lane], maxes[lane]};
+  }
+  return total;
+}
+
+}  // namespace
+
+template <class Use>
+void Task::in_runs(int x, int y, std::span<float> values, bool counted, Use use) {
+  Counts* counts = counted && pass_.output.place != Place::none ? &counts_ : nullptr;
+  const int size = static_cast<int>(values.size());
+  for (int done = 0; done < size; done += Run::kMaxSize) {
+    Run run{&values[done], std::min(Run::kMaxSize, size - done), x + done, y, &view_, memory_,
+            counts};
+    use(run);
+  }
+}
+
+void Task::read(int x, int y, std::span<float> values, bool counted) {
+  in_runs(x, y, values, counted, [&](Run& run) {
+    load(run);
+    if (pass_.input.prologue.length > 0) apply_(pass_.input.prologue, run);
+  });
+}
+
+void Task::write(int x, int y, std::span<float> values) {
+  in_runs(x, y, values, true, [&](Run& run) {
+    if (pass_.output.epilogue.length > 0) apply_(pass_.output.epilogue, run);
+    vectorized([&] { check_output(run); });
+    store(run);
+    if (pass_.output.measure) measure(run);
+  });
+}
+
+void Task::load(Run& run) const {
+  const Input& input = pass_.input;
+  if (input.place == Place::none) {
+    std::fill_n(run.values, run.length, 0.0F);
+  } else if (input.place == Place::image) {
+    std::copy_n(run.read(input.image), run.length, run.values);
+  } else {
+    const std::byte* row = view_.input + (static_cast<std::size_t>(run.y) * view_.input_pitch);
+    vectorized([&] {
+      with_sample_type(input.type, [&]<class T>(T) {
+        Run local = run;
+        const T* samples = reinterpret_cast<const T*>(row) + local.x;
+        for (int i = 0; i < local.size(); ++i) local[i] = static_cast<float>(samples[i]);
+        check_input<T>(local, input.saturation);
+      });
+    });
+  }
+}
+
+void Task::store(const Run& run) const {
+  const Output& output = pass_.output;
+  if (output.place == Place::image) {
+    std::copy_n(run.values, run.length, memory_.at(output.image, run.x, run.y));
+  } else if (output.place == Place::frame) {
+    std::byte* row = view_.output + (static_cast<std::size_t>(run.y) * view_.output_pitch);
+    std::copy_n(run.values, run.length, reinterpret_cast<float*>(row) + run.x);
+  }
+}
+
+void Task::measure(const Run& run) {
+  const Measure& wanted = pass_.output.measure;
+  const int begin = std::max(run.x, wanted.region.x);
+  const int end = std::min(run.x + run.length, wanted.region.x + wanted.region.width);
+  if (begin >= end || !wanted.region.contains(begin, run.y)) return;
+  const float* excluded = wanted.excluded ? memory_.at(wanted.excluded, begin, run.y) : nullptr;
+  vectorized([&] { moments_ = moments_ + moments_of(&run[begin - run.x], excluded, end - begin); });
+}
+
+}  // namespace tomoprep::cpu

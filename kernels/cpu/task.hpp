@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "kernels/cpu/run.hpp"
+#include "kernels/pass.hpp"
+
+namespace tomoprep::cpu {
+
+/// One thread's access to a pass's input and output, while it works on a part of one view.
+class Task {
+ public:
+  Task(const Pass& pass, const View& view, Memory memory, ApplyChain apply, float* scratch)
+      : pass_(pass), view_(view), memory_(memory), apply_(apply), scratch_(scratch) {}
+
+  /// Loads pixels from (x, y) on and runs the prologue. `counted` must hold in exactly one of the
+  /// reads of each pixel.
+  void read(int x, int y, std::span<float> values, bool counted = true);
+
+  /// Runs the epilogue on the values, which it changes, then stores and measures them.
+  void write(int x, int y, std::span<float> values);
+
+  [[nodiscard]] Memory memory() const { return memory_; }
+  /// Kernel::scratch floats, aligned for any vector, that no other running task uses.
+  [[nodiscard]] float* scratch() const { return scratch_; }
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] const Moments& moments() const { return moments_; }
+
+ private:
+  template <class Use>
+  void in_runs(int x, int y, std::span<float> values, bool counted, Use use);
+  void load(Run& run) const;
+  void store(const Run& run) const;
+  void measure(const Run& run);
+
+  const Pass& pass_;
+  const View& view_;
+  Memory memory_;
+  ApplyChain apply_;
+  float* scratch_;
+  Counts counts_;
+  Moments moments_;
+};
+
+/// A pass cut into tasks. The cut depends on the frame's size alone, so the result does not depend
+/// on the number of threads.
+struct Kernel {
+  int tasks = 0;
+  std::size_t scratch = 0;
+  std::function<void(Task&, int)> run;
+};
+
+Kernel prepare(const Pass& pass, const Pointwise& core);
+Kernel prepare(const Pass& pass, const Stencil& core);
+Kernel prepare(const Pass& pass, const Scan& core);
+Kernel prepare(const Pass& pass, const LineFilter& core);
+Kernel prepare(const Pass& pass, const Medians& core);
+Kernel prepare(const Pass& pass, const Trim& core);
+
+/// Items `begin` up to `end`.
+struct Share {
+  int begin;
+  int end;
+  [[nodiscard]] int size() const { return end - begin; }
+};
+
+/// Cuts `items` into shares of `each`, and has `run(task, share)` work on one.
+template <class Body>
+Kernel in_shares(int items, int each, std::size_t scratch, Body run) {
+  return {divide_up(items, each), scratch, [=](Task& task, int index) {
+            run(task, Share{index * each, std::min(items, (index + 1) * each)});
+          }};
+}
+
+}  // namespace tomoprep::cpu

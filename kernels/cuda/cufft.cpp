@@ -1,0 +1,82 @@
+#include "kernels/cuda/cufft.hpp"
+
+#include <cufft.h>
+#include <dlfcn.h>
+
+#include <string>
+
+#include "data/error.hpp"
+
+namespace tomoprep::cuda {
+namespace {
+
+void* open_library() {
+  const std::string file = concat("libcufft.so.", CUFFT_VER_MAJOR);
+  for (const char* folder : {"", "/usr/local/cuda/lib64/", TOMOPREP_CUDA_LIBRARY_DIR "/"}) {
+    if (void* library = dlopen((folder + file).c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  }
+  throw DeviceError("this stage list needs cuFFT, but ", file, " was not found; install it, add ",
+                    "its folder to LD_LIBRARY_PATH, or use --backend cpu");
+}
+
+struct Api {
+  void* library = open_library();  // It stays loaded, as plans may outlive any one user.
+
+  template <class Function>
+  Function* find(const char* name) const {
+    void* address = dlsym(library, name);
+    if (address == nullptr) throw DeviceError("this cuFFT lacks ", name, "; install a newer one");
+    return reinterpret_cast<Function*>(address);
+  }
+
+#define TOMOPREP_CUFFT(function) \
+  decltype(&::function) function = find<decltype(::function)>(#function)
+  TOMOPREP_CUFFT(cufftCreate);
+  TOMOPREP_CUFFT(cufftDestroy);
+  TOMOPREP_CUFFT(cufftSetAutoAllocation);
+  TOMOPREP_CUFFT(cufftMakePlan1d);
+  TOMOPREP_CUFFT(cufftSetStream);
+  TOMOPREP_CUFFT(cufftSetWorkArea);
+  TOMOPREP_CUFFT(cufftExecC2C);
+#undef TOMOPREP_CUFFT
+};
+
+const Api& api() {
+  static const Api loaded;
+  return loaded;
+}
+
+void check(cufftResult status, const char* doing) {
+  if (status == CUFFT_SUCCESS) return;
+  throw DeviceError("cuFFT failed to ", doing, ": ",
+                    status == CUFFT_ALLOC_FAILED ? "out of GPU memory" : concat("error ", status));
+}
+
+}  // namespace
+
+FftPlan::FftPlan(int length, int batch) {
+  check(api().cufftCreate(&handle_), "create a plan");
+  cufftResult status = api().cufftSetAutoAllocation(handle_, 0);
+  if (status == CUFFT_SUCCESS) {
+    status = api().cufftMakePlan1d(handle_, length, CUFFT_C2C, batch, &work_bytes_);
+  }
+  if (status != CUFFT_SUCCESS) api().cufftDestroy(handle_);
+  check(status, "plan a transform");
+}
+
+FftPlan::~FftPlan() { api().cufftDestroy(handle_); }
+
+void FftPlan::bind(cudaStream_t stream, std::byte* work) const {
+  check(api().cufftSetStream(handle_, stream), "take a stream");
+  if (work_bytes_ > 0) check(api().cufftSetWorkArea(handle_, work), "take a work area");
+}
+
+void FftPlan::forward(float2* lines) const {
+  check(api().cufftExecC2C(handle_, lines, lines, CUFFT_FORWARD), "run a transform");
+}
+
+void FftPlan::inverse(float2* lines) const {
+  check(api().cufftExecC2C(handle_, lines, lines, CUFFT_INVERSE), "run a transform");
+}
+
+}  // namespace tomoprep::cuda

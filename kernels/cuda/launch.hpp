@@ -1,0 +1,72 @@
+#pragma once
+
+// What host code sees of the CUDA kernels.
+
+#include <cuda_runtime_api.h>
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "kernels/pass.hpp"
+#include "kernels/view.hpp"
+
+namespace tomoprep::cuda {
+
+/// The views of the current launch, in device memory. Kernels take everything that changes from
+/// here, so one captured graph serves any frames.
+struct Descriptor {
+  int count = 0;
+  std::array<View, kMaxLaunchViews> views{};
+};
+
+/// Fills the descriptor, and zeroes the views' counts, in stream order. The views travel as a
+/// kernel's arguments, so no host memory has to outlive the call.
+void describe(Descriptor* descriptor, std::span<const View> views, cudaStream_t stream);
+
+/// Whether this build's kernels can run on the current device.
+bool has_kernels();
+
+/// An executor's device memory.
+struct Buffers {
+  const Descriptor* descriptor = nullptr;
+  std::byte* fixed = nullptr;
+  std::byte* views = nullptr;
+  std::size_t view_bytes = 0;
+  Moments* partials = nullptr;  ///< For each view, one for each block of a pass that measures.
+  std::byte* work = nullptr;    ///< A pass's own, while it runs.
+
+  [[nodiscard]] TOMOPREP_PORTABLE Memory memory(int slot) const {
+    return {fixed, views + (slot * view_bytes)};
+  }
+};
+
+/// A pass, ready to be launched or captured.
+struct Kernel {
+  int blocks = 0;  ///< How many partial sums a view gets, if the pass measures.
+  std::size_t work_bytes = 0;
+  /// Enqueues the pass for up to that many views.
+  std::function<void(const Buffers&, int views, cudaStream_t)> launch;
+};
+
+/// Enqueues the merging of a pass's partial sums.
+void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
+                   cudaStream_t stream);
+
+// `Ops` lists the types of the operations in the pass's chains. Each definition is in the header
+// of its kernel, to be instantiated by whoever knows that list.
+template <class Ops>
+Kernel prepare(const Pass& pass, const Pointwise& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Stencil& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Scan& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const LineFilter& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Medians& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Trim& core);
+
+}  // namespace tomoprep::cuda

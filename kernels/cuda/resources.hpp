@@ -1,0 +1,63 @@
+#pragma once
+
+// Move-only owners of CUDA objects. All act on the calling thread's current device.
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+namespace tomoprep::cuda {
+
+/// Throws DeviceError, which says what was being done, unless `status` is success.
+void check(cudaError_t status, std::string_view doing);
+
+template <auto kDestroy>
+struct Destroy {
+  template <class T>
+  void operator()(T* object) const {
+    static_cast<void>(kDestroy(object));  // It fails only once the context is lost.
+  }
+};
+
+template <class Handle, auto kDestroy>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<kDestroy>>;
+
+using DeviceMemory = Owner<std::byte*, cudaFree>;
+using PinnedMemory = Owner<std::byte*, cudaFreeHost>;
+using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
+using Event = Owner<cudaEvent_t, cudaEventDestroy>;
+using Graph = Owner<cudaGraph_t, cudaGraphDestroy>;
+using GraphExec = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+DeviceMemory allocate_device(std::size_t bytes);
+PinnedMemory allocate_pinned(std::size_t bytes);
+/// A stream that does not wait for the default stream.
+Stream make_stream();
+/// An event for ordering, not for timing.
+Event make_event();
+
+/// Enqueues a copy between any two kinds of memory.
+void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
+/// Waits for the stream, and reports any failure of the work on it.
+void wait(cudaStream_t stream);
+
+/// Makes later work on `waiting` wait for the work so far on `working`.
+void order(cudaStream_t working, const Event& event, cudaStream_t waiting);
+
+/// Makes a device current for a scope, and then the caller's again.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device);
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int previous_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace tomoprep::cuda

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/cuda/sink.cuh"
+
+namespace tomoprep::cuda {
+
+/// A tile and its halo of `kRadius` in shared memory. A warp owns whole rows, a lane four columns,
+/// so the filter along x needs no barrier across the block.
+template <int kRadius>
+struct StencilTile {
+  static_assert(kRadius % 4 == 0);
+  static constexpr int kRowsPerWarp = 4;
+  static constexpr int kColumns = 4 * kWarp;
+  static constexpr Size kInner{kColumns - (2 * kRadius), kRowsPerWarp* kWarps};
+  static constexpr int kRows = kInner.height + (2 * kRadius);
+  static constexpr int kTaps = (2 * kRadius) + 1;
+
+  Vector<float, 4> quads[kRows][kWarp];
+
+  __device__ static int left() { return (blockIdx.y * kInner.width) - kRadius; }
+  __device__ static int top() { return (blockIdx.z * kInner.height) - kRadius; }
+  __device__ static bool is_inner_lane() {
+    return lane_index() >= kRadius / 4 && lane_index() < kWarp - (kRadius / 4);
+  }
+  __device__ static float tap(const Stencil& stencil, Axis axis, int k) {
+    return stencil.taps[index(axis)][Stencil::kMaxRadius - kRadius + k];
+  }
+
+  /// Loads the pixels that are inside the frame's columns. Rows beyond it follow the border rule.
+  template <class Ops>
+  __device__ __forceinline__ void load(const Input& input, const BlockView& block, Border border) {
+    constexpr int kRowsEach = kRows / kWarps;
+    constexpr int kRuns = kRowsEach <= 6 ? kRowsEach : kRowsEach / 2;
+#pragma unroll 1
+    for (int done = 0; done < kRowsEach; done += kRuns) {
+      const int first_row = warp_index() + (done * kWarps);
+      Quad runs[kRuns];
+#pragma unroll
+      for (int r = 0; r < kRuns; ++r) {
+        const int row = first_row + (r * kWarps);
+        const int y = source_position(top() + row, input.size.height, border);
+        runs[r] = block.run(input.size, left() + (4 * lane_index()), y);
+        runs[r].counted =
+            is_inner_lane() && row >= kRadius && row < kRows - kRadius && y == top() + row;
+      }
+      read<Ops>(input, runs);
+#pragma unroll
+      for (int r = 0; r < kRuns; ++r) {
+        quads[first_row + (r * kWarps)][lane_index()] =
+            runs[r].valid != 0 ? runs[r].values : Vector<float, 4>{};
+      }
+    }
+    __syncwarp();
+  }
+
+  /// Fills the columns beyond the frame from those inside it.
+  __device__ __forceinline__ void extend_rows(int width, Border border) {
+    if (left() >= 0 && left() + kColumns <= width) return;
+    for (int column = lane_index(); column < kColumns; column += kWarp) {
+      const int x = left() + column;
+      if (x >= 0 && x < width) continue;
+      // No output needs a column further out than the radius, whose source may be off the tile.
+      const int source = x < width + kRadius ? source_position(x, width, border) : -1;
+      for (int row = warp_index(); row < kRows; row += kWarps) {
+        float* pixels = quads[row][0].lanes;
+        pixels[column] = source < 0 ? 0 : pixels[source - left()];
+      }
+    }
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void filter_rows(const Stencil& stencil) {
+    for (int row = warp_index(); row < kRows; row += kWarps) {
+      Vector<float, 4> sums{};
+      if (is_inner_lane()) {
+        Vector<float, 4> window[(kRadius / 2) + 1];
+#pragma unroll
+        for (int q = 0; q <= kRadius / 2; ++q)
+          window[q] = quads[row][lane_index() - (kRadius / 4) + q];
+#pragma unroll
+        for (int k = 0; k < kTaps; ++k) {
+#pragma unroll
+          for (int i = 0; i < 4; ++i) {
+            sums[i] = mad(tap(stencil, Axis::x, k), window[(i + k) / 4][(i + k) % 4], sums[i]);
+          }
+        }
+      }
+      __syncwarp();
+      quads[row][lane_index()] = sums;
+    }
+  }
+
+  /// Each row that is read from shared memory serves all of the thread's output rows.
+  __device__ __forceinline__ void filter_columns(const Stencil& stencil,
+                                                 Quad (&runs)[kRowsPerWarp]) const {
+#pragma unroll
+    for (int r = 0; r < kRowsPerWarp; ++r) runs[r].values = {};
+#pragma unroll
+    for (int j = 0; j < kRowsPerWarp + (2 * kRadius); ++j) {
+      const Vector<float, 4> quad = quads[(warp_index() * kRowsPerWarp) + j][lane_index()];
+#pragma unroll
+      for (int r = 0; r < kRowsPerWarp; ++r) {
+        if (j - r < 0 || j - r >= kTaps) continue;
+#pragma unroll
+        for (int i = 0; i < 4; ++i)
+          runs[r][i] = mad(tap(stencil, Axis::y, j - r), quad[i], runs[r][i]);
+      }
+    }
+  }
+};
+
+template <class Ops, int kRadius>
+__global__ void __launch_bounds__(kThreads)
+    stencil_tiles(const __grid_constant__ Job job, const __grid_constant__ Stencil stencil) {
+  using Shared = StencilTile<kRadius>;
+  __shared__ Shared tile;
+  BlockView block;
+  if (!block.begin(job.buffers, blockIdx.x)) return;
+  tile.template load<Ops>(job.input, block, stencil.border);
+  tile.extend_rows(job.input.size.width, stencil.border);
+  tile.filter_rows(stencil);
+  __syncthreads();
+
+  const int x = Shared::is_inner_lane() ? Shared::left() + (4 * lane_index()) : -1;
+  const int y = Shared::top() + kRadius + (warp_index() * Shared::kRowsPerWarp);
+  Quad runs[Shared::kRowsPerWarp];
+#pragma unroll
+  for (int r = 0; r < Shared::kRowsPerWarp; ++r) runs[r] = block.run(job.output.size, x, y + r);
+  tile.filter_columns(stencil, runs);
+  Sink<Ops> sink(job, block);
+  sink.write(runs);
+  sink.end();
+}
+
+template <class Ops, int kRadius>
+Kernel prepare_stencil(const Pass& pass, const Stencil& core) {
+  constexpr Size kInner = StencilTile<kRadius>::kInner;
+  const Size size = pass.input.size;
+  return tiled(stencil_tiles<Ops, kRadius>, pass, core,
+               dim3(divide_up(size.width, kInner.width), divide_up(size.height, kInner.height)));
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const Stencil& core) {
+  const int radius = std::max(core.radius[0], core.radius[1]);
+  if (radius <= 4) return prepare_stencil<Ops, 4>(pass, core);
+  if (radius <= 8) return prepare_stencil<Ops, 8>(pass, core);
+  return prepare_stencil<Ops, Stencil::kMaxRadius>(pass, core);
+}
+
+}  // namespace tomoprep::cuda

@@ -1,0 +1,87 @@
+#pragma once
+
+// A plan names memory by offset, so that one plan serves both back ends. There are two regions:
+// a fixed one, for tables and for state that lasts from frame to frame, and one that each view of
+// a launch has to itself.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/portable.hpp"
+
+namespace tomoprep {
+
+/// Rows of maps and images start on multiples of this many pixels, so that a vector access is
+/// aligned and may reach past the last pixel.
+inline constexpr int kRowAlignment = 32;
+
+template <class T>
+constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// Constants that all views share.
+template <class T>
+struct Table {
+  std::size_t offset = 0;
+};
+
+/// Values that each view has its own of.
+template <class T>
+struct PerView {
+  std::size_t offset = 0;
+};
+
+/// One float per pixel, shared by all views. A pitch of 0 means that there is none.
+struct Map {
+  std::size_t offset = 0;
+  int pitch = 0;
+  constexpr explicit operator bool() const { return pitch != 0; }
+};
+
+/// One float per pixel and view. A pitch of 0 means that there is none.
+struct Image {
+  std::size_t offset = 0;
+  int pitch = 0;
+  constexpr explicit operator bool() const { return pitch != 0; }
+};
+
+/// Maps that an operation updates from view to view, one below the other.
+struct State {
+  static constexpr int kMaxPlanes = 4;
+
+  Map map;
+  int height = 0;
+  int planes = 0;
+};
+
+/// Turns offsets into addresses, for one view.
+struct Memory {
+  std::byte* fixed = nullptr;
+  std::byte* own = nullptr;
+
+  template <class T>
+  [[nodiscard]] TOMOPREP_PORTABLE const T* at(Table<T> table) const {
+    return reinterpret_cast<const T*>(fixed + table.offset);
+  }
+  template <class T>
+  [[nodiscard]] TOMOPREP_PORTABLE T* at(PerView<T> values) const {
+    return reinterpret_cast<T*>(own + values.offset);
+  }
+  [[nodiscard]] TOMOPREP_PORTABLE float* at(Map map, int x, int y) const {
+    return reinterpret_cast<float*>(fixed + map.offset) + ((y * map.pitch) + x);
+  }
+  [[nodiscard]] TOMOPREP_PORTABLE float* at(Image image, int x, int y) const {
+    return reinterpret_cast<float*>(own + image.offset) + ((y * image.pitch) + x);
+  }
+  [[nodiscard]] TOMOPREP_PORTABLE float* at(const State& state, int plane, int x, int y) const {
+    return at(state.map, x, y) + (static_cast<std::size_t>(plane) * state.height * state.map.pitch);
+  }
+};
+
+}  // namespace tomoprep

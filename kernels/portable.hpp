@@ -1,0 +1,108 @@
+#pragma once
+
+// Arithmetic that both back ends compile from one source.
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define TOMOPREP_PORTABLE __host__ __device__ __forceinline__
+#else
+#define TOMOPREP_PORTABLE inline
+#endif
+
+// Unrolling keeps a GPU thread's arrays in registers. The CPU vectorises the same loops.
+#ifdef __CUDA_ARCH__
+#define TOMOPREP_UNROLL _Pragma("unroll")
+#else
+#define TOMOPREP_UNROLL
+#endif
+
+namespace tomoprep {
+
+template <class To, class From>
+TOMOPREP_PORTABLE To bits_as(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(to));
+  return to;
+}
+
+/// a * b + c. The GPU code is compiled without implicit contraction, so that kernels which differ
+/// only in how they visit pixels give the same bits; fused operations are asked for here.
+TOMOPREP_PORTABLE float mad(float a, float b, float c) {
+#ifdef __CUDA_ARCH__
+  return fmaf(a, b, c);
+#else
+  return (a * b) + c;
+#endif
+}
+
+TOMOPREP_PORTABLE float absolute(float x) { return __builtin_fabsf(x); }
+
+/// The greater of the two; `limit` where x is NaN.
+TOMOPREP_PORTABLE float at_least(float x, float limit) {
+#ifdef __CUDA_ARCH__
+  return fmaxf(x, limit);
+#else
+  return x > limit ? x : limit;
+#endif
+}
+
+/// The lesser of the two; `limit` where x is NaN.
+TOMOPREP_PORTABLE float at_most(float x, float limit) {
+#ifdef __CUDA_ARCH__
+  return fminf(x, limit);
+#else
+  return x < limit ? x : limit;
+#endif
+}
+
+TOMOPREP_PORTABLE float inverse_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(x);
+#else
+  return 1 / __builtin_sqrtf(x);
+#endif
+}
+
+TOMOPREP_PORTABLE int count_ones(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+inline constexpr float kLargestFloat = 3.40282347e38F;
+
+TOMOPREP_PORTABLE bool is_finite(float x) { return absolute(x) <= kLargestFloat; }
+
+/// An infinity becomes the largest float of its sign, and a NaN becomes 0.
+TOMOPREP_PORTABLE float made_finite(float x) {
+  if (x > 0) return at_most(x, kLargestFloat);
+  return x <= 0 ? at_least(x, -kLargestFloat) : 0;
+}
+
+/// -ln x for a positive normal x, within 4e-7 of the result even next to x = 1, where the GPU's
+/// hardware logarithm is not. Having no branch or table, it vectorises.
+TOMOPREP_PORTABLE float negative_log(float x) {
+  // x = 2^e (1 + f) with |f| <= 1/3; `scaled` is e * 2^23.
+  constexpr std::int32_t kTwoThirds = 0x3f2aaaab;
+  const auto bits = bits_as<std::int32_t>(x);
+  const std::int32_t scaled = (bits - kTwoThirds) & -0x800000;
+  const float f = bits_as<float>(bits - scaled) - 1;
+  // A minimax fit of -ln(1 + f) / f.
+  float p = 0.152668014F;
+  p = mad(p, f, -0.169905528F);
+  p = mad(p, f, 0.164408132F);
+  p = mad(p, f, -0.198181704F);
+  p = mad(p, f, 0.250063241F);
+  p = mad(p, f, -0.333367348F);
+  p = mad(p, f, 0.499999613F);
+  p = mad(p, f, -1);
+  constexpr float kLn2 = 0.693147182F;
+  return mad(p, f, static_cast<float>(-scaled) * (kLn2 / 0x800000));
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,42 @@
+#pragma once
+
+// The checks on pixels as they enter and leave a pass.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "data/dtype.hpp"
+#include "kernels/portable.hpp"
+#include "kernels/view.hpp"
+
+namespace tomoprep {
+
+/// Calls `use` with a value of the C++ type of a working type.
+template <class Use>
+TOMOPREP_PORTABLE void with_sample_type(DType type, Use use) {
+  if (type == DType::uint16) return use(std::uint16_t{});
+  if (type == DType::float32) return use(float{});
+  if (type == DType::int16) return use(std::int16_t{});
+  use(std::uint8_t{});
+}
+
+/// Reads non-finite samples of type T as 0, and counts them and the saturated ones.
+template <class T, class Run>
+TOMOPREP_PORTABLE void check_input(Run& run, float saturation) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (run.count_if(Counter::non_finite, [&](int i) { return !is_finite(run[i]); })) {
+      for (int i = 0; i < run.size(); ++i) run[i] = is_finite(run[i]) ? run[i] : 0;
+    }
+  }
+  run.count_if(Counter::saturated, [&](int i) { return run[i] >= saturation; });
+}
+
+/// Clamps results that have overflowed, and counts them.
+template <class Run>
+TOMOPREP_PORTABLE void check_output(Run& run) {
+  if (run.count_if(Counter::overflowed, [&](int i) { return !is_finite(run[i]); })) {
+    for (int i = 0; i < run.size(); ++i) run[i] = made_finite(run[i]);
+  }
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace tomoprep {
+
+/// What the kernels count in each view.
+enum class Counter : std::uint8_t {
+  non_finite,         ///< Input samples that were read as 0.
+  saturated,          ///< Input samples at or above the saturation level.
+  outside,            ///< Pixels outside the collimator's field.
+  clamped,            ///< Pixels under the logarithm's floor,
+  clamped_on_border,  ///< and those of them on the frame's border.
+  overflowed,         ///< Results beyond float32.
+  not_normalized,     ///< Normalisations that had no positive divisor.
+};
+inline constexpr int kCounters = static_cast<int>(Counter::not_normalized) + 1;
+
+template <class T>
+struct Tally {
+  std::array<T, kCounters> values{};
+
+  constexpr T& operator[](Counter counter) { return values[static_cast<int>(counter)]; }
+  constexpr T operator[](Counter counter) const { return values[static_cast<int>(counter)]; }
+
+  template <class U>
+  constexpr Tally& operator+=(const Tally<U>& other) {
+    for (int i = 0; i < kCounters; ++i) values[i] += other.values[i];
+    return *this;
+  }
+  bool operator==(const Tally&) const = default;
+};
+
+using Counts = Tally<std::uint32_t>;
+
+/// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
+struct Angles {
+  float source_u = 0;  ///< mm from the foot along the sweep axis.
+  float source_z = 0;  ///< mm above the detector.
+  float sin_ray = 0;   ///< Of the angle between the central ray and the detector's normal.
+  float cos_ray = 1;
+};
+
+/// All that differs from view to view. Kernels read it at run time, so a graph is never rebuilt.
+struct View {
+  const std::byte* input = nullptr;
+  std::byte* output = nullptr;
+  Counts* counts = nullptr;
+  std::uint32_t input_pitch = 0;  ///< Bytes from row to row.
+  std::uint32_t output_pitch = 0;
+  Angles angles;
+  int index = 0;  ///< The view's place in its sweep.
+};
+
+/// The most views that one launch covers.
+inline constexpr int kMaxLaunchViews = 32;
+
+}  // namespace tomoprep
