@@ -1,0 +1,99 @@
+#include "pipeline/config.hpp"
+
+#include <algorithm>
+
+#include "data/presets/stage_lists.hpp"
+#include "pipeline/toml.hpp"
+#include "stages/registry.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// "geometry" of "geometry.pixel_mm".
+std::string table_of(std::string_view key) { return std::string(key.substr(0, key.find('.'))); }
+
+}  // namespace
+
+StageConfig::StageConfig(std::string_view type, std::string own_name)
+    : info(&find_stage(type)),
+      name(std::move(own_name)),
+      arguments(info->parameters, label() + '.') {
+  if (name.find_first_of(".=") != std::string::npos || is_setting_table(name)) {
+    throw UsageError("a stage cannot be named '", name, "', which --set could not tell apart");
+  }
+}
+
+Config Config::parse(std::string_view toml, const std::string& source,
+                     const std::filesystem::path& folder) {
+  Config config;
+  read_toml(toml, source, folder, config);
+  return config;
+}
+
+void Config::use_preset(std::string_view name) { stages = parse(find_preset(name).toml).stages; }
+
+void Config::set(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  const std::string key(trimmed(assignment.substr(0, equals)));
+  const std::string table = table_of(key);
+  if (equals == std::string_view::npos || table == key) {
+    throw UsageError("--set takes TABLE.KEY=VALUE or STAGE.KEY=VALUE, such as ramp.window=hann, ",
+                     "not '", assignment, "'");
+  }
+  const bool is_setting = is_setting_table(table);
+  Arguments& arguments = is_setting ? settings : stage_arguments(table, key);
+  const std::string name = is_setting ? key : key.substr(table.size() + 1);
+  arguments.set(
+      name, read_toml_value(trimmed(assignment.substr(equals + 1)), arguments.parameter(name), key),
+      Origin::option);
+}
+
+Arguments& Config::stage_arguments(const std::string& label, const std::string& key) {
+  if (const auto named = std::ranges::find(stages, label, &StageConfig::name);
+      named != stages.end()) {
+    return named->arguments;
+  }
+  const auto is_of_type = [&](const StageConfig& stage) { return stage.info->type == label; };
+  const auto count = std::ranges::count_if(stages, is_of_type);
+  if (count == 1) return std::ranges::find_if(stages, is_of_type)->arguments;
+  if (count > 1) {
+    throw UsageError("--set ", key, ": there are ", count, " stages of type ", label,
+                     "; give the one you mean a `name`, and use that");
+  }
+  std::vector<std::string> known = setting_tables();
+  for (const StageConfig& stage : stages) known.push_back(stage.label());
+  throw UsageError("--set ", key, ": this run has no stage or table '", label, "'; ",
+                   suggestion(label, known));
+}
+
+bool Config::has_stage(std::string_view type) const {
+  return std::ranges::any_of(stages, [&](const auto& stage) { return stage.info->type == type; });
+}
+
+std::string Config::to_toml() const {
+  std::string text = concat("version = ", kConfigVersion, '\n');
+  const auto add = [&](std::string_view name, const Value& value) {
+    text += concat(name, " = ", tomoprep::to_toml(value), '\n');
+  };
+  std::string table;
+  for (const Parameter& parameter : settings.parameters()) {
+    if (!settings.has(parameter.name)) continue;
+    if (table != table_of(parameter.name)) {
+      table = table_of(parameter.name);
+      text += concat("\n[", table, "]\n");
+    }
+    add(parameter.name.substr(table.size() + 1), settings.value(parameter.name));
+  }
+  for (const StageConfig& stage : stages) {
+    text += "\n[[stage]]\n";
+    add("type", stage.info->type);
+    if (!stage.name.empty()) add("name", stage.name);
+    for (const Parameter& parameter : stage.info->parameters) {
+      if (stage.arguments.has(parameter.name))
+        add(parameter.name, stage.arguments.value(parameter.name));
+    }
+  }
+  return text;
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/arguments.hpp"
+#include "data/settings.hpp"
+#include "stages/stage.hpp"
+
+namespace tomoprep {
+
+inline constexpr std::size_t kMaxStages = 256;
+
+struct StageConfig {
+  /// Throws UsageError for an unknown type.
+  explicit StageConfig(std::string_view type, std::string own_name = {});
+
+  /// Its name, or else its type.
+  [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
+
+  const StageInfo* info;
+  std::string name;
+  Arguments arguments;
+};
+
+/// A configuration: settings, and a list of stages.
+class Config {
+ public:
+  /// Reads TOML. `source` names it in messages, and relative paths in it start from `folder`.
+  static Config parse(std::string_view toml, const std::string& source = "configuration",
+                      const std::filesystem::path& folder = {});
+
+  /// Replaces the stages.
+  void use_preset(std::string_view name);
+
+  /// Overrides one key, from `KEY=VALUE`. VALUE is TOML, or else a string.
+  void set(std::string_view assignment);
+
+  [[nodiscard]] bool has_stage(std::string_view type) const;
+
+  /// The TOML that parse() would give this back from.
+  [[nodiscard]] std::string to_toml() const;
+
+  Arguments settings = default_settings();
+  std::vector<StageConfig> stages;
+
+ private:
+  Arguments& stage_arguments(const std::string& label, const std::string& key);
+};
+
+}  // namespace tomoprep

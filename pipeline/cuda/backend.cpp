@@ -1,0 +1,75 @@
+#include "pipeline/cuda/backend.hpp"
+
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/resources.hpp"
+#include "pipeline/cuda/executor.hpp"
+
+namespace tomoprep {
+namespace {
+
+void check_device(int device) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    throw DeviceError("no NVIDIA driver was found");
+  }
+  if (driver / 1000 < CUDART_VERSION / 1000) {
+    throw DeviceError("the NVIDIA driver supports CUDA ", driver / 1000, " but this build needs ",
+                      CUDART_VERSION / 1000,
+                      ", so update the driver or build with an older toolkit");
+  }
+  int count = 0;
+  cuda::check(cudaGetDeviceCount(&count), "find a GPU");
+  if (device >= count) {
+    throw DeviceError("there is no GPU number ", device, ": the machine has ", count,
+                      ", numbered from 0");
+  }
+}
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(int device) : device_(device) {
+    const cuda::DeviceScope scope(device);
+    cudaDeviceProp properties{};
+    cuda::check(cudaGetDeviceProperties(&properties, device), "describe the GPU");
+    card_ = properties.name;
+    if (!cuda::has_kernels()) {
+      throw DeviceError("this build has no code for the ", card_,
+                        ", so build it with CUDAARCHS=", properties.major, properties.minor);
+    }
+    copies_ = cuda::make_stream();
+  }
+
+  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::string description() const override { return card_; }
+
+  std::unique_ptr<Executor> build(Plan plan, const ExecutorOptions& options) override {
+    const cuda::DeviceScope scope(device_);
+    return make_cuda_executor(std::move(plan), options, device_);
+  }
+
+  Buffer allocate(std::size_t bytes) override {
+    const cuda::DeviceScope scope(device_);
+    return cuda::allocate_device(bytes);
+  }
+
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    const cuda::DeviceScope scope(device_);
+    cuda::copy(to, from, bytes, copies_.get());
+  }
+
+  void finish_copies() override { cuda::wait(copies_.get()); }
+
+ private:
+  int device_;
+  std::string card_;
+  cuda::Stream copies_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_cuda_backend(int device) {
+  check_device(device);
+  return std::make_unique<CudaBackend>(device);
+}
+
+}  // namespace tomoprep

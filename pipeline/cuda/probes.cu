@@ -1,0 +1,12 @@
+// Compiles kernels for the stages' operations.
+
+#include "kernels/cuda/medians.cuh"
+#include "kernels/cuda/trim.cuh"
+#include "stages/all.hpp"
+
+namespace tomoprep::cuda {
+
+template Kernel prepare<stages::Ops>(const Pass&, const Medians&);
+template Kernel prepare<stages::Ops>(const Pass&, const Trim&);
+
+}  // namespace tomoprep::cuda

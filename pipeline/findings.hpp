@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+#include "pipeline/plan.hpp"
+
+namespace tomoprep {
+
+/// Adds up a sweep's counts, and turns the ones that call for action into warnings.
+class Findings {
+ public:
+  Findings(const Plan& plan, const Config& config);
+
+  void add(const Counts& view);
+
+  [[nodiscard]] const Tally<std::uint64_t>& counts() const { return counts_; }
+  void report(const Warn& warn) const;
+
+ private:
+  Size size_;
+  DefectCounts defects_;
+  bool replaces_shadow_;
+  Tally<std::uint64_t> counts_;
+  int shadowed_views_ = 0;
+};
+
+}  // namespace tomoprep

@@ -1,0 +1,170 @@
+#include "pipeline/planner.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "stages/registry.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// Appends `bytes` to a region of `used` bytes, aligned for any access, and says where.
+std::size_t append(std::size_t& used, std::size_t bytes) {
+  constexpr std::size_t kAlignment = 256;
+  return std::exchange(used, used + round_up(bytes, kAlignment));
+}
+
+int pitch_of(Size size) { return round_up(size.width, kRowAlignment); }
+
+std::size_t padded_bytes(Size size) { return sizeof(float) * pitch_of(size) * size.height; }
+
+void note(std::vector<std::string>& stages, const std::string& stage) {
+  if (stages.empty() || stages.back() != stage) stages.push_back(stage);
+}
+
+}  // namespace
+
+Planner::Planner(Plan& plan, float saturation) : plan_(plan) {
+  open({}, plan.input.size);
+  Input& input = open_.pass.input;
+  input.place = Place::frame;
+  input.type = plan.input.type;
+  input.saturation = saturation;
+}
+
+void Planner::begin_stage(std::string label, bool fuse) {
+  if (!fuse && !is_idle()) close();
+  stage_ = std::move(label);
+}
+
+void Planner::finish() {
+  const Input& input = open_.pass.input;
+  if (is_idle() && input.place == Place::image && !buffer_of(input.image).kept) {
+    // The stages since the last pass have added nothing, so that pass can write the output.
+    Output& last = plan_.passes.back().pass.output;
+    if (last.place == Place::image && last.image.offset == input.image.offset) {
+      last.place = Place::frame;
+      return;
+    }
+  }
+  open_.pass.output.place = Place::frame;
+  plan_.passes.push_back(open_);
+}
+
+Map Planner::map(const Frame& values) {
+  const int pitch = pitch_of(values.size);
+  std::vector<std::byte> bytes(padded_bytes(values.size));
+  for (int y = 0; y < values.size.height; ++y) {
+    std::memcpy(&bytes[sizeof(float) * pitch * y], &values(0, y),
+                sizeof(float) * values.size.width);
+  }
+  const std::size_t offset = append(plan_.fixed_bytes, bytes.size());
+  plan_.constants.push_back({offset, std::move(bytes)});
+  return {offset, pitch};
+}
+
+State Planner::state(int planes) {
+  const Size size = open_.pass.output.size;
+  return {{append(plan_.fixed_bytes, planes * padded_bytes(size)), pitch_of(size)},
+          size.height,
+          planes};
+}
+
+std::size_t Planner::add_constant(std::span<const std::byte> bytes) {
+  const std::size_t offset = append(plan_.fixed_bytes, bytes.size());
+  if (!bytes.empty()) plan_.constants.push_back({offset, {bytes.begin(), bytes.end()}});
+  return offset;
+}
+
+std::size_t Planner::add_per_view(std::size_t bytes) { return append(plan_.view_bytes, bytes); }
+
+void Planner::add_point(std::type_index type, AnyOp op, bool stateful) {
+  const auto chain = [&]() -> Chain& {
+    return has_core() ? open_.pass.output.epilogue : open_.pass.input.prologue;
+  };
+  if ((stateful && has_core()) || chain().length == Chain::kCapacity) close();
+  op.type = op_index(type);
+  chain().ops[chain().length++] = op;
+  chain().stateful = chain().stateful || stateful;
+  note(open_.stages, stage_);
+}
+
+void Planner::filter(const Core& core) {
+  if (!can_repeat()) close();
+  open_.pass.core = core;
+  note(open_.stages, stage_);
+}
+
+void Planner::probe(const Core& core) { emit_probe(core, {}); }
+
+PerView<Statistics> Planner::measure(Rect region, Image excluded) {
+  const Measure measure{region, excluded, per_view<Statistics>(1)};
+  if (has_core()) {
+    open_.pass.output.measure = measure;
+    note(open_.stages, stage_);
+    close();
+  } else {
+    emit_probe(Pointwise{}, measure);
+  }
+  return measure.result;
+}
+
+Image Planner::branch(Image source, const std::function<void()>& steps) {
+  const PlannedPass aside = open_;
+  open(source, aside.pass.output.size);
+  steps();
+  if (!is_idle() || open_.pass.input.place != Place::image) close();
+  const Image result = open_.pass.input.image;
+  buffer_of(result).kept = true;
+  open_ = aside;
+  return result;
+}
+
+bool Planner::has_core() const { return !std::holds_alternative<Pointwise>(open_.pass.core); }
+
+bool Planner::is_idle() const { return !has_core() && open_.pass.input.prologue.length == 0; }
+
+bool Planner::can_repeat() const { return !has_core() && !open_.pass.input.prologue.stateful; }
+
+void Planner::open(Image source, Size size) {
+  open_ = {};
+  open_.pass.input.place = source ? Place::image : Place::none;
+  open_.pass.input.image = source;
+  open_.pass.input.size = size;
+  open_.pass.output.size = size;
+}
+
+void Planner::close() {
+  Output& output = open_.pass.output;
+  output.place = Place::image;
+  output.image = acquire(output.size);
+  if (open_.pass.input.place == Place::image) buffer_of(open_.pass.input.image).busy = false;
+  plan_.passes.push_back(open_);
+  open(output.image, output.size);
+}
+
+void Planner::emit_probe(const Core& core, const Measure& measure) {
+  if (!can_repeat()) close();
+  PlannedPass looking{.pass = open_.pass, .stages = {stage_}};
+  looking.pass.core = core;
+  looking.pass.output.measure = measure;
+  plan_.passes.push_back(std::move(looking));
+}
+
+Image Planner::acquire(Size size) {
+  const std::size_t bytes = padded_bytes(size);
+  auto free = std::ranges::find_if(buffers_, [&](const Buffer& buffer) {
+    return !buffer.busy && !buffer.kept && buffer.bytes >= bytes;
+  });
+  if (free == buffers_.end())
+    free = buffers_.insert(free, {add_per_view(bytes), bytes, false, false});
+  free->busy = true;
+  return {free->offset, pitch_of(size)};
+}
+
+Planner::Buffer& Planner::buffer_of(Image image) {
+  return *std::ranges::find(buffers_, image.offset, &Buffer::offset);
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/plan.hpp"
+#include "stages/builder.hpp"
+
+namespace tomoprep {
+
+/// Fuses stages' steps into passes, greedily.
+///
+/// One pass is open at a time. Pointwise steps join it, before its core if it has none yet and else
+/// after. A second core closes it: its result goes to an image, which the next pass reads. An image
+/// that has been read is free again, so a straight list swaps between two.
+///
+/// A probe leaves the open pass open and repeats its prologue, which is cheaper than writing the
+/// frame and reading it back. A step with state can be repeated by nothing, neither a probe nor a
+/// stencil's halo, so it stays in a pass with no core.
+class Planner final : public Builder {
+ public:
+  /// Adds passes and memory to `plan`, whose input is set.
+  Planner(Plan& plan, float saturation);
+
+  void begin_stage(std::string label, bool fuse);
+  /// Sends the frame to the output.
+  void finish();
+
+  Map map(const Frame& values) override;
+  State state(int planes) override;
+  void filter(const Core& core) override;
+  void probe(const Core& core) override;
+  PerView<Statistics> measure(Rect region, Image excluded) override;
+  Image branch(Image source, const std::function<void()>& steps) override;
+
+ private:
+  std::size_t add_constant(std::span<const std::byte> bytes) override;
+  std::size_t add_per_view(std::size_t bytes) override;
+  void add_point(std::type_index type, AnyOp op, bool stateful) override;
+
+  struct Buffer {
+    std::size_t offset;
+    std::size_t bytes;
+    bool busy;
+    bool kept;  ///< Read by steps that the planner cannot see, so never reused.
+  };
+
+  [[nodiscard]] bool has_core() const;
+  [[nodiscard]] bool is_idle() const;
+  [[nodiscard]] bool can_repeat() const;
+  void open(Image source, Size size);
+  void close();
+  void emit_probe(const Core& core, const Measure& measure);
+  Image acquire(Size size);
+  Buffer& buffer_of(Image image);
+
+  Plan& plan_;
+  PlannedPass open_;
+  std::string stage_;
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace tomoprep

@@ -1,0 +1,157 @@
+#include "pipeline/toml.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <optional>
+
+namespace tomoprep {
+namespace {
+
+std::optional<double> number_in(const toml::node* node) {
+  if (node == nullptr || !node->is_number()) return std::nullopt;
+  if (const auto* integer = node->as_integer()) return static_cast<double>(integer->get());
+  return node->as_floating_point()->get();
+}
+
+std::optional<Value> value_in(const toml::node& node) {
+  if (const auto* flag = node.as_boolean()) return flag->get();
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* array = node.as_array()) {
+    std::vector<double> list;
+    for (const toml::node& item : *array) {
+      const auto number = number_in(&item);
+      if (!number) return std::nullopt;
+      list.push_back(*number);
+    }
+    return list;
+  }
+  if (const auto* table = node.as_table()) {
+    const auto first = number_in(table->get("first"));
+    const auto last = number_in(table->get("last"));
+    if (!first || !last || table->size() != 2) return std::nullopt;
+    return Spacing{*first, *last};
+  }
+  return number_in(&node);
+}
+
+Value to_value(const toml::node& node, const Parameter& parameter, const std::string& key) {
+  std::optional<Value> value = value_in(node);
+  if (!value) throw UsageError(key, ": must be ", parameter.expectation());
+  return *std::move(value);
+}
+
+class Reader {
+ public:
+  Reader(const std::filesystem::path& folder, Config& config) : folder_(folder), config_(config) {}
+
+  [[nodiscard]] toml::source_index line() const { return line_; }
+
+  void read(const toml::table& document) {
+    if (const toml::node* version = document.get("version")) {
+      if (number_in(&visit(*version)) != kConfigVersion) {
+        throw UsageError("this tomoprep reads configurations of version ", kConfigVersion,
+                         " only; a later one needs a newer tomoprep");
+      }
+    }
+    for (const auto& [key, node] : document) {
+      visit(node);
+      if (key.str() == "stage") {
+        read_stages(node);
+      } else if (key.str() != "version") {
+        read_table(std::string(key.str()), node);
+      }
+    }
+  }
+
+ private:
+  const toml::node& visit(const toml::node& node) {
+    line_ = node.source().begin.line;
+    return node;
+  }
+
+  void read_table(const std::string& name, const toml::node& node) {
+    if (!is_setting_table(name)) {
+      std::vector<std::string> known = setting_tables();
+      known.insert(known.end(), {"stage", "version"});
+      for (const Parameter& parameter : setting_parameters()) {
+        if (parameter.name.ends_with('.' + name)) known = {parameter.name};
+      }
+      throw UsageError("unknown key '", name, "'; ", suggestion(name, known));
+    }
+    if (!node.is_table()) throw UsageError("'", name, "' must be a table: [", name, "]");
+    for (const auto& [key, value] : *node.as_table()) {
+      read_key(config_.settings, concat(name, '.', key.str()), value);
+    }
+  }
+
+  void read_stages(const toml::node& node) {
+    const toml::array* list = node.as_array();
+    if (list == nullptr || (!list->empty() && !list->is_array_of_tables())) {
+      throw UsageError("each stage must start with [[stage]], in double brackets");
+    }
+    if (list->size() > kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
+    for (const toml::node& item : *list) read_stage(*visit(item).as_table());
+  }
+
+  void read_stage(const toml::table& table) {
+    const auto type = table["type"].value<std::string>();
+    if (!type) throw UsageError("a stage needs type = \"NAME\"; `tomoprep stages` lists them");
+    if (table.contains("name") && !table["name"].is_string()) {
+      throw UsageError("a stage's name must be a string");
+    }
+    StageConfig stage(*type, table["name"].value_or(std::string()));
+    if (!stage.name.empty() &&
+        std::ranges::count(config_.stages, stage.name, &StageConfig::name) > 0) {
+      throw UsageError("two stages are named '", stage.name, "'; rename one");
+    }
+    for (const auto& [key, value] : table) {
+      if (key.str() != "type" && key.str() != "name") read_key(stage.arguments, key.str(), value);
+    }
+    config_.stages.push_back(std::move(stage));
+  }
+
+  void read_key(Arguments& arguments, std::string_view name, const toml::node& node) {
+    visit(node);
+    const Parameter& parameter = arguments.parameter(name);
+    Value value = to_value(node, parameter, arguments.key(name));
+    parameter.check(value, arguments.key(name));
+    if (parameter.is_path(value)) value = (folder_ / std::get<std::string>(value)).string();
+    arguments.set(name, std::move(value), Origin::configuration);
+  }
+
+  const std::filesystem::path& folder_;
+  Config& config_;
+  toml::source_index line_ = 1;
+};
+
+}  // namespace
+
+void read_toml(std::string_view text, const std::string& source,
+               const std::filesystem::path& folder, Config& config) {
+  Reader reader(folder, config);
+  try {
+    reader.read(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw UsageError(source, ':', error.source().begin.line,
+                     ": not valid TOML: ", error.description());
+  } catch (const UsageError& error) {
+    throw UsageError(source, ':', reader.line(), ": ", error.what());
+  }
+}
+
+Value read_toml_value(std::string_view text, const Parameter& parameter, const std::string& key) {
+  const bool takes_number = parameter.form != Form::text && parameter.form != Form::path;
+  // TOML has no .5 or 5., but people type them.
+  if (const auto number = to_number(text); number && takes_number) return *number;
+  try {
+    const toml::table document = toml::parse(concat("value = ", text));
+    const toml::node& node = *document.get("value");
+    if (takes_number || node.is_string()) return to_value(node, parameter, key);
+  } catch (const toml::parse_error&) {
+    return std::string(text);
+  }
+  return std::string(text);
+}
+
+}  // namespace tomoprep

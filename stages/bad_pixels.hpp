@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+
+#include "data/defects.hpp"
+#include "stages/stage.hpp"
+
+namespace tomoprep::stages {
+
+struct BadPixels {
+  static StageInfo info() {
+    return {.type = "bad_pixels",
+            .summary = "Repairs defective pixels from their neighbours",
+            .details =
+                "A pixel is bad if the bad-pixel map says so, or an earlier flat_field found it "
+                "dead. It becomes the median of the good pixels in the smallest centred window "
+                "(3x3, 5x5, ..., cut at the frame's edge) that holds any. An even count gives the "
+                "mean of the middle two. With none in reach it stays as it is, and is counted.",
+            .parameters = {{.name = "max_radius",
+                            .form = Form::integer,
+                            .unit = "pixels",
+                            .range = {1, Medians::kMaxSources / 8.0},
+                            .fallback = 8.0,
+                            .help = "How far to look for good pixels"}}};
+  }
+
+  /// 32 pixels of a row: which have a patch, and how many patches come before them.
+  struct alignas(8) Word {
+    std::uint32_t bits = 0;
+    std::uint32_t before = 0;
+  };
+
+  /// Puts in the medians that a sparse pass has left in a list. Working them out in place would
+  /// make most warps diverge.
+  struct Patch {
+    Table<Word> words;
+    int words_in_row = 0;
+    PerView<float> patches;
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      // A run lies within one word, or starts at the beginning of one.
+      for (int start = 0; start < run.size(); start += 32) {
+        const auto x = static_cast<unsigned>(run.x + start);
+        const Word word = run.at(words)[(run.y * words_in_row) + (x / 32)];
+        const int count = run.size() - start < 32 ? run.size() - start : 32;
+        const std::uint32_t bits = (word.bits >> x % 32) & (~0U >> (32 - count));
+        if (bits == 0) continue;
+        const float* patch =
+            run.at(patches) + word.before + count_ones(word.bits & ((1U << x % 32) - 1));
+        for (int i = 0; i < count; ++i) {
+          if ((bits >> i & 1) != 0) run[start + i] = *patch++;
+        }
+      }
+    }
+  };
+  using Ops = TypeList<Patch>;
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+    scene.repair_radius = arguments.integer("max_radius");
+    const Repairs repairs = find_repairs(scene.calibration.bad_pixels, scene.repair_radius);
+    scene.defects.repaired = repairs.targets.size();
+    scene.defects.unrepaired = repairs.unrepaired;
+    if (repairs.targets.empty()) return;
+
+    const int words_in_row = divide_up(scene.size.width, 32);
+    std::vector<Word> words(static_cast<std::size_t>(words_in_row) * scene.size.height);
+    std::uint32_t done = 0;
+    for (const Point target : repairs.targets) {
+      Word& word = words[(target.y * words_in_row) + (target.x / 32)];
+      if (word.bits == 0) word.before = done;
+      word.bits |= 1U << target.x % 32;
+      ++done;
+    }
+    const auto patches = builder.per_view<float>(done);
+    builder.probe(Medians{static_cast<int>(done), builder.table(repairs.first),
+                          builder.table(repairs.sources), patches});
+    builder.point(Patch{builder.table(words), words_in_row, patches});
+  }
+};
+
+}  // namespace tomoprep::stages

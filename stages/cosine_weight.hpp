@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "stages/stage.hpp"
+
+namespace tomoprep::stages {
+
+struct CosineWeight {
+  static StageInfo info() {
+    return {.type = "cosine_weight",
+            .summary = "Weights each pixel by the cosine of its ray's angle",
+            .details =
+                "With the source at (us, 0, zs) and its central ray at psi to the detector's "
+                "normal, the weight at (u, v) is (zs cos psi - (u - us) sin psi) / sqrt((u - us)^2 "
+                "+ v^2 + zs^2). It is 1 for a parallel beam. Needs the distance, the pitch and, "
+                "unless the trajectory is circular, the angles.",
+            .parameters = {{.name = "reference",
+                            .form = Form::choice,
+                            .choices = {"central_ray", "detector_normal"},
+                            .fallback = "central_ray",
+                            .help = "What the angle is measured from; the normal takes psi = 0"}}};
+  }
+
+  struct Weigh {
+    std::array<float, 2> foot{};
+    std::array<float, 2> pitch{};
+    std::array<float, 2> sweep{};  ///< The unit vector of u, in x and y.
+    bool from_normal = false;
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      const Angles angles = run.view().angles;
+      const float sin_ray = from_normal ? 0 : angles.sin_ray;
+      const float cos_ray = from_normal ? 1 : angles.cos_ray;
+      // (dx, dy, -source_z) leads from the source to the pixel, in mm.
+      const float dy =
+          mad(static_cast<float>(run.y) - foot[1], pitch[1], -sweep[1] * angles.source_u);
+      const float row_square = mad(dy, dy, angles.source_z * angles.source_z);
+      const float row_dot = mad(dy, -sweep[1] * sin_ray, angles.source_z * cos_ray);
+      const auto first = static_cast<float>(run.x);
+      for (int i = 0; i < run.size(); ++i) {
+        const float dx =
+            mad(first + static_cast<float>(i) - foot[0], pitch[0], -sweep[0] * angles.source_u);
+        run[i] *= mad(dx, -sweep[0] * sin_ray, row_dot) * inverse_sqrt(mad(dx, dx, row_square));
+      }
+    }
+  };
+  using Ops = TypeList<Weigh>;
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+    const Geometry& geometry = scene.geometry;
+    if (std::isinf(geometry.distance("cosine_weight"))) return;
+    Weigh op{.from_normal = arguments.text("reference") == "detector_normal"};
+    for (const Axis axis : {Axis::x, Axis::y}) {
+      op.foot[index(axis)] = static_cast<float>(geometry.foot_px[index(axis)]);
+      op.pitch[index(axis)] = static_cast<float>(geometry.pitch(axis, "cosine_weight"));
+    }
+    geometry.require_poses("cosine_weight");
+    op.sweep[index(geometry.sweep_axis)] = 1;
+    builder.point(op);
+  }
+};
+
+}  // namespace tomoprep::stages

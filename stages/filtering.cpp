@@ -1,0 +1,80 @@
+#include "stages/filtering.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/spectrum.hpp"
+
+namespace tomoprep::stages {
+
+std::vector<double> gaussian_taps(double sigma) {
+  const auto radius = static_cast<int>(std::floor((4.0 * static_cast<float>(sigma)) + 0.5));
+  if (radius == 0) return {1};
+  std::vector<double> taps;
+  for (int k = -radius; k <= radius; ++k) taps.push_back(std::exp(-0.5 * k * k / (sigma * sigma)));
+  const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= sum;
+  return taps;
+}
+
+LineFilter line_filter(Builder& builder, Size size, Axis axis, std::span<const double> taps,
+                       Border border) {
+  const LineTables tables = line_tables(taps, size.along(axis), border);
+  return {.axis = axis,
+          .length = tables.length,
+          .border = border,
+          .reach = tables.reach,
+          .spectrum = builder.table(tables.spectrum),
+          .end_weights = builder.table(tables.end_weights)};
+}
+
+void convolve(Builder& builder, Size size, const Taps& taps, Border border, int iterations) {
+  std::vector<Core> cores;
+  Stencil stencil{.border = border};
+  bool needs_stencil = false;
+  for (const Axis axis : {Axis::x, Axis::y}) {
+    const std::vector<double>& own = taps[index(axis)];
+    const int radius = static_cast<int>(own.size() / 2);
+    if (radius > Stencil::kMaxRadius) {
+      stencil.taps[index(axis)][Stencil::kMaxRadius] = 1;
+      cores.emplace_back(line_filter(builder, size, axis, own, border));
+      continue;
+    }
+    stencil.radius[index(axis)] = radius;
+    std::ranges::transform(own, &stencil.taps[index(axis)][Stencil::kMaxRadius - radius],
+                           [](double tap) { return static_cast<float>(tap); });
+    needs_stencil = needs_stencil || own != std::vector{1.0};
+  }
+  if (needs_stencil) cores.emplace_back(stencil);  // The axes commute.
+  for (int done = 0; done < iterations; ++done) {
+    for (const Core& core : cores) builder.filter(core);
+  }
+}
+
+Parameter border_parameter() {
+  return {.name = "border",
+          .form = Form::choice,
+          .choices = {"reflect", "nearest", "zero"},
+          .fallback = "reflect",
+          .help = "What lies beyond the frame; reflect is d c b a | a b c d, repeated as needed"};
+}
+
+Parameter iterations_parameter() {
+  return {.name = "iterations",
+          .form = Form::integer,
+          .range = {1, 100},
+          .fallback = 1.0,
+          .help = "How many times to apply the filter"};
+}
+
+Parameter sigma_parameter() {
+  return {.name = "sigma",
+          .form = Form::number_or_pair,
+          .unit = "pixels",
+          .range = {0, kMaxSide},
+          .required = true,
+          .help = "The Gaussian's standard deviation; 0 leaves an axis alone"};
+}
+
+}  // namespace tomoprep::stages

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "stages/stage.hpp"
+
+namespace tomoprep::stages {
+
+struct Lag {
+  static constexpr int kMaxTerms = State::kMaxPlanes;
+
+  static StageInfo info() {
+    return {.type = "lag",
+            .summary = "Removes the afterglow of earlier frames",
+            .details =
+                "Per pixel, with S[n] = 0 at the start of a sweep and y the input: Z[n] = "
+                "exp(-a[n]) S[n]; x = (y - sum b[n] Z[n]) / (1 + sum b[n]); S[n] = x + Z[n]. The "
+                "output is max(x, 0). The coefficients mean what they do in RTK.",
+            .parameters = {{.name = "decay",
+                            .form = Form::list,
+                            .unit = "per frame",
+                            .range = kNotNegative,
+                            .required = true,
+                            .help = "a[n], for 1 to 4 terms"},
+                           {.name = "weight",
+                            .form = Form::list,
+                            .required = true,
+                            .help = "b[n], for as many terms"}},
+            .needs_linear_input = "afterglow adds to the signal, not to its logarithm"};
+  }
+
+  struct Deconvolve {
+    State state;
+    std::array<float, kMaxTerms> keep{};  ///< exp(-a).
+    std::array<float, kMaxTerms> weight{};
+    float scale = 1;
+
+    template <class Run, class Planes>
+    TOMOPREP_PORTABLE void operator()(Run& run, Planes& sums) const {
+      const bool starts_sweep = run.view().index == 0;
+      TOMOPREP_UNROLL
+      for (int n = 0; n < kMaxTerms; ++n) {
+        if (n >= state.planes) break;
+        for (int i = 0; i < run.size(); ++i) {
+          sums[n][i] = starts_sweep ? 0 : keep[n] * sums[n][i];
+          run[i] = mad(-weight[n], sums[n][i], run[i]);
+        }
+      }
+      TOMOPREP_UNROLL
+      for (int n = 0; n < kMaxTerms; ++n) {
+        if (n >= state.planes) break;
+        for (int i = 0; i < run.size(); ++i) sums[n][i] = mad(run[i], scale, sums[n][i]);
+      }
+      for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i] * scale, 0);
+    }
+  };
+  using Ops = TypeList<Deconvolve>;
+
+  static void plan(const Arguments& arguments, Scene& /*scene*/, Builder& builder) {
+    const std::vector<double>& decay = arguments.list("decay");
+    const std::vector<double>& weight = arguments.list("weight");
+    if (decay.size() > kMaxTerms || decay.size() != weight.size()) {
+      throw UsageError(arguments.key("decay"), " has ", counted(decay.size(), "value"), " and ",
+                       arguments.key("weight"), " has ", weight.size(),
+                       "; give both the same number, from 1 to ", kMaxTerms);
+    }
+    Deconvolve op{.state = builder.state(static_cast<int>(decay.size()))};
+    double total = 1;
+    for (std::size_t n = 0; n < decay.size(); ++n) {
+      op.keep[n] = static_cast<float>(std::exp(-decay[n]));
+      op.weight[n] = static_cast<float>(weight[n]);
+      total += op.weight[n];
+    }
+    if (total <= 0) throw UsageError(arguments.key("weight"), ": the sum must be above -1");
+    op.scale = static_cast<float>(1 / total);
+    builder.point(op);
+  }
+};
+
+}  // namespace tomoprep::stages

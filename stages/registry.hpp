@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <typeindex>
+
+#include "stages/stage.hpp"
+
+namespace tomoprep {
+
+std::span<const StageInfo> all_stages();
+
+/// Throws UsageError, with the nearest name, for an unknown type.
+const StageInfo& find_stage(std::string_view type);
+
+/// A pointwise operation's place in the list that the kernels are compiled for.
+int op_index(std::type_index type);
+
+}  // namespace tomoprep
