@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "pipeline/plan.hpp"
+
+namespace tomoprep::app {
+
+/// The standard sweep: a full-field breast detector, with the source moving along its rows.
+inline constexpr Size kStandardSize{3584, 2816};
+inline constexpr int kStandardViews = 25;
+
+struct BenchCase {
+  std::string_view name;
+  DType input;
+  std::string_view stages;    ///< TOML: the inside of an array of tables.
+  Axis sweep_axis = Axis::x;  ///< y transposes the frames too.
+};
+
+std::span<const BenchCase> bench_cases();
+
+/// With random calibration maps, in which 0.2% of the pixels are marked bad.
+Recipe bench_recipe(const BenchCase& work, Size size, int views);
+
+/// Random counts between the dark and the flat of bench_recipe().
+std::vector<std::byte> random_frames(DType type, std::size_t pixels);
+
+}  // namespace tomoprep::app

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/command.hpp"
+#include "app/shared_options.hpp"
+#include "app/summary.hpp"
+#include "app/terminal.hpp"
+#include "data/formats/pending_file.hpp"
+#include "pipeline/memory_need.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+std::string work_of(const PlannedPass& pass) {
+  return pass.stages.empty() ? "convert" : join(pass.stages);
+}
+
+/// Names the images between passes A, B, ... in the order of their first use.
+class Places {
+ public:
+  std::string name(Place place, Image image, const char* frame) {
+    if (place != Place::image) return place == Place::frame ? frame : "";
+    if (std::ranges::count(offsets_, image.offset) == 0) offsets_.push_back(image.offset);
+    const auto index = std::ranges::find(offsets_, image.offset) - offsets_.begin();
+    return concat("image ", static_cast<char>('A' + (index % 26)),
+                  index < 26 ? "" : concat(index / 26));
+  }
+
+ private:
+  std::vector<std::size_t> offsets_;
+};
+
+/// As comments, so that all that `plan` prints is a valid configuration.
+void print_passes(const Plan& plan) {
+  fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input.size, plan.input.views, plan.input.type),
+             in_words(plan.output.size, plan.output.views, plan.output.type));
+  Places places;
+  int number = 0;
+  for (const PlannedPass& planned : plan.passes) {
+    const auto& [input, core, output] = planned.pass;
+    const std::string from = places.name(input.place, input.image, "input");
+    const std::string to = places.name(output.place, output.image, "output");
+    fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
+               concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
+               work_of(planned));
+  }
+  const MemoryNeed need = memory_need(plan, {});
+  fmt::print("#\n# Memory, for any number of views:\n");
+  fmt::print("#   {:>10}  calibration, tables and state\n", byte_size(need.fixed));
+  fmt::print("#   {:>10}  images between passes\n", byte_size(need.images));
+  fmt::print("#   {:>10}  frames in flight; with a GPU, as much again of pinned host memory\n",
+             byte_size(need.slots));
+  fmt::print("#   {:>10}  in all, and the kernels' scratch\n",
+             byte_size(need.fixed + need.images + need.slots));
+}
+
+/// Each pass hangs on the one that wrote its input. Dashed edges carry tables to the next pass that
+/// writes an image.
+std::string to_dot(const Plan& plan) {
+  std::string dot =
+      "digraph plan {\n  node [shape=box, fontname=Helvetica];\n"
+      "  input [shape=ellipse];\n  output [shape=ellipse];\n";
+  std::map<std::size_t, std::size_t> writers;
+  std::vector<std::size_t> probes;
+  for (std::size_t i = 0; i < plan.passes.size(); ++i) {
+    const auto& [input, core, output] = plan.passes[i].pass;
+    const std::string work = to_toml(work_of(plan.passes[i]));  // Quoted as DOT needs it, too.
+    dot += fmt::format("  pass{} [label=\"{}: {}\\n\" + {}];\n", i, i + 1, plan.passes[i].kind(),
+                       work);
+    if (input.place == Place::frame) dot += fmt::format("  input -> pass{};\n", i);
+    if (input.place == Place::image)
+      dot += fmt::format("  pass{} -> pass{};\n", writers[input.image.offset], i);
+    if (output.place == Place::frame) dot += fmt::format("  pass{} -> output;\n", i);
+    if (output.place == Place::image) writers[output.image.offset] = i;
+    for (const std::size_t probe : probes)
+      dot += fmt::format("  pass{} -> pass{} [style=dashed];\n", probe, i);
+    if (output.place == Place::none) {
+      probes.push_back(i);
+    } else {
+      probes.clear();
+    }
+  }
+  return dot + "}\n";
+}
+
+void plan(const CommandLine& line) {
+  static_cast<void>(
+      read_backend(line));  // Both back ends share the plan, but a wrong value is an error.
+  const Request request = read_request(line);
+  Study study(request, load_config(request, print_warning), print_warning);
+  const Plan planned = study.plan(!line.has("no-fusion"));
+  if (line.has("dot")) {
+    PendingFile drawing(line.text("dot"), line.has("overwrite"));
+    write_text_file(drawing.temporary(), to_dot(planned));
+    drawing.commit();
+  }
+  fmt::print("{}", study.config().to_toml());
+  print_passes(planned);
+}
+
+}  // namespace
+
+Command plan_command() {
+  OptionGroup output = output_options("OUTPUT", "Taken as by run; nothing is written there");
+  output.options.push_back({"dot", "FILE", "Draw the passes, for Graphviz"});
+  return {
+      .name = "plan",
+      .arguments = "INPUT... [OPTIONS]",
+      .summary =
+          "Show the resolved configuration, the fused passes and the memory that run would need",
+      .options = {output, input_options(), stage_options(), backend_options()},
+      .examples = {"scan/projections.tif -c scan/scan.toml --preset fbp",
+                   "scan.h5 --dot plan.dot > resolved.toml"},
+      .most_positional = kAnyNumber,
+      .run = plan};
+}
+
+}  // namespace tomoprep::app

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "app/command.hpp"
+#include "app/contact_sheet.hpp"
+#include "app/shared_options.hpp"
+#include "app/summary.hpp"
+#include "app/terminal.hpp"
+#include "data/formats/pending_file.hpp"
+#include "data/formats/png.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+std::string title_of(const Study& study, const Path& input) {
+  const StackInfo& info = study.stack().info();
+  const Domain domain = study.sweep().domain;
+  return concat((input.has_filename() ? input : input.parent_path()).filename().string(), ": ",
+                in_words(info.size, info.frames, info.type),
+                domain == Domain::unknown ? "" : concat(", ", name(domain)));
+}
+
+/// Evenly spaced views, from the first to the last.
+void add_views(ContactSheet& sheet, const Study& study, int most) {
+  const Sweep& sweep = study.sweep();
+  const int count = std::min(most, sweep.views);
+  for (int i = 0; i < count; ++i) {
+    check_interrupt();
+    const int view = count == 1
+                         ? sweep.views / 2
+                         : static_cast<int>(std::lround(i * (sweep.views - 1.0) / (count - 1)));
+    const std::vector<double>& angles = sweep.geometry.angles_deg;
+    sheet.add(study.stack().read_frame(view),
+              fmt::format("view {}{}", view,
+                          angles.empty() ? "" : fmt::format(", {:+.1f} deg", angles[view])));
+  }
+}
+
+void preview(const CommandLine& line) {
+  const Path output = line.required("output");
+  if (lower_case(output.extension().string()) != ".png") {
+    throw UsageError("a preview is a PNG, so its name must end in .png, unlike '", output.string(),
+                     "'");
+  }
+  PendingFile file(output, line.has("overwrite"));
+  const Request request = read_request(line);
+  const Study study = open_input(request);
+  constexpr int kColumns = 5;
+  const int most = line.integer("views", line.has("compare") ? kColumns : 2 * kColumns, 1, 100);
+
+  ContactSheet sheet(std::min({kColumns, most, study.sweep().views}));
+  sheet.begin_panel(title_of(study, request.inputs.front()));
+  add_views(sheet, study, most);
+  for (const Path other : line.all("compare")) {
+    Request plain;
+    plain.inputs = {other};
+    const Study compared = open_input(plain);
+    sheet.begin_panel(title_of(compared, other));
+    add_views(sheet, compared, most);
+  }
+  write_png(file.temporary(), sheet.draw());
+  file.commit();
+  if (!line.has("quiet")) print_note("preview", output.string());
+}
+
+}  // namespace
+
+Command preview_command() {
+  return {.name = "preview",
+          .arguments = "INPUT... -o FILE.png [OPTIONS]",
+          .summary = "Draw a labelled contact sheet of a stack",
+          .options = {output_options("FILE.png", "The picture"),
+                      {"Picture",
+                       {{"views", "N",
+                         "How many views to show, evenly spaced. Default: 10, or 5 with --compare"},
+                        {"compare", "STACK",
+                         "Show another stack below, such as the result of a run", true}}},
+                      input_options()},
+          .examples = {"out.tif -o out.png",
+                       "scan/projections.tif --compare out.tif -o before-after.png"},
+          .most_positional = kAnyNumber,
+          .run = preview};
+}
+
+}  // namespace tomoprep::app

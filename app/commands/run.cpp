@@ -1,0 +1,70 @@
+#include "pipeline/files/run.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "app/command.hpp"
+#include "app/shared_options.hpp"
+#include "app/summary.hpp"
+#include "app/terminal.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+std::string counts_in_words(const Outcome& outcome) {
+  std::vector<std::string> found;
+  for (const auto& [what, count] : reported_counts(outcome)) {
+    if (count > 0) found.push_back(concat(count, ' ', what));
+  }
+  return found.empty() ? "none dead, clamped, saturated or non-finite" : join(found);
+}
+
+void run(const CommandLine& line) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::string output = line.required("output");
+  const bool quiet = line.has("quiet");
+  Progress progress(quiet);
+  const Outcome outcome = run_request(
+      read_request(line),
+      {.backend = read_backend(line),
+       .fuse = !line.has("no-fusion"),
+       .graph = !line.has("no-graph"),
+       .overwrite = line.has("overwrite")},
+      {.warn = print_warning,
+       .started =
+           [&](const Study& study, const Backend& backend) {
+             if (quiet) return;
+             print_summary(study);
+             print_note("back end", concat(backend.name(), " (", backend.description(), ')'));
+           },
+       .progress = [&](int done, int views) { progress.update(done, views); }});
+  if (quiet) return;
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const Sweep& result = outcome.output;
+  print_note("pixels", counts_in_words(outcome));
+  print_note("output",
+             fmt::format("{}: {}, in {:.2f} s", output,
+                         in_words(result.size, result.views, result.type), elapsed.count()));
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .arguments = "INPUT... -o OUTPUT [OPTIONS]",
+          .summary = "Process one stack: a file, a folder, or several files in the order given",
+          .options = {output_options(
+                          "OUTPUT",
+                          "Its extension picks the format: .tif, .h5 or .npy; FOLDER/ gets a "
+                          "numbered series. A report goes to OUTPUT.json"),
+                      input_options(), stage_options(), backend_options()},
+          .examples = {"tiffs/ --dark dark.tif --flat flat.tif -o out.tif",
+                       "scan.h5 --set log.floor=1e-4 -o out.h5",
+                       "sweep.tif --flat 9000 --preset fbp --scanner victre --set "
+                       "geometry.chest_wall=left -o out.npy"},
+          .most_positional = kAnyNumber,
+          .run = run};
+}
+
+}  // namespace tomoprep::app

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <new>
+
+#include "app/command.hpp"
+#include "app/terminal.hpp"
+#include "data/error.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kInterrupted = 130;
+
+void print_overview(const std::vector<Command>& commands) {
+  fmt::print(
+      "tomoprep prepares X-ray tomosynthesis projections for reconstruction.\n\n"
+      "Usage: tomoprep COMMAND [ARGUMENTS]\n\nCommands:\n");
+  for (const Command& command : commands) fmt::print("  {:<11}{}\n", command.name, command.summary);
+  fmt::print(R"(
+Examples:
+  tomoprep phantom -o scan
+  tomoprep run scan/projections.tif -c scan/scan.toml --preset fbp -o out.tif
+  tomoprep preview out.tif -o out.png
+
+`tomoprep COMMAND --help` has a command's options, and `tomoprep --version` the version.
+Exit status: 0 done; 1 a file, disk or device failed; 2 wrong usage; 130 interrupted.
+)");
+}
+
+void print_help(const Command& command) {
+  fmt::print("{}.\n\nUsage: tomoprep {} {}\n{}\nExamples:\n", command.summary, command.name,
+             command.arguments, describe(command.options));
+  for (const std::string& example : command.examples)
+    fmt::print("  tomoprep {} {}\n", command.name, example);
+}
+
+void run_one(Command command, std::span<const std::string> words) {
+  command.options.push_back({"Help", {{"help,h", "", "Show this"}}});
+  const CommandLine line(words, command.options);
+  if (line.has("help")) return print_help(command);
+  if (line.positional().size() > command.most_positional) {
+    throw UsageError("unexpected argument '", line.positional()[command.most_positional],
+                     "'; usage: tomoprep ", command.name, ' ', command.arguments);
+  }
+  command.run(line);
+}
+
+void dispatch(std::vector<std::string> words) {
+  const std::vector<Command> commands = {run_command(),  info_command(),    stages_command(),
+                                         plan_command(), phantom_command(), preview_command(),
+                                         bench_command()};
+  if (words.empty()) throw UsageError("no command is given; `tomoprep --help` lists them");
+  if (words.front() == "--version") return fmt::print("tomoprep {}\n", TOMOPREP_VERSION);
+  if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
+    if (words.size() == 1) return print_overview(commands);
+    words = {words[1], "--help"};
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    if (command.name == words.front()) return run_one(command, std::span(words).subspan(1));
+    names.push_back(command.name);
+  }
+  throw UsageError("unknown command '", words.front(), "'; ", suggestion(words.front(), names));
+}
+
+int guarded(int argc, char** argv) noexcept {
+  try {
+    catch_signals();
+    dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0) throw DataError("cannot write to standard output");
+    return 0;
+  } catch (const Interrupted&) {
+    print_error("interrupted; nothing was written");
+    return kInterrupted;
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return kFailed;
+}
+
+}  // namespace
+}  // namespace tomoprep::app
+
+int main(int argc, char** argv) { return tomoprep::app::guarded(argc, argv); }

@@ -1,0 +1,72 @@
+#include "app/shared_options.hpp"
+
+#include "app/terminal.hpp"
+#include "data/presets/scanners.hpp"
+#include "data/presets/stage_lists.hpp"
+
+namespace tomoprep::app {
+
+OptionGroup input_options() {
+  return {"Input",
+          {{"config,c", "FILE", "A TOML configuration"},
+           {"scanner", "NAME", "Nominal geometry: " + scanner_names()},
+           {"dark", "X", "Dark frames, or one number for all pixels"},
+           {"flat", "X", "Flat frames, or one number for all pixels"},
+           {"bad-pixels", "FILE", "An image, non-zero where bad; or a list of x y pairs"},
+           {"angles", "FILE", "One angle per view, in degrees"},
+           {"set", "KEY=VALUE",
+            "Override one key, such as geometry.sweep_axis=y or ramp.window=hann", true}}};
+}
+
+OptionGroup stage_options() {
+  std::vector<std::string> names;
+  for (const Preset& preset : presets()) names.emplace_back(preset.name);
+  return {"Stages",
+          {{"preset", "NAME",
+            concat("A built-in stage list, in place of the configuration's: ", join(names),
+                   ". Default: ", kDefaultPreset)}}};
+}
+
+OptionGroup backend_options() {
+  return {"Execution",
+          {{"backend", "auto|cuda|cpu", "auto, the default, takes CUDA where a GPU works"},
+           {"device", "N", "Which GPU, from 0"},
+           {"threads", "N", "How many CPU threads at most. Default: all"},
+           {"no-fusion", "", "Give each stage its own passes"},
+           {"no-graph", "", "Launch kernels one by one, not as a CUDA Graph"}}};
+}
+
+OptionGroup output_options(const std::string& value, const std::string& help) {
+  return {"Output",
+          {{"output,o", value, help},
+           {"overwrite", "", "Replace an existing output"},
+           {"quiet", "", "Print only warnings and errors"}}};
+}
+
+Request read_request(const CommandLine& line) {
+  return {.inputs = {line.positional().begin(), line.positional().end()},
+          .config_file = line.text("config"),
+          .preset = line.text("preset"),
+          .scanner = line.text("scanner"),
+          .dark = line.text("dark"),
+          .flat = line.text("flat"),
+          .bad_pixels = line.text("bad-pixels"),
+          .angles_file = line.text("angles"),
+          .overrides = line.all("set"),
+          .output = line.text("output")};
+}
+
+BackendOptions read_backend(const CommandLine& line) {
+  constexpr int kMost = 4096;
+  return {.kind = static_cast<BackendKind>(line.choice("backend", {"auto", "cuda", "cpu"})),
+          .device = line.integer("device", 0, 0, kMost),
+          .threads = line.integer("threads", 0, 1, kMost)};
+}
+
+Study open_input(const Request& request) {
+  Config config = load_config(request, print_warning);
+  config.stages.clear();
+  return {request, std::move(config), print_warning};
+}
+
+}  // namespace tomoprep::app

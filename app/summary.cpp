@@ -1,0 +1,44 @@
+#include "app/summary.hpp"
+
+#include <fmt/format.h>
+
+#include "app/terminal.hpp"
+
+namespace tomoprep::app {
+
+std::string in_words(Size size, int views, DType type) {
+  return concat(counted(views, "view"), " of ", size, ", ", name(type));
+}
+
+std::string in_words(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  const auto* list = std::get_if<std::vector<double>>(&value);
+  if (list == nullptr || list->size() <= 4) return to_toml(value);
+  return fmt::format("[{:g}, {:g}, ..., {:g}]", list->front(), (*list)[1], list->back());
+}
+
+void print_summary(const Study& study) {
+  const StackInfo& info = study.stack().info();
+  print_note("input", concat(in_words(info.size, info.frames, info.type), ", ", info.format));
+
+  std::vector<std::string> labels;
+  for (const StageConfig& stage : study.config().stages) labels.push_back(stage.label());
+  print_note("stages", labels.empty() ? "none" : join(labels));
+
+  const Arguments& settings = study.config().settings;
+  std::vector<std::string> given;
+  std::vector<std::string> assumed;
+  constexpr std::string_view kTable = "geometry.";
+  for (const Parameter& parameter : settings.parameters()) {
+    const std::string& key = parameter.name;
+    if (!key.starts_with(kTable) || !settings.has(key) || settings.origin(key) == Origin::fallback)
+      continue;
+    if (settings.value(key) == Value(false)) continue;
+    (settings.origin(key) == Origin::assumed ? assumed : given)
+        .push_back(concat(key.substr(kTable.size()), " = ", in_words(settings.value(key))));
+  }
+  if (!given.empty()) print_note("geometry", join(given));
+  if (!assumed.empty()) print_note("assumed", join(assumed));
+}
+
+}  // namespace tomoprep::app

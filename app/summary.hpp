@@ -1,0 +1,20 @@
+#pragma once
+
+// Stacks and their settings in a few words.
+
+#include <string>
+
+#include "pipeline/files/study.hpp"
+
+namespace tomoprep::app {
+
+/// "25 views of 704 x 896, uint16".
+std::string in_words(Size size, int views, DType type);
+
+/// A value as in TOML, with a long list cut short.
+std::string in_words(const Value& value);
+
+/// Prints the input, the stages and the geometry, with each guess marked, to stderr.
+void print_summary(const Study& study);
+
+}  // namespace tomoprep::app

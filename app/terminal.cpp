@@ -1,0 +1,90 @@
+#include "app/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+#include "data/error.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+std::atomic<bool> interrupted = false;
+bool bar_is_drawn = false;
+
+void put(const char* text) noexcept { static_cast<void>(std::fputs(text, stderr)); }
+
+void clear_bar() noexcept {
+  if (bar_is_drawn) put("\r\033[K");
+  bar_is_drawn = false;
+}
+
+void print_line(const char* prefix, const char* text) noexcept {
+  clear_bar();
+  static_cast<void>(std::fprintf(stderr, "%s%s\n", prefix, text));
+}
+
+}  // namespace
+
+void print_error(const char* message) noexcept { print_line("tomoprep: error: ", message); }
+
+void print_warning(const std::string& message) {
+  print_line("tomoprep: warning: ", message.c_str());
+}
+
+void print_note(std::string_view label, std::string_view text) {
+  print_line("", fmt::format("{:<10}{}", label, text).c_str());
+}
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // A limit on file size then fails the write, like a full disk, where it would kill the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+}
+
+void check_interrupt() {
+  if (interrupted) throw Interrupted();
+}
+
+Progress::Progress(bool quiet) : shown_(!quiet && isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() { clear_bar(); }
+
+void Progress::update(int done, int total) {
+  check_interrupt();
+  const Clock::time_point now = Clock::now();
+  if (done == 0) start_ = now;
+  if (!shown_ || (done < total && now - drawn_ < std::chrono::milliseconds(100))) return;
+  drawn_ = now;
+  constexpr int kWidth = 30;
+  const int filled = kWidth * done / total;
+  std::string bar =
+      fmt::format("\r[{:#<{}}{:.<{}}] {}/{}", "", filled, "", kWidth - filled, done, total);
+  if (done > 0) {
+    const std::chrono::duration<double> elapsed = now - start_;
+    bar += fmt::format(", {:.0f} s left", elapsed.count() * (total - done) / done);
+  }
+  put((bar + "\033[K").c_str());
+  bar_is_drawn = true;
+}
+
+std::string wrap(std::string_view text, std::size_t indent) {
+  const std::size_t room = 100 - indent;
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end =
+        text.size() <= room ? text.size() : std::min(text.rfind(' ', room), text.size());
+    lines += concat(std::string(indent, ' '), text.substr(0, end), '\n');
+    text = trimmed(text.substr(end));
+  }
+  return lines;
+}
+
+}  // namespace tomoprep::app

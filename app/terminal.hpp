@@ -1,0 +1,44 @@
+#pragma once
+
+// Messages, progress and interruption. All of it goes to stderr.
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace tomoprep::app {
+
+void print_error(const char* message) noexcept;
+void print_warning(const std::string& message);
+/// A line of a summary, with its label in a column.
+void print_note(std::string_view label, std::string_view text);
+
+/// Makes the first SIGINT or SIGTERM a request to stop, so that partial output is cleared away. A
+/// second one ends the process at once.
+void catch_signals();
+/// Throws Interrupted once such a request has come.
+void check_interrupt();
+
+/// A bar with the time left, shown only on a terminal.
+class Progress {
+ public:
+  explicit Progress(bool quiet);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  /// Also checks for an interrupt.
+  void update(int done, int total);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool shown_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point drawn_;
+};
+
+/// Breaks text into indented lines that fit a terminal.
+std::string wrap(std::string_view text, std::size_t indent);
+
+}  // namespace tomoprep::app

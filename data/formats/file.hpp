@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "data/error.hpp"
+
+namespace tomoprep {
+
+using Path = std::filesystem::path;
+
+/// "PATH: message".
+template <class... Parts>
+DataError file_error(const Path& path, const Parts&... parts) {
+  return DataError(path.string(), ": ", parts...);
+}
+
+/// A file_error that ends with the cause in errno.
+DataError system_error(const Path& path, std::string_view doing);
+
+/// An open file, read and written by position. It is never mapped, so that resident memory does not
+/// grow with it. Every failure is a DataError that names it.
+class File {
+ public:
+  static File open(const Path& path);
+  /// Opens it for writing, creating it if need be and keeping what it holds.
+  static File create(const Path& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] std::uint64_t size() const;
+
+  /// Throws if the file ends before `bytes` is full.
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  /// Up to `most` bytes from `offset` on.
+  [[nodiscard]] std::string read_text(std::uint64_t offset, std::size_t most) const;
+  /// Throws, saying that the file is cut short, unless it has `bytes`.
+  void require_size(std::uint64_t bytes) const;
+
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  /// Waits until what was written is on the disk.
+  void sync() const;
+
+ private:
+  File(Path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+
+  Path path_;
+  int descriptor_;
+};
+
+/// A whole configuration or list, as UTF-8 with no byte-order mark. It may be stored as UTF-16, and
+/// may come from a pipe.
+std::string read_text_file(const Path& path);
+
+void write_text_file(const Path& path, std::string_view text);
+
+/// Whether both exist and are one file, under whatever names.
+bool is_same_file(const Path& a, const Path& b);
+
+}  // namespace tomoprep

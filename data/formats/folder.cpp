@@ -1,0 +1,157 @@
+#include "data/formats/folder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "data/formats/formats.hpp"
+
+namespace tomoprep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file's name, split into its numbers and the rest.
+struct Name {
+  explicit Name(Path file) : path(std::move(file)) {
+    const bool has_extension = format_named_by(path) != nullptr;
+    const std::string text = lower_case((has_extension ? path.stem() : path.filename()).string());
+    for (std::size_t at = 0; at < text.size();) {
+      const std::size_t end = std::min(text.find_first_not_of("0123456789", at), text.size());
+      if (end == at) {
+        pattern += text[at++];
+        continue;
+      }
+      negative.push_back(pattern.ends_with('-'));
+      if (pattern.ends_with('-') || pattern.ends_with('+')) pattern.pop_back();
+      numbers.push_back(to_number(text.substr(at, end - at)).value_or(0));
+      pattern += '#';
+      at = end;
+    }
+  }
+
+  Path path;
+  std::string pattern;  ///< With # for each number.
+  std::vector<double> numbers;
+  std::vector<bool> negative;  ///< Whether a hyphen comes before the number.
+};
+
+using Series = std::vector<Name>;
+
+std::map<std::string, Series> group_images(const Path& folder, std::span<const Path> excluded) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw file_error(folder, "cannot list it: ", error.message());
+  std::map<std::string, Series> groups;
+  for (const fs::directory_entry& entry : entries) {
+    const Path& path = entry.path();
+    if (path.filename().string().starts_with('.') || entry.is_directory(error)) continue;
+    // A file named like an image counts even if it is empty or a dead link: it is a lost frame.
+    if (format_named_by(path) == nullptr &&
+        (!entry.is_regular_file(error) || format_of(path) == nullptr)) {
+      continue;
+    }
+    if (std::ranges::any_of(excluded, [&](const Path& other) { return is_same_file(path, other); }))
+      continue;
+    Name name(path);
+    groups[name.pattern].push_back(std::move(name));
+  }
+  return groups;
+}
+
+bool names_calibration(const std::string& pattern) {
+  constexpr std::array kWords = {"dark", "flat",   "white",  "bright",
+                                 "gain", "offset", "defect", "bad"};
+  return std::ranges::any_of(
+      kWords, [&](const char* word) { return pattern.find(word) != std::string::npos; });
+}
+
+/// A hyphen is a minus sign if some of the files have it there and some do not.
+void sort_by_number(Series& series) {
+  for (std::size_t field = 0; field < series.front().numbers.size(); ++field) {
+    if (std::ranges::all_of(series, [&](const Name& name) { return name.negative[field]; }))
+      continue;
+    for (Name& name : series) name.numbers[field] *= name.negative[field] ? -1 : 1;
+  }
+  std::ranges::sort(series, {}, [](const Name& name) { return std::tie(name.numbers, name.path); });
+}
+
+std::string file_name(const Name& name) { return name.path.filename().string(); }
+
+void check_numbering(const Path& folder, const Series& series, const Warn& warn) {
+  std::vector<double> steps;
+  for (std::size_t i = 1; i < series.size(); ++i) {
+    const auto [before, after] = std::ranges::mismatch(series[i - 1].numbers, series[i].numbers);
+    if (after == series[i].numbers.end()) {
+      throw UsageError(folder.string(), ": ", file_name(series[i - 1]), " and ",
+                       file_name(series[i]),
+                       " have the same number; name the files you mean, in order");
+    }
+    steps.push_back(*after - *before);
+  }
+  if (steps.empty()) return;
+  const double usual = std::ranges::min(steps);
+  const auto gap = std::ranges::find_if(steps, [&](double step) { return step > 1.5 * usual; });
+  if (gap == steps.end()) return;
+  const auto at = static_cast<std::size_t>(gap - steps.begin());
+  warn(concat(folder.string(), ": the numbers skip from ", file_name(series[at]), " to ",
+              file_name(series[at + 1]), "; frames may be missing"));
+}
+
+std::string in_brief(const Series& series) {
+  return file_name(series.front()) +
+         (series.size() > 1 ? concat(" and ", series.size() - 1, " like it") : "");
+}
+
+std::string in_brief(const std::vector<Series>& all) {
+  constexpr std::size_t kMostShown = 6;
+  std::vector<std::string> words;
+  for (const Series& series : all) {
+    if (words.size() == kMostShown)
+      return concat(join(words), " and ", all.size() - kMostShown, " more");
+    words.push_back(in_brief(series));
+  }
+  return join(words);
+}
+
+}  // namespace
+
+std::vector<Path> list_frames(const Path& folder, std::span<const Path> excluded,
+                              const Warn& warn) {
+  std::vector<Series> kept;
+  std::vector<Series> left_out;
+  for (auto& [pattern, series] : group_images(folder, excluded)) {
+    sort_by_number(series);
+    (names_calibration(pattern) ? left_out : kept).push_back(std::move(series));
+  }
+  if (kept.empty()) std::swap(kept, left_out);
+  if (kept.empty()) throw file_error(folder, "holds no image file that tomoprep reads");
+
+  const auto is_series = [](const Series& series) { return series.size() > 1; };
+  const bool mixes_calibration = kept.size() > 1 && names_calibration(kept.front().front().pattern);
+  if (std::ranges::count_if(kept, is_series) > 1 || mixes_calibration) {
+    throw UsageError(folder.string(), " holds several series (", in_brief(kept),
+                     "); name the files you mean, in order");
+  }
+  if (const auto main = std::ranges::find_if(kept, is_series); main != kept.end()) {
+    std::iter_swap(main, kept.begin());
+    std::move(kept.begin() + 1, kept.end(), std::back_inserter(left_out));
+    kept.resize(1);
+    check_numbering(folder, kept.front(), warn);
+  } else if (kept.size() > 1) {
+    warn(concat(folder.string(),
+                ": the files are not numbered, and are taken in the order of their names: ",
+                in_brief(kept)));
+  }
+  if (!left_out.empty()) {
+    warn(concat(folder.string(), ": left out, as not part of the stack: ", in_brief(left_out)));
+  }
+
+  std::vector<Path> files;
+  for (const Series& series : kept) {
+    for (const Name& name : series) files.push_back(name.path);
+  }
+  return files;
+}
+
+}  // namespace tomoprep

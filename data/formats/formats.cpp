@@ -1,0 +1,81 @@
+#include "data/formats/formats.hpp"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace tomoprep {
+namespace {
+
+const std::vector<Format>& formats() {
+  static const std::vector<Format> all = {tiff_format(), hdf5_format(), npy_format()};
+  return all;
+}
+
+template <class Predicate>
+const Format* find_format(Predicate is) {
+  const auto found = std::ranges::find_if(formats(), is);
+  return found == formats().end() ? nullptr : &*found;
+}
+
+template <class Word>
+std::string list_formats(Word word) {
+  std::vector<std::string> words;
+  for (const Format& format : formats()) words.emplace_back(word(format));
+  return join(words);
+}
+
+class SeriesWriter final : public StackWriter {
+ public:
+  SeriesWriter(Path folder, const OutputInfo& info)
+      : folder_(std::move(folder)),
+        one_{.size = info.size, .frames = 1, .type = info.type},
+        digits_(std::max(5, static_cast<int>(concat(info.frames - 1).size()))) {}
+
+  void write(std::span<const std::byte> frame) override {
+    const std::string name = concat(std::setfill('0'), std::setw(digits_), next_++, ".tif");
+    tiff_format().create(folder_ / name, one_)->write(frame);
+  }
+
+ private:
+  Path folder_;
+  OutputInfo one_;
+  int digits_;
+  int next_ = 0;
+};
+
+}  // namespace
+
+const Format* format_of(const Path& file) {
+  const File opened = File::open(file);
+  return find_format([&](const Format& format) { return format.recognizes(opened); });
+}
+
+const Format* format_named_by(const Path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  return find_format(
+      [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; });
+}
+
+std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options) {
+  if (const Format* format = format_of(file)) return format->open(file, options);
+  if (File::open(file).size() == 0) throw file_error(file, "is empty; copy it again");
+  throw file_error(file, "its content is none of the formats that tomoprep reads: ",
+                   list_formats([](const Format& format) { return format.name; }));
+}
+
+void check_output_name(const Path& path) {
+  if (!path.empty() && (!path.has_filename() || format_named_by(path) != nullptr)) return;
+  throw UsageError("the output '", path.string(), "' names no format; end it in ",
+                   list_formats([](const Format& format) { return format.extensions.front(); }),
+                   ", or in / for a numbered series of TIFFs");
+}
+
+std::unique_ptr<StackWriter> create_stack(const Path& path, const Path& at,
+                                          const OutputInfo& info) {
+  check_output_name(path);
+  const Format* format = format_named_by(path);
+  if (format == nullptr) return std::make_unique<SeriesWriter>(at, info);
+  return format->create(at, info);
+}
+
+}  // namespace tomoprep

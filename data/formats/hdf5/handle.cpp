@@ -1,0 +1,94 @@
+#include "data/formats/hdf5/handle.hpp"
+
+namespace tomoprep {
+namespace hdf5 {
+namespace {
+
+std::recursive_mutex& library_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
+}  // namespace
+
+Lock::Lock() : lock_(library_mutex()) {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Lock::~Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+Id::Id(hid_t id) {
+  if (id < 0) return;
+  id_.reset(new hid_t(id), [](const hid_t* owned) {
+    const Lock lock;
+    H5Idec_ref(*owned);
+    delete owned;
+  });
+}
+
+hid_t check(hid_t result, const Path& path, std::string_view doing) {
+  if (result >= 0) return result;
+  std::string cause = "unknown cause";
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  if (cause.starts_with("truncated")) throw file_error(path, "is cut short; copy it again");
+  throw file_error(path, "cannot ", doing, ": ", cause);
+}
+
+Path file_of(const Id& object) {
+  return get_name([&](char* name, std::size_t size) { return H5Fget_name(*object, name, size); });
+}
+
+std::vector<hsize_t> shape_of(const Id& dataset) {
+  const Id space(H5Dget_space(*dataset));
+  std::vector<hsize_t> shape(std::max(H5Sget_simple_extent_ndims(*space), 0));
+  H5Sget_simple_extent_dims(*space, shape.data(), nullptr);
+  return shape;
+}
+
+std::string text_attribute(const Id& object, const char* name) {
+  const Id attribute(H5Aopen(*object, name, H5P_DEFAULT));
+  const Id type(H5Aget_type(*attribute));
+  if (H5Tget_class(*type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) != 1) {
+    return {};
+  }
+  if (H5Tis_variable_str(*type) > 0) {
+    char* held = nullptr;
+    if (H5Aread(*attribute, *type, static_cast<void*>(&held)) < 0 || held == nullptr) return {};
+    std::string text = held;
+    H5free_memory(held);
+    return text;
+  }
+  std::string text(H5Tget_size(*type), '\0');
+  H5Aread(*attribute, *type, text.data());
+  return text.substr(0, text.find('\0'));
+}
+
+hid_t native_type(DType type) {
+  switch (working_type(type)) {
+    case DType::uint8: return H5T_NATIVE_UINT8;
+    case DType::uint16: return H5T_NATIVE_UINT16;
+    case DType::int16: return H5T_NATIVE_INT16;
+    default: return H5T_NATIVE_FLOAT;
+  }
+}
+
+}  // namespace hdf5
+
+Format hdf5_format() {
+  const auto recognizes = [](const File& file) {
+    // The signature follows a user block, if there is one, of 512 bytes times a power of two.
+    for (std::uint64_t at = 0; at < file.size(); at = std::max<std::uint64_t>(512, 2 * at)) {
+      if (file.read_text(at, 8) == "\x89HDF\r\n\x1a\n") return true;
+    }
+    return false;
+  };
+  return {"HDF5", {".h5", ".hdf5", ".hdf", ".nxs", ".nx"}, recognizes, hdf5::open, hdf5::create};
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,83 @@
+#include "data/formats/open_stack.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "data/formats/folder.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// Several files end to end. One is open at a time.
+class Joined final : public Stack {
+ public:
+  Joined(std::vector<Path> files, ReadOptions options)
+      : paths_(std::move(files)), options_(std::move(options)) {
+    for (std::size_t part = 0; part < paths_.size(); ++part)
+      add(paths_[part], *open_file(paths_[part], options_));
+    if (std::cmp_not_equal(info_.angles_deg.size(), info_.frames)) info_.angles_deg.clear();
+  }
+
+  void read(int frame, std::span<std::byte> samples) override {
+    const auto part =
+        static_cast<std::size_t>(std::ranges::upper_bound(starts_, frame) - starts_.begin() - 1);
+    if (!open_ || open_part_ != part) {
+      open_ = open_file(paths_[part], options_);
+      open_part_ = part;
+    }
+    const int own = frame - starts_[part];
+    const bool same_type = working_type(open_->info().type) == working_type(info_.type);
+    if (open_->info().size != info_.size || own >= open_->info().frames ||
+        (!same_type && info_.type != DType::float32)) {
+      throw file_error(paths_[part], "changed while it was being read");
+    }
+    if (same_type) return open_->read(own, samples);
+    std::memcpy(samples.data(), open_->read_frame(own).pixels.data(), samples.size());
+  }
+
+ private:
+  void add(const Path& path, const Stack& stack) {
+    const StackInfo& part = stack.info();
+    starts_.push_back(info_.frames);
+    if (starts_.size() == 1) {
+      info_ = part;
+      return;
+    }
+    if (part.size != info_.size) {
+      throw file_error(path, "is ", part.size, " but ", paths_.front().string(), " is ", info_.size,
+                       "; a stack's frames must have one size");
+    }
+    if (part.type != info_.type) info_.type = DType::float32;
+    if (part.top != info_.top) info_.top.reset();
+    info_.set_shape(path, static_cast<std::uint64_t>(info_.frames) + part.frames, part.size.height,
+                    part.size.width);
+    info_.angles_deg.insert(info_.angles_deg.end(), part.angles_deg.begin(), part.angles_deg.end());
+    info_.files.insert(info_.files.end(), part.files.begin(), part.files.end());
+  }
+
+  std::vector<Path> paths_;
+  ReadOptions options_;
+  std::vector<int> starts_;  ///< Each file's first frame.
+  std::unique_ptr<Stack> open_;
+  std::size_t open_part_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
+                                  std::span<const Path> excluded, const Warn& warn) {
+  std::vector<Path> files;
+  for (const Path& input : inputs) {
+    std::error_code unreadable;  // Opening it as a file then tells why.
+    if (std::filesystem::is_directory(input, unreadable)) {
+      std::ranges::move(list_frames(input, excluded, warn), std::back_inserter(files));
+    } else {
+      files.push_back(input);
+    }
+  }
+  if (files.size() == 1) return open_file(files.front(), options);
+  return std::make_unique<Joined>(std::move(files), options);
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "data/formats/formats.hpp"
+
+namespace tomoprep {
+
+/// One stack from files and folders, in the order given. `excluded` files are passed over where a
+/// folder holds them.
+std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
+                                  std::span<const Path> excluded, const Warn& warn);
+
+}  // namespace tomoprep

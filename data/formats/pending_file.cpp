@@ -1,0 +1,92 @@
+#include "data/formats/pending_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+
+namespace tomoprep {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path hidden_name(const Path& path) {
+  constexpr std::size_t kKept = 100;  // Leaves room within a file name's 255 bytes.
+  return path.parent_path() / concat('.', path.filename().string().substr(0, kKept), '.', std::hex,
+                                     std::random_device()(), ".partial");
+}
+
+bool is_numbered_tiff(const fs::directory_entry& entry) {
+  return entry.is_regular_file() && entry.path().extension() == ".tif" &&
+         entry.path().stem().string().find_first_not_of("0123456789") == std::string::npos;
+}
+
+}  // namespace
+
+PendingFile::PendingFile(const Path& path, bool overwrite)
+    : is_folder_(!path.has_filename()),
+      overwrite_(overwrite),
+      path_(is_folder_ ? path.parent_path() : path) {
+  if (path_.filename() == "." || path_.filename() == ".." || !path_.has_filename()) {
+    throw UsageError("'", path.string(), "' cannot be an output; name a file or a new folder");
+  }
+  check_free();
+  temporary_ = hidden_name(path_);
+  const int made = is_folder_
+                       ? mkdir(temporary_.c_str(), 0777)
+                       : open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (made < 0) throw system_error(path_, "write in its folder");
+  if (!is_folder_) close(made);
+}
+
+PendingFile::~PendingFile() {
+  std::error_code ignored;
+  fs::remove_all(temporary_, ignored);
+}
+
+void PendingFile::check_free() const {
+  std::error_code absent;
+  const fs::file_status status = fs::status(path_, absent);
+  if (!fs::exists(status)) return;
+  if (is_folder_ ? !fs::is_directory(status) : !fs::is_regular_file(status)) {
+    throw UsageError(path_.string(), " exists and is not a ", is_folder_ ? "folder" : "file",
+                     "; choose another output");
+  }
+  if (is_folder_ && fs::is_empty(path_)) return;
+  if (!overwrite_) {
+    throw UsageError(path_.string(), " exists; choose another output, or add --overwrite");
+  }
+  if (is_folder_ && !std::ranges::all_of(fs::directory_iterator(path_), is_numbered_tiff)) {
+    throw UsageError(path_.string(), " holds more than an earlier series, and replacing it would ",
+                     "lose that; choose another output");
+  }
+}
+
+void PendingFile::flush() {
+  if (flushed_) return;
+  if (is_folder_) {
+    for (const auto& entry : fs::directory_iterator(temporary_)) File::open(entry.path()).sync();
+  }
+  File::open(temporary_).sync();
+  flushed_ = true;
+}
+
+void PendingFile::commit() {
+  flush();
+  check_free();  // Something may have appeared there since.
+  // A folder cannot be renamed over a full one, so the earlier one steps aside first.
+  const Path earlier = hidden_name(path_);
+  const bool steps_aside = is_folder_ && std::rename(path_.c_str(), earlier.c_str()) == 0;
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+    const int cause = errno;
+    if (steps_aside) static_cast<void>(std::rename(earlier.c_str(), path_.c_str()));
+    errno = cause;
+    throw system_error(path_, "put it in place");
+  }
+  if (steps_aside) temporary_ = earlier;
+}
+
+}  // namespace tomoprep

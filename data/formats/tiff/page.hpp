@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/formats/tiff/handle.hpp"
+
+namespace tomoprep::tiff {
+
+/// The layout of the page that a handle is at, and its decoding into stored values.
+class Page {
+ public:
+  /// Throws DataError for a layout that is not supported.
+  explicit Page(const Handle& tiff);
+
+  /// `stored` takes size.pixels() samples of `type`. `block` is scratch.
+  void decode(std::span<std::byte> stored, std::vector<std::byte>& block) const;
+
+  Size size;
+  DType type = DType::uint8;
+  int bits = 0;
+
+ private:
+  void unpack(const std::byte* row, std::size_t sample, std::byte* to) const;
+  void decode_block(Rect area, int channel, std::span<std::byte> stored,
+                    std::vector<std::byte>& block) const;
+
+  const Handle& tiff_;
+  int samples_ = 1;   ///< In a pixel.
+  int channels_ = 1;  ///< The samples that are not alpha.
+  bool planar_ = false;
+};
+
+}  // namespace tomoprep::tiff

@@ -1,0 +1,53 @@
+#pragma once
+
+// The JSON report beside each output. docs/report.md has its format.
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pipeline/files/study.hpp"
+
+namespace tomoprep {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int kReportVersion = 1;
+
+/// What became of a run.
+struct Outcome {
+  std::string backend;
+  std::string device;
+  Sweep output;
+  DefectCounts defects;
+  Tally<std::uint64_t> counts;
+  std::vector<std::string> warnings;
+};
+
+/// The counts that users see, by their names in the report.
+std::vector<std::pair<std::string, std::uint64_t>> reported_counts(const Outcome& outcome);
+
+/// `out.npy.json` for `out.npy`, and `out.json` for the folder `out/`.
+Path report_path(const Path& output);
+
+/// Whether the file exists and starts like a report. Other programs put JSON beside their files
+/// too.
+bool is_report(const Path& path);
+
+/// `hashes` has one for each of the study's files, or an empty string.
+Json make_report(const Study& study, const std::vector<std::string>& hashes,
+                 const Outcome& outcome);
+
+/// Adds the domain and the geometry in a report to the settings of the stack that it describes.
+/// Nothing happens if there is no such file, or it is not a report.
+void read_report(const Path& path, const StackInfo& stack, Arguments& settings, const Warn& warn);
+
+/// Infinity, which JSON lacks, becomes "inf".
+Json to_json(const Value& value);
+
+/// Indented and ending in a newline. Bytes that are not UTF-8 are replaced.
+std::string to_text(const Json& json);
+
+}  // namespace tomoprep

@@ -1,0 +1,54 @@
+#include "pipeline/files/request.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "data/formats/number_list.hpp"
+#include "data/presets/stage_lists.hpp"
+
+namespace tomoprep {
+
+Config load_config(const Request& request, const Warn& warn) {
+  Config config;
+  if (const Path& file = request.config_file; !file.empty()) {
+    config = Config::parse(read_text_file(file), file.string(), file.parent_path());
+  }
+  if (!request.preset.empty()) {
+    config.use_preset(request.preset);
+  } else if (config.stages.empty()) {
+    config.use_preset(kDefaultPreset);
+  }
+
+  const auto set = [&](std::string_view key, Value value) {
+    config.settings.set(key, std::move(value), Origin::option);
+  };
+  const auto number_or_path = [](const std::string& text) {
+    const auto number = to_number(text);
+    return number ? Value(*number) : Value(text);
+  };
+  if (!request.dark.empty()) set("calibration.dark", number_or_path(request.dark));
+  if (!request.flat.empty()) set("calibration.flat", number_or_path(request.flat));
+  if (!request.bad_pixels.empty()) set("calibration.bad_pixels", request.bad_pixels.string());
+  if (const Path& file = request.angles_file; !file.empty()) {
+    const AngleList angles = parse_angles(read_text_file(file), file);
+    if (!angles.has_unit) check_for_radians(angles.degrees, file, warn);
+    set("geometry.angles_deg", angles.degrees);
+  }
+  for (const std::string& assignment : request.overrides) config.set(assignment);
+  return config;
+}
+
+void check_for_radians(const std::vector<double>& degrees, const Path& source, const Warn& warn) {
+  // A full turn, written with three decimals, just exceeds 2 pi.
+  const auto is_small = [](double angle) {
+    return std::abs(angle) <= (2 * std::numbers::pi) + 1e-3;
+  };
+  if (degrees.size() > 8 && std::ranges::all_of(degrees, is_small)) {
+    warn(source.string() +
+         ": all angles lie within 2 pi of 0 and look like radians, but are taken " +
+         "as degrees; a header that says deg or rad settles it");
+  }
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/formats/file.hpp"
+#include "pipeline/config.hpp"
+
+namespace tomoprep {
+
+/// What the user has said about a stack and its processing. Empty members are not given.
+struct Request {
+  std::vector<Path> inputs;
+  Path config_file;
+  std::string preset;
+  std::string scanner;
+  std::string dark;  ///< A path or a number, like `flat`.
+  std::string flat;
+  Path bad_pixels;
+  Path angles_file;
+  std::vector<std::string> overrides;  ///< KEY=VALUE.
+  Path output;                         ///< Never read as a frame of an input folder.
+};
+
+/// The configuration file with the options over it, and the default stages if it names none.
+Config load_config(const Request& request, const Warn& warn);
+
+/// Warns, naming `source`, if angles that came with no unit look like radians.
+void check_for_radians(const std::vector<double>& degrees, const Path& source, const Warn& warn);
+
+}  // namespace tomoprep

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/backend.hpp"
+#include "pipeline/files/report.hpp"
+#include "pipeline/files/study.hpp"
+
+namespace tomoprep {
+
+struct RunOptions {
+  BackendOptions backend;
+  bool fuse = true;
+  bool graph = true;
+  bool overwrite = false;
+};
+
+/// How a run tells its caller what it is doing. All are called on the caller's thread.
+struct RunObserver {
+  Warn warn;
+  std::function<void(const Study&, const Backend&)> started;
+  /// What it throws ends the run, with nothing written.
+  std::function<void(int done, int views)> progress;
+};
+
+/// Processes the request's inputs into its output, with a report beside it. Both appear whole or
+/// not at all.
+Outcome run_request(const Request& request, const RunOptions& options, const RunObserver& observer);
+
+}  // namespace tomoprep
