@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Packs the programs and their libraries into an archive that runs from any folder of an offline
+# x86-64 Linux host, whose C and C++ runtimes are at least as new as this machine's.
+#
+#   scripts/bundle.sh [--with-cufft] [ARCHIVE]     default: dist/tomoprep.tar.gz
+#
+# The host needs only NVIDIA's driver. The FFT stages also need cuFFT on a GPU: its own, or the one
+# that --with-cufft adds.
+set -euo pipefail
+
+with_cufft=false
+archive=
+for argument in "$@"; do
+  if [[ $argument == --with-cufft ]]; then
+    with_cufft=true
+  elif [[ $argument == -* || -n $archive ]]; then
+    echo "usage: $0 [--with-cufft] [ARCHIVE]" >&2
+    exit 2
+  else
+    archive=$(realpath --canonicalize-missing "$argument")
+  fi
+done
+cd "$(dirname "$0")/.."
+archive=${archive:-$PWD/dist/tomoprep.tar.gz}
+build=${TOMOPREP_BUILD_DIR:-build}
+
+scripts/install-dependencies.sh bundle
+scripts/build.sh
+staging=$(mktemp --directory)
+trap 'rm -rf "$staging"' EXIT
+root=$staging/tomoprep
+mkdir -p "$root/bin" "$root/lib" "$root/licenses"
+cp "$build"/bin/* "$root/bin"
+cp -r README.md docs "$root"
+strip "$root"/bin/*
+
+# What every host has stays out, since it has to match that host's loader and driver.
+hosts_own='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cuda))\.so'
+mapfile -t libraries < <(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | grep -Ev "$hosts_own" | sort -u)
+for library in "${libraries[@]}"; do
+  cp --dereference "$library" "$root/lib"
+  package=$(dpkg-query --search "*/$(basename "$(realpath "$library")")" 2>/dev/null | cut -d: -f1 | head -n 1 || true)
+  if [[ -e /usr/share/doc/$package/copyright ]]; then
+    cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
+  fi
+done
+# shellcheck disable=SC2016 # The loader expands $ORIGIN.
+patchelf --set-rpath '$ORIGIN/../lib' "$root"/bin/* "$root"/lib/*
+
+if $with_cufft; then
+  cufft=$(sed -n 's/^CUDA_cufft_LIBRARY:FILEPATH=//p' "$build/CMakeCache.txt")
+  if [[ ! -e $cufft ]]; then
+    echo "--with-cufft needs a build with CUDA, and this one has found no cuFFT" >&2
+    exit 1
+  fi
+  cp --dereference "$cufft" "$root/lib/$(patchelf --print-soname "$cufft")"
+fi
+
+"$root/bin/tomoprep" --version
+mkdir -p "$(dirname "$archive")"
+tar --create --gzip --file "$archive" --directory "$staging" tomoprep
+echo "$archive: $(du --human-readable "$archive" | cut -f1). Unpack it anywhere and run tomoprep/bin/tomoprep."

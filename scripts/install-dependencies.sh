@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing.
+#
+#   scripts/install-dependencies.sh          what the build and the tests need
+#   scripts/install-dependencies.sh lint     what scripts/lint.sh needs
+#   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
+set -euo pipefail
+
+case "${1:-build}" in
+  build)
+    packages=(g++ cmake ninja-build pkgconf catch2 libboost-program-options-dev libfftw3-dev
+      libfmt-dev libhdf5-dev libkissfft-dev libopencv-core-dev libopencv-imgproc-dev libpng-dev
+      libtbb-dev libtiff-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev)
+    ;;
+  lint) packages=(clang-format-19 clang-tidy-19 git python3 python3-venv shellcheck) ;;
+  bundle) packages=(binutils patchelf) ;;
+  *)
+    echo "usage: $0 [build|lint|bundle]" >&2
+    exit 2
+    ;;
+esac
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu, so these are taken to be installed: ${packages[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null || true)
+  [[ $status == installed* ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update --quiet
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install --quiet --yes --no-install-recommends "${missing[@]}"

@@ -1,0 +1,135 @@
+#include <csignal>
+#include <map>
+
+#include "tests/support/program.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// A folder with inputs, sound and not, and an earlier output.
+class Workplace {
+ public:
+  Workplace() {
+    save(folder / "p.tif", random_counts({64, 64}, 8, 100, 900), DType::uint16);
+    save(folder / "small.tif", {Frame({3, 2})});
+    save_bytes(folder / "cut.tif", load_bytes(folder / "p.tif").substr(0, 30000));
+    save_bytes(folder / "two.txt", "1\n2\n");
+    save_bytes(folder / "typo.toml", "[[stage]]\ntype = 'rmap'\n");
+    save_bytes(folder / "slow.toml", one_stage("gaussian", "sigma = 4, iterations = 100"));
+    save_bytes(folder / "keep/notes.txt", "mine");
+    save_bytes(folder / "other.tif.json", "mine");
+    must(folder, "run p.tif --flat 1000 -o earlier.tif --backend cpu");
+  }
+
+  /// Runs a command that has to fail with `status`, and to leave every file as it was.
+  [[nodiscard]] std::string fails(const std::string& arguments, int status,
+                                  const Launch& launch = {}) const {
+    const auto before = contents();
+    const Exit exit = tomoprep(folder, arguments, launch);
+    CAPTURE(arguments, exit.err);
+    CHECK(exit.status == status);
+    CHECK(exit.out.empty());
+    CHECK((contents() == before));
+    return exit.err;
+  }
+
+  Scratch folder;
+
+ private:
+  [[nodiscard]] std::map<Path, std::string> contents() const {
+    std::map<Path, std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path())) {
+      files[entry.path()] = entry.is_regular_file() ? load_bytes(entry.path()) : "";
+    }
+    return files;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("wrong usage exits with 2 and changes nothing") {
+  const Workplace place;
+  for (const Texts& row : std::vector<Texts>{
+           {"", "no command"},
+           {"rum", "did you mean 'run'"},
+           {"run p.tif", "--output is required"},
+           {"run -o a.tif", "no input"},
+           {"run p.tif -o a.tif --flatt 1", "did you mean '--flat'"},
+           {"run p.tif -o a.tif --flat 1 --flat 2", "--flat is given twice"},
+           {"run p.tif -o a.tif --flat --quiet", "--flat"},
+           {"run p.tif -o a.tif --flat 1 --threads 0", "--threads: must be"},
+           {"run p.tif -o a.tif --flat 1 --backend gpu", "--backend"},
+           {"run p.tif -o a.tif", "needs a flat"},
+           {"run p.tif -o a.jpg --flat 1", "end it in .tif, .h5, .npy"},
+           {"run p.tif -o earlier.tif --flat 1", "--overwrite"},
+           {"run p.tif -o other.tif --flat 1", "other.tif.json exists"},
+           {"run p.tif -o p.tif --flat 1 --overwrite", "would replace the input"},
+           {"run p.tif -o keep/ --flat 1 --overwrite", "more than an earlier series"},
+           {"run p.tif -o earlier.tif --overwrite -c typo.toml",
+            "typo.toml:1: unknown stage 'rmap'; did you mean 'ramp'"},
+           {"run p.tif -o earlier.tif --overwrite --flat 1 --preset fbp", "geometry.pixel_mm"},
+           {"run p.tif -o a.tif --preset fpb", "did you mean 'fbp'"},
+           {"stages rampe", "did you mean 'ramp'"},
+           {"stages ramp log", "unexpected argument 'log'"},
+           {"preview p.tif -o a.tif", ".png"},
+           {"phantom -o new --size 10", "WIDTHxHEIGHT"},
+           {"bench --case fbp", "unknown case"}}) {
+    CHECK_HAS(place.fails(row.first, 2), row.second);
+  }
+}
+
+TEST_CASE("bad files exit with 1 and leave an earlier output intact") {
+  const Workplace place;
+  for (const Texts& row : std::vector<Texts>{
+           {"absent.tif --flat 1", "absent.tif: cannot open it: No such file"},
+           {"cut.tif --flat 1", "cut.tif: is"},
+           {"two.txt --flat 1", "two.txt: its content is none of the formats"},
+           {"p.tif small.tif --flat 1", "small.tif: is 3 x 2 but p.tif is 64 x 64"},
+           {"p.tif --flat small.tif", "small.tif: is 3 x 2 but p.tif is 64 x 64"},
+           {"p.tif --flat 1 --angles two.txt", "has 2 values but the input has 8 views"},
+           {"p.tif --flat 1 --bad-pixels two.txt", "two.txt: line 1"},
+           {"p.tif -c absent.toml", "absent.toml"}}) {
+    CHECK_HAS(place.fails(concat("run -o earlier.tif --overwrite ", row.first), 1), row.second);
+  }
+  CHECK_HAS(place.fails("run p.tif --flat 1 -o absent/a.tif", 1),
+            "absent/a.tif: cannot write in its folder");
+}
+
+TEST_CASE("a disk that fills up leaves no partial output") {
+  const Workplace place;
+  const std::string output = GENERATE("earlier.tif", "a.h5", "a.npy", "series/");
+  const std::string message = place.fails(
+      "run p.tif --flat 1 --overwrite --quiet --backend cpu -o " + output, 1, {"ulimit -f 12"});
+  CHECK_HAS(message, "error: " + output);
+  CHECK_HAS(message, "cannot write it: File too large");
+}
+
+TEST_CASE("an interrupt while writing exits with 130 and leaves no partial output") {
+  const Workplace place;
+  save(place.folder / "long.tif", Frames(2000, Frame({64, 64})), DType::uint8);
+  bool sent = false;
+  const auto interrupt = [&](int process) {
+    for (const std::string& name : place.folder.names()) {
+      std::error_code gone;
+      if (sent || !name.starts_with(".earlier.tif") ||
+          std::filesystem::file_size(place.folder.path() / name, gone) < 10000)
+        continue;
+      sent = kill(process, SIGINT) == 0;
+    }
+  };
+  CHECK_HAS(place.fails("run long.tif -c slow.toml -o earlier.tif --overwrite --backend cpu", 130,
+                        {.meanwhile = interrupt}),
+            "interrupted");
+}
+
+TEST_CASE("an earlier series is replaced whole") {
+  const Workplace place;
+  must(place.folder, "run p.tif --preset none -o series/");
+  must(place.folder, "run small.tif --preset none -o series/ --overwrite");
+  CHECK(load(place.folder / "series").size() == 1);
+  CHECK_FALSE(place.folder.names().front().starts_with('.'));
+}
+
+}  // namespace tomoprep::test

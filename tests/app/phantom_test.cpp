@@ -1,0 +1,86 @@
+#include <cmath>
+
+#include "data/phantom/projector.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// The root mean square of `weigh(error, true value)` over a stack.
+template <class Weigh>
+double rms_error(const Frames& result, const Frames& truth, Weigh weigh) {
+  double sum = 0;
+  for (std::size_t view = 0; view < truth.size(); ++view) {
+    for (std::size_t i = 0; i < truth[view].pixels.size(); ++i) {
+      sum +=
+          std::pow(weigh(result[view].pixels[i] - truth[view].pixels[i], truth[view].pixels[i]), 2);
+    }
+  }
+  return std::sqrt(sum / static_cast<double>(truth.size() * truth[0].pixels.size()));
+}
+
+}  // namespace
+
+TEST_CASE("the phantom depends on its seed alone") {
+  const Scratch folder;
+  must(folder, "phantom -o a --size 40x50 --views 3 --seed 7");
+  must(folder, "phantom -o b --size 40x50 --views 3 --seed 7");
+  must(folder, "phantom -o c --size 40x50 --views 3 --seed 8");
+  CHECK((load_bytes(folder / "a/projections.tif") == load_bytes(folder / "b/projections.tif")));
+  CHECK((load(folder / "a/projections.tif") != load(folder / "c/projections.tif")));
+  CHECK(tomoprep(folder, "phantom -o a --size 40x50").status == 2);
+}
+
+TEST_CASE("line-integrals recovers the phantom's truth") {
+  const Scratch folder;
+  must(folder, "phantom -o s --size 160x200 --views 5 --no-noise");
+  must(folder, "run s/projections.tif -c s/scan.toml -o out.tif");
+  must(folder, "run s/projections.tif --flat 10000 --dark 400 -o crude.tif");
+  const Frames truth = load(folder / "s/line_integrals.tif");
+  const auto plain = [](double error, double) { return error; };
+  CHECK(std::ranges::max(truth[2].pixels) > 2);
+  CHECK(rms_error(load(folder / "out.tif"), truth, plain) < 0.005);
+  CHECK(rms_error(load(folder / "crude.tif"), truth, plain) > 0.1);
+}
+
+TEST_CASE("the phantom's noise is that of its photons") {
+  const Scratch folder;
+  must(folder,
+       "phantom -o s --size 160x200 --views 2 --defects 0 --air-counts 4000 --calibration-frames "
+       "64");
+  must(folder, "run s/projections.tif -c s/scan.toml -o out.tif");
+  // The deviation of p is 1 / sqrt(photons). The heel takes 7% of them, on average.
+  const double ratio = rms_error(
+      load(folder / "out.tif"), load(folder / "s/line_integrals.tif"),
+      [](double error, double p) { return error * std::sqrt(0.93 * 4000 * std::exp(-p)); });
+  CHECK(std::abs(ratio - 1) < 0.03);
+}
+
+TEST_CASE("a bead's shadow falls where the source's pose puts it") {
+  const std::string keys = GENERATE("trajectory = 'arc'", "trajectory = 'linear'",
+                                    "detector_angles_deg = [4]", "trajectory = 'circular'");
+  Config config = Config::parse(
+      "[geometry]\npixel_mm = 0.5\nsource_to_detector_mm = 600\npivot_height_mm = 50\nangles_deg = "
+      "[20]\n" +
+      keys);
+  const Geometry geometry = resolve_geometry(config.settings, {301, 201}, 1);
+  const Frame frame =
+      phantom::project({{}, {{{12, -9, 30}, {2, 2, 2}, 0.25}}}, geometry, {301, 201}, 0);
+
+  const bool turns = geometry.trajectory == Trajectory::circular;
+  const double tilt = radians(turns ? 20 : (geometry.detector_angles_deg.empty() ? 0 : 4));
+  const double u = (12 * std::cos(tilt)) - (30 * std::sin(tilt));
+  const double z = (12 * std::sin(tilt)) + (30 * std::cos(tilt)) + (turns ? 50 : 0);
+  const Pose pose = geometry.pose(0);
+  const double magnification = pose.source_z / (pose.source_z - z);
+  const auto peak = std::ranges::max_element(frame.pixels);
+  const auto place = std::div(static_cast<int>(peak - frame.pixels.begin()), 301);
+  CHECK(std::abs(place.rem -
+                 (150 + (2 * (pose.source_u + ((u - pose.source_u) * magnification))))) < 0.6);
+  CHECK(std::abs(place.quot - (100 - (2 * 9 * magnification))) < 0.6);
+  CHECK(std::abs(*peak - 1) < 0.02);
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,184 @@
+#include <cmath>
+
+#include "data/formats/hash.hpp"
+#include "tests/reference/corrections.hpp"
+#include "tests/reference/filters.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// p.tif, with dark.npy and flat.h5 of several frames each.
+struct Scan {
+  Scan() {
+    frames[1](5, 5) = 0;
+    frames[2](6, 6) = 65535;
+    for (Frame& flat : flats) flat(2, 3) = 0;
+    save(folder / "p.tif", frames, DType::uint16);
+    save(folder / "dark.npy", darks, DType::int16);
+    save(folder / "flat.h5", flats);
+  }
+
+  [[nodiscard]] reference::Image line_integrals(int view) const {
+    const auto dark = reference::mean(widen(darks));
+    const auto flat = reference::mean(widen(flats));
+    return reference::log(
+        reference::bad_pixels(reference::flat_field(widen(frames[view]), dark, flat),
+                              reference::dead_or(dark, flat, reference::filled(flat, 0))));
+  }
+
+  Scratch folder;
+  Size size{37, 23};
+  Frames frames = random_counts(size, 5, 500, 3000);
+  Frames darks = random_counts(size, 3, 90, 110);
+  Frames flats = random_frames(size, 2, 3000, 3300);
+};
+
+constexpr std::string_view kRun = "run p.tif --dark dark.npy --flat flat.h5 ";
+
+}  // namespace
+
+BACKEND_TEST("run makes line integrals in each format", "[program]") {
+  const Scan scan;
+  const std::string output = GENERATE("out.tif", "out.h5", "out.npy", "out/");
+  const Exit exit = must(scan.folder, concat(kRun, "-o ", output, on(backend)));
+  const Frames result = load(scan.folder.path() / output);
+  REQUIRE(result.size() == 5);
+  for (int view = 0; view < 5; ++view)
+    check_close(result[view], scan.line_integrals(view), kChainTolerance);
+  CHECK(exit.out.empty());
+  CHECK_HAS(exit.err, "assumed   pivot_height_mm = 0, sweep_axis = x");
+  CHECK_FALSE(has(exit.err, "warning"));
+  CHECK_FALSE(has(exit.err, "\r"));
+  CHECK(scan.folder.names().size() == 5);
+}
+
+BACKEND_TEST("the report tells what was done to what", "[program]") {
+  const Scan scan;
+  save_bytes(scan.folder / "angles.txt", "-20\n-10\n0\n10\n30\n");
+  save_bytes(scan.folder / "bad.txt", "2 3\n9 9\n");
+  const Exit exit =
+      must(scan.folder,
+           concat(kRun, "-o out.npy --quiet --angles angles.txt --bad-pixels bad.txt ",
+                  "--set geometry.source_to_detector_mm=600 --set log.floor=1e-4", on(backend)));
+  CHECK(exit.err.empty());
+  const auto report = load_json(scan.folder / "out.npy.json");
+  CHECK(report["format_version"] == 1);
+  CHECK(report["program_version"] == TOMOPREP_VERSION);
+  CHECK(" --backend " + report["backend"].get<std::string>() == on(backend));
+  CHECK(
+      report["output"] ==
+      R"({"frames": 5, "height": 23, "width": 37, "dtype": "float32", "domain": "line_integral"})"_json);
+  CHECK(report["counts"] ==
+        R"({"dead": 1, "repaired": 2, "unrepaired": 0, "outside": 0, "clamped": 1, "saturated": 1,
+                                "non_finite": 0, "overflowed": 0})"_json);
+  CHECK(report["configuration"]["stage"][2] == R"({"type": "log", "floor": 1e-4})"_json);
+  CHECK(std::abs(report["views"][4]["source_u_mm"].get<double>() - 300) < 1e-9);
+  REQUIRE(report["inputs"].size() == 5);
+  for (const auto& input : report["inputs"])
+    CHECK(input["xxh128"] == hash_file(scan.folder / input["path"].get<std::string>()));
+}
+
+TEST_CASE("auto says which back end it took") {
+  const Scan scan;
+  const Exit hidden = must(scan.folder, concat(kRun, "-o a.tif"), {"export CUDA_VISIBLE_DEVICES="});
+  CHECK_HAS(hidden.err, "back end  cpu");
+  const Exit refused = tomoprep(scan.folder, concat(kRun, "-o b.tif --backend cuda"),
+                                {"export CUDA_VISIBLE_DEVICES="});
+  CHECK(refused.status == 1);
+  CHECK_HAS(refused.err, "cannot use CUDA");
+}
+
+TEST_CASE("auto takes a GPU that works", "[program][cuda]") {
+  const Scan scan;
+  CHECK_HAS(must(scan.folder, concat(kRun, "-o a.tif --no-graph --no-fusion")).err,
+            "back end  cuda");
+  CHECK_HAS(tomoprep(scan.folder, concat(kRun, "-o b.tif --backend cuda --device 99")).err,
+            "no GPU number 99");
+}
+
+TEST_CASE("an output is processed further as it is") {
+  const Scan scan;
+  save_bytes(scan.folder / "ramp.toml", one_stage("ramp"));
+  must(scan.folder,
+       concat(kRun, "-o first.tif --set geometry.pixel_mm=0.5 --set geometry.sweep_axis=y ",
+              "--set 'geometry.angles_deg={first=1,last=5}' --set geometry.reverse_angles=true"));
+  const Exit second = must(scan.folder, "run first.tif -c ramp.toml -o second.npy");
+  CHECK_HAS(second.err, "assumed   pivot_height_mm = 0, source_foot_px");
+  check_close(load(scan.folder / "second.npy")[0],
+              reference::ramp(scan.line_integrals(0), {.axis = 'y', .pitch = 0.5}),
+              kChainTolerance);
+  CHECK(load_json(scan.folder / "second.npy.json")["geometry"]["angles_deg"] ==
+        nlohmann::json{-1, -2, -3, -4, -5});
+
+  const Exit again = tomoprep(scan.folder, "run first.tif --flat 1 -o third.tif");
+  CHECK(again.status == 2);
+  CHECK_HAS(again.err, "the input's domain is line_integral");
+}
+
+TEST_CASE("options win over the file and a preset replaces its stages") {
+  const Scan scan;
+  save_bytes(scan.folder / "sub dir/c.toml",
+             one_stage("flat_field") + "calibration = {dark = 7, flat = '../flat.h5'}");
+  must(scan.folder, "run p.tif -c 'sub dir/c.toml' --dark -100 -o 'r\u00e9sultat 1.npy'",
+       {"export LC_ALL=de_DE.UTF-8"});
+  const auto in = widen(scan.frames[0]);
+  check_close(
+      load(scan.folder / "r\u00e9sultat 1.npy")[0],
+      reference::flat_field(in, reference::filled(in, -100), reference::mean(widen(scan.flats))),
+      kStageTolerance);
+  must(scan.folder, "run p.tif p.tif -c 'sub dir/c.toml' --preset none -o copy.h5");
+  CHECK((load(scan.folder / "copy.h5").at(7) == scan.frames[2]));
+}
+
+TEST_CASE("calibration and an earlier output among the frames are not read as frames") {
+  const Scan scan;
+  for (int i = 0; i < 3; ++i) save(scan.folder / concat("in/p", i, ".tif"), {scan.frames[i]});
+  for (int run = 0; run < 2; ++run) {
+    const Exit exit = must(scan.folder, "run in --flat in/p0.tif -o in/p3.tif --overwrite --quiet");
+    CHECK(exit.err.empty());
+    CHECK(load(scan.folder / "in/p3.tif").size() == 2);
+  }
+}
+
+TEST_CASE("what the user should know is a warning and is in the report") {
+  const Scratch folder;
+  Frame frame({40, 40}, 50);
+  frame(20, 20) = NAN;
+  for (int y = 0; y < 40; ++y) frame(0, y) = 0;
+  save(folder / "p.npy", Frames(9, frame));
+  save(folder / "constant.tif", {Frame({40, 40}, 100)});
+  save(folder / "saturated.tif", {Frame({40, 40}, 255)}, DType::uint8);
+  save_bytes(folder / "angles", "-.4 -.3 -.2 -.1 0 .1 .2 .3 .4");
+  const Texts row = GENERATE(values<Texts>({
+      {"--flat 100", "9 non-finite input samples"},
+      {"--flat 100", "`field`"},
+      {"--flat constant.tif", "the flat is constant"},
+      {"--flat saturated.tif", "100% of the flat is saturated"},
+      {"--flat 100 --angles angles", "radians"},
+      {"--flat 100 --dark 200", "swapped"},
+      {"--flat 100 --preset none", "calibration.flat is not used"},
+  }));
+  CHECK_HAS(must(folder, concat("run p.npy -o out.npy --quiet ", row.first)).err, row.second);
+  CHECK_HAS(load_json(folder / "out.npy.json")["warnings"].dump(), row.second);
+}
+
+BACKEND_TEST("resident memory does not grow with the views", "[program][large]") {
+  const Scratch folder;
+  const std::string format = GENERATE("tif", "h5");
+  const auto peak_for = [&](int views) {
+    save(folder / ("p." + format), Frames(views, Frame({512, 512}, 900)), DType::uint16);
+    return must(folder,
+                concat("run p.", format, " --flat 1000 --overwrite -o out.", format, on(backend)))
+        .peak_kib;
+  };
+  const long few = peak_for(40);
+  const long many = peak_for(400);
+  constexpr long kFrameKib = 512;
+  CHECK(few > 10 * kFrameKib);
+  CHECK(many < few + (20 * kFrameKib));
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,87 @@
+
+#include "data/formats/folder.hpp"
+#include "data/formats/open_stack.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+using Names = std::vector<std::string>;
+
+struct Listing {
+  Names names;
+  std::string warnings;
+};
+
+/// Lists a folder of one-pixel TIFFs with these names.
+Listing list(const Names& images, const Names& excluded = {}) {
+  const Scratch folder;
+  save(folder / ".image.tif", {Frame({1, 1})});
+  for (const std::string& name : images)
+    std::filesystem::copy_file(folder / ".image.tif", folder / name);
+  for (const char* junk :
+       {"Thumbs.db", ".DS_Store", "._p1.tif", "scan.log", "out.tif.json", "sub/p7.tif"})
+    save_bytes(folder / junk, "junk");
+  std::vector<Path> paths;
+  for (const std::string& name : excluded) paths.emplace_back(folder / name);
+  Listing listing;
+  for (const Path& path : list_frames(folder.path(), paths,
+                                      [&](const std::string& text) { listing.warnings += text; })) {
+    listing.names.push_back(path.filename());
+  }
+  return listing;
+}
+
+}  // namespace
+
+TEST_CASE("a folder's frames come in numeric order") {
+  const Names names = GENERATE(Names{"p8.tif", "P9.TIF", "p010.tiff", "p11"},
+                               Names{"a-1.tif", "a-2.tif", "a-3.tif"},
+                               Names{"a_-10.tif", "a_-5.tif", "a_0.tif", "a_+5.tif"},
+                               Names{"s1_9.tif", "s1_10.tif", "s2_1.tif"});
+  const Listing listing = list(names);
+  CHECK(listing.names == names);
+  CHECK(listing.warnings.empty());
+}
+
+TEST_CASE("a gap in the numbers gets a warning") {
+  const Listing listing = list({"p1.tif", "p2.tif", "p10.tif"});
+  CHECK(listing.names == Names{"p1.tif", "p2.tif", "p10.tif"});
+  CHECK_HAS(listing.warnings, "skip from p2.tif to p10.tif");
+}
+
+TEST_CASE("calibration and strays are never mixed into the stack in silence") {
+  const Names all = {"dark.tif",  "flat1.tif", "flat2.tif",   "flat3.tif",
+                     "s_179.tif", "s_180.tif", "s_180deg.tif"};
+  const Listing unnamed = list(all);
+  CHECK(unnamed.names == Names{"s_179.tif", "s_180.tif"});
+  for (const char* name : {"dark.tif", "flat1.tif and 2 like it", "s_180deg.tif"})
+    CHECK_HAS(unnamed.warnings, name);
+
+  const Listing named = list({"p0.tif", "p1.tif", "p2.tif"}, {"p0.tif"});
+  CHECK(named.names == Names{"p1.tif", "p2.tif"});
+  CHECK(named.warnings.empty());
+
+  CHECK_FAILS(UsageError, "several series", list({"a1.tif", "a2.tif", "b1.tif", "b2.tif"}));
+  CHECK_FAILS(UsageError, "several series", list({"dark.tif", "flat1.tif", "flat2.tif"}));
+  CHECK_FAILS(UsageError, "the same number", list({"a1.tif", "a01.tif"}));
+  CHECK_FAILS(DataError, "no image", list({}));
+}
+
+TEST_CASE("files of several pages and types join into one stack") {
+  const Scratch folder;
+  const Frames frames = random_counts({5, 4}, 6, 0, 1000);
+  save(folder / "in/part1.tif", {frames.begin(), frames.begin() + 3}, DType::uint16);
+  save(folder / "in/part2.npy", {frames.begin() + 3, frames.end()});
+  CHECK((load(folder / "in") == frames));
+
+  save(folder / "in/part3.tif", {Frame({4, 5})});
+  CHECK_FAILS(DataError, "part3.tif: is 4 x 5 but " + (folder / "in/part1.tif") + " is 5 x 4",
+              load(folder / "in"));
+  save_bytes(folder / "in/part3.tif", "");
+  CHECK_FAILS(DataError, "part3.tif: is empty", load(folder / "in"));
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,142 @@
+#include <hdf5.h>
+#include <cmath>
+
+#include "data/formats/hdf5/handle.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+using hdf5::Id;
+
+/// A file under construction, whose datasets are float64.
+class Maker {
+ public:
+  explicit Maker(const Path& path)
+      : file_(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)) {
+    H5Pset_create_intermediate_group(*links_, 1);
+  }
+
+  Id add(const char* name, std::vector<hsize_t> shape, const std::vector<double>& values,
+         hid_t creation = H5P_DEFAULT) {
+    const Id space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
+    Id dataset(H5Dcreate2(*file_, name, H5T_IEEE_F64BE, *space, *links_, creation, H5P_DEFAULT));
+    REQUIRE(dataset);
+    if (!values.empty())
+      H5Dwrite(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+    return dataset;
+  }
+
+  /// Frames of one pixel.
+  void add_frames(const char* name, const std::vector<double>& values) {
+    add(name, {values.size(), 1, 1}, values);
+  }
+
+  void link(const char* name, const char* file, const char* target) {
+    H5Lcreate_external(file, target, *file_, name, *links_, H5P_DEFAULT);
+  }
+
+ private:
+  Id file_;
+  Id links_{H5Pcreate(H5P_LINK_CREATE)};
+};
+
+std::vector<float> values_of(const std::unique_ptr<Stack>& stack) {
+  REQUIRE(stack != nullptr);
+  std::vector<float> values(stack->info().frames);
+  for (int i = 0; i < stack->info().frames; ++i) values[i] = stack->read_frame(i).pixels[0];
+  return values;
+}
+
+using Values = std::vector<float>;
+
+}  // namespace
+
+TEST_CASE("Data Exchange gives its darks and flats and honours the angles' unit") {
+  const Scratch folder;
+  {
+    Maker file(folder / "a.h5");
+    file.add_frames("exchange/data", {5, 6});
+    file.add_frames("exchange/data_dark", {1});
+    file.add_frames("exchange/data_white", {8, 9, 10});
+    const Id theta = file.add("exchange/theta", {2}, {0, std::acos(-1.0)});
+    const Id type(H5Tcopy(H5T_C_S1));
+    H5Tset_size(*type, 3);
+    H5Awrite(*Id(H5Acreate2(*theta, "units", *type, *Id(H5Screate(H5S_SCALAR)), H5P_DEFAULT,
+                            H5P_DEFAULT)),
+             *type, "rad");
+  }
+  const auto stack = open_file(folder / "a.h5");
+  CHECK(stack->info().type == DType::float64);
+  CHECK(values_of(stack) == Values{5, 6});
+  CHECK(values_of(stack->darks()) == Values{1});
+  CHECK(values_of(stack->flats()) == Values{8, 9, 10});
+  CHECK(std::abs(stack->info().angles_deg.at(1) - 180) < 1e-12);
+}
+
+TEST_CASE("NeXus is sorted by its image key through external links") {
+  const Scratch folder;
+  Maker(folder / "frames.h5").add_frames("raw", {10, 11, 12, 13, 14, 15, 16});
+  {
+    Maker file(folder / "a.nxs");
+    file.link("entry/data/data", "frames.h5", "/raw");
+    file.link("entry/instrument/detector/data", "frames.h5", "/raw");
+    file.link("entry/monitor/log", "gone.h5", "/log");
+    file.add("entry/instrument/key/image_key", {7}, {2, 1, 0, 3, 0, 1, 2});
+    file.add("entry/sample/rotation_angle", {7}, {0, 0, 30, 0, -30, 0, 0});
+  }
+  {
+    const auto stack = open_file(folder / "a.nxs");
+    CHECK(values_of(stack) == Values{12, 14});
+    CHECK(values_of(stack->darks()) == Values{10, 16});
+    CHECK(values_of(stack->flats()) == Values{11, 15});
+    CHECK(stack->info().angles_deg == std::vector{30.0, -30.0});
+    CHECK(stack->info().files.size() == 2);
+  }
+  std::filesystem::remove(folder / "frames.h5");
+  CHECK_FAILS(DataError, "frames.h5, which is missing", open_file(folder / "a.nxs"));
+}
+
+TEST_CASE("several stacks in one HDF5 file need a choice") {
+  const Scratch folder;
+  {
+    Maker file(folder / "a.h5");
+    file.add_frames("first", {1});
+    file.add_frames("group/second", {2});
+  }
+  CHECK_FAILS(UsageError, "(/first, /group/second); choose one with --set input.dataset",
+              open_file(folder / "a.h5"));
+  CHECK(values_of(open_file(folder / "a.h5", {"group/second"})) == Values{2});
+  CHECK_FAILS(UsageError, "did you mean '/first'", open_file(folder / "a.h5", {"/frist"}));
+}
+
+TEST_CASE("a virtual dataset with a missing source is an error and not zeros") {
+  const Scratch folder;
+  Maker(folder / "source.h5").add_frames("raw", {3, 4});
+  const std::vector<hsize_t> shape = {2, 1, 1};
+  const Id space(H5Screate_simple(3, shape.data(), nullptr));
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_virtual(*creation, *space, "source.h5", "/raw", *space);
+  Maker(folder / "a.h5").add("stack", shape, {}, *creation);
+  CHECK(values_of(open_file(folder / "a.h5")) == Values{3, 4});
+  std::filesystem::remove(folder / "source.h5");
+  CHECK_FAILS(DataError, "source.h5, which is missing", open_file(folder / "a.h5"));
+}
+
+TEST_CASE("chunks that span several frames read in order") {
+  const Scratch folder;
+  const std::vector<hsize_t> chunk = {3, 1, 1};
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_chunk(*creation, 3, chunk.data());
+  H5Pset_deflate(*creation, 1);
+  Maker(folder / "a.h5").add("stack", {4, 1, 2}, {1, 0, 2, 0, 3, 0, 4, 0}, *creation);
+  CHECK(values_of(open_file(folder / "a.h5")) == Values{1, 2, 3, 4});
+
+  H5Pset_filter(*creation, 511, H5Z_FLAG_OPTIONAL, 0, nullptr);
+  Maker(folder / "b.h5").add("stack", {4, 1, 2}, {}, *creation);
+  CHECK_FAILS(DataError, "the filter 511", open_file(folder / "b.h5"));
+}
+
+}  // namespace tomoprep::test

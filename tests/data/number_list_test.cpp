@@ -1,0 +1,66 @@
+#include <cmath>
+
+#include "data/defects.hpp"
+#include "data/formats/number_list.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+
+namespace tomoprep::test {
+
+TEST_CASE("an angle list reads the same however it was saved") {
+  const std::string text =
+      GENERATE("-10.5\n0\n12.25\n", "-10.5\r\n0\r\n12.25", "-10.5\r0\r12.25\r",
+               "\xef\xbb\xbf-10.5\n0\n12.25\n", "Sweep of 3 views\n\nangle\n-10.5\n\n0\n12.25\n\n",
+               "# tube angle\n-10.5 # first\n0\n+12.25\n", "0 -10.5\n1 0\n2 12.25\n",
+               "view,angle\n1,-10.5\n2,0\n3,12.25\n", "-10.5 0 12.25", "[-10.5, 0, 1.225e1]",
+               "-10,5;0;12,25", "1;-10,5\n2;0,0\n3;12,25\n", "-10,5\n0\n12,25\n",
+               "\u221210.5\u00b0\n0\u00b0\n12.25\u00b0\n", "-10.5 deg\n0 deg\n12.25 deg\n",
+               "\"-10,5\"\n\"0\"\n\"12,25\"\n", "-10.5,,\n0,,\n12.25,,\n,,\n",
+               "-10.5\xb0\n0\xb0\n12.25\xb0");
+  CAPTURE(text);
+  const Scratch folder;
+  save_bytes(folder / "a", text);
+  CHECK(parse_angles(read_text_file(folder / "a"), "a").degrees == std::vector{-10.5, 0.0, 12.25});
+}
+
+TEST_CASE("UTF-16 reads in either byte order") {
+  using namespace std::string_literals;
+  const std::string bytes = GENERATE("\xff\xfe\x12\x22\x37\0\n\0\x38\0"s,
+                                     "\xfe\xff\x22\x12\0\x37\0\n\0\x38"s, "-\0\x37\0\n\0\x38\0"s);
+  const Scratch folder;
+  save_bytes(folder / "a", bytes);
+  CHECK(parse_angles(read_text_file(folder / "a"), "a").degrees == std::vector{-7.0, 8.0});
+}
+
+TEST_CASE("a header gives the angles' unit") {
+  CHECK(std::abs(parse_angles("theta (rad)\n3.14159265358979", "a").degrees[0] - 180) < 1e-9);
+  CHECK(parse_angles("angle_deg\n1\n", "a").has_unit);
+  CHECK_FALSE(parse_angles("Radiographs\n1\n", "a").has_unit);
+}
+
+TEST_CASE("an angle list that is unclear is refused with its line") {
+  CHECK_FAILS(DataError, "a.txt: line 3: '3x' is not a number",
+              parse_angles("1\n2\n3x\n", "a.txt"));
+  CHECK_FAILS(DataError, "line 2: 'nan'", parse_angles("1\nnan\n", "a"));
+  CHECK_FAILS(DataError, "line 1: has 2 numbers", parse_angles("5 1\n7 2\n", "a"));
+  CHECK_FAILS(DataError, "decimal comma", parse_angles("0,5\n1,5\n2,5\n", "a"));
+  CHECK_FAILS(DataError, "no angles", parse_angles("title\n", "a"));
+}
+
+TEST_CASE("a pixel list is x and y unless its header says otherwise") {
+  const std::string text = GENERATE("3 1\n0 2\n", "x,y\r\n3,1\r\n0,2\r\n3,1\r\n", "(3, 1)\n(0, 2)",
+                                    "row col\n1 3\n2 0\n", "# y x\n1\t3\n2\t0");
+  Mask expected({4, 3});
+  expected(3, 1) = expected(0, 2) = 1;
+  CHECK(parse_pixel_list(text, "a", {4, 3}) == expected);
+  CHECK_FAILS(DataError, "line 2: x = 1, y = 3 is no pixel of frames of 4 x 3",
+              parse_pixel_list("0 0\n1 3", "a", {4, 3}));
+  CHECK_FAILS(DataError, "has 3 numbers", parse_pixel_list("0 0 1", "a", {4, 3}));
+}
+
+TEST_CASE("a real panel's defect list reads whole", "[data]") {
+  const Path path = public_data() / "measured/panel-defects.txt";
+  CHECK(count_marked(parse_pixel_list(read_text_file(path), path, {2000, 2000})) == 9451);
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,73 @@
+#include <tiffio.h>
+#include <functional>
+
+#include "data/formats/formats.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/files.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// An 8-bit page of one row.
+struct Page {
+  std::string bytes;
+  int samples = 1;
+  std::function<void(TIFF*)> tags = [](TIFF*) {};
+};
+
+void write_tiff(const Path& path, std::vector<Page> pages) {
+  TIFF* tiff = TIFFOpen(path.c_str(), "w");
+  REQUIRE(tiff != nullptr);
+  for (Page& page : pages) {
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<int>(page.bytes.size()) / page.samples);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, 1);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, page.samples);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                 page.samples == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    page.tags(tiff);
+    TIFFWriteEncodedStrip(tiff, 0, page.bytes.data(), std::ssize(page.bytes));
+    TIFFWriteDirectory(tiff);
+  }
+  TIFFClose(tiff);
+}
+
+}  // namespace
+
+TEST_CASE("a colour TIFF reads only if its channels are equal") {
+  const Scratch folder;
+  write_tiff(folder / "a", {{"\1\1\1\7\7\7", 3}});
+  CHECK(load(folder / "a")[0].pixels == std::vector<float>{1, 7});
+  write_tiff(folder / "a", {{"\1\1\1\7\7\6", 3}});
+  CHECK_FAILS(DataError, "channels differ", load(folder / "a"));
+}
+
+TEST_CASE("a TIFF's thumbnail is no frame and any other odd page is an error") {
+  const Scratch folder;
+  write_tiff(folder / "a",
+             {{"\1\2"},
+              {"\3", 1,
+               [](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE); }},
+              {"\4\5"}});
+  CHECK(load(folder / "a").at(1).pixels == std::vector<float>{4, 5});
+  write_tiff(folder / "a", {{"\1\2"}, {"\3"}});
+  CHECK_FAILS(DataError, "page 2 is 1 x 1 uint8 but the first is 2 x 1", load(folder / "a"));
+}
+
+TEST_CASE("an ImageJ stack with one directory has the frames that it announces") {
+  const Scratch folder;
+  const auto write = [&](const char* description) {
+    write_tiff(folder / "a", {{"\1\2\3\4\5\6", 1, [&](TIFF* tiff) {
+                                 TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, 2);
+                                 TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description);
+                               }}});
+  };
+  write("ImageJ=1.54\nimages=3\nslices=3\n");
+  CHECK(load(folder / "a").at(2).pixels == std::vector<float>{5, 6});
+  write("ImageJ=1.54\nimages=3000\n");
+  CHECK_FAILS(DataError, "cut short", load(folder / "a"));
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,163 @@
+#include "tests/reference/corrections.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace reference {
+namespace {
+
+double average(const Line& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Line included(const Image& in, const Image& excluded) {
+  Line values;
+  for (std::size_t i = 0; i < in.values.size(); ++i) {
+    if (excluded.values[i] == 0) values.push_back(in.values[i]);
+  }
+  return values;
+}
+
+bool is_dead(double dark, double flat) { return !std::isfinite(flat - dark) || flat - dark <= 0; }
+
+}  // namespace
+
+Image mean(const std::vector<Image>& frames) {
+  return like(frames.front(), [&](int x, int y) {
+    double sum = 0;
+    for (const Image& frame : frames) sum += frame.at(x, y);
+    return sum / static_cast<double>(frames.size());
+  });
+}
+
+double median(Line values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+Image flat_field(const Image& in, const Image& dark, const Image& flat) {
+  return like(in, [&](int x, int y) {
+    if (is_dead(dark.at(x, y), flat.at(x, y))) return 1.0;
+    return (in.at(x, y) - dark.at(x, y)) / (flat.at(x, y) - dark.at(x, y));
+  });
+}
+
+Image dead_or(const Image& dark, const Image& flat, const Image& marked) {
+  return like(flat, [&](int x, int y) {
+    return is_dead(dark.at(x, y), flat.at(x, y)) || marked.at(x, y) != 0 ? 1 : 0;
+  });
+}
+
+Image bad_pixels(const Image& in, const Image& bad, int max_radius) {
+  return like(in, [&](int x, int y) {
+    for (int radius = 1; bad.at(x, y) != 0 && radius <= max_radius; ++radius) {
+      Line good;
+      for (int j = y - radius; j <= y + radius; ++j) {
+        for (int i = x - radius; i <= x + radius; ++i) {
+          if (in.holds(i, j) && bad.at(i, j) == 0) good.push_back(in.at(i, j));
+        }
+      }
+      if (!good.empty()) return median(good);
+    }
+    return in.at(x, y);
+  });
+}
+
+Image unlit(const Image& dark, const Image& flat, const Image& bad) {
+  const Image beam =
+      bad_pixels(like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); }), bad);
+  Line sorted = beam.values;
+  std::ranges::sort(sorted);
+  const double rank = 0.9 * static_cast<double>(sorted.size() - 1);
+  const double below = sorted[static_cast<std::size_t>(std::floor(rank))];
+  const double above = sorted[static_cast<std::size_t>(std::ceil(rank))];
+  const double percentile = below + ((above - below) * (rank - std::floor(rank)));
+  return like(beam, [&](int x, int y) { return beam.at(x, y) < 0.05 * percentile ? 1 : 0; });
+}
+
+Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin) {
+  return each_line(in, axis, [&](const Line& line, int index) {
+    const Line no_beam = line_of(unlit, axis, index);
+    const int n = static_cast<int>(line.size());
+    Line marks(n);
+    for (const bool from_end : {false, true}) {
+      const auto place = [&](int step) { return from_end ? n - 1 - step : step; };
+      int run = 0;
+      while (run < n && (line[place(run)] < rounded(threshold) || no_beam[place(run)] != 0)) ++run;
+      for (int step = 0; run > 0 && step < std::min(n, run + margin); ++step)
+        marks[place(step)] = 1;
+    }
+    return marks;
+  });
+}
+
+Image field(const Image& in, const Image& outside, char axis) {
+  return each_line(in, axis, [&](const Line& line, int index) {
+    const Line marks = line_of(outside, axis, index);
+    const int n = static_cast<int>(line.size());
+    Line out(n, 1);
+    for (int i = 0; i < n; ++i) {
+      for (int distance = 0; distance < n; ++distance) {
+        const bool before = i - distance >= 0 && marks[i - distance] == 0;
+        if (!before && (i + distance >= n || marks[i + distance] != 0)) continue;
+        out[i] = line[before ? i - distance : i + distance];
+        break;
+      }
+    }
+    return out;
+  });
+}
+
+std::vector<Image> lag(const std::vector<Image>& frames, const Line& decay, const Line& weight) {
+  std::vector<Image> out = frames;
+  for (std::size_t pixel = 0; pixel < frames.front().values.size(); ++pixel) {
+    Line s(decay.size());
+    for (Image& frame : out) {
+      double numerator = frame.values[pixel];
+      double denominator = 1;
+      for (std::size_t n = 0; n < s.size(); ++n) {
+        s[n] *= std::exp(-rounded(decay[n]));
+        numerator -= rounded(weight[n]) * s[n];
+        denominator += rounded(weight[n]);
+      }
+      for (double& sum : s) sum += numerator / denominator;
+      frame.values[pixel] = std::max(numerator / denominator, 0.0);
+    }
+  }
+  return out;
+}
+
+double deviation(const Image& in, const Image& excluded) {
+  Line values = included(in, excluded);
+  const double centre = average(values);
+  for (double& value : values) value = (value - centre) * (value - centre);
+  return std::sqrt(average(values));
+}
+
+Image normalize(const Image& in, const std::string& method, const Image& excluded) {
+  const Line values = included(in, excluded);
+  if (values.empty()) return in;
+  double offset = 0;
+  double divisor = average(values);
+  if (method == "zscore") {
+    offset = average(values);
+    divisor = deviation(in, excluded);
+  } else if (method == "minmax") {
+    offset = std::ranges::min(values);
+    divisor = std::ranges::max(values) - offset;
+  }
+  if (divisor <= 0) return in;
+  return like(in, [&](int x, int y) { return (in.at(x, y) - offset) / divisor; });
+}
+
+Image all_but(const Image& shape, int left, int top, int width, int height) {
+  return like(shape, [&](int x, int y) {
+    return x < left || y < top || x >= left + width || y >= top + height ? 1 : 0;
+  });
+}
+
+Image log(const Image& in, double floor) {
+  return like(in, [&](int x, int y) { return -std::log(std::max(in.at(x, y), rounded(floor))); });
+}
+
+}  // namespace reference

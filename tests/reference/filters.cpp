@@ -1,0 +1,129 @@
+#include "tests/reference/filters.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+namespace reference {
+namespace {
+
+constexpr double kPi = std::numbers::pi;
+
+double extended(const Line& line, int i, char border) {
+  const int n = static_cast<int>(line.size());
+  if (border == 'z' && (i < 0 || i >= n)) return 0;
+  if (border == 'n') return line[std::clamp(i, 0, n - 1)];
+  while (i < 0 || i >= n) i = i < 0 ? -1 - i : (2 * n) - 1 - i;
+  return line[i];
+}
+
+Image correlate(const Image& in, char axis, const Line& taps, const std::string& border) {
+  const int r = static_cast<int>(taps.size()) / 2;
+  return each_line(in, axis, [&](const Line& line, int) {
+    Line out(line.size());
+    for (int i = 0; i < std::ssize(line); ++i) {
+      for (int k = 0; k <= 2 * r; ++k) out[i] += taps[k] * extended(line, i + k - r, border[0]);
+    }
+    return out;
+  });
+}
+
+Line bell(double sigma) {
+  if (sigma == 0) return {1};
+  const int r = static_cast<int>(std::floor((4 * sigma) + 0.5));
+  Line taps;
+  double sum = 0;
+  for (int k = -r; k <= r; ++k) sum += taps.emplace_back(std::exp(-std::pow(k / sigma, 2) / 2));
+  for (double& tap : taps) tap /= sum;
+  return taps;
+}
+
+Line forward(const Line& x, const Line& a, double b, bool steady) {
+  Line y(x.size());
+  double before = steady ? b * x[0] / (1 - a[0]) : 0;
+  for (std::size_t i = 0; i < x.size(); ++i) y[i] = before = (a[i] * before) + (b * x[i]);
+  return y;
+}
+
+Line reversed(const Line& line) { return {line.rbegin(), line.rend()}; }
+
+double window(const std::string& name, double q) {
+  if (name == "shepp_logan") return q == 0 ? 1 : std::sin(kPi * q / 2) / (kPi * q / 2);
+  if (name == "cosine") return std::cos(kPi * q / 2);
+  if (name == "hamming") return 0.54 + (0.46 * std::cos(kPi * q));
+  if (name == "hann") return (1 + std::cos(kPi * q)) / 2;
+  return 1;
+}
+
+/// h[0] to h[count - 1], by five-point Gauss-Legendre rules on panels of under half a period.
+Line ramp_taps(const Ramp& ramp, int count) {
+  const double inner = std::sqrt(5 - (2 * std::sqrt(10.0 / 7))) / 3;
+  const double outer = std::sqrt(5 + (2 * std::sqrt(10.0 / 7))) / 3;
+  const double heavy = (322 + (13 * std::sqrt(70.0))) / 900;
+  const double light = (322 - (13 * std::sqrt(70.0))) / 900;
+  const std::array<std::array<double, 2>, 5> rule = {
+      {{-outer, light}, {-inner, heavy}, {0, 128.0 / 225}, {inner, heavy}, {outer, light}}};
+
+  const double fc = rounded(ramp.cutoff) / 2;
+  const int panels = (2 * count) + 64;
+  const double half = fc / panels / 2;
+  Line h(count);
+  for (int panel = 0; panel < panels; ++panel) {
+    for (const auto& [node, weight] : rule) {
+      const double f = ((2 * panel) + 1 + node) * half;
+      const double term = 2 * weight * half * f * window(ramp.window, f / fc) / ramp.pitch;
+      // cos(2 pi f n), turned on by one step for each n.
+      const double step_cos = std::cos(2 * kPi * f);
+      const double step_sin = std::sin(2 * kPi * f);
+      double cosine = 1;
+      double sine = 0;
+      for (double& tap : h) {
+        tap += term * cosine;
+        const double next = (cosine * step_cos) - (sine * step_sin);
+        sine = (sine * step_cos) + (cosine * step_sin);
+        cosine = next;
+      }
+    }
+  }
+  return h;
+}
+
+}  // namespace
+
+Image separable(const Image& in, const Line& taps_x, const Line& taps_y,
+                const std::string& border) {
+  return correlate(correlate(in, 'x', taps_x, border), 'y', taps_y, border);
+}
+
+Image gaussian(const Image& in, double sigma_x, double sigma_y, const std::string& border) {
+  return separable(in, bell(rounded(sigma_x)), bell(rounded(sigma_y)), border);
+}
+
+Image recurrence(const Image& in, const Image& a, double b, char axis, const std::string& direction,
+                 bool steady) {
+  return each_line(in, axis, [&](Line line, int index) {
+    const Line factors = line_of(a, axis, index);
+    if (direction != "backward") line = forward(line, factors, rounded(b), steady);
+    if (direction != "forward")
+      line = reversed(forward(reversed(line), reversed(factors), rounded(b), steady));
+    return line;
+  });
+}
+
+Image ramp(const Image& in, const Ramp& ramp) {
+  const int n = ramp.axis == 'x' ? in.width : in.height;
+  const Line h = ramp_taps(ramp, n);
+  // t[i], the sum of all taps beyond i. The taps of both sides and the centre sum to 0.
+  Line t(n);
+  for (int i = 0; i < n; ++i) t[i] = i == 0 ? -h[0] / 2 : t[i - 1] - h[i];
+  return each_line(in, ramp.axis, [&](const Line& p, int) {
+    Line out(n);
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j) out[i] += p[j] * h[std::abs(i - j)];
+      if (ramp.pad == "edge") out[i] += (p[0] * t[i]) + (p[n - 1] * t[n - 1 - i]);
+    }
+    return out;
+  });
+}
+
+}  // namespace reference

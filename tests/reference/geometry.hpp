@@ -1,0 +1,46 @@
+#pragma once
+
+#include <numbers>
+#include <string>
+
+#include "tests/reference/image.hpp"
+
+namespace reference {
+
+struct Scanner {
+  std::string trajectory = "arc";
+  char sweep_axis = 'x';
+  double pitch_x = 1;
+  double pitch_y = 1;
+  double distance = 1;
+  double pivot = 0;
+  double foot_x = 0;
+  double foot_y = 0;
+};
+
+/// The angles are in degrees.
+inline Image cosine_weight(const Image& in, const Scanner& scanner, double angle, double tilt = 0,
+                           bool from_normal = false) {
+  const double theta = angle * std::numbers::pi / 180;
+  const double phi = tilt * std::numbers::pi / 180;
+  const double r = scanner.distance - scanner.pivot;
+  double us = scanner.trajectory == "linear" ? r * std::tan(theta) : 0;
+  double zs = scanner.distance;
+  double psi = 0;
+  if (scanner.trajectory == "arc") {
+    const double u = r * std::sin(theta);
+    const double z = scanner.pivot + (r * std::cos(theta));
+    us = (u * std::cos(phi)) - (z * std::sin(phi));
+    zs = (u * std::sin(phi)) + (z * std::cos(phi));
+    psi = from_normal ? 0 : theta - phi;
+  }
+  return like(in, [&](int x, int y) {
+    double u = (x - scanner.foot_x) * scanner.pitch_x;
+    double v = (y - scanner.foot_y) * scanner.pitch_y;
+    if (scanner.sweep_axis == 'y') std::swap(u, v);
+    return in.at(x, y) * ((zs * std::cos(psi)) - ((u - us) * std::sin(psi))) /
+           std::hypot(u - us, v, zs);
+  });
+}
+
+}  // namespace reference

@@ -1,0 +1,112 @@
+#include <numeric>
+
+#include "tests/reference/corrections.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// Transmission with a ragged shadow along each edge, dark pixels inside, and a line that is all
+/// dark.
+Frame shadowed(Size size) {
+  Frame frame = random_frame(size, 0.1F, 1);
+  const Frame depth = random_frame({4, std::max(size.width, size.height)}, -0.1F, 0.2F);
+  const Mask specks = random_mask(size, 0.02F);
+  const auto within = [](int position, int length, float fraction) {
+    return static_cast<float>(position) < fraction * static_cast<float>(length);
+  };
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      if (within(x, size.width, depth(0, y)) ||
+          within(size.width - 1 - x, size.width, depth(1, y)) ||
+          within(y, size.height, depth(2, x)) ||
+          within(size.height - 1 - y, size.height, depth(3, x)) || specks(x, y) != 0 || x == 9 ||
+          y == 9) {
+        frame(x, y) *= 0.004F;
+      }
+    }
+  }
+  return frame;
+}
+
+std::string geometry(char axis) {
+  return concat("[geometry]\npixel_mm = [0.8, 2.5]\nsweep_axis = '", axis, "'");
+}
+
+}  // namespace
+
+BACKEND_TEST("field matches its formula", "[stage]") {
+  const Size size = GENERATE(from_range(kAwkwardSizes));
+  const char axis = GENERATE('x', 'y');
+  const bool has_margin = GENERATE(false, true);
+  const int margin = !has_margin ? 0 : (axis == 'x' ? 5 : 2);
+  double outside = 0;
+  const Result result = check_against(
+      backend,
+      {one_stage("field", has_margin ? "" : "margin_mm = 0") + geometry(axis),
+       {shadowed(size), shadowed(size)}},
+      [&](const auto& in, int) {
+        const auto marks = reference::outside(in, reference::filled(in, 0), axis, 0.005, margin);
+        outside += std::reduce(marks.values.begin(), marks.values.end());
+        return reference::field(in, marks, axis);
+      },
+      0);
+  CHECK(result.counts[Counter::outside] == outside);
+}
+
+BACKEND_TEST("field finds a shadow that is in the flat too", "[stage]") {
+  const char axis = GENERATE('x', 'y');
+  const Size size{83, 71};
+  Calibration maps{Frame(size, 100), random_frame(size, 1000, 1100), {}};
+  Frames frames = random_frames(size, 2, 400, 900);
+  const Frame noise = random_frame(size, 97, 110);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      if (x < 12 || y > 60) maps.flat(x, y) = frames[0](x, y) = frames[1](x, y) = noise(x, y);
+    }
+  }
+  maps.flat(size.width - 1, 0) = 0;  // A dead pixel in a lit corner is no shadow.
+  const auto dark = widen(maps.dark);
+  const auto flat = widen(maps.flat);
+  const auto bad = reference::dead_or(dark, flat, reference::filled(flat, 0));
+  double outside = 0;
+  const Result result = check_against(
+      backend, {stage_list({"flat_field", "bad_pixels", "field"}) + geometry(axis), frames, maps},
+      [&](const auto& in, int) {
+        const auto t = reference::bad_pixels(reference::flat_field(in, dark, flat), bad);
+        const auto marks = reference::outside(t, reference::unlit(dark, flat, bad), axis, 0.005,
+                                              axis == 'x' ? 5 : 2);
+        outside += std::reduce(marks.values.begin(), marks.values.end());
+        return reference::field(t, marks, axis);
+      });
+  CHECK(result.counts[Counter::outside] == outside);
+  CHECK(outside > 2 * ((83 * 71) - ((83 - 12) * 61)));
+}
+
+BACKEND_TEST("field keeps the outside out of later statistics", "[stage]") {
+  const char axis = GENERATE('x', 'y');
+  check_against(backend,
+                {stage_list({"field", "log", "normalize"}) + geometry(axis),
+                 {shadowed({131, 67}), shadowed({131, 67})}},
+                [&](const auto& in, int) {
+                  const auto marks = reference::outside(in, reference::filled(in, 0), axis, 0.005,
+                                                        axis == 'x' ? 5 : 2);
+                  return reference::normalize(reference::log(reference::field(in, marks, axis)),
+                                              "mean", marks);
+                });
+}
+
+BACKEND_TEST("field does not round an exact margin up", "[stage]") {
+  Frame line({100, 1}, 1);
+  line(0, 0) = 0;
+  const Result result = process(
+      backend, {one_stage("field", "margin_mm = 2.1") + "geometry.pixel_mm = 0.07", {line}});
+  CHECK(result.counts[Counter::outside] == 1 + 30);
+}
+
+TEST_CASE("field needs the pitch for a margin") {
+  CHECK_FAILS(UsageError, "geometry.pixel_mm", Trial{one_stage("field"), {Frame({4, 3})}}.plan());
+}
+
+}  // namespace tomoprep::test

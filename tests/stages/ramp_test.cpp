@@ -1,0 +1,69 @@
+#include <numbers>
+
+#include "tests/reference/filters.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+void check_ramp(BackendKind backend, const reference::Ramp& ramp, const Frames& frames) {
+  const std::string keys = concat("window = '", ramp.window, "', cutoff = ", ramp.cutoff,
+                                  ", pad = '", ramp.pad, "', axis = '", ramp.axis, "'");
+  check_against(
+      backend, {concat(one_stage("ramp", keys), "geometry.pixel_mm = ", ramp.pitch), frames},
+      [&](const auto& in, int) { return reference::ramp(in, ramp); }, kChainTolerance,
+      1 / (2 * ramp.pitch));
+}
+
+}  // namespace
+
+BACKEND_TEST("ramp matches its formula on both axes with both pads", "[stage]") {
+  const Size size = GENERATE(from_range(kAwkwardSizes));
+  const char axis = GENERATE('x', 'y');
+  const std::string pad = GENERATE("edge", "zero");
+  check_ramp(backend, {"ram_lak", 1, pad, axis, 0.25}, random_frames(size, 2, 1, 3));
+}
+
+BACKEND_TEST("ramp matches its formula for every window", "[stage]") {
+  const std::string window = GENERATE("ram_lak", "shepp_logan", "cosine", "hamming", "hann");
+  const double cutoff = GENERATE(1.0, 0.5, 0.37);
+  check_ramp(backend, {window, cutoff, "edge", 'x', 0.1}, random_frames({131, 9}, 1, 0, 3));
+}
+
+BACKEND_TEST("ramp is right on a detector's longest lines", "[stage]") {
+  const char axis = GENERATE('x', 'y');
+  check_ramp(backend, {"hann", 1, "edge", axis, 0.085},
+             random_frames(axis == 'x' ? Size{3584, 3} : Size{3, 4099}, 1, 0, 3));
+}
+
+BACKEND_TEST("ramp is right on more lines than one batch of transforms", "[stage][large]") {
+  const char axis = GENERATE('x', 'y');
+  check_ramp(backend, {"cosine", 1, "edge", axis, 1},
+             random_frames(axis == 'x' ? Size{130, 21001} : Size{21001, 130}, 1, 0, 3));
+}
+
+BACKEND_TEST("ramp answers an impulse with the taps of Ramachandran and Lakshminarayanan",
+             "[stage]") {
+  constexpr double kOdd = -1 / (std::numbers::pi * std::numbers::pi);
+  const Result result =
+      process(backend, {one_stage("ramp"), {frame_of({7, 1}, {0, 0, 0, 1, 0, 0, 0})}});
+  check_close(result.frames[0], {7, 1, {kOdd / 9, 0, kOdd, 0.25, kOdd, 0, kOdd / 9}}, 1e-6);
+}
+
+BACKEND_TEST("ramp with edge padding takes a constant line to 0", "[stage]") {
+  check_against(
+      backend, {one_stage("ramp", "window = 'hamming', cutoff = 0.8"), {Frame({301, 2}, 4)}},
+      [](const auto& in, int) { return reference::filled(in, 0); }, 0, 0.5);
+}
+
+BACKEND_TEST("ramp follows the sweep axis and its pitch", "[stage]") {
+  check_against(
+      backend,
+      {one_stage("ramp") + "geometry = {sweep_axis = 'y', pixel_mm = [3, 0.5]}",
+       random_frames({21, 40}, 1, 0, 1)},
+      [](const auto& in, int) { return reference::ramp(in, {.axis = 'y', .pitch = 0.5}); },
+      kChainTolerance);
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/dtype.hpp"
+#include "data/formats/file.hpp"
+#include "data/frame.hpp"
+
+namespace tomoprep::test {
+
+/// Measured projections and format samples, which are not part of the project.
+Path public_data();
+
+/// An empty folder that goes with this object.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  /// The path of a file in it, whose folders are made.
+  std::string operator/(const std::string& name) const;
+  /// All that it holds, hidden files too, in order.
+  [[nodiscard]] std::vector<std::string> names() const;
+
+ private:
+  Path path_;
+};
+
+/// A frame's values as samples of a working type.
+std::vector<std::byte> to_samples(const Frame& frame, DType type);
+
+void save(const Path& path, const std::vector<Frame>& frames, DType type = DType::float32);
+std::vector<Frame> load(const Path& path);
+void save_bytes(const Path& path, const std::string& bytes);
+std::string load_bytes(const Path& path);
+
+}  // namespace tomoprep::test

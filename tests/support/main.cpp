@@ -1,0 +1,90 @@
+// Runs the cases that this machine can, and reports the others as skipped. Catch2 version 2 has no
+// skipping of its own, and would count a case that returns early as passed.
+
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#include <catch2/catch_test_case_info.hpp>
+#include <catch2/internal/catch_test_case_registry_impl.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
+#include <catch2/catch.hpp>
+#endif
+
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+
+#include "pipeline/backend.hpp"
+#include "tests/support/files.hpp"
+
+namespace {
+
+constexpr int kAllSkipped = 77;
+
+std::string why_no_gpu() {
+  try {
+    tomoprep::Backend::open({.kind = tomoprep::BackendKind::cuda});
+    return {};
+  } catch (const tomoprep::DeviceError& error) {
+    const std::string cause = error.what();
+    return cause.substr(0, cause.find(';'));
+  }
+}
+
+std::string why_no_data() {
+  return std::filesystem::exists(tomoprep::test::public_data())
+             ? ""
+             : "TOMOPREP_TEST_DATA names no folder";
+}
+
+int run(int argc, char** argv) {
+  Catch::Session session;
+  if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
+  for (const std::string_view word : std::span(argv, argc)) {
+    if (word.starts_with("--list") || word == "-l" || word == "--help") return session.run();
+  }
+  const auto selected = [&] {
+    const Catch::Config& config = session.config();
+    return Catch::filterTests(Catch::getAllTestCasesSorted(config), config.testSpec(), config);
+  };
+  if (selected().empty()) {
+    std::cout << "No test case matches\n";
+    return EXIT_FAILURE;
+  }
+
+  const char* required = std::getenv("TOMOPREP_REQUIRE_GPU");
+  std::size_t skipped = 0;
+  for (const auto& [tag, why] :
+       {std::pair{"[cuda]", &why_no_gpu}, std::pair{"[data]", &why_no_data}}) {
+    std::optional<std::string> reason;
+    for (const auto& test : selected()) {
+      if (test.getTestCaseInfo().tagsAsString().find(tag) == std::string::npos) continue;
+      if (!reason) reason = why();
+      if (reason->empty()) break;
+      if (why == &why_no_gpu && required != nullptr && std::string_view(required) == "1") {
+        std::cout << "FAILED: TOMOPREP_REQUIRE_GPU is 1, but " << *reason << '\n';
+        return EXIT_FAILURE;
+      }
+      std::cout << "SKIPPED: " << test.getTestCaseInfo().name << ": " << *reason << '\n';
+      ++skipped;
+    }
+    if (reason.value_or("").empty()) continue;
+    Catch::ConfigData narrowed = session.configData();
+    narrowed.testsOrTags.push_back(tomoprep::concat('~', tag));
+    session.useConfigData(narrowed);
+  }
+  const int status = selected().empty() ? kAllSkipped : std::min(session.run(), 1);
+  if (skipped > 0) std::cout << tomoprep::counted(skipped, "test case") << " skipped\n";
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,174 @@
+#include "tests/support/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "pipeline/ring.hpp"
+#include "tests/support/files.hpp"
+
+namespace tomoprep::test {
+namespace {
+
+std::mt19937& engine() {
+  static std::string test;
+  static std::mt19937 numbers;  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests are meant to repeat.
+  if (const std::string now = Catch::getResultCapture().getCurrentTestName(); now != test) {
+    test = now;
+    numbers.seed();  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  }
+  return numbers;
+}
+
+void through_slots(Executor& executor, const Trial& trial, Result& result) {
+  stream_sweep(
+      executor, static_cast<int>(trial.frames.size()),
+      [&](int view, std::span<std::byte> frame) {
+        std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
+      },
+      [&](int view, std::span<const float> frame, const Counts& counts) {
+        std::ranges::copy(frame, result.frames[view].pixels.begin());
+        result.counts += counts;
+      });
+}
+
+/// Each frame has a buffer of its own, with gaps after its rows that must stay as they are. Pitches
+/// differ from view to view, so that some rows are aligned and some are not.
+void as_residents(Backend& backend, Executor& executor, const Plan& plan, const Trial& trial,
+                  Result& result) {
+  constexpr std::byte kPoison{0xff};  // A NaN.
+  std::vector<Backend::Buffer> buffers;
+  const auto upload = [&](const std::vector<std::byte>& bytes) {
+    std::byte* buffer = buffers.emplace_back(backend.allocate(bytes.size())).get();
+    backend.copy(buffer, bytes.data(), bytes.size());
+    backend.finish_copies();
+    return buffer;
+  };
+  std::vector<View> views;
+  for (int index = 0; index < plan.input.views; ++index) {
+    View& view = views.emplace_back(plan.view(index, nullptr, nullptr));
+    view.input_pitch += index % 3 * size_of(trial.type);
+    view.output_pitch += index % 5 * sizeof(float);
+    const std::vector<std::byte> tight = to_samples(trial.frames[index], trial.type);
+    std::vector padded(std::size_t{view.input_pitch} * plan.input.size.height, kPoison);
+    for (std::size_t y = 0; y * view.input_pitch < padded.size(); ++y) {
+      std::memcpy(&padded[y * view.input_pitch], &tight[y * plan.input_pitch()],
+                  plan.input_pitch());
+    }
+    view.input = upload(padded);
+    view.output =
+        upload(std::vector(std::size_t{view.output_pitch} * plan.output.size.height, kPoison));
+  }
+  for (std::size_t first = 0; first < views.size(); first += trial.launch_views) {
+    executor.start_resident(std::span(views).subspan(
+        first, std::min<std::size_t>(trial.launch_views, views.size() - first)));
+    for (const Counts& counts : executor.finish_resident()) result.counts += counts;
+  }
+  std::size_t overrun = 0;
+  for (const View& view : views) {
+    std::vector<std::byte> padded(std::size_t{view.output_pitch} * plan.output.size.height);
+    backend.copy(padded.data(), view.output, padded.size());
+    backend.finish_copies();
+    for (int y = 0; y < plan.output.size.height; ++y) {
+      const auto row =
+          std::span(padded).subspan(std::size_t{view.output_pitch} * y, view.output_pitch);
+      std::memcpy(&result.frames[view.index](0, y), row.data(), plan.output_pitch());
+      overrun += std::ranges::count_if(row.subspan(plan.output_pitch()),
+                                       [&](std::byte b) { return b != kPoison; });
+    }
+  }
+  CHECK(overrun == 0);
+}
+
+}  // namespace
+
+Frame random_frame(Size size, float low, float high) {
+  Frame frame(size);
+  std::uniform_real_distribution<float> uniform(low, high);
+  std::ranges::generate(frame.pixels, [&, &numbers = engine()] { return uniform(numbers); });
+  return frame;
+}
+
+Frames random_frames(Size size, int count, float low, float high) {
+  Frames frames(count);
+  std::ranges::generate(frames, [&] { return random_frame(size, low, high); });
+  return frames;
+}
+
+Frames random_counts(Size size, int count, float low, float high) {
+  Frames frames = random_frames(size, count, low, high);
+  for (Frame& frame : frames) {
+    for (float& value : frame.pixels) value = std::floor(value);
+  }
+  return frames;
+}
+
+Mask random_mask(Size size, float fraction) {
+  Mask mask(size);
+  std::ranges::transform(random_frame(size, 0, 1).pixels, mask.pixels.begin(),
+                         [&](float u) { return u < fraction ? 1 : 0; });
+  return mask;
+}
+
+Frame frame_of(Size size, std::vector<float> pixels) {
+  REQUIRE(pixels.size() == size.pixels());
+  Frame frame(size);
+  frame.pixels = std::move(pixels);
+  return frame;
+}
+
+std::string one_stage(const std::string& type, const std::string& keys) {
+  return concat("stage = [{type = '", type, "'", keys.empty() ? "" : ", ", keys, "}]\n");
+}
+
+std::string stage_list(const std::vector<std::string>& types) {
+  return concat("stage = [{type = '", join(types, "'}, {type = '"), "'}]\n");
+}
+
+Plan Trial::plan() const {
+  Config config = Config::parse(toml);
+  Recipe recipe = make_recipe(config, frames.front().size, static_cast<int>(frames.size()), type);
+  recipe.calibration = calibration;
+  recipe.load_image = [&](const std::string& path) { return images.at(path); };
+  return make_plan(std::move(recipe), fuse);
+}
+
+Result process(BackendKind backend, const Trial& trial) {
+  const Plan plan = trial.plan();
+  const auto opened = Backend::open({.kind = backend, .threads = trial.threads});
+  const bool resident = trial.launch_views > 0;
+  const auto executor = opened->build(plan, {.slots = resident ? 0 : 2,
+                                             .launch_views = std::max(1, trial.launch_views),
+                                             .graph = trial.graph});
+  Result result{Frames(trial.frames.size(), Frame(plan.output.size)), {}, plan.defects};
+  resident ? as_residents(*opened, *executor, plan, trial, result)
+           : through_slots(*executor, trial, result);
+  return result;
+}
+
+reference::Image widen(const Frame& frame) {
+  return {frame.size.width, frame.size.height, {frame.pixels.begin(), frame.pixels.end()}};
+}
+
+reference::Image widen(const Mask& mask) {
+  return {mask.size.width, mask.size.height, {mask.pixels.begin(), mask.pixels.end()}};
+}
+
+std::vector<reference::Image> widen(const Frames& frames) {
+  std::vector<reference::Image> images(frames.size());
+  std::ranges::transform(frames, images.begin(), [](const Frame& frame) { return widen(frame); });
+  return images;
+}
+
+void check_close(const Frame& out, const reference::Image& expected, double tolerance,
+                 double slack) {
+  REQUIRE(out.size == Size{expected.width, expected.height});
+  reference::Image difference = widen(out);
+  for (std::size_t i = 0; i < out.pixels.size(); ++i) difference.values[i] -= expected.values[i];
+  const double error = reference::norm(difference);
+  const double allowed = (tolerance * reference::norm(expected)) + slack;
+  CHECK(error <= allowed);
+}
+
+}  // namespace tomoprep::test

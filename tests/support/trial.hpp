@@ -1,0 +1,86 @@
+#pragma once
+
+// Runs stages on frames in memory, and compares the result with the reference.
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pipeline/backend.hpp"
+#include "tests/reference/image.hpp"
+#include "tests/support/catch.hpp"
+
+namespace tomoprep::test {
+
+/// One pixel, single lines, primes, and lines longer than a block, a tile or a run.
+inline constexpr std::array<Size, 8> kAwkwardSizes = {
+    {{1, 1}, {1, 7}, {7, 1}, {13, 11}, {131, 67}, {256, 64}, {1031, 5}, {5, 1031}}};
+
+inline constexpr double kStageTolerance = 1e-5;
+inline constexpr double kChainTolerance = 1e-4;
+
+using Frames = std::vector<Frame>;
+
+/// Uniform values. Each call gives other ones, but a test gets the same on every run.
+Frame random_frame(Size size, float low, float high);
+Frames random_frames(Size size, int count, float low, float high);
+/// Whole numbers.
+Frames random_counts(Size size, int count, float low, float high);
+Mask random_mask(Size size, float fraction);
+Frame frame_of(Size size, std::vector<float> pixels);
+
+/// `stage = [{type = "TYPE", KEYS}]`, and a newline.
+std::string one_stage(const std::string& type, const std::string& keys = "");
+/// `stage = [...]` of stages with their defaults, and a newline.
+std::string stage_list(const std::vector<std::string>& types);
+
+struct Trial {
+  std::string toml;
+  Frames frames;
+  Calibration calibration{};
+  DType type = DType::float32;
+  std::map<std::string, Frame> images{};  ///< By the paths that stages name.
+  bool fuse = true;
+  bool graph = true;
+  int threads = 0;
+  /// If not 0, the frames are resident and go this many to a launch. Otherwise they take slots.
+  int launch_views = 0;
+
+  [[nodiscard]] Plan plan() const;
+};
+
+struct Result {
+  Frames frames;
+  Counts counts;
+  DefectCounts defects;
+};
+
+Result process(BackendKind backend, const Trial& trial);
+
+reference::Image widen(const Frame& frame);
+reference::Image widen(const Mask& mask);
+std::vector<reference::Image> widen(const Frames& frames);
+
+/// The product's accuracy: |out - expected| <= tolerance |expected| + slack, in L2.
+void check_close(const Frame& out, const reference::Image& expected, double tolerance,
+                 double slack = 0);
+
+/// Runs the trial, and compares each view with `formula(input, view)`. `gain` is G, the factor on
+/// the allowance for cancellation.
+template <class Formula>
+Result check_against(BackendKind backend, const Trial& trial, Formula formula,
+                     double tolerance = kStageTolerance, double gain = 0) {
+  CAPTURE(trial.toml, trial.frames.front().size);
+  Result result = process(backend, trial);
+  REQUIRE(result.frames.size() == trial.frames.size());
+  for (int view = 0; view < std::ssize(trial.frames); ++view) {
+    CAPTURE(view);
+    const reference::Image input = widen(trial.frames[view]);
+    check_close(result.frames[view], formula(input, view), tolerance,
+                1e-6 * gain * reference::norm(input));
+  }
+  return result;
+}
+
+}  // namespace tomoprep::test
