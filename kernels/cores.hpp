@@ -58,8 +58,20 @@ struct LineFilter {
   Border border = Border::zero;
   int reach = 0;            ///< How far `reflect` extends a line at each end.
   Table<Complex> spectrum;  ///< Divided by `length`.
-  /// For `nearest`: the weights of a line's first value at each position, then of its last.
-  Table<float> end_weights;
+  /// For `nearest`: the weights of a line's first and last value at each position.
+  Table<float> first_weights;
+  Table<float> last_weights;
+
+  /// The tables of a GPU kernel that keeps rows in shared memory from load to store. Where the
+  /// radix is 0, cuFFT does the work.
+  struct InBlock {
+    static constexpr int kPoints = 4096;  ///< In a block, and so in the longest row.
+    static constexpr int kStride = 256;
+
+    int radix = 0;  ///< A row has up to radix * kStride pixels.
+    Table<float> spectrum;
+    Table<Complex> twiddles;
+  } in_block;
 };
 
 /// The median of a few listed pixels, for each of many lists. It writes no image.

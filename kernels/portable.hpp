@@ -80,8 +80,8 @@ TOMOPREP_PORTABLE bool is_finite(float x) { return absolute(x) <= kLargestFloat;
 
 /// An infinity becomes the largest float of its sign, and a NaN becomes 0.
 TOMOPREP_PORTABLE float made_finite(float x) {
-  if (x > 0) return at_most(x, kLargestFloat);
-  return x <= 0 ? at_least(x, -kLargestFloat) : 0;
+  const float bounded = at_most(at_least(x, -kLargestFloat), kLargestFloat);
+  return absolute(x) >= 0 ? bounded : 0;
 }
 
 /// -ln x for a positive normal x, within 4e-7 of the result even next to x = 1, where the GPU's

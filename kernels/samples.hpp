@@ -13,7 +13,7 @@ namespace tomoprep {
 
 /// Calls `use` with a value of the C++ type of a working type.
 template <class Use>
-TOMOPREP_PORTABLE void with_sample_type(DType type, Use use) {
+constexpr void with_sample_type(DType type, Use use) {
   if (type == DType::uint16) return use(std::uint16_t{});
   if (type == DType::float32) return use(float{});
   if (type == DType::int16) return use(std::int16_t{});

@@ -36,7 +36,7 @@ struct Tally {
 using Counts = Tally<std::uint32_t>;
 
 /// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
-struct Angles {
+struct alignas(16) Angles {
   float source_u = 0;  ///< mm from the foot along the sweep axis.
   float source_z = 0;  ///< mm above the detector.
   float sin_ray = 0;   ///< Of the angle between the central ray and the detector's normal.
@@ -44,14 +44,14 @@ struct Angles {
 };
 
 /// All that differs from view to view. Kernels read it at run time, so a graph is never rebuilt.
-struct View {
+struct alignas(16) View {
   const std::byte* input = nullptr;
-  std::byte* output = nullptr;
-  Counts* counts = nullptr;
   std::uint32_t input_pitch = 0;  ///< Bytes from row to row.
+  int index = 0;                  ///< The view's place in its sweep.
+  std::byte* output = nullptr;
   std::uint32_t output_pitch = 0;
   Angles angles;
-  int index = 0;  ///< The view's place in its sweep.
+  Counts* counts = nullptr;
 };
 
 /// The most views that one launch covers.

@@ -82,12 +82,12 @@ Plan make_plan(Recipe recipe, bool fuse) {
 
   Plan plan;
   plan.input = recipe.input;
-  Planner planner(plan, static_cast<float>(recipe.saturation));
+  Planner planner(plan, static_cast<float>(recipe.saturation), fuse);
   for (auto stage = recipe.stages.begin(); stage != recipe.stages.end(); ++stage) {
     scene.statistics_follow = std::any_of(stage + 1, recipe.stages.end(), [](const auto& later) {
       return later.info->takes_statistics;
     });
-    planner.begin_stage(stage->label(), fuse);
+    planner.begin_stage(stage->label());
     stage->info->plan(stage->arguments, scene, planner);
     scene.domain = stage->info->result.value_or(scene.domain);
   }

@@ -72,7 +72,7 @@ struct Plan {
 };
 
 /// Checks the stage list and cuts it into passes: as few as it can, or with `fuse` off, so that no
-/// two stages share one.
+/// two stages share one and the GPU leaves every transform to cuFFT.
 Plan make_plan(Recipe recipe, bool fuse = true);
 
 }  // namespace tomoprep

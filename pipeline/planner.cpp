@@ -25,7 +25,7 @@ void note(std::vector<std::string>& stages, const std::string& stage) {
 
 }  // namespace
 
-Planner::Planner(Plan& plan, float saturation) : plan_(plan) {
+Planner::Planner(Plan& plan, float saturation, bool fuse) : plan_(plan), fuse_(fuse) {
   open({}, plan.input.size);
   Input& input = open_.pass.input;
   input.place = Place::frame;
@@ -33,8 +33,8 @@ Planner::Planner(Plan& plan, float saturation) : plan_(plan) {
   input.saturation = saturation;
 }
 
-void Planner::begin_stage(std::string label, bool fuse) {
-  if (!fuse && !is_idle()) close();
+void Planner::begin_stage(std::string label) {
+  if (!fuse_ && !is_idle()) close();
   stage_ = std::move(label);
 }
 
@@ -93,6 +93,8 @@ void Planner::add_point(std::type_index type, AnyOp op, bool stateful) {
 void Planner::filter(const Core& core) {
   if (!can_repeat()) close();
   open_.pass.core = core;
+  if (auto* lines = std::get_if<LineFilter>(&open_.pass.core); lines != nullptr && !fuse_)
+    lines->in_block = {};
   note(open_.stages, stage_);
 }
 

@@ -20,9 +20,9 @@ namespace tomoprep {
 class Planner final : public Builder {
  public:
   /// Adds passes and memory to `plan`, whose input is set.
-  Planner(Plan& plan, float saturation);
+  Planner(Plan& plan, float saturation, bool fuse);
 
-  void begin_stage(std::string label, bool fuse);
+  void begin_stage(std::string label);
   /// Sends the frame to the output.
   void finish();
 
@@ -55,6 +55,7 @@ class Planner final : public Builder {
   Buffer& buffer_of(Image image);
 
   Plan& plan_;
+  bool fuse_;
   PlannedPass open_;
   std::string stage_;
   std::vector<Buffer> buffers_;

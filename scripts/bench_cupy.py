@@ -69,7 +69,9 @@ class Sweep:
         random = cp.random.default_rng(1)
         self.counts = random.integers(1500, 12000, (VIEWS, HEIGHT, WIDTH), dtype=cp.uint16)
         self.dark = 350 + 100 * random.random((HEIGHT, WIDTH), dtype=cp.float32)
-        self.gain = 1 / (12000 + 2000 * random.random((HEIGHT, WIDTH), dtype=cp.float32) - self.dark)
+        self.gain = 1 / (
+            12000 + 2000 * random.random((HEIGHT, WIDTH), dtype=cp.float32) - self.dark
+        )
         self.out = cp.empty(self.counts.shape, cp.float32)
 
         angle = np.radians(np.linspace(-25, 25, VIEWS))[:, None, None]
@@ -103,7 +105,9 @@ def fbp(sweep: Sweep, length: int, batch: int, paired: bool) -> Callable[[], Non
     response = np.zeros(length)
     response[:WIDTH] = sweep.taps
     response[-WIDTH + 1 :] = sweep.taps[:0:-1]
-    spectrum = cp.asarray((np.fft.fft if paired else np.fft.rfft)(response).real / length, cp.float32)
+    spectrum = cp.asarray(
+        (np.fft.fft if paired else np.fft.rfft)(response).real / length, cp.float32
+    )
     of_first = cp.asarray(sweep.tail, cp.float32)
     of_last = of_first[::-1].copy()
 
@@ -128,7 +132,10 @@ def fbp(sweep: Sweep, length: int, batch: int, paired: bool) -> Callable[[], Non
     weighted, filtered = samples(padded), samples(result)
     dark, gain, v_square = rows(sweep.dark), rows(sweep.gain), rows(sweep.v_square)
     batches = [
-        [rows(array[first : first + batch]) for array in (sweep.counts, sweep.dot, sweep.square, sweep.out)]
+        [
+            rows(array[first : first + batch])
+            for array in (sweep.counts, sweep.dot, sweep.square, sweep.out)
+        ]
         for first in range(0, VIEWS, batch)
     ]
     first, last = weighted[..., :1], weighted[..., -1:]
@@ -156,7 +163,10 @@ def main() -> None:
         sweep.check(filtered=True)
         print(f"{times[variant]:8.2f} ms  {variant}", file=sys.stderr)
     best = min(times, key=times.__getitem__)
-    results = [{"case": "correct", "ms": pointwise}, {"case": "fbp-x", "ms": times[best], "variant": best}]
+    results = [
+        {"case": "correct", "ms": pointwise},
+        {"case": "fbp-x", "ms": times[best], "variant": best},
+    ]
     print(json.dumps(results, indent=2))
 
 

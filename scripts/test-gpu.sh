@@ -1,20 +1,38 @@
 #!/usr/bin/env bash
-# On a machine with a GPU: the whole suite, then the CUDA cases under compute-sanitizer.
+# On a machine with a GPU: the whole suite, and the CUDA cases under compute-sanitizer's memcheck
+# and racecheck.
 #
 #   scripts/test-gpu.sh [FOLDER]    the folder of the programs: build/bin, or a bundle's bin
 set -euo pipefail
 tests=${1:-$(dirname "$0")/../build/bin}/tomoprep_tests
 export TOMOPREP_REQUIRE_GPU=1
 
-"$tests" &
-jobs=($!)
 # The sanitizers slow kernels a hundredfold, so the cases with millions of pixels stay out. So do
 # those that only start the executable, whose kernels the others cover.
-for tool in memcheck racecheck; do
-  compute-sanitizer --tool "$tool" --error-exitcode 1 "$tests" '[cuda]~[large]~[program]' 2>&1 |
-    sed "s/^/$tool: /" &
-  jobs+=($!)
-done
+sanitized='[cuda]~[large]~[program]'
+# Catch2 version 2 has the first option, and exits with the number of cases.
+names=$("$tests" "$sanitized" --list-test-names-only 2>/dev/null || true)
+[[ -n $names ]] || names=$("$tests" "$sanitized" --list-tests --verbosity quiet)
+
+sanitize() {
+  local report
+  if report=$(compute-sanitizer --tool "$2" --error-exitcode 1 "$1" "$3" 2>&1); then
+    echo "$2 is clean after $SECONDS s: $3"
+  else
+    printf '%s FAILED: %s\n%s\n' "$2" "$3" "$report"
+    return 1
+  fi
+}
+export -f sanitize
+
+"$tests" &
+suite=$!
 status=0
-for job in "${jobs[@]}"; do wait "$job" || status=1; done
+sanitize "$tests" memcheck "$sanitized" &
+memcheck=$!
+# racecheck does its work on the host, so each case gets a process.
+xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
+  bash -c 'sanitize "$@"' - "$tests" racecheck <<<"$names" || status=1
+wait "$suite" || status=1
+wait "$memcheck" || status=1
 exit "$status"

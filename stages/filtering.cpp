@@ -21,12 +21,17 @@ std::vector<double> gaussian_taps(double sigma) {
 LineFilter line_filter(Builder& builder, Size size, Axis axis, std::span<const double> taps,
                        Border border) {
   const LineTables tables = line_tables(taps, size.along(axis), border);
+  const InBlockTables in_block =
+      axis == Axis::x ? in_block_tables(taps, size.width, border) : InBlockTables();
   return {.axis = axis,
           .length = tables.length,
           .border = border,
           .reach = tables.reach,
           .spectrum = builder.table(tables.spectrum),
-          .end_weights = builder.table(tables.end_weights)};
+          .first_weights = builder.table(tables.first_weights),
+          .last_weights = builder.table(tables.last_weights),
+          .in_block = {in_block.radix, builder.table(in_block.spectrum),
+                       builder.table(in_block.twiddles)}};
 }
 
 void convolve(Builder& builder, Size size, const Taps& taps, Border border, int iterations) {

@@ -104,10 +104,12 @@ class Convolver {
     });
     fft_.inverse(task.scratch(), floats);
     if (filter_.border != Border::nearest) return;
-    vectorized([=, weights = task.memory().at(filter_.end_weights)] {
+    const float* of_first = task.memory().at(filter_.first_weights);
+    const float* of_last = task.memory().at(filter_.last_weights);
+    vectorized([=] {
       for (int i = 0; i < n; ++i) {
-        line[i].real += (first.real * weights[i]) + (last.real * weights[n + i]);
-        line[i].imaginary += (first.imaginary * weights[i]) + (last.imaginary * weights[n + i]);
+        line[i].real += (first.real * of_first[i]) + (last.real * of_last[i]);
+        line[i].imaginary += (first.imaginary * of_first[i]) + (last.imaginary * of_last[i]);
       }
     });
   }

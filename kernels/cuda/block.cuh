@@ -22,12 +22,18 @@ struct Job {
   Output output;
 };
 
+struct BlockShape {
+  int threads;
+  std::size_t shared_bytes = 0;  ///< Dynamic.
+};
+
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t stream,
+void launch(void (*kernel)(Parameters...), dim3 grid, BlockShape block, cudaStream_t stream,
             const Arguments&... arguments) {
   cudaLaunchConfig_t config{};
   config.gridDim = grid;
-  config.blockDim = threads;
+  config.blockDim = block.threads;
+  config.dynamicSmemBytes = block.shared_bytes;
   config.stream = stream;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
@@ -35,10 +41,11 @@ void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t 
 /// A pass that is one kernel, with `tiles` blocks for each view. The view is the grid's fastest
 /// index, so blocks that run together share their part of the calibration maps in the cache.
 template <class Core>
-Kernel tiled(void (*kernel)(Job, Core), const Pass& pass, const Core& core, dim3 tiles) {
+Kernel tiled(void (*kernel)(Job, Core), const Pass& pass, const Core& core, dim3 tiles,
+             std::size_t shared_bytes = 0) {
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
           .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
-            launch(kernel, dim3(views, tiles.x, tiles.y), kThreads, stream,
+            launch(kernel, dim3(views, tiles.x, tiles.y), {kThreads, shared_bytes}, stream,
                    Job{buffers, pass.input, pass.output}, core);
           }};
 }
@@ -53,6 +60,8 @@ class BlockViews {
     buffers_ = &buffers;
     first_ = first;
     count_ = min(kViews, __ldg(&buffers.descriptor->count) - first);
+    alignment_ = {__ldg(&buffers.descriptor->alignment.input),
+                  __ldg(&buffers.descriptor->alignment.output)};
     const int* words = reinterpret_cast<const int*>(&buffers.descriptor->views[first]);
     const int staged = kViews == 1 ? 1 : count_;  // One view need not wait for the count.
 #pragma unroll 1
@@ -92,6 +101,7 @@ class BlockViews {
     run.of_view = &view(slot);
     run.counts = reinterpret_cast<Counts*>(shared().counts) + slot;
     run.memory = memory(slot);
+    run.alignment = alignment_;
     return run;
   }
 
@@ -114,6 +124,7 @@ class BlockViews {
   const Buffers* buffers_;
   int first_;
   int count_;
+  Alignment alignment_;
 };
 
 using BlockView = BlockViews<1>;

@@ -14,10 +14,17 @@
 
 namespace tomoprep::cuda {
 
+/// The largest power of two, up to 16, that divides the address of every row of a launch's frames.
+struct Alignment {
+  unsigned input = 0;
+  unsigned output = 0;
+};
+
 /// The views of the current launch, in device memory. Kernels take everything that changes from
 /// here, so one captured graph serves any frames.
 struct Descriptor {
   int count = 0;
+  Alignment alignment;
   std::array<View, kMaxLaunchViews> views{};
 };
 

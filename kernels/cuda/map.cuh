@@ -51,16 +51,18 @@ __global__ void __launch_bounds__(kThreads) map_stacks(const __grid_constant__ J
   const int y = quad / quads_in_row;
   if (y < job.input.size.height) {
     int view = 0;
+#pragma unroll 1
     for (; view + kMapRuns <= block.count(); view += kMapRuns) {
       map_views<Ops, kMapRuns>(job, block, x, y, view);
     }
+#pragma unroll 1
     for (; view < block.count(); ++view) map_views<Ops, 1>(job, block, x, y, view);
   }
   block.end();
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const Pointwise& core) {
+Kernel prepare_map(const Pass& pass, const Pointwise& core) {
   const Rect region = pass.output.region();
   const Kernel tiles = tiled(
       map_tiles<Ops>, pass, core,
@@ -70,8 +72,14 @@ Kernel prepare(const Pass& pass, const Pointwise& core) {
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
     if (views < kMapRuns && !pass.input.prologue.stateful)
       return tiles.launch(buffers, views, stream);
-    launch(map_stacks<Ops>, stacks, kThreads, stream, Job{buffers, pass.input, pass.output});
+    launch(map_stacks<Ops>, stacks, {kThreads}, stream, Job{buffers, pass.input, pass.output});
   }};
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const Pointwise& core) {
+  return with_best_fit<Ops>(CommonChains<Ops, Pointwise>{}, pass,
+                            [&]<class Fit>(Fit) { return prepare_map<Fit>(pass, core); });
 }
 
 }  // namespace tomoprep::cuda

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kThreads)
 
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream) {
-  launch(merge_partials, views, kThreads, stream, buffers, measure.result, blocks);
+  launch(merge_partials, views, {kThreads}, stream, buffers, measure.result, blocks);
 }
 
 }  // namespace tomoprep::cuda

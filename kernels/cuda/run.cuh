@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/chain.hpp"
+#include "kernels/cuda/launch.hpp"
 #include "kernels/memory.hpp"
 #include "kernels/view.hpp"
 
@@ -30,8 +30,6 @@ __device__ __forceinline__ const Vector<T, kLanes>& vector_at(const T* address) 
 /// Its position is always inside the frame, so that reading a map there is safe.
 template <int kLanes>
 struct Run {
-  static constexpr unsigned kAllLanes = (1U << kLanes) - 1;
-
   Vector<float, kLanes> values;
   int x;
   int y;
@@ -40,15 +38,28 @@ struct Run {
   const View* of_view;
   Counts* counts;
   Memory memory;
+  Alignment alignment;
 
   __device__ static constexpr int size() { return kLanes; }
   __device__ float& operator[](int i) { return values[i]; }
   __device__ const View& view() const { return *of_view; }
   __device__ bool has(int lane) const { return (valid >> lane & 1) != 0; }
 
-  template <class Plane>
-  __device__ Vector<float, kLanes> read(Plane plane) const {
-    return vector_at<kLanes>(memory.at(plane, x, y));
+  __device__ Vector<float, kLanes> read(Image image) const {
+    return vector_at<kLanes>(memory.at(image, x, y));
+  }
+  /// No kernel writes a map that is read this way. Saying so lets the compiler keep it in registers
+  /// from view to view.
+  __device__ Vector<float, kLanes> read(Map map) const {
+    Vector<float, kLanes> v;
+    if constexpr (kLanes == 4) {
+      asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+          : "=f"(v[0]), "=f"(v[1]), "=f"(v[2]), "=f"(v[3])
+          : "l"(memory.at(map, x, y)));
+    } else {
+      v[0] = __ldg(memory.at(map, x, y));
+    }
+    return v;
   }
   template <class Handle>
   __device__ const auto* at(Handle handle) const {
@@ -71,55 +82,5 @@ struct Run {
 };
 
 using Quad = Run<4>;
-
-/// How the runs that a thread holds relate.
-enum class Tile {
-  spread,   ///< Any pixels of one view.
-  stacked,  ///< The same pixels of consecutive views. Only these can carry state.
-};
-
-/// Keeps an operation's state in registers while it goes through the views.
-template <class Op, int kRuns>
-__device__ __forceinline__ void apply_with_state(const Op& op, Quad (&runs)[kRuns]) {
-  const auto stored = [&](int plane) -> Vector<float, 4>& {
-    return vector_at<4>(runs[0].memory.at(op.state, plane, runs[0].x, runs[0].y));
-  };
-  Vector<float, 4> planes[State::kMaxPlanes] = {};
-#pragma unroll
-  for (int plane = 0; plane < State::kMaxPlanes; ++plane) {
-    if (plane < op.state.planes) planes[plane] = stored(plane);
-  }
-#pragma unroll
-  for (Quad& run : runs) op(run, planes);
-#pragma unroll
-  for (int plane = 0; plane < State::kMaxPlanes; ++plane) {
-    if (plane < op.state.planes) stored(plane) = planes[plane];
-  }
-}
-
-/// Walks a chain, branching once per operation for all of a thread's pixels.
-template <class Ops, Tile kTile, int kLanes, int kRuns>
-__device__ __forceinline__ void apply_chain(const Chain& chain, Run<kLanes> (&runs)[kRuns]) {
-#pragma unroll 1
-  for (int k = 0; k < chain.length; ++k) {
-    // Hides that the position is the same in every turn. The compiler would otherwise work out
-    // every operation's addresses and coordinates ahead of the loop, and hold them in registers.
-    int nothing = 0;
-    asm volatile("" : "+r"(nothing));
-#pragma unroll
-    for (Run<kLanes>& run : runs) {
-      run.x |= nothing;
-      run.y |= nothing;
-    }
-    chain.ops[k].visit(Ops{}, [&]<class Op>(const Op& op) {
-      if constexpr (!Stateful<Op>) {
-#pragma unroll
-        for (Run<kLanes>& run : runs) op(run);
-      } else if constexpr (kTile == Tile::stacked) {
-        apply_with_state(op, runs);
-      }
-    });
-  }
-}
 
 }  // namespace tomoprep::cuda

@@ -78,7 +78,7 @@ __device__ __forceinline__ Vector<float, 4> factors(const Scan& scan, const Quad
 
 /// A warp takes one row.
 template <class Ops, bool kBackward>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 3)
     scan_rows(const __grid_constant__ Job job, const __grid_constant__ Scan scan) {
   constexpr int kRuns = 4;
   BlockView block;

@@ -61,7 +61,7 @@ class Sink {
 
   template <int kRuns>
   __device__ __forceinline__ void write(Quad (&runs)[kRuns]) {
-    apply_chain<Ops, Tile::spread>(job_.output.epilogue, runs);
+    if constexpr (!kIsCompiled<Ops>) apply_chain<Tile::spread>(Ops{}, job_.output.epilogue, runs);
     store(job_.output, runs);
     if (job_.output.measure) moments_ = moments_ + moments_of(job_.output.measure, runs);
   }

@@ -109,6 +109,21 @@ struct StencilTile {
       }
     }
   }
+
+  /// The same with the true taps alone: a padding tap of 0 would turn an infinity into a NaN.
+  __device__ __forceinline__ void filter_columns_unpadded(const Stencil& stencil,
+                                                          Quad (&runs)[kRowsPerWarp]) const {
+#pragma unroll
+    for (int r = 0; r < kRowsPerWarp; ++r) {
+      runs[r].values = {};
+#pragma unroll 1
+      for (int k = kRadius - stencil.radius[1]; k <= kRadius + stencil.radius[1]; ++k) {
+        const Vector<float, 4> quad = quads[(warp_index() * kRowsPerWarp) + r + k][lane_index()];
+#pragma unroll
+        for (int i = 0; i < 4; ++i) runs[r][i] = mad(tap(stencil, Axis::y, k), quad[i], runs[r][i]);
+      }
+    }
+  }
 };
 
 template <class Ops, int kRadius>
@@ -129,6 +144,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int r = 0; r < Shared::kRowsPerWarp; ++r) runs[r] = block.run(job.output.size, x, y + r);
   tile.filter_columns(stencil, runs);
+  if (may_have_overflowed(runs)) tile.filter_columns_unpadded(stencil, runs);
   Sink<Ops> sink(job, block);
   sink.write(runs);
   sink.end();

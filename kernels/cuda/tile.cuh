@@ -5,30 +5,28 @@
 #include <cstdint>
 
 #include "kernels/cuda/block.cuh"
-#include "kernels/samples.hpp"
+#include "kernels/cuda/chain.cuh"
 
 namespace tomoprep::cuda {
 
 /// A caller's frames have any pitch and no padding, so whole vectors cannot always be used.
-template <int kLanes, class T>
-__device__ __forceinline__ bool is_whole_vector(const Run<kLanes>& run, const T* address) {
-  return run.valid == run.kAllLanes &&
-         reinterpret_cast<std::uintptr_t>(address) % (sizeof(T) * kLanes) == 0;
+template <class T, int kLanes>
+__device__ __forceinline__ bool takes_vectors(Size size, unsigned alignment) {
+  return size.width % kLanes == 0 && alignment >= sizeof(T) * kLanes;
 }
 
 template <class T, int kLanes, int kRuns>
 __device__ __forceinline__ void load_frame(const Input& input, Run<kLanes> (&runs)[kRuns]) {
   const T* addresses[kRuns];
-  bool vectors = true;
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) {
     const View& view = runs[r].view();
-    const std::byte* row = view.input + (static_cast<std::size_t>(runs[r].y) * view.input_pitch);
+    const std::byte* row =
+        view.input + (std::size_t{view.input_pitch} * static_cast<unsigned>(runs[r].y));
     addresses[r] = reinterpret_cast<const T*>(row) + runs[r].x;
-    vectors &= is_whole_vector(runs[r], addresses[r]);
   }
   // One branch for all runs, so that their loads are in flight together.
-  if (vectors) {
+  if (takes_vectors<T, kLanes>(input.size, runs[0].alignment.input)) {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
       const Vector<T, kLanes> samples = vector_at<kLanes>(addresses[r]);
@@ -43,22 +41,34 @@ __device__ __forceinline__ void load_frame(const Input& input, Run<kLanes> (&run
     }
   }
 #pragma unroll
-  for (Run<kLanes>& run : runs) check_input<T>(run, input.saturation);
+  for (int r = 0; r < kRuns; ++r) check_input<T>(runs[r], input.saturation);
+}
+
+template <class Sample, class... Ops, int kLanes, int kRuns>
+__device__ __forceinline__ void load(Compiled<Sample, Ops...> /*ops*/, const Input& input,
+                                     Run<kLanes> (&runs)[kRuns]) {
+  load_frame<Sample>(input, runs);
+}
+
+template <class... Ops, int kLanes, int kRuns>
+__device__ __forceinline__ void load(TypeList<Ops...> /*ops*/, const Input& input,
+                                     Run<kLanes> (&runs)[kRuns]) {
+  if (input.place == Place::frame) {
+    with_sample_type(input.type, [&]<class T>(T) { load_frame<T>(input, runs); });
+  } else if (input.place == Place::image) {
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r) runs[r].values = runs[r].read(input.image);
+  } else {
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r) runs[r].values = {};
+  }
 }
 
 /// Loads the runs and takes them through the prologue. Lanes that are not valid hold anything.
 template <class Ops, Tile kTile = Tile::spread, int kLanes, int kRuns>
 __device__ __forceinline__ void read(const Input& input, Run<kLanes> (&runs)[kRuns]) {
-  if (input.place == Place::frame) {
-    with_sample_type(input.type, [&]<class T>(T) { load_frame<T>(input, runs); });
-  } else if (input.place == Place::image) {
-#pragma unroll
-    for (Run<kLanes>& run : runs) run.values = run.read(input.image);
-  } else {
-#pragma unroll
-    for (Run<kLanes>& run : runs) run.values = {};
-  }
-  apply_chain<Ops, kTile>(input.prologue, runs);
+  load(Ops{}, input, runs);
+  apply_chain<kTile>(Ops{}, input.prologue, runs);
 }
 
 /// One pixel after the prologue, which is not counted.
@@ -71,28 +81,46 @@ __device__ __forceinline__ float read_pixel(const Input& input, const BlockView&
   return runs[0][0];
 }
 
+/// A sum is not finite if any term is not, so one branch serves all of a thread's pixels.
+template <int kRuns>
+__device__ __forceinline__ bool may_have_overflowed(Quad (&runs)[kRuns]) {
+  float sum = 0;
+#pragma unroll
+  for (int r = 0; r < kRuns; ++r) sum += (runs[r][0] + runs[r][1]) + (runs[r][2] + runs[r][3]);
+  return !is_finite(sum);
+}
+
 template <int kRuns>
 __device__ __forceinline__ void store(const Output& output, Quad (&runs)[kRuns]) {
+  if (may_have_overflowed(runs)) {
 #pragma unroll
-  for (Quad& run : runs) check_output(run);
+    for (int r = 0; r < kRuns; ++r) check_output(runs[r]);
+  }
+
+  const auto in_frame = [](const Quad& run) {
+    const View& view = run.view();
+    return reinterpret_cast<float*>(
+               view.output + (std::size_t{view.output_pitch} * static_cast<unsigned>(run.y))) +
+           run.x;
+  };
   if (output.place == Place::image) {
 #pragma unroll
-    for (Quad& run : runs) {
+    for (int r = 0; r < kRuns; ++r) {
+      const Quad& run = runs[r];
       if (run.valid != 0) vector_at<4>(run.memory.at(output.image, run.x, run.y)) = run.values;
+    }
+  } else if (output.place == Place::frame &&
+             takes_vectors<float, 4>(output.size, runs[0].alignment.output)) {
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r) {
+      if (runs[r].valid != 0) vector_at<4>(in_frame(runs[r])) = runs[r].values;
     }
   } else if (output.place == Place::frame) {
 #pragma unroll
-    for (Quad& run : runs) {
-      const View& view = run.view();
-      std::byte* row = view.output + (static_cast<std::size_t>(run.y) * view.output_pitch);
-      float* address = reinterpret_cast<float*>(row) + run.x;
-      if (is_whole_vector(run, address)) {
-        vector_at<4>(address) = run.values;
-        continue;
-      }
+    for (int r = 0; r < kRuns; ++r) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        if (run.has(i)) vector_at<1>(address + i)[0] = run[i];
+        if (runs[r].has(i)) vector_at<1>(in_frame(runs[r]) + i)[0] = runs[r][i];
       }
     }
   }

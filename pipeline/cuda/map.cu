@@ -5,6 +5,13 @@
 
 namespace tomoprep::cuda {
 
+/// `line-integrals` on a detector's usual counts, with and without bad pixels.
+template <>
+struct CommonChains<stages::Ops, Pointwise>
+    : TypeList<Compiled<std::uint16_t, stages::FlatField::Divide, stages::Log::Take>,
+               Compiled<std::uint16_t, stages::FlatField::Divide, stages::BadPixels::Patch,
+                        stages::Log::Take>> {};
+
 template Kernel prepare<stages::Ops>(const Pass&, const Pointwise&);
 
 }  // namespace tomoprep::cuda

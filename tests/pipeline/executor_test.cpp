@@ -98,12 +98,18 @@ BACKEND_TEST("the bits are the same on every run however the work is shared out"
   }
 }
 
-BACKEND_TEST("pointwise passes give the same bits for one view or many at a launch", "") {
-  Trial trial = long_chain({132, 50}, 'y');
-  trial.toml.replace(0, trial.toml.find("input."),
-                     stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight"}));
+BACKEND_TEST("common chains give the same bits however they are compiled and launched", "") {
+  const auto stages =
+      GENERATE(stage_list({"flat_field", "log"}), stage_list({"flat_field", "bad_pixels", "log"}),
+               stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight"}),
+               stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight", "ramp"}),
+               stage_list({"flat_field", "log", "cosine_weight", "ramp"}));
+  Trial trial = long_chain(GENERATE(Size{132, 50}, Size{2101, 5}), 'x');
+  trial.toml.replace(0, trial.toml.find("input."), stages);
   const Result single = process(backend, trial);
-  trial.launch_views = kViews;
+  trial.launch_views = 10;
+  check_same(single, process(backend, trial));
+  trial.type = DType::float32;  // No chain is compiled for this type.
   check_same(single, process(backend, trial));
 }
 

@@ -10,10 +10,16 @@ namespace {
 void check_ramp(BackendKind backend, const reference::Ramp& ramp, const Frames& frames) {
   const std::string keys = concat("window = '", ramp.window, "', cutoff = ", ramp.cutoff,
                                   ", pad = '", ramp.pad, "', axis = '", ramp.axis, "'");
-  check_against(
-      backend, {concat(one_stage("ramp", keys), "geometry.pixel_mm = ", ramp.pitch), frames},
-      [&](const auto& in, int) { return reference::ramp(in, ramp); }, kChainTolerance,
-      1 / (2 * ramp.pitch));
+  Trial trial{concat(one_stage("ramp", keys), "geometry.pixel_mm = ", ramp.pitch), frames};
+  std::vector<reference::Image> expected = widen(frames);
+  for (reference::Image& image : expected) image = reference::ramp(image, ramp);
+  // On a GPU these are two kernels: its own transform where that covers the size, and cuFFT's.
+  for (const bool fuse : {true, false}) {
+    trial.fuse = fuse;
+    check_against(
+        backend, trial, [&](const auto&, int view) { return expected[view]; }, kChainTolerance,
+        1 / (2 * ramp.pitch));
+  }
 }
 
 }  // namespace
@@ -31,10 +37,11 @@ BACKEND_TEST("ramp matches its formula for every window", "[stage]") {
   check_ramp(backend, {window, cutoff, "edge", 'x', 0.1}, random_frames({131, 9}, 1, 0, 3));
 }
 
-BACKEND_TEST("ramp is right on a detector's longest lines", "[stage]") {
-  const char axis = GENERATE('x', 'y');
-  check_ramp(backend, {"hann", 1, "edge", axis, 0.085},
-             random_frames(axis == 'x' ? Size{3584, 3} : Size{3, 4099}, 1, 0, 3));
+BACKEND_TEST("ramp is right on either side of each length of transform", "[stage]") {
+  const Size size = GENERATE(Size{1024, 9}, Size{2048, 5}, Size{2049, 2}, Size{3584, 3},
+                             Size{4096, 2}, Size{4099, 3}, Size{3, 3584});
+  check_ramp(backend, {"hann", 1, "edge", size.width > 3 ? 'x' : 'y', 0.085},
+             random_frames(size, 1, 0, 3));
 }
 
 BACKEND_TEST("ramp is right on more lines than one batch of transforms", "[stage][large]") {

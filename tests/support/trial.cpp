@@ -34,7 +34,8 @@ void through_slots(Executor& executor, const Trial& trial, Result& result) {
 }
 
 /// Each frame has a buffer of its own, with gaps after its rows that must stay as they are. Pitches
-/// differ from view to view, so that some rows are aligned and some are not.
+/// differ from view to view, and keep the rows aligned only for an even number of views at a
+/// launch.
 void as_residents(Backend& backend, Executor& executor, const Plan& plan, const Trial& trial,
                   Result& result) {
   constexpr std::byte kPoison{0xff};  // A NaN.
@@ -45,11 +46,12 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
     backend.finish_copies();
     return buffer;
   };
+  const int step = trial.launch_views % 2 == 0 ? 16 : 1;
   std::vector<View> views;
   for (int index = 0; index < plan.input.views; ++index) {
     View& view = views.emplace_back(plan.view(index, nullptr, nullptr));
-    view.input_pitch += index % 3 * size_of(trial.type);
-    view.output_pitch += index % 5 * sizeof(float);
+    view.input_pitch += index % 3 * step * size_of(trial.type);
+    view.output_pitch += index % 5 * step * sizeof(float);
     const std::vector<std::byte> tight = to_samples(trial.frames[index], trial.type);
     std::vector padded(std::size_t{view.input_pitch} * plan.input.size.height, kPoison);
     for (std::size_t y = 0; y * view.input_pitch < padded.size(); ++y) {
