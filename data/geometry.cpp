@@ -19,9 +19,14 @@ constexpr std::string_view kAngles = "geometry.angles_deg";
 constexpr std::string_view kTilts = "geometry.detector_angles_deg";
 
 UsageError missing(std::string_view key, std::string_view user) {
-  return UsageError(user, " needs ", key, ": give it in the configuration, with --set ", key,
-                    "=VALUE", key == kAngles ? ", with --angles FILE" : "",
-                    " or through --scanner");
+  return UsageError{user,
+                    " needs ",
+                    key,
+                    ": give it in the configuration, with --set ",
+                    key,
+                    "=VALUE",
+                    key == kAngles ? ", with --angles FILE" : "",
+                    " or through --scanner"};
 }
 
 /// chest_wall and source_foot_px both place the foot, so the one of the later origin wins.

@@ -55,7 +55,7 @@ std::string in_words(Range range) {
 }
 
 bool holds(Range range, double number) {
-  if (!(number >= range.low && number <= range.high)) return false;
+  if (std::isnan(number) || number < range.low || number > range.high) return false;
   // Stages work in float32, where a tiny positive number is no longer positive.
   return !range.excludes_low || number - range.low >= std::numeric_limits<float>::min();
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 
 #ifdef __CUDACC__
 #define TOMOPREP_PORTABLE __host__ __device__ __forceinline__
@@ -101,7 +102,7 @@ TOMOPREP_PORTABLE float negative_log(float x) {
   p = mad(p, f, -0.333367348F);
   p = mad(p, f, 0.499999613F);
   p = mad(p, f, -1);
-  constexpr float kLn2 = 0.693147182F;
+  constexpr float kLn2 = std::numbers::ln2_v<float>;
   return mad(p, f, static_cast<float>(-scaled) * (kLn2 / 0x800000));
 }
 

@@ -17,9 +17,8 @@ void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
       throw UsageError("the stage ", stage.label(), " cannot run here: ", cause, ", and ",
                        stage.info->needs_linear_input, "; move or remove it");
     }
-    if (!stage.info->result) continue;
     if (!is_logarithmic(domain)) cause = "it comes after " + stage.label();
-    domain = *stage.info->result;
+    domain = stage.info->result.value_or(domain);
   }
 }
 

@@ -49,7 +49,8 @@ class Reader {
 
   void read(const toml::table& document) {
     if (const toml::node* version = document.get("version")) {
-      if (number_in(&visit(*version)) != kConfigVersion) {
+      visit(*version);
+      if (number_in(version) != kConfigVersion) {
         throw UsageError("this tomoprep reads configurations of version ", kConfigVersion,
                          " only; a later one needs a newer tomoprep");
       }
@@ -65,10 +66,7 @@ class Reader {
   }
 
  private:
-  const toml::node& visit(const toml::node& node) {
-    line_ = node.source().begin.line;
-    return node;
-  }
+  void visit(const toml::node& node) { line_ = node.source().begin.line; }
 
   void read_table(const std::string& name, const toml::node& node) {
     if (!is_setting_table(name)) {
@@ -91,10 +89,11 @@ class Reader {
       throw UsageError("each stage must start with [[stage]], in double brackets");
     }
     if (list->size() > kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
-    for (const toml::node& item : *list) read_stage(*visit(item).as_table());
+    for (const toml::node& item : *list) read_stage(*item.as_table());
   }
 
   void read_stage(const toml::table& table) {
+    visit(table);
     const auto type = table["type"].value<std::string>();
     if (!type) throw UsageError("a stage needs type = \"NAME\"; `tomoprep stages` lists them");
     if (table.contains("name") && !table["name"].is_string()) {

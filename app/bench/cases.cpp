@@ -25,7 +25,7 @@ constexpr std::array kCases = {
 };
 
 /// The top bits of a 64-bit linear congruential generator: quick, and the same on every run.
-class Uniform {
+class Uniform {  // NOLINT(cert-msc32-c,cert-msc51-cpp)
  public:
   float operator()(float low, float high) {
     constexpr float kScale = 1.0F / (1 << 24);
@@ -33,7 +33,6 @@ class Uniform {
   }
 
  private:
-  // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): the data is meant to repeat.
   std::linear_congruential_engine<std::uint64_t, 6364136223846793005U, 1442695040888963407U, 0>
       engine_;
 };

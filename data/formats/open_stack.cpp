@@ -14,8 +14,7 @@ class Joined final : public Stack {
  public:
   Joined(std::vector<Path> files, ReadOptions options)
       : paths_(std::move(files)), options_(std::move(options)) {
-    for (std::size_t part = 0; part < paths_.size(); ++part)
-      add(paths_[part], *open_file(paths_[part], options_));
+    for (const Path& path : paths_) add(path, *open_file(path, options_));
     if (std::cmp_not_equal(info_.angles_deg.size(), info_.frames)) info_.angles_deg.clear();
   }
 

@@ -68,7 +68,7 @@ struct Share {
 
 /// Cuts `items` into shares of `each`, and has `run(task, share)` work on one.
 template <class Body>
-Kernel in_shares(int items, int each, std::size_t scratch, Body run) {
+Kernel in_shares(int items, int each, std::size_t scratch, const Body& run) {
   return {divide_up(items, each), scratch, [=](Task& task, int index) {
             run(task, Share{index * each, std::min(items, (index + 1) * each)});
           }};

@@ -29,8 +29,8 @@ struct Api {
     return reinterpret_cast<Function*>(address);
   }
 
-#define TOMOPREP_CUFFT(function) \
-  decltype(&::function) function = find<decltype(::function)>(#function)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
+#define TOMOPREP_CUFFT(name) decltype(&::name) name = find<decltype(::name)>(#name)
   TOMOPREP_CUFFT(cufftCreate);
   TOMOPREP_CUFFT(cufftDestroy);
   TOMOPREP_CUFFT(cufftSetAutoAllocation);

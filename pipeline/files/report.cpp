@@ -1,5 +1,6 @@
 #include "pipeline/files/report.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 
@@ -78,10 +79,10 @@ void apply_report(const Json& report, Arguments& settings) {
   if (const Json& domain = report.at("output").at("domain"); !domain.is_null()) {
     settings.set("input.domain", from_json(domain), Origin::file);
   }
-  const Json& assumed = report.at("assumed");
+  const auto assumed = report.at("assumed").get<std::vector<std::string>>();
   for (const auto& [name, value] : report.at("geometry").items()) {
     const std::string key = concat(kGeometry, name);
-    const bool is_guess = std::find(assumed.begin(), assumed.end(), key) != assumed.end();
+    const bool is_guess = std::ranges::count(assumed, key) > 0;
     settings.set(key, from_json(value), is_guess ? Origin::assumed : Origin::file);
   }
 }

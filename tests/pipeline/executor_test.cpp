@@ -176,9 +176,9 @@ BACKEND_TEST("non-finite and saturated samples are counted once even where passe
     clean.pixels[i] = 0;
     dirty.pixels[i] = std::array{NAN, INFINITY, -INFINITY}.at(planted++ % 3);
   }
-  Trial trial{"input.saturation = 90\nstage = [" + stages + "]",
-              {dirty, clean},
-              {{}, {}, random_mask(size, 0.1F)}};
+  const Trial trial{"input.saturation = 90\nstage = [" + stages + "]",
+                    {dirty, clean},
+                    {{}, {}, random_mask(size, 0.1F)}};
   const Result result = process(backend, trial);
   CHECK((result.frames[0] == result.frames[1]));
   CHECK(result.counts[Counter::non_finite] == planted);

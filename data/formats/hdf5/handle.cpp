@@ -20,11 +20,11 @@ Lock::~Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
 
 Id::Id(hid_t id) {
   if (id < 0) return;
-  id_.reset(new hid_t(id), [](const hid_t* owned) {
-    const Lock lock;
-    H5Idec_ref(*owned);
-    delete owned;
-  });
+  id_ = {new hid_t(id), [](const hid_t* owned) {
+           const Lock lock;
+           H5Idec_ref(*owned);
+           delete owned;
+         }};
 }
 
 hid_t check(hid_t result, const Path& path, std::string_view doing) {

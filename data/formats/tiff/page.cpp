@@ -69,14 +69,13 @@ void Page::decode(std::span<std::byte> stored, std::vector<std::byte>& block) co
   }
 }
 
-/// The first channel is stored, and the others are compared with it.
 void Page::decode_block(Rect area, int channel, std::span<std::byte> stored,
                         std::vector<std::byte>& block) const {
   TIFF* tiff = tiff_.get();
   const bool tiled = TIFFIsTiled(tiff) != 0;
   const std::size_t bytes = size_of(type);
-  const auto target = [&](int x, int y) {
-    return &stored[((static_cast<std::size_t>(area.y + y) * size.width) + area.x + x) * bytes];
+  const auto target = [&](int y) {
+    return &stored[((static_cast<std::size_t>(area.y + y) * size.width) + area.x) * bytes];
   };
   const tmsize_t pitch = tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff);
   const tmsize_t wanted = tiled ? TIFFTileSize(tiff) : pitch * area.height;
@@ -90,24 +89,30 @@ void Page::decode_block(Rect area, int channel, std::span<std::byte> stored,
     tiff_.check(got == wanted);
   };
   const bool is_plain = samples_ == 1 && bits % 8 == 0;
-  if (is_plain && !tiled) return read(target(0, 0));
+  if (is_plain && !tiled) return read(target(0));
 
   block.resize(wanted);
   if (channel == 0 || planar_) read(block.data());
   for (int y = 0; y < area.height; ++y) {
     const std::byte* row = &block[y * pitch];
     if (is_plain) {
-      std::memcpy(target(0, y), row, area.width * bytes);
-      continue;
+      std::memcpy(target(y), row, area.width * bytes);
+    } else {
+      take_channel(row, area.width, channel, target(y));
     }
-    for (int x = 0; x < area.width; ++x) {
-      std::array<std::byte, 8> other{};
-      unpack(row, planar_ ? x : (static_cast<std::size_t>(x) * samples_) + channel,
-             channel == 0 ? target(x, y) : other.data());
-      if (channel > 0 && std::memcmp(other.data(), target(x, y), bytes) != 0) {
-        throw file_error(tiff_.path(),
-                         "is a colour image whose channels differ; projections have one");
-      }
+  }
+}
+
+/// The first channel is stored, and the others are compared with it.
+void Page::take_channel(const std::byte* row, std::size_t pixels, int channel,
+                        std::byte* to) const {
+  const std::size_t bytes = size_of(type);
+  for (std::size_t x = 0; x < pixels; ++x, to += bytes) {
+    std::array<std::byte, 8> other{};
+    unpack(row, planar_ ? x : (x * samples_) + channel, channel == 0 ? to : other.data());
+    if (channel > 0 && std::memcmp(other.data(), to, bytes) != 0) {
+      throw file_error(tiff_.path(),
+                       "is a colour image whose channels differ; projections have one");
     }
   }
 }

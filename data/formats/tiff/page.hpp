@@ -22,6 +22,7 @@ class Page {
 
  private:
   void unpack(const std::byte* row, std::size_t sample, std::byte* to) const;
+  void take_channel(const std::byte* row, std::size_t pixels, int channel, std::byte* to) const;
   void decode_block(Rect area, int channel, std::span<std::byte> stored,
                     std::vector<std::byte>& block) const;
 
