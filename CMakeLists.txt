@@ -48,13 +48,15 @@ target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSIO
 target_link_libraries(tomoprep_io PUBLIC tomoprep_core nlohmann_json::nlohmann_json
                       PRIVATE TIFF::TIFF HDF5::HDF5 PNG::PNG PkgConfig::xxhash)
 
-add_library(tomoprep_phantom STATIC)
-tomoprep_sources(tomoprep_phantom data/phantom/*.cpp)
-target_link_libraries(tomoprep_phantom PUBLIC tomoprep_core PRIVATE Boost::headers TBB::tbb)
+# What the commands need beyond the library, with OpenCV.
+add_library(tomoprep_tools STATIC)
+tomoprep_sources(tomoprep_tools data/calibrate/*.cpp data/phantom/*.cpp data/preview/*.cpp)
+target_link_libraries(tomoprep_tools PUBLIC tomoprep_core tomoprep_opencv
+                      PRIVATE Boost::headers TBB::tbb)
 
 add_executable(tomoprep)
 tomoprep_sources(tomoprep app/*.cpp app/*/*.cpp)
-target_link_libraries(tomoprep PRIVATE tomoprep_io tomoprep_phantom tomoprep_opencv
+target_link_libraries(tomoprep PRIVATE tomoprep_io tomoprep_tools
                       Boost::program_options fmt::fmt)
 
 if(TOMOPREP_TESTS)

@@ -25,6 +25,7 @@ Command info_command();
 Command stages_command();
 Command plan_command();
 Command phantom_command();
+Command calibrate_command();
 Command preview_command();
 Command bench_command();
 

@@ -98,6 +98,13 @@ double CommandLine::number(std::string_view name, double fallback, Range range) 
   return checked({.name = concat("--", name), .range = range, .help = {}}, text(name));
 }
 
+std::vector<double> CommandLine::numbers(std::string_view name) const {
+  std::vector<double> values;
+  for (const std::string& given : all(name))
+    values.push_back(checked({.name = concat("--", name), .help = {}}, given));
+  return values;
+}
+
 int CommandLine::integer(std::string_view name, int fallback, int low, int high) const {
   if (!has(name)) return fallback;
   const Range range{static_cast<double>(low), static_cast<double>(high)};

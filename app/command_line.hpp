@@ -35,6 +35,7 @@ class CommandLine {
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::string required(std::string_view name) const;
   [[nodiscard]] double number(std::string_view name, double fallback, Range range) const;
+  [[nodiscard]] std::vector<double> numbers(std::string_view name) const;
   [[nodiscard]] int integer(std::string_view name, int fallback, int low, int high) const;
   /// From WIDTHxHEIGHT.
   [[nodiscard]] Size size(std::string_view name, Size fallback) const;

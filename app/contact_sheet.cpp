@@ -7,6 +7,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "data/order_statistics.hpp"
+#include "data/preview/mat.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -19,12 +20,6 @@ constexpr int kLabelHeight = 24;
 constexpr double kBackground = 24;
 
 int cell_width(int columns) { return ((kWidth - kGap) / columns) - kGap; }
-
-template <class T>
-cv::Mat as_mat(const Raster<T>& raster) {
-  return {raster.size.height, raster.size.width, cv::DataType<T>::type,
-          const_cast<T*>(raster.pixels.data())};
-}
 
 void write(cv::Mat& canvas, const std::string& text, int x, int baseline, double scale) {
   cv::putText(canvas, text, {x, baseline}, cv::FONT_HERSHEY_SIMPLEX, scale, 235, 1, cv::LINE_AA);

@@ -7,15 +7,16 @@
 namespace tomoprep::app {
 
 OptionGroup input_options() {
-  return {"Input",
-          {{"config,c", "FILE", "A TOML configuration"},
-           {"scanner", "NAME", "Nominal geometry: " + scanner_names()},
-           {"dark", "X", "Dark frames, or one number for all pixels"},
-           {"flat", "X", "Flat frames, or one number for all pixels"},
-           {"bad-pixels", "FILE", "An image, non-zero where bad; or a list of x y pairs"},
-           {"angles", "FILE", "One angle per view, in degrees"},
-           {"set", "KEY=VALUE",
-            "Override one key, such as geometry.sweep_axis=y or ramp.window=hann", true}}};
+  return {
+      "Input",
+      {{"config,c", "FILE", "A TOML configuration"},
+       {"scanner", "NAME", "Nominal geometry: " + scanner_names()},
+       {"dark", "X", "Dark frames, or one number for all pixels"},
+       {"flat", "X", "Flat frames, one number for all pixels, or auto for each view's air level"},
+       {"bad-pixels", "FILE", "An image, non-zero where bad; or a list of x y pairs"},
+       {"angles", "FILE", "One angle per view, in degrees"},
+       {"set", "KEY=VALUE", "Override one key, such as geometry.sweep_axis=y or ramp.window=hann",
+        true}}};
 }
 
 OptionGroup stage_options() {
@@ -24,7 +25,8 @@ OptionGroup stage_options() {
   return {"Stages",
           {{"preset", "NAME",
             concat("A built-in stage list, in place of the configuration's: ", join(names),
-                   ". Default: ", kDefaultPreset)}}};
+                   ". Default: ", kDefaultPreset)},
+           {"dump-stages", "FOLDER", "Also write the stack after each stage"}}};
 }
 
 OptionGroup backend_options() {

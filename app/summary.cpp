@@ -24,7 +24,10 @@ void print_summary(const Study& study) {
   std::vector<std::string> labels;
   for (const StageConfig& stage : study.config().stages) labels.push_back(stage.label());
   print_note("stages", labels.empty() ? "none" : join(labels));
+  print_geometry(study);
+}
 
+void print_geometry(const Study& study) {
   const Arguments& settings = study.config().settings;
   std::vector<std::string> given;
   std::vector<std::string> assumed;

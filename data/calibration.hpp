@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "data/frame.hpp"
 
 namespace tomoprep {
@@ -9,6 +12,22 @@ struct Calibration {
   Frame dark;  ///< The mean dark frame.
   Frame flat;  ///< The mean flat frame, with the dark still in it.
   Mask bad_pixels;
+
+  bool flat_is_air = false;  ///< Each view's own air level stands in for a flat.
+  /// Reads one view's flat, for a flat field that takes one for each.
+  std::function<Frame(int view)> flat_of_view{};
+
+  /// Passes the dark and every flat through `change`.
+  void change_levels(const std::function<Frame(const Frame&)>& change) {
+    if (!dark.empty()) dark = change(dark);
+    if (!flat.empty()) flat = change(flat);
+    if (flat_of_view)
+      flat_of_view = [change, read = flat_of_view](int view) { return change(read(view)); };
+  }
 };
+
+/// What is suspect about a mean dark or flat, in words: that it is saturated, or constant. Empty if
+/// nothing is.
+std::string doubt_about(const Frame& mean, double saturation);
 
 }  // namespace tomoprep

@@ -79,10 +79,14 @@ double Geometry::distance(std::string_view user) const {
   return *source_to_detector_mm;
 }
 
+const std::vector<double>& Geometry::angles(std::string_view user) const {
+  if (angles_deg.empty()) throw missing(kAngles, user);
+  return angles_deg;
+}
+
 void Geometry::require_poses(std::string_view user) const {
   if (!std::isfinite(distance(user)) || trajectory == Trajectory::circular) return;
-  if (angles_deg.empty()) throw missing(kAngles, user);
-  for (int view = 0; view < std::ssize(angles_deg); ++view) {
+  for (int view = 0; view < std::ssize(angles(user)); ++view) {
     if (std::abs(angles_deg[view]) >= 90 || pose(view).source_z <= 0) {
       throw UsageError(user, ": at ", angles_deg[view], " degrees the source is not above a fixed ",
                        "detector; if the detector turns with it, set ", kTrajectory, "=circular");

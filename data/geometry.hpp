@@ -38,6 +38,7 @@ struct Geometry {
   // Each of these throws a UsageError that names the missing key and `user`, who needs it.
   [[nodiscard]] double pitch(Axis axis, std::string_view user) const;
   [[nodiscard]] double distance(std::string_view user) const;
+  [[nodiscard]] const std::vector<double>& angles(std::string_view user) const;
   /// Also throws where a view's source is not above the detector.
   void require_poses(std::string_view user) const;
 

@@ -49,6 +49,11 @@ int index_of(std::type_index type, TypeList<Types...> /*list*/) {
 template <class Op>
 concept Stateful = requires(Op op) { op.state; };
 
+/// An operation that runs only in passes with no core. Besides those with state, long and rare
+/// ones ask for this with `kStandsAlone`, so that they cost the other kernels no registers.
+template <class Op>
+concept StandsAlone = Stateful<Op> || Op::kStandsAlone;
+
 /// An operation of any type in a TypeList.
 struct AnyOp {
   static constexpr std::size_t kBytes = 72;
@@ -83,7 +88,7 @@ struct Chain {
   static constexpr int kCapacity = 10;
 
   int length = 0;
-  bool stateful = false;
+  bool stands_alone = false;
   std::array<AnyOp, kCapacity> ops{};
 };
 

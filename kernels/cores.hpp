@@ -2,6 +2,7 @@
 
 // The ways in which a pass can visit pixels. Each back end has a kernel for each.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -9,7 +10,9 @@
 
 #include "data/defects.hpp"
 #include "data/frame.hpp"
+#include "data/remap.hpp"
 #include "kernels/border.hpp"
+#include "kernels/histogram.hpp"
 #include "kernels/memory.hpp"
 
 namespace tomoprep {
@@ -79,7 +82,7 @@ struct Medians {
   static constexpr std::string_view kName = "sparse medians";
   static constexpr int kMaxSources = 256;
 
-  int lists = 0;
+  int lists = 0;               ///< Some may be empty.
   Table<std::uint32_t> first;  ///< List i is sources[first[i]] up to sources[first[i + 1]].
   Table<Point> sources;
   PerView<float> result;
@@ -100,10 +103,17 @@ struct Trim {
 
   Axis axis = Axis::x;
   float threshold = 0;  ///< A pixel under it is dark,
-  Map dark;             ///< and so is one that is non-zero here.
+  Image padding;        ///< and so is one that is non-zero here,
+  int unlit_pitch = 0;
+  Table<std::uint8_t> unlit;  ///< or here, unless the pitch is 0.
   int margin = 0;
   float blank = 0;  ///< The end values of a line with nothing left.
   PerView<Extent> result;
+
+  [[nodiscard]] TOMOPREP_PORTABLE bool is_marked(Memory memory, int x, int y) const {
+    return (unlit_pitch != 0 && memory.at(unlit)[(y * unlit_pitch) + x] != 0) ||
+           (padding && *memory.at(padding, x, y) != 0);
+  }
 
   /// From the number of dark pixels at each end; `value(position)` reads the line.
   template <class Value>
@@ -115,6 +125,60 @@ struct Trim {
   }
 };
 
-using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, Medians, Trim>;
+/// Replaces a pixel by the median m of its window where it lies too far from it. The border is
+/// `nearest`.
+struct Outliers {
+  static constexpr std::string_view kName = "median";
+
+  int radius = 1;   ///< 1 or 2.
+  float above = 0;  ///< The most that it may exceed m by, over |m|. Infinite for no limit.
+  float below = 0;
+
+  [[nodiscard]] TOMOPREP_PORTABLE float choose(float x, float median) const {
+    const float scale = absolute(median);
+    return x - median > above * scale || median - x > below * scale ? median : x;
+  }
+};
+
+/// Moves pixels. It reads an image, and has no prologue.
+struct Reshape {
+  static constexpr std::string_view kName = "reshape";
+
+  Remap remap;
+};
+
+/// A convolution of the whole frame by FFT, with a response that is real and even in each axis. The
+/// frame is extended by its edge values to `period`. It reads an image, and has no prologue.
+struct PlaneFilter {
+  static constexpr std::string_view kName = "2-D fft";
+
+  Size period;  ///< Multiples of 16.
+  /// By frequency from 0 to half the period, row after row, divided by the period's area.
+  Table<float> response;
+
+  /// The position whose value stands at `position` of a period: the nearer end's, beyond the line.
+  static constexpr int source(int position, int length, int period) {
+    if (position < length) return position;
+    return position < length + ((period - length) / 2) ? length - 1 : 0;
+  }
+  [[nodiscard]] constexpr int bins() const { return (period.width / 2) + 1; }
+  [[nodiscard]] TOMOPREP_PORTABLE float gain(Memory memory, int kx, int ky) const {
+    return memory.at(
+        response)[(static_cast<std::size_t>(std::min(ky, period.height - ky)) * bins()) + kx];
+  }
+};
+
+/// The brightest substantial peak of a frame's histogram. It writes no image.
+struct FindPeak {
+  static constexpr std::string_view kName = "histogram";
+
+  Rect region;
+  Image excluded;                ///< Pixels that are non-zero here stay out.
+  PerView<Histogram> histogram;  ///< All 0 between launches.
+  PerView<Peak> result;
+};
+
+using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, Medians, Trim, Outliers, Reshape,
+                          PlaneFilter, FindPeak>;
 
 }  // namespace tomoprep

@@ -25,10 +25,11 @@ constexpr T round_up(T value, T multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-/// Constants that all views share.
+/// Values that the host has worked out: once for all views, or for each view before it is launched.
 template <class T>
 struct Table {
   std::size_t offset = 0;
+  bool per_view = false;
 };
 
 /// Values that each view has its own of.
@@ -67,7 +68,7 @@ struct Memory {
 
   template <class T>
   [[nodiscard]] TOMOPREP_PORTABLE const T* at(Table<T> table) const {
-    return reinterpret_cast<const T*>(fixed + table.offset);
+    return reinterpret_cast<const T*>((table.per_view ? own : fixed) + table.offset);
   }
   template <class T>
   [[nodiscard]] TOMOPREP_PORTABLE T* at(PerView<T> values) const {

@@ -12,11 +12,14 @@
 #define TOMOPREP_PORTABLE inline
 #endif
 
-// Unrolling keeps a GPU thread's arrays in registers. The CPU vectorises the same loops.
+// Unrolling keeps a GPU thread's arrays in registers. On the CPU it lets the loop over pixels
+// around it vectorise.
 #ifdef __CUDA_ARCH__
 #define TOMOPREP_UNROLL _Pragma("unroll")
-#else
+#elif defined(__CUDACC__)
 #define TOMOPREP_UNROLL
+#else
+#define TOMOPREP_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 namespace tomoprep {

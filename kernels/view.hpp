@@ -15,8 +15,10 @@ enum class Counter : std::uint8_t {
   clamped_on_border,  ///< and those of them on the frame's border.
   overflowed,         ///< Results beyond float32.
   not_normalized,     ///< Normalisations that had no positive divisor.
+  no_air,             ///< Searches for the air level that found no clear peak,
+  air_saturated,      ///< or a saturated one.
 };
-inline constexpr int kCounters = static_cast<int>(Counter::not_normalized) + 1;
+inline constexpr int kCounters = static_cast<int>(Counter::air_saturated) + 1;
 
 template <class T>
 struct Tally {

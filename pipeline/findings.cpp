@@ -30,6 +30,12 @@ void Findings::report(const Warn& warn) const {
   tell(counts_[Counter::overflowed], "result", "overflowed, and clamped to the range of float32");
   tell(counts_[Counter::not_normalized], "frame",
        "left as it was by normalize, whose divisor was not positive");
+  tell(counts_[Counter::no_air], "view",
+       "no air shows as a clear peak, so the level that was taken for it may be the object's; give "
+       "a flat, or a roi in air");
+  tell(counts_[Counter::air_saturated], "view",
+       "the air is saturated, so the line integrals carry an unknown offset; give the true level "
+       "with --flat NUMBER");
   if (!replaces_shadow_) {
     tell(
         shadowed_views_, "view",

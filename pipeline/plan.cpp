@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pipeline/planner.hpp"
+#include "stages/field.hpp"
 
 namespace tomoprep {
 namespace {
@@ -39,6 +40,9 @@ Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
       resolve_geometry(settings, size, views)};
   recipe.saturation =
       settings.has("input.saturation") ? settings.number("input.saturation") : top_of(stored_type);
+  if (settings.has("input.padding")) recipe.padding = settings.pair("input.padding");
+  recipe.calibration.flat_is_air =
+      settings.has("calibration.flat") && settings.value("calibration.flat") == Value("auto");
   recipe.stages = config.stages;
   check_stages(recipe.stages, recipe.input.domain);
   return recipe;
@@ -73,15 +77,21 @@ Plan make_plan(Recipe recipe, bool fuse) {
 
   Scene scene;
   scene.size = recipe.input.size;
+  scene.detector_size = recipe.input.size;
+  scene.saturation = recipe.saturation;
   scene.views = recipe.input.views;
   scene.domain = recipe.input.domain;
   scene.geometry = recipe.input.geometry;
   scene.calibration = std::move(recipe.calibration);
-  scene.load_image = std::move(recipe.load_image);
+  scene.load_images = std::move(recipe.load_images);
 
   Plan plan;
   plan.input = recipe.input;
   Planner planner(plan, static_cast<float>(recipe.saturation), fuse);
+  if (const auto& padding = recipe.padding; padding) {
+    planner.begin_stage("padding");
+    stages::Field::mark_padding(*padding, scene, planner);
+  }
   for (auto stage = recipe.stages.begin(); stage != recipe.stages.end(); ++stage) {
     scene.statistics_follow = std::any_of(stage + 1, recipe.stages.end(), [](const auto& later) {
       return later.info->takes_statistics;

@@ -26,11 +26,12 @@ struct Sweep {
 
 /// All that a plan is made from.
 struct Recipe {
-  Sweep input;            ///< Its type is one that working_type() gives.
-  double saturation = 0;  ///< An input sample at or above it is saturated.
+  Sweep input;                                   ///< Its type is one that working_type() gives.
+  double saturation = 0;                         ///< An input sample at or above it is saturated.
+  std::optional<std::array<double, 2>> padding;  ///< Input values from and to which are no image.
   Calibration calibration;
   std::vector<StageConfig> stages;
-  LoadImage load_image;
+  LoadImages load_images;
 };
 
 /// The recipe for a stack of this shape. It adds the guesses it makes to `config`, and leaves the
@@ -52,6 +53,13 @@ struct Constant {
   std::vector<std::byte> bytes;
 };
 
+/// Bytes of a view's own memory that the host fills before the view is launched.
+struct Feed {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  Fill fill;
+};
+
 /// Passes and the layout of their memory: plain data, which either executor can run.
 struct Plan {
   Sweep input;
@@ -59,6 +67,7 @@ struct Plan {
   DefectCounts defects;
   std::vector<PlannedPass> passes;
   std::vector<Constant> constants;
+  std::vector<Feed> feeds;
   std::size_t fixed_bytes = 0;
   std::size_t view_bytes = 0;  ///< For each view of a launch.
 

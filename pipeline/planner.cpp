@@ -19,6 +19,13 @@ int pitch_of(Size size) { return round_up(size.width, kRowAlignment); }
 
 std::size_t padded_bytes(Size size) { return sizeof(float) * pitch_of(size) * size.height; }
 
+void pad(const Frame& values, std::span<std::byte> bytes) {
+  for (int y = 0; y < values.size.height; ++y) {
+    std::memcpy(&bytes[sizeof(float) * pitch_of(values.size) * y], &values(0, y),
+                sizeof(float) * values.size.width);
+  }
+}
+
 void note(std::vector<std::string>& stages, const std::string& stage) {
   if (stages.empty() || stages.back() != stage) stages.push_back(stage);
 }
@@ -40,7 +47,7 @@ void Planner::begin_stage(std::string label) {
 
 void Planner::finish() {
   const Input& input = open_.pass.input;
-  if (is_idle() && input.place == Place::image && !buffer_of(input.image).kept) {
+  if (is_stored() && !buffer_of(input.image).kept) {
     // The stages since the last pass have added nothing, so that pass can write the output.
     Output& last = plan_.passes.back().pass.output;
     if (last.place == Place::image && last.image.offset == input.image.offset) {
@@ -53,15 +60,24 @@ void Planner::finish() {
 }
 
 Map Planner::map(const Frame& values) {
-  const int pitch = pitch_of(values.size);
   std::vector<std::byte> bytes(padded_bytes(values.size));
-  for (int y = 0; y < values.size.height; ++y) {
-    std::memcpy(&bytes[sizeof(float) * pitch * y], &values(0, y),
-                sizeof(float) * values.size.width);
-  }
+  pad(values, bytes);
   const std::size_t offset = append(plan_.fixed_bytes, bytes.size());
   plan_.constants.push_back({offset, std::move(bytes)});
-  return {offset, pitch};
+  return {offset, pitch_of(values.size)};
+}
+
+Image Planner::image(std::function<Frame(int view)> make) {
+  const Size size = open_.pass.output.size;
+  return {add_feed(padded_bytes(size),
+                   [make = std::move(make)](int view, std::span<std::byte> bytes) {
+                     pad(make(view), bytes);
+                   }),
+          pitch_of(size)};
+}
+
+std::size_t Planner::add_feed(std::size_t bytes, Fill fill) {
+  return plan_.feeds.emplace_back(Feed{add_per_view(bytes), bytes, std::move(fill)}).offset;
 }
 
 State Planner::state(int planes) {
@@ -79,20 +95,23 @@ std::size_t Planner::add_constant(std::span<const std::byte> bytes) {
 
 std::size_t Planner::add_per_view(std::size_t bytes) { return append(plan_.view_bytes, bytes); }
 
-void Planner::add_point(std::type_index type, AnyOp op, bool stateful) {
+void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone) {
   const auto chain = [&]() -> Chain& {
     return has_core() ? open_.pass.output.epilogue : open_.pass.input.prologue;
   };
-  if ((stateful && has_core()) || chain().length == Chain::kCapacity) close();
+  if ((stands_alone && has_core()) || chain().length == Chain::kCapacity) close();
   op.type = op_index(type);
   chain().ops[chain().length++] = op;
-  chain().stateful = chain().stateful || stateful;
+  chain().stands_alone = chain().stands_alone || stands_alone;
   note(open_.stages, stage_);
 }
 
 void Planner::filter(const Core& core) {
-  if (!can_repeat()) close();
+  const auto* reshape = std::get_if<Reshape>(&core);
+  const bool takes_prologue = reshape == nullptr && !std::holds_alternative<PlaneFilter>(core);
+  if (takes_prologue ? !can_repeat() : !is_stored()) close();
   open_.pass.core = core;
+  if (reshape != nullptr) open_.pass.output.size = reshape->remap.size;
   if (auto* lines = std::get_if<LineFilter>(&open_.pass.core); lines != nullptr && !fuse_)
     lines->in_block = {};
   note(open_.stages, stage_);
@@ -112,13 +131,17 @@ PerView<Statistics> Planner::measure(Rect region, Image excluded) {
   return measure.result;
 }
 
+Image Planner::keep() {
+  if (!is_stored()) close();
+  buffer_of(open_.pass.input.image).kept = true;
+  return open_.pass.input.image;
+}
+
 Image Planner::branch(Image source, const std::function<void()>& steps) {
   const PlannedPass aside = open_;
-  open(source, aside.pass.output.size);
+  open(source, source ? buffer_of(source).size : aside.pass.output.size);
   steps();
-  if (!is_idle() || open_.pass.input.place != Place::image) close();
-  const Image result = open_.pass.input.image;
-  buffer_of(result).kept = true;
+  const Image result = keep();
   open_ = aside;
   return result;
 }
@@ -127,7 +150,9 @@ bool Planner::has_core() const { return !std::holds_alternative<Pointwise>(open_
 
 bool Planner::is_idle() const { return !has_core() && open_.pass.input.prologue.length == 0; }
 
-bool Planner::can_repeat() const { return !has_core() && !open_.pass.input.prologue.stateful; }
+bool Planner::is_stored() const { return is_idle() && open_.pass.input.place == Place::image; }
+
+bool Planner::can_repeat() const { return !has_core() && !open_.pass.input.prologue.stands_alone; }
 
 void Planner::open(Image source, Size size) {
   open_ = {};
@@ -160,7 +185,8 @@ Image Planner::acquire(Size size) {
     return !buffer.busy && !buffer.kept && buffer.bytes >= bytes;
   });
   if (free == buffers_.end())
-    free = buffers_.insert(free, {add_per_view(bytes), bytes, false, false});
+    free = buffers_.insert(free, {add_per_view(bytes), bytes, size, false, false});
+  free->size = size;
   free->busy = true;
   return {free->offset, pitch_of(size)};
 }

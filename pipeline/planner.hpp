@@ -27,6 +27,8 @@ class Planner final : public Builder {
   void finish();
 
   Map map(const Frame& values) override;
+  Image image(std::function<Frame(int view)> make) override;
+  Image keep() override;
   State state(int planes) override;
   void filter(const Core& core) override;
   void probe(const Core& core) override;
@@ -36,17 +38,20 @@ class Planner final : public Builder {
  private:
   std::size_t add_constant(std::span<const std::byte> bytes) override;
   std::size_t add_per_view(std::size_t bytes) override;
-  void add_point(std::type_index type, AnyOp op, bool stateful) override;
+  std::size_t add_feed(std::size_t bytes, Fill fill) override;
+  void add_point(std::type_index type, AnyOp op, bool stands_alone) override;
 
   struct Buffer {
     std::size_t offset;
     std::size_t bytes;
+    Size size;  ///< Of the image in it.
     bool busy;
     bool kept;  ///< Read by steps that the planner cannot see, so never reused.
   };
 
   [[nodiscard]] bool has_core() const;
   [[nodiscard]] bool is_idle() const;
+  [[nodiscard]] bool is_stored() const;
   [[nodiscard]] bool can_repeat() const;
   void open(Image source, Size size);
   void close();

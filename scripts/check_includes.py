@@ -8,7 +8,15 @@ from pathlib import Path
 
 LAYERS = ["data", "kernels", "stages", "pipeline", "app", "tests"]
 # tomoprep::core is all but these, and may not depend on them.
-OUTSIDE_CORE = ("data/formats/", "data/phantom/", "pipeline/files/", "app/", "tests/")
+OUTSIDE_CORE = (
+    "data/calibrate/",
+    "data/formats/",
+    "data/phantom/",
+    "data/preview/",
+    "pipeline/files/",
+    "app/",
+    "tests/",
+)
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 
@@ -25,7 +33,7 @@ def fault(source: str, header: str, is_own: bool) -> str | None:
     if LAYERS.index(layer) > LAYERS.index(source.split("/")[0]):
         return "includes point from " + " to ".join(reversed(LAYERS))
     if header.startswith(OUTSIDE_CORE) and not source.startswith(OUTSIDE_CORE):
-        return "the core library knows no files"
+        return "the core library needs neither files nor OpenCV"
     if source.startswith("tests/reference/") and not header.startswith("tests/reference/"):
         return "the reference shares no code with the product"
     return None

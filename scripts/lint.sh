@@ -30,5 +30,5 @@ skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
 sources "${@:-*.cpp}" "${skipped[@]}" |
   xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-19 -p "$build" --quiet 2>&1 |
-  sed '/^[0-9]* warnings\? generated\.$/d'
+  sed --unbuffered '/^[0-9]* warnings\? generated\.$/d'
 echo "Lint passed."

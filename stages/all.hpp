@@ -1,22 +1,34 @@
 #pragma once
 
 #include "stages/bad_pixels.hpp"
+#include "stages/bin.hpp"
 #include "stages/cosine_weight.hpp"
+#include "stages/crop.hpp"
+#include "stages/deglare.hpp"
+#include "stages/despeckle.hpp"
 #include "stages/field.hpp"
 #include "stages/flat_field.hpp"
+#include "stages/flip.hpp"
 #include "stages/gaussian.hpp"
 #include "stages/lag.hpp"
+#include "stages/linearize.hpp"
 #include "stages/log.hpp"
 #include "stages/normalize.hpp"
+#include "stages/parker.hpp"
+#include "stages/polynomial.hpp"
 #include "stages/ramp.hpp"
 #include "stages/recurrence.hpp"
+#include "stages/scatter.hpp"
 #include "stages/separable.hpp"
+#include "stages/transpose.hpp"
+#include "stages/unsharp.hpp"
 
 namespace tomoprep::stages {
 
 /// Every stage, in the order in which help lists them: roughly that of use.
-using All = TypeList<FlatField, BadPixels, Field, Lag, Normalize, Gaussian, Separable, Recurrence,
-                     Log, CosineWeight, Ramp>;
+using All = TypeList<Linearize, FlatField, BadPixels, Despeckle, Lag, Deglare, Field, Normalize,
+                     Scatter, Gaussian, Separable, Recurrence, Log, Polynomial, Unsharp,
+                     CosineWeight, Parker, Ramp, Crop, Bin, Flip, Transpose>;
 
 template <class Stage>
 constexpr auto ops_of() {

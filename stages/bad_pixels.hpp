@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "data/defects.hpp"
@@ -56,15 +57,9 @@ struct BadPixels {
   };
   using Ops = TypeList<Patch>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    scene.repair_radius = arguments.integer("max_radius");
-    const Repairs repairs = find_repairs(scene.calibration.bad_pixels, scene.repair_radius);
-    scene.defects.repaired = repairs.targets.size();
-    scene.defects.unrepaired = repairs.unrepaired;
-    if (repairs.targets.empty()) return;
-
-    const int words_in_row = divide_up(scene.size.width, 32);
-    std::vector<Word> words(static_cast<std::size_t>(words_in_row) * scene.size.height);
+  static std::vector<Word> words_of(const Repairs& repairs, Size size) {
+    const int words_in_row = divide_up(size.width, 32);
+    std::vector<Word> words(static_cast<std::size_t>(words_in_row) * size.height);
     std::uint32_t done = 0;
     for (const Point target : repairs.targets) {
       Word& word = words[(target.y * words_in_row) + (target.x / 32)];
@@ -72,10 +67,41 @@ struct BadPixels {
       word.bits |= 1U << target.x % 32;
       ++done;
     }
-    const auto patches = builder.per_view<float>(done);
-    builder.probe(Medians{static_cast<int>(done), builder.table(repairs.first),
-                          builder.table(repairs.sources), patches});
-    builder.point(Patch{builder.table(words), words_in_row, patches});
+    return words;
+  }
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+    const int radius = scene.repair_radius = arguments.integer("max_radius");
+    const auto repairs = remembered([radius, panel = scene.panel()](int view) {
+      return find_repairs(panel(view).bad, radius);
+    });
+    // With a flat for each view, the tables are sized for the worst of them.
+    const bool varies = scene.beam_varies;
+    std::size_t lists = 0;
+    std::size_t sources = 0;
+    scene.defects.unrepaired = 0;
+    for (int view = 0; view < (varies ? scene.views : 1); ++view) {
+      lists = std::max(lists, repairs(view).targets.size());
+      sources = std::max(sources, repairs(view).sources.size());
+      scene.defects.unrepaired = std::max(scene.defects.unrepaired, repairs(view).unrepaired);
+    }
+    scene.defects.repaired = lists;
+    if (lists == 0) return;
+
+    const auto first = [=](int view) {
+      std::vector<std::uint32_t> starts = repairs(view).first;
+      starts.resize(lists + 1, starts.back());
+      return starts;
+    };
+    const auto patches = builder.per_view<float>(lists);
+    builder.probe(Medians{
+        static_cast<int>(lists), builder.table(varies, lists + 1, first),
+        builder.table(varies, sources, [=](int view) { return repairs(view).sources; }), patches});
+    const int words_in_row = divide_up(scene.size.width, 32);
+    const auto words = [=, size = scene.size](int view) { return words_of(repairs(view), size); };
+    builder.point(Patch{
+        builder.table(varies, static_cast<std::size_t>(words_in_row) * scene.size.height, words),
+        words_in_row, patches});
   }
 };
 

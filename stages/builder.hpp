@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <typeindex>
 #include <vector>
 
+#include "data/error.hpp"
 #include "data/frame.hpp"
 #include "kernels/chain.hpp"
 #include "kernels/cores.hpp"
@@ -13,6 +16,20 @@
 #include "kernels/moments.hpp"
 
 namespace tomoprep {
+
+/// Writes a view's values.
+using Fill = std::function<void(int view, std::span<std::byte> bytes)>;
+
+/// `make`, remembering its last result, for several tables that come from one computation.
+template <class Make>
+auto remembered(Make make) {
+  using Result = std::invoke_result_t<Make, int>;
+  return [make, last = std::make_shared<std::pair<int, Result>>(-1, Result{})](
+             int view) -> const Result& {
+    if (last->first != view) *last = {view, make(view)};
+    return last->second;
+  };
+}
 
 /// What a stage tells the planner: the memory it needs, and its steps in order. The planner decides
 /// which steps share a pass.
@@ -27,17 +44,32 @@ class Builder {
   Table<T> table(const std::vector<T>& values) {
     return {add_constant(std::as_bytes(std::span(values)))};
   }
+  /// A table of `make(view)`. If it `varies`, it is made anew just before each view is launched, so
+  /// that memory does not grow with the views; it then has at most `capacity` values.
+  template <class Make, class T = typename std::invoke_result_t<Make, int>::value_type>
+  Table<T> table(bool varies, std::size_t capacity, Make make) {
+    if (!varies) return table(make(0));
+    const auto fill = [make](int view, std::span<std::byte> bytes) {
+      const std::vector<T> values = make(view);
+      if (values.size() * sizeof(T) > bytes.size())
+        throw DataError("a flat changed while it was being read");
+      std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
+    };
+    return {add_feed(capacity * sizeof(T), fill), true};
+  }
   template <class T>
   PerView<T> per_view(std::size_t count) {
     return {add_per_view(count * sizeof(T))};
   }
   virtual Map map(const Frame& values) = 0;
+  /// An image of the frame's size, made just before each view is launched.
+  virtual Image image(std::function<Frame(int view)> make) = 0;
   virtual State state(int planes) = 0;
 
   /// Changes each pixel by an operation that the stage lists in its `Ops`.
   template <class Op>
   void point(const Op& op) {
-    add_point(typeid(Op), AnyOp::of(op), Stateful<Op>);
+    add_point(typeid(Op), AnyOp::of(op), StandsAlone<Op>);
   }
 
   /// Replaces the frame by what a core makes of it.
@@ -49,13 +81,17 @@ class Builder {
   /// The statistics of the frame inside `region`, leaving out what is non-zero in `excluded`.
   virtual PerView<Statistics> measure(Rect region, Image excluded) = 0;
 
+  /// The frame as it is now, for later operations to read.
+  virtual Image keep() = 0;
+
   /// Sets the frame aside and runs `steps` on `source`, or on zeros if there is none.
   virtual Image branch(Image source, const std::function<void()>& steps) = 0;
 
  private:
   virtual std::size_t add_constant(std::span<const std::byte> bytes) = 0;
   virtual std::size_t add_per_view(std::size_t bytes) = 0;
-  virtual void add_point(std::type_index type, AnyOp op, bool stateful) = 0;
+  virtual std::size_t add_feed(std::size_t bytes, Fill fill) = 0;
+  virtual void add_point(std::type_index type, AnyOp op, bool stands_alone) = 0;
 };
 
 }  // namespace tomoprep

@@ -58,7 +58,8 @@ struct CosineWeight {
       op.pitch[index(axis)] = static_cast<float>(geometry.pitch(axis, "cosine_weight"));
     }
     geometry.require_poses("cosine_weight");
-    op.sweep[index(geometry.sweep_axis)] = 1;
+    // The angle table is that of the input, before any flip.
+    op.sweep[index(geometry.sweep_axis)] = scene.sweep_is_flipped ? -1 : 1;
     builder.point(op);
   }
 };

@@ -15,7 +15,8 @@ struct Field {
             .summary = "Replaces the collimator's shadow, whose edge the ramp would spread",
             .details =
                 "On each line along the sweep axis, a run of dark pixels from either end is "
-                "outside, and so is a margin after it. Dark means T < threshold, or that the flat "
+                "outside, and so is a margin after it. Dark means T < threshold, padding, or that "
+                "the flat "
                 "is unlit there: F - D, with bad pixels repaired, is under 5% of its 90th "
                 "percentile. Outside pixels take the line's nearest inside value; a line with none "
                 "takes T = 1. They stay out of later stages' statistics.",
@@ -61,17 +62,35 @@ struct Field {
       }
     }
   };
-  using Ops = TypeList<Replace>;
 
-  /// 1 where the flat shows no beam. Empty where it shows one everywhere.
-  static Frame unlit(const Scene& scene) {
-    if (scene.beam.empty()) return {};
-    Frame beam = scene.beam;
-    find_repairs(scene.calibration.bad_pixels, scene.repair_radius).apply(beam);
-    const double limit = 0.05 * quantile(beam.pixels, 0.9);
-    if (std::ranges::none_of(beam.pixels, [&](float level) { return level < limit; })) return {};
-    for (float& level : beam.pixels) level = level < limit ? 1 : 0;
-    return beam;
+  /// 1 for a value within a range, else 0.
+  struct Mark {
+    static constexpr bool kStandsAlone = true;
+    float low = 0;
+    float high = 0;
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      for (int i = 0; i < run.size(); ++i) run[i] = run[i] >= low && run[i] <= high ? 1 : 0;
+    }
+  };
+  using Ops = TypeList<Replace, Mark>;
+
+  /// Comes before the first stage, while the frame still has the input's values.
+  static void mark_padding(std::array<double, 2> range, Scene& scene, Builder& builder) {
+    const auto [low, high] = std::ranges::minmax(range);
+    const Mark mark{static_cast<float>(low), static_cast<float>(high)};
+    scene.excluded = scene.padding = builder.branch(builder.keep(), [&] { builder.point(mark); });
+  }
+
+  /// 1 where the flat shows no beam.
+  static std::vector<std::uint8_t> unlit(Panel panel, int repair_radius) {
+    find_repairs(panel.bad, repair_radius).apply(panel.beam);
+    const double limit = 0.05 * quantile(panel.beam.pixels, 0.9);
+    std::vector<std::uint8_t> marks(panel.beam.pixels.size());
+    std::ranges::transform(panel.beam.pixels, marks.begin(),
+                           [&](float level) { return level < limit ? 1 : 0; });
+    return marks;
   }
 
   static int margin(double margin_mm, const Scene& scene) {
@@ -83,11 +102,19 @@ struct Field {
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Axis axis = scene.geometry.sweep_axis;
-    const Frame dark = unlit(scene);
+    Table<std::uint8_t> marks;
+    if (scene.beam) {
+      marks = builder.table(scene.beam_varies, scene.size.pixels(),
+                            [panel = scene.panel(), radius = scene.repair_radius](int view) {
+                              return unlit(panel(view), radius);
+                            });
+    }
     const auto extents = builder.per_view<Extent>(round_up(scene.size.across(axis), kRowAlignment));
     builder.probe(Trim{.axis = axis,
                        .threshold = arguments.real("threshold"),
-                       .dark = dark.empty() ? Map{} : builder.map(dark),
+                       .padding = scene.padding,
+                       .unlit_pitch = scene.beam ? scene.size.width : 0,
+                       .unlit = marks,
                        .margin = margin(arguments.number("margin_mm"), scene),
                        .blank = 1,
                        .result = extents});

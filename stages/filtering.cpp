@@ -18,19 +18,25 @@ std::vector<double> gaussian_taps(double sigma) {
   return taps;
 }
 
-LineFilter line_filter(Builder& builder, Size size, Axis axis, std::span<const double> taps,
-                       Border border) {
-  const LineTables tables = line_tables(taps, size.along(axis), border);
-  const InBlockTables in_block =
-      axis == Axis::x ? in_block_tables(taps, size.width, border) : InBlockTables();
+LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border, bool varies,
+                       const std::function<std::vector<double>(int view)>& taps) {
+  const auto both = remembered([=](int view) {
+    const std::vector<double> own = taps(view);
+    return std::pair{line_tables(own, size.along(axis), border),
+                     axis == Axis::x ? in_block_tables(own, size.width, border) : InBlockTables()};
+  });
+  const auto table = [&](auto part) {
+    return builder.table(varies, part(both(0)).size(), [=](int view) { return part(both(view)); });
+  };
+  const auto& [line, in_block] = both(0);
   return {.axis = axis,
-          .length = tables.length,
+          .length = line.length,
           .border = border,
-          .reach = tables.reach,
-          .spectrum = builder.table(tables.spectrum),
-          .first_weights = builder.table(tables.first_weights),
-          .last_weights = builder.table(tables.last_weights),
-          .in_block = {in_block.radix, builder.table(in_block.spectrum),
+          .reach = line.reach,
+          .spectrum = table([](const auto& of) { return of.first.spectrum; }),
+          .first_weights = table([](const auto& of) { return of.first.first_weights; }),
+          .last_weights = table([](const auto& of) { return of.first.last_weights; }),
+          .in_block = {in_block.radix, table([](const auto& of) { return of.second.spectrum; }),
                        builder.table(in_block.twiddles)}};
 }
 
@@ -43,7 +49,7 @@ void convolve(Builder& builder, Size size, const Taps& taps, Border border, int 
     const int radius = static_cast<int>(own.size() / 2);
     if (radius > Stencil::kMaxRadius) {
       stencil.taps[index(axis)][Stencil::kMaxRadius] = 1;
-      cores.emplace_back(line_filter(builder, size, axis, own, border));
+      cores.emplace_back(line_filter(builder, size, axis, border, false, [&](int) { return own; }));
       continue;
     }
     stencil.radius[index(axis)] = radius;

@@ -3,7 +3,7 @@
 // Convolutions, for the stages that are made of them.
 
 #include <array>
-#include <span>
+#include <functional>
 #include <vector>
 
 #include "stages/stage.hpp"
@@ -16,8 +16,9 @@ using Taps = std::array<std::vector<double>, 2>;
 /// Sampled taps of unit sum, out to 4 sigma as in SciPy.
 std::vector<double> gaussian_taps(double sigma);
 
-LineFilter line_filter(Builder& builder, Size size, Axis axis, std::span<const double> taps,
-                       Border border);
+/// `taps(view)` has the same length for all views, and the same values unless it `varies`.
+LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border, bool varies,
+                       const std::function<std::vector<double>(int view)>& taps);
 
 /// Filters along rows and then along columns, `iterations` times. Short taps run as a stencil and
 /// long ones by FFT, whose cost does not grow with them.

@@ -2,29 +2,41 @@
 
 #include <cstdint>
 
-#include "stages/stage.hpp"
+#include "stages/air.hpp"
 
 namespace tomoprep::stages {
 
 struct Normalize {
-  enum class Method : std::uint8_t { mean, zscore, minmax };
+  enum class Method : std::uint8_t { mean, zscore, minmax, exposure, air };
 
   static StageInfo info() {
     return {.type = "normalize",
             .summary = "Scales each frame by its own statistics",
             .details =
                 "mean: x / mean. zscore: (x - mean) / standard deviation, of the population. "
-                "minmax: (x - min) / (max - min). A frame whose divisor is not positive passes "
+                "minmax: (x - min) / (max - min). exposure: x * reference_mas / this view's mAs. "
+                "air: x / the level "
+                "of the unattenuated beam, which is the brightest substantial peak of the "
+                "histogram. A frame whose divisor is not positive passes "
                 "unchanged, with a warning.",
             .parameters = {{.name = "method",
                             .form = Form::choice,
-                            .choices = {"mean", "zscore", "minmax"},
+                            .choices = {"mean", "zscore", "minmax", "exposure", "air"},
                             .fallback = "mean",
                             .help = "The formula"},
                            {.name = "roi",
                             .form = Form::rectangle,
                             .unit = "pixels",
-                            .help = "Where the statistics are taken. Default: the whole frame"}},
+                            .help = "Where the statistics are taken. Default: the whole frame"},
+                           {.name = "mas",
+                            .form = Form::per_view,
+                            .unit = "mAs",
+                            .range = kPositive,
+                            .help = "Each view's exposure"},
+                           {.name = "reference_mas",
+                            .unit = "mAs",
+                            .range = kPositive,
+                            .help = "The exposure to scale to. Default: the first view's"}},
             .takes_statistics = true};
   }
 
@@ -49,13 +61,38 @@ struct Normalize {
       }
     }
   };
-  using Ops = TypeList<Rescale>;
+
+  struct Scale {
+    Table<float> by_view;
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      const float factor = run.at(by_view)[run.view().index];
+      for (int i = 0; i < run.size(); ++i) run[i] *= factor;
+    }
+  };
+  using Ops = TypeList<Rescale, Scale>;
+
+  static Scale by_exposure(const Arguments& arguments, const Scene& scene, Builder& builder) {
+    const std::vector<double> mas = arguments.per_view("mas", scene.views);
+    const double reference =
+        arguments.has("reference_mas") ? arguments.number("reference_mas") : mas.front();
+    std::vector<float> factors(mas.size());
+    std::ranges::transform(mas, factors.begin(),
+                           [&](double own) { return static_cast<float>(reference / own); });
+    return {builder.table(factors)};
+  }
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Rect region =
         arguments.has("roi") ? arguments.rectangle("roi", scene.size) : whole(scene.size);
-    builder.point(
-        Rescale{builder.measure(region, scene.excluded), arguments.choice<Method>("method")});
+    const auto method = arguments.choice<Method>("method");
+    if (method == Method::exposure) return builder.point(by_exposure(arguments, scene, builder));
+    if (arguments.has("mas") || arguments.has("reference_mas")) {
+      throw UsageError(arguments.key("method"), " must be \"exposure\" for mAs to have a use");
+    }
+    if (method == Method::air) return builder.point(DivideByAir{find_air(region, scene, builder)});
+    builder.point(Rescale{builder.measure(region, scene.excluded), method});
   }
 };
 

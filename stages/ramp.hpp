@@ -11,42 +11,53 @@ namespace tomoprep::stages {
 struct Ramp {
   enum class Window : std::uint8_t { ram_lak, shepp_logan, cosine, hamming, hann };
 
+  static constexpr double kPi = std::numbers::pi;
+
   static StageInfo info() {
-    return {.type = "ramp",
-            .summary = "Applies the ramp filter of filtered backprojection",
-            .details =
-                "out[i] = sum over j of p[j] h[i - j], where h[n] is the integral of |f| W(|f| / "
-                "fc) cos(2 pi f n) over |f| <= fc = cutoff / 2, divided by the pitch in mm (1 "
-                "without one). The taps are exact, so the result does not depend on the FFT's "
-                "length. W(q) is 1 for ram_lak, sin(pi q / 2) / (pi q / 2) for shepp_logan, cos(pi "
-                "q / 2) for cosine, 0.54 + 0.46 cos(pi q) for hamming and (1 + cos(pi q)) / 2 for "
-                "hann.",
-            .parameters = {{.name = "window",
-                            .form = Form::choice,
-                            .choices = {"ram_lak", "shepp_logan", "cosine", "hamming", "hann"},
-                            .fallback = "ram_lak",
-                            .help = "The apodisation W"},
-                           {.name = "cutoff",
-                            .unit = "of Nyquist",
-                            .range = {.low = 0, .high = 1, .excludes_low = true},
-                            .fallback = 1.0,
-                            .help = "The highest frequency that passes"},
-                           {.name = "pad",
-                            .form = Form::choice,
-                            .choices = {"edge", "zero"},
-                            .fallback = "edge",
-                            .help = "Beyond its ends a line keeps its end values, or is 0"},
-                           axis_parameter({}, "The axis to filter along. Default: the sweep axis")},
-            .result = Domain::filtered};
+    return {
+        .type = "ramp",
+        .summary = "Applies the ramp filter of filtered backprojection",
+        .details =
+            "out[i] = sum over j of p[j] h[i - j], where h[n] is the integral of |f| W(|f| / "
+            "fc) cos(2 pi f n) over |f| <= fc = cutoff / 2, divided by the pitch in mm (1 "
+            "without one). The taps are exact, so the result does not depend on the FFT's "
+            "length. W(q) is 1 for ram_lak, sin(pi q / 2) / (pi q / 2) for shepp_logan, cos(pi "
+            "q / 2) for cosine, 0.54 + 0.46 cos(pi q) for hamming and (1 + cos(pi q)) / 2 for "
+            "hann. With slice_cutoff = B, W gains the factor (1 + cos(pi s)) / 2 for s < 1 and 0 "
+            "beyond, where s = |f tan(angle)| / (B / 2).",
+        .parameters = {{.name = "window",
+                        .form = Form::choice,
+                        .choices = {"ram_lak", "shepp_logan", "cosine", "hamming", "hann"},
+                        .fallback = "ram_lak",
+                        .help = "The apodisation W"},
+                       {.name = "cutoff",
+                        .unit = "of Nyquist",
+                        .range = {.low = 0, .high = 1, .excludes_low = true},
+                        .fallback = 1.0,
+                        .help = "The highest frequency that passes"},
+                       {.name = "pad",
+                        .form = Form::choice,
+                        .choices = {"edge", "zero"},
+                        .fallback = "edge",
+                        .help = "Beyond its ends a line keeps its end values, or is 0"},
+                       axis_parameter({}, "The axis to filter along. Default: the sweep axis"),
+                       {.name = "slice_cutoff",
+                        .unit = "of Nyquist",
+                        .range = kPositive,
+                        .help = "B, which evens out the slice thickness. Default: off"}},
+        .result = Domain::filtered};
   }
 
-  /// The integral of q W(q) cos(z q) over q from 0 to 1.
-  static double windowed_integral(Window window, double z) {
-    constexpr double kPi = std::numbers::pi;
+  /// The integral of q W(q) cos(z q) over q from 0 to `top`.
+  static double windowed_integral(Window window, double z, double top) {
     const auto sinc = [](double t) { return t == 0 ? 1 : std::sin(t) / t; };
     // The integrals of sin(t q) and of q cos(t q), in forms that do not cancel near t = 0.
-    const auto of_sine = [&](double t) { return t / 2 * sinc(t / 2) * sinc(t / 2); };
-    const auto of_ramp = [&](double t) { return sinc(t) - (sinc(t / 2) * sinc(t / 2) / 2); };
+    const auto of_sine = [&](double t) {
+      return top * top * t / 2 * std::pow(sinc(t * top / 2), 2);
+    };
+    const auto of_ramp = [&](double t) {
+      return top * top * (sinc(t * top) - (std::pow(sinc(t * top / 2), 2) / 2));
+    };
     const auto times_cosine = [&](double w) { return (of_ramp(z + w) + of_ramp(z - w)) / 2; };
     switch (window) {
       case Window::shepp_logan: return (of_sine((kPi / 2) + z) + of_sine((kPi / 2) - z)) / kPi;
@@ -58,13 +69,20 @@ struct Ramp {
   }
 
   /// h[n] for |n| < samples. The outermost pair, at n = +-samples, stands for all further taps:
-  /// they all fall beyond the line, and since h sums to 0 their total is known.
-  static std::vector<double> taps(Window window, double cutoff, double pitch, int samples) {
+  /// they all fall beyond the line, and since h sums to 0 their total is known. The slice
+  /// filter has s = slope * q.
+  static std::vector<double> taps(Window window, double cutoff, double slope, double pitch,
+                                  int samples) {
     std::vector<double> h((2 * static_cast<std::size_t>(samples)) + 1);
     double rest = 0;
     for (int n = 0; n < samples; ++n) {
-      const double tap =
-          cutoff * cutoff / (2 * pitch) * windowed_integral(window, std::numbers::pi * cutoff * n);
+      const double z = kPi * cutoff * n;
+      const auto at = [&](double shift) {
+        return windowed_integral(window, z + shift, 1 / std::max(1.0, slope));
+      };
+      const double integral =
+          slope == 0 ? at(0) : (at(0) / 2) + ((at(kPi * slope) + at(-kPi * slope)) / 4);
+      const double tap = cutoff * cutoff / (2 * pitch) * integral;
       h[samples - n] = h[samples + n] = tap;
       rest -= n == 0 ? tap / 2 : tap;
     }
@@ -75,11 +93,21 @@ struct Ramp {
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Geometry& geometry = scene.geometry;
     const Axis axis = arguments.has("axis") ? arguments.choice<Axis>("axis") : geometry.sweep_axis;
-    const std::vector<double> h =
-        taps(arguments.choice<Window>("window"), arguments.real("cutoff"),
-             geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1, scene.size.along(axis));
+    const auto window = arguments.choice<Window>("window");
+    const double cutoff = arguments.real("cutoff");
+    const double pitch = geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1;
+    const bool evens_slices = arguments.has("slice_cutoff");
+    std::vector<double> slopes =
+        evens_slices ? geometry.angles("ramp.slice_cutoff") : std::vector{0.0};
+    for (double& slope : slopes) {
+      if (evens_slices)
+        slope = cutoff * std::abs(std::tan(radians(slope))) / arguments.real("slice_cutoff");
+    }
     const Border border = arguments.text("pad") == "edge" ? Border::nearest : Border::zero;
-    builder.filter(line_filter(builder, scene.size, axis, h, border));
+    builder.filter(line_filter(builder, scene.size, axis, border, evens_slices,
+                               [=, samples = scene.size.along(axis)](int view) {
+                                 return taps(window, cutoff, slopes[view], pitch, samples);
+                               }));
   }
 };
 

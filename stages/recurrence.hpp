@@ -37,7 +37,8 @@ struct Recurrence {
   /// The image of feedbacks: of the frame's size, or one row as long as a line.
   static Frame load_feedback(const Arguments& arguments, const Scene& scene, Axis axis) {
     const std::string& path = arguments.text("a");
-    Frame a = scene.load_image(path);
+    std::vector<Frame> images = scene.load_images(path, 1);
+    Frame a = std::move(images.front());
     const int length = scene.size.along(axis);
     if (a.size != scene.size) {
       if (a.size != Size{length, 1} && a.size != Size{1, length}) {

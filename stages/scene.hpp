@@ -3,23 +3,30 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "data/calibration.hpp"
 #include "data/domain.hpp"
-#include "data/frame.hpp"
 #include "data/geometry.hpp"
-#include "kernels/memory.hpp"
+#include "data/remap.hpp"
+#include "stages/builder.hpp"
 
 namespace tomoprep {
 
-/// Reads the image that a stage's parameter names.
-using LoadImage = std::function<Frame(const std::string& path)>;
+/// Reads the stack that a stage's parameter names. Throws DataError unless it has that many frames.
+using LoadImages = std::function<std::vector<Frame>(const std::string& path, int frames)>;
 
-/// Detector pixels, which are the same in every view.
+/// Detector pixels. Where each view has its own flat, these are the most in any view.
 struct DefectCounts {
   std::size_t dead = 0;
   std::size_t repaired = 0;
   std::size_t unrepaired = 0;
+};
+
+/// The detector as a flat field has found it.
+struct Panel {
+  Frame beam;  ///< Flat less dark, and 0 where that is not finite. Empty without a flat.
+  Mask bad;    ///< Dead, or marked by the user.
 };
 
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
@@ -27,17 +34,30 @@ struct Scene {
   Size size;
   int views = 0;
   Domain domain = Domain::unknown;
+  double saturation = 0;
   Geometry geometry;
-  /// Its bad pixels come to include those that a flat field finds dead.
   Calibration calibration;
-  LoadImage load_image;
+  LoadImages load_images;
 
-  Frame beam;             ///< Flat less dark, once a flat field has been applied.
+  /// Set once a flat has been applied. It is the same for all views unless `beam_varies`.
+  std::function<Panel(int view)> beam;
+  bool beam_varies = false;
   int repair_radius = 8;  ///< How far bad pixels look for good ones.
   DefectCounts defects;
 
+  Size detector_size;
+  std::vector<Remap> remaps;  ///< From the detector's grid to the frame's.
+  bool sweep_is_flipped = false;
+
+  Image padding;                   ///< Non-zero where the input is no image.
   bool statistics_follow = false;  ///< Whether a later stage needs `excluded`.
   Image excluded;                  ///< Non-zero where a pixel stays out of statistics.
+
+  /// `beam`, or without one, the user's bad pixels alone.
+  [[nodiscard]] std::function<Panel(int view)> panel() const;
+
+  /// Moves the frame's pixels, and the maps, the masks and the geometry with them.
+  void reshape(const Remap& remap, Builder& builder);
 };
 
 }  // namespace tomoprep

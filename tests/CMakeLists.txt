@@ -3,7 +3,7 @@ include(Catch)
 
 add_executable(tomoprep_tests)
 tomoprep_sources(tomoprep_tests */*.cpp)
-target_link_libraries(tomoprep_tests PRIVATE tomoprep_io tomoprep_phantom tomoprep_opencv
+target_link_libraries(tomoprep_tests PRIVATE tomoprep_io tomoprep_tools
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG)
 target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(tomoprep_tests tomoprep)

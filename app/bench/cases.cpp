@@ -16,6 +16,7 @@ constexpr std::array kCases = {
     BenchCase{"recurrence-x", DType::float32, R"({type = "recurrence", a = 0.9, axis = "x"})"},
     BenchCase{"recurrence-y", DType::float32, R"({type = "recurrence", a = 0.9, axis = "y"})"},
     BenchCase{"normalize", DType::float32, R"({type = "normalize", method = "zscore"})"},
+    BenchCase{"despeckle", DType::float32, R"({type = "despeckle"})"},
     BenchCase{"fbp-x", DType::uint16, kFbp},
     BenchCase{"fbp-y", DType::uint16, kFbp, Axis::y},
     BenchCase{"full", DType::uint16, R"({type = "flat_field"}, {type = "bad_pixels"},

@@ -1,16 +1,11 @@
-#include <deque>
 #include <limits>
 
 #include "app/command.hpp"
+#include "app/phantom_files.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
-#include "app/terminal.hpp"
-#include "data/formats/formats.hpp"
-#include "data/formats/pending_file.hpp"
-#include "data/phantom/detector.hpp"
-#include "data/phantom/projector.hpp"
+#include "data/formats/number_list.hpp"
 #include "data/presets/scanners.hpp"
-#include "pipeline/files/report.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -50,59 +45,6 @@ Sweep choose_sweep(const CommandLine& line) {
   return sweep;
 }
 
-/// Files that appear together, once all are written.
-class Folder {
- public:
-  Folder(Path path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) {
-    std::error_code error;
-    std::filesystem::create_directories(path_, error);
-    if (error) throw file_error(path_, "cannot create it: ", error.message());
-  }
-
-  const Path& add(const std::string& name) {
-    return files_.emplace_back(path_ / name, overwrite_).temporary();
-  }
-  std::unique_ptr<StackWriter> add_stack(const std::string& name, const OutputInfo& info) {
-    return create_stack(name, add(name), info);
-  }
-
-  void commit() {
-    for (PendingFile& file : files_) file.flush();
-    for (PendingFile& file : files_) file.commit();
-  }
-
- private:
-  Path path_;
-  bool overwrite_;
-  std::deque<PendingFile> files_;
-};
-
-template <class T>
-void write(StackWriter& writer, const Raster<T>& frame) {
-  writer.write(std::as_bytes(std::span(frame.pixels)));
-}
-
-std::string scan_toml(const Sweep& sweep) {
-  Config config;
-  config.settings = describe(sweep.geometry);
-  config.settings.erase("geometry.reverse_angles");
-  config.settings.set("calibration.dark", "darks.tif", Origin::configuration);
-  config.settings.set("calibration.flat", "flats.tif", Origin::configuration);
-  config.settings.set("calibration.bad_pixels", "bad_pixels.tif", Origin::configuration);
-  return config.to_toml();
-}
-
-std::string truth_json(const phantom::Object& object) {
-  Json beads = Json::array();
-  for (const phantom::Ellipsoid& bead : object.beads) {
-    beads.push_back({{"u_mm", bead.centre[0]},
-                     {"v_mm", bead.centre[1]},
-                     {"z_mm", bead.centre[2]},
-                     {"radius_mm", bead.radii[0]}});
-  }
-  return to_text({{"format_version", 1}, {"beads", beads}});
-}
-
 void simulate(const CommandLine& line) {
   const std::string output = line.required("output");
   const Sweep sweep = choose_sweep(line);
@@ -113,30 +55,15 @@ void simulate(const CommandLine& line) {
   options.noise = !line.has("no-noise");
   const int frames = line.integer("calibration-frames", 8, 1, kMaxViews);
 
-  const phantom::Object object = phantom::make_breast(sweep.geometry, sweep.size, options.seed);
-  const phantom::Detector detector(sweep.geometry, sweep.size, options);
-  Folder folder(output, line.has("overwrite"));
-  write_text_file(folder.add("scan.toml"), scan_toml(sweep));
-  write_text_file(folder.add("truth.json"), truth_json(object));
-  write(*folder.add_stack("bad_pixels.tif", {sweep.size, 1, DType::uint8}), detector.defects());
-  {
-    const auto darks = folder.add_stack("darks.tif", {sweep.size, frames, DType::uint16});
-    const auto flats = folder.add_stack("flats.tif", {sweep.size, frames, DType::uint16});
-    const auto raw = folder.add_stack("projections.tif", {sweep.size, sweep.views, DType::uint16});
-    const auto truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
-    Progress progress(line.has("quiet"));
-    for (int frame = 0; frame < frames; ++frame) {
-      progress.update(frame, frames + sweep.views);
-      write(*darks, detector.dark(frame));
-      write(*flats, detector.flat(frame));
-    }
-    for (int view = 0; view < sweep.views; ++view) {
-      const Frame line_integrals = phantom::project(object, sweep.geometry, sweep.size, view);
-      write(*truth, line_integrals);
-      write(*raw, detector.projection(view, line_integrals));
-      progress.update(frames + view + 1, frames + sweep.views);
-    }
-  }
+  options.uniform = line.has("uniform");
+  options.collimated_flats = line.has("collimated-flats");
+  for (const std::string& fault : line.all("fault")) options.faults.turn_on(fault);
+  if (const Path list = line.text("bad-pixels"); !list.empty())
+    options.defects = parse_pixel_list(read_text_file(list), list, sweep.size);
+
+  OutputFolder folder(output, line.has("overwrite"));
+  Progress progress(line.has("quiet"));
+  write_phantom(folder, sweep, options, frames, progress);
   folder.commit();
   if (line.has("quiet")) return;
   const Path at = output;
@@ -148,33 +75,41 @@ void simulate(const CommandLine& line) {
 }  // namespace
 
 Command phantom_command() {
+  std::vector<std::string> faults;
+  for (const phantom::FaultInfo& fault : phantom::all_faults())
+    faults.push_back(concat(fault.name, '=', fault.usual));
   return {
       .name = "phantom",
       .arguments = "-o FOLDER [OPTIONS]",
       .summary =
           "Simulate a sweep of a breast with beads, its calibration frames and its ground truth",
-      .options = {output_options("FOLDER", "Where the files go"),
-                  {"Geometry",
-                   {{"scanner", "NAME",
-                     concat("One of ", scanner_names(), ", at full size. Default: ",
-                            kDefaultScanner, " binned by ", kDefaultBinning)},
-                    {"size", "WIDTHxHEIGHT",
-                     "Pixels. The pitch changes so that the detector keeps its length"},
-                    {"views", "N", "Views over the scanner's arc"},
-                    {"config,c", "FILE", "A configuration, of which [geometry] is used"},
-                    {"angles", "FILE", "One angle per view, in degrees"},
-                    {"set", "KEY=VALUE", "Override one key, such as geometry.trajectory=linear",
-                     true}}},
-                  {"Detector",
-                   {{"seed", "N", "Of the tissue, the patterns and the noise. Default: 1"},
-                    {"air-counts", "N", "The open beam's signal, in photons. Default: 10000"},
-                    {"no-noise", "", "Leave out Poisson and read-out noise"},
-                    {"defects", "FRACTION",
-                     "Of isolated bad pixels; a line and a cluster come with them. Default: 0.001"},
-                    {"calibration-frames", "N", "Darks, and as many flats. Default: 8"}}}},
+      .options =
+          {output_options("FOLDER", "Where the files go"),
+           {"Geometry",
+            {{"scanner", "NAME",
+              concat("One of ", scanner_names(), ", at full size. Default: ", kDefaultScanner,
+                     " binned by ", kDefaultBinning)},
+             {"size", "WIDTHxHEIGHT",
+              "Pixels. The pitch changes so that the detector keeps its length"},
+             {"views", "N", "Views over the scanner's arc"},
+             {"config,c", "FILE", "A configuration, of which [geometry] is used"},
+             {"angles", "FILE", "One angle per view, in degrees"},
+             {"set", "KEY=VALUE", "Override one key, such as geometry.trajectory=linear", true}}},
+           {"Detector",
+            {{"seed", "N", "Of the tissue, the patterns and the noise. Default: 1"},
+             {"air-counts", "N", "The open beam's signal, in photons. Default: 10000"},
+             {"no-noise", "", "Leave out Poisson and read-out noise"},
+             {"defects", "FRACTION",
+              "Of isolated bad pixels; a line and a cluster come with them. Default: 0.001"},
+             {"bad-pixels", "FILE", "A list of x y pairs to plant in their place"},
+             {"uniform", "",
+              "No heel and no gain or offset pattern, as in images that a scanner has corrected"},
+             {"fault", "NAME[=STRENGTH]", concat("Turn on all, or one of: ", join(faults)), true},
+             {"collimated-flats", "", "The collimator shadows the flats too"},
+             {"calibration-frames", "N", "Darks, and as many flats. Default: 8"}}}},
       .examples = {"-o scan",
                    "-o scan --scanner hologic-dimensions --set geometry.chest_wall=right",
-                   "-o small --size 200x256 --views 9 --no-noise"},
+                   "-o small --size 200x256 --views 9 --no-noise --fault all --fault lag=0.1"},
       .run = simulate};
 }
 

@@ -92,6 +92,7 @@ void plan(const CommandLine& line) {
   const Plan planned = study.plan(!line.has("no-fusion"));
   if (line.has("dot")) {
     PendingFile drawing(line.text("dot"), line.has("overwrite"));
+    drawing.check_spares(study.paths());
     write_text_file(drawing.temporary(), to_dot(planned));
     drawing.commit();
   }

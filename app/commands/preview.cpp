@@ -9,6 +9,7 @@
 #include "app/terminal.hpp"
 #include "data/formats/pending_file.hpp"
 #include "data/formats/png.hpp"
+#include "data/preview/plane.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -37,6 +38,21 @@ void add_views(ContactSheet& sheet, const Study& study, int most) {
   }
 }
 
+void add_planes(ContactSheet& sheet, const Study& study, const std::vector<double>& heights) {
+  const Sweep& sweep = study.sweep();
+  std::vector<Plane> planes;
+  planes.reserve(heights.size());
+  for (const double height : heights)
+    planes.emplace_back(sweep.geometry, whole(sweep.size), height);
+  for (int view = 0; view < sweep.views; ++view) {
+    check_interrupt();
+    const Frame frame = study.stack().read_frame(view);
+    for (Plane& plane : planes) plane.add(view, frame);
+  }
+  for (std::size_t i = 0; i < planes.size(); ++i)
+    sheet.add(planes[i].mean(), concat("plane at ", heights[i], " mm"));
+}
+
 void preview(const CommandLine& line) {
   const Path output = line.required("output");
   if (lower_case(output.extension().string()) != ".png") {
@@ -49,15 +65,19 @@ void preview(const CommandLine& line) {
   constexpr int kColumns = 5;
   const int most = line.integer("views", line.has("compare") ? kColumns : 2 * kColumns, 1, 100);
 
-  ContactSheet sheet(std::min({kColumns, most, study.sweep().views}));
-  sheet.begin_panel(title_of(study, request.inputs.front()));
-  add_views(sheet, study, most);
+  const std::vector<double> heights = line.numbers("plane-mm");
+  ContactSheet sheet(std::min(kColumns, heights.empty() ? std::min(most, study.sweep().views)
+                                                        : static_cast<int>(heights.size())));
+  const auto add_panel = [&](const Study& shown, const Path& input) {
+    sheet.begin_panel(title_of(shown, input));
+    heights.empty() ? add_views(sheet, shown, most) : add_planes(sheet, shown, heights);
+  };
+  if (!heights.empty() && !line.has("quiet")) print_geometry(study);
+  add_panel(study, request.inputs.front());
   for (const Path other : line.all("compare")) {
     Request plain;
     plain.inputs = {other};
-    const Study compared = open_input(plain);
-    sheet.begin_panel(title_of(compared, other));
-    add_views(sheet, compared, most);
+    add_panel(open_input(plain), other);
   }
   write_png(file.temporary(), sheet.draw());
   file.commit();
@@ -69,15 +89,19 @@ void preview(const CommandLine& line) {
 Command preview_command() {
   return {.name = "preview",
           .arguments = "INPUT... -o FILE.png [OPTIONS]",
-          .summary = "Draw a labelled contact sheet of a stack",
+          .summary = "Draw a labelled contact sheet of a stack, or of in-focus planes",
           .options = {output_options("FILE.png", "The picture"),
                       {"Picture",
                        {{"views", "N",
                          "How many views to show, evenly spaced. Default: 10, or 5 with --compare"},
+                        {"plane-mm", "Z",
+                         "Show the in-focus plane at this height above the detector, or above the "
+                         "pivot of a circular scan, in place of views",
+                         true},
                         {"compare", "STACK",
                          "Show another stack below, such as the result of a run", true}}},
                       input_options()},
-          .examples = {"out.tif -o out.png",
+          .examples = {"out.tif -o out.png", "out.tif --plane-mm 30 --plane-mm 50 -o planes.png",
                        "scan/projections.tif --compare out.tif -o before-after.png"},
           .most_positional = kAnyNumber,
           .run = preview};

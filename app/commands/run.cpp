@@ -30,7 +30,8 @@ void run(const CommandLine& line) {
       {.backend = read_backend(line),
        .fuse = !line.has("no-fusion"),
        .graph = !line.has("no-graph"),
-       .overwrite = line.has("overwrite")},
+       .overwrite = line.has("overwrite"),
+       .dump_folder = line.text("dump-stages")},
       {.warn = print_warning,
        .started =
            [&](const Study& study, const Backend& backend) {

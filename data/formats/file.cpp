@@ -138,6 +138,12 @@ void write_text_file(const Path& path, std::string_view text) {
   File::create(path).write(0, std::as_bytes(std::span(text)));
 }
 
+void make_folder(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw file_error(path, "cannot create it: ", error.message());
+}
+
 bool is_same_file(const Path& a, const Path& b) {
   std::error_code absent;
   return std::filesystem::equivalent(a, b, absent);

@@ -60,6 +60,9 @@ std::string read_text_file(const Path& path);
 
 void write_text_file(const Path& path, std::string_view text);
 
+/// With its parents, unless it exists.
+void make_folder(const Path& path);
+
 /// Whether both exist and are one file, under whatever names.
 bool is_same_file(const Path& a, const Path& b);
 

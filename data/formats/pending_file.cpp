@@ -65,6 +65,15 @@ void PendingFile::check_free() const {
   }
 }
 
+void PendingFile::check_spares(std::span<const Path> inputs) const {
+  for (const Path& input : inputs) {
+    if (is_same_file(input, path_) || is_same_file(fs::absolute(input).parent_path(), path_)) {
+      throw UsageError("the output ", path_.string(), " would replace the input ", input.string(),
+                       "; choose another");
+    }
+  }
+}
+
 void PendingFile::flush() {
   if (flushed_) return;
   if (is_folder_) {

@@ -20,6 +20,9 @@ class PendingFile {
   /// Where to write: an empty file or folder.
   [[nodiscard]] const Path& temporary() const { return temporary_; }
 
+  /// Throws UsageError if it would replace one of these files, or the folder that one is in.
+  void check_spares(std::span<const Path> inputs) const;
+
   /// Waits until the contents are on the disk. Of several files, flush all before committing any.
   void flush();
   void commit();

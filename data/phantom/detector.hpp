@@ -2,8 +2,7 @@
 
 #include <cstdint>
 
-#include "data/frame.hpp"
-#include "data/geometry.hpp"
+#include "data/phantom/faults.hpp"
 
 namespace tomoprep::phantom {
 
@@ -11,36 +10,49 @@ struct DetectorOptions {
   std::uint64_t seed = 1;
   double air_counts = 10000;  ///< The mean signal of the open beam, at one count per photon.
   bool noise = true;
+  bool uniform = false;  ///< No heel and no pattern, as in images that a scanner has corrected.
   double defect_fraction = 0.001;
+  Mask defects;  ///< If not empty, these are planted in place of random ones.
+  Faults faults;
+  bool collimated_flats = false;
 };
 
-enum class Purpose : std::uint8_t;
+/// What a stream of random numbers is for. Each has its own, so that one does not disturb another.
+enum class Purpose : std::uint8_t { tissue, pattern, defects, projections, darks, flats, step };
 
 using RawFrame = Raster<std::uint16_t>;
 
-/// A flat panel in a beam with a heel: offset and gain patterns, defects, and noise. The same seed
-/// and frame number give the same counts, at any number of threads.
+/// A flat panel in a beam with a heel. The same seed, purpose and frame number give the same
+/// counts, at any number of threads.
 class Detector {
  public:
-  Detector(const Geometry& geometry, Size size, const DetectorOptions& options);
+  Detector(Geometry geometry, Size size, DetectorOptions options);
 
-  [[nodiscard]] RawFrame dark(int frame) const;
-  [[nodiscard]] RawFrame flat(int frame) const;
-  [[nodiscard]] RawFrame projection(int view, const Frame& line_integrals) const;
+  /// The photons that a share of the beam leaves in the panel, glare included.
+  [[nodiscard]] Frame absorb(Frame transmitted, double exposure = 1) const;
+  /// The same for the flat's beam.
+  [[nodiscard]] Frame flood(double exposure = 1) const;
 
-  /// Non-zero at the dead and the stuck pixels.
-  [[nodiscard]] const Mask& defects() const { return defects_; }
+  /// With noise, stray hits, rounding and saturation.
+  [[nodiscard]] RawFrame read_out(const Frame& photons, Purpose purpose, int frame) const;
+  /// With none of them.
+  [[nodiscard]] Frame response(Frame photons) const;
+
+  [[nodiscard]] const Mask& defects() const { return options_.defects; }
 
  private:
+  void make_patterns();
+  void choose_defects();
   void plant_defects();
-  template <class Transmission>
-  RawFrame expose(Purpose purpose, int frame, Transmission transmission) const;
+  [[nodiscard]] double counts(std::size_t pixel, double photons) const;
 
+  Geometry geometry_;
   DetectorOptions options_;
   Frame beam_;  ///< Photons.
   Frame gain_;
   Frame offset_;
-  Mask defects_;
+  Frame droop_;  ///< The share of its signal that a pixel loses in the open beam.
+  Frame read_noise_;
 };
 
 }  // namespace tomoprep::phantom

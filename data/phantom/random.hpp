@@ -7,10 +7,9 @@
 #include <cstdint>
 #include <random>
 
-namespace tomoprep::phantom {
+#include "data/phantom/detector.hpp"
 
-/// What a stream of numbers is for. Each has its own, so that one fault does not disturb another.
-enum class Purpose : std::uint8_t { tissue, pattern, defects, projections, darks, flats };
+namespace tomoprep::phantom {
 
 /// Boost's distributions give the same numbers everywhere, which the standard's need not.
 class Random {

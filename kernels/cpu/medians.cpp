@@ -12,7 +12,7 @@ Kernel prepare(const Pass& /*pass*/, const Medians& core) {
       const Point* sources = task.memory().at(core.sources) + first[list];
       const auto count = static_cast<int>(first[list + 1] - first[list]);
       for (int i = 0; i < count; ++i) task.read(sources[i].x, sources[i].y, {values + i, 1});
-      task.memory().at(core.result)[list] = median_of_few(values, count);
+      if (count > 0) task.memory().at(core.result)[list] = median_of_few(values, count);
     }
   });
 }

@@ -60,20 +60,9 @@ class Band {
   }
 
   void filter_row(Task& task, int y, bool counted, float* out) const {
-    const int source = source_position(y, size_.height, stencil_.border);
-    if (source < 0) {
-      std::fill_n(out, pitch_, 0.0F);
-      return;
-    }
     float* line = task.scratch() + row_offset(ring_rows() + 1) + Stencil::kMaxRadius;
-    task.read(0, source, {line, line + size_.width}, counted);
     const int radius = stencil_.radius[0];
-    for (int beyond = 0; beyond < radius; ++beyond) {
-      for (const int x : {-1 - beyond, size_.width + beyond}) {
-        const int from = source_position(x, size_.width, stencil_.border);
-        line[x] = from < 0 ? 0 : line[from];
-      }
-    }
+    task.read_extended(y, line, radius, stencil_.border, counted);
     Rows shifted{};
     for (int k = 0; k <= 2 * radius; ++k) shifted[k] = line + k - radius;
     weighted_sum(shifted, stencil_, Axis::x, pitch_, out);

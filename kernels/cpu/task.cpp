@@ -68,6 +68,22 @@ void Task::read(int x, int y, std::span<float> values, bool counted) {
   });
 }
 
+void Task::read_extended(int y, float* row, int reach, Border border, bool counted) {
+  const Size size = pass_.input.size;
+  const int source = source_position(y, size.height, border);
+  if (source < 0) {
+    std::fill(row - reach, row + size.width + reach, 0.0F);
+    return;
+  }
+  read(0, source, {row, row + size.width}, counted);
+  for (int beyond = 0; beyond < reach; ++beyond) {
+    for (const int x : {-1 - beyond, size.width + beyond}) {
+      const int from = source_position(x, size.width, border);
+      row[x] = from < 0 ? 0 : row[from];
+    }
+  }
+}
+
 void Task::write(int x, int y, std::span<float> values) {
   in_runs(x, y, values, true, [&](Run& run) {
     if (pass_.output.epilogue.length > 0) apply_(pass_.output.epilogue, run);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 
 #include "kernels/cpu/run.hpp"
@@ -18,6 +19,9 @@ class Task {
   /// Loads pixels from (x, y) on and runs the prologue. `counted` must hold in exactly one of the
   /// reads of each pixel.
   void read(int x, int y, std::span<float> values, bool counted = true);
+
+  /// Reads row y, which may lie beyond the frame, and extends it by `reach` pixels at each end.
+  void read_extended(int y, float* row, int reach, Border border, bool counted);
 
   /// Runs the epilogue on the values, which it changes, then stores and measures them.
   void write(int x, int y, std::span<float> values);
@@ -50,6 +54,8 @@ struct Kernel {
   int tasks = 0;
   std::size_t scratch = 0;
   std::function<void(Task&, int)> run;
+  /// What has to be finished before it, in a pass of several phases. Those write and count nothing.
+  std::shared_ptr<const Kernel> before{};
 };
 
 Kernel prepare(const Pass& pass, const Pointwise& core);
@@ -58,6 +64,10 @@ Kernel prepare(const Pass& pass, const Scan& core);
 Kernel prepare(const Pass& pass, const LineFilter& core);
 Kernel prepare(const Pass& pass, const Medians& core);
 Kernel prepare(const Pass& pass, const Trim& core);
+Kernel prepare(const Pass& pass, const Outliers& core);
+Kernel prepare(const Pass& pass, const Reshape& core);
+Kernel prepare(const Pass& pass, const PlaneFilter& core);
+Kernel prepare(const Pass& pass, const FindPeak& core);
 
 /// Items `begin` up to `end`.
 struct Share {
@@ -72,6 +82,12 @@ Kernel in_shares(int items, int each, std::size_t scratch, const Body& run) {
   return {divide_up(items, each), scratch, [=](Task& task, int index) {
             run(task, Share{index * each, std::min(items, (index + 1) * each)});
           }};
+}
+
+/// `first`, and then `second`.
+inline Kernel then(Kernel first, Kernel second) {
+  second.before = std::make_shared<Kernel>(std::move(first));
+  return second;
 }
 
 }  // namespace tomoprep::cpu

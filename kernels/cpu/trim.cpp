@@ -14,8 +14,7 @@ std::array<bool, kGroup> find_dark(Task& task, const Trim& trim, int x, int y, i
   task.read(x, y, std::span(values.data(), count));
   std::array<bool, kGroup> dark{};
   for (int i = 0; i < count; ++i) {
-    dark[i] =
-        values[i] < trim.threshold || (trim.dark && *task.memory().at(trim.dark, x + i, y) != 0);
+    dark[i] = values[i] < trim.threshold || trim.is_marked(task.memory(), x + i, y);
   }
   return dark;
 }

@@ -38,6 +38,10 @@ void launch(void (*kernel)(Parameters...), dim3 grid, BlockShape block, cudaStre
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
+inline dim3 tiles_over(Size size, Size tile) {
+  return dim3(divide_up(size.width, tile.width), divide_up(size.height, tile.height));
+}
+
 /// A pass that is one kernel, with `tiles` blocks for each view. The view is the grid's fastest
 /// index, so blocks that run together share their part of the calibration maps in the cache.
 template <class Core>

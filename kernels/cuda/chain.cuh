@@ -14,7 +14,7 @@ namespace tomoprep::cuda {
 /// How the runs that a thread holds relate.
 enum class Tile {
   spread,   ///< Any pixels of one view.
-  stacked,  ///< The same pixels of consecutive views. Only these can carry state.
+  stacked,  ///< The same pixels of consecutive views. Only these run what StandsAlone.
 };
 
 /// Keeps an operation's state in registers while it goes through the views.
@@ -38,11 +38,11 @@ __device__ __forceinline__ void apply_with_state(const Op& op, Quad (&runs)[kRun
 
 template <Tile kTile, class Op, int kLanes, int kRuns>
 __device__ __forceinline__ void apply_op(const Op& op, Run<kLanes> (&runs)[kRuns]) {
-  if constexpr (!Stateful<Op>) {
+  if constexpr (Stateful<Op>) {
+    if constexpr (kTile == Tile::stacked) apply_with_state(op, runs);
+  } else if constexpr (kTile == Tile::stacked || !StandsAlone<Op>) {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) op(runs[r]);
-  } else if constexpr (kTile == Tile::stacked) {
-    apply_with_state(op, runs);
   }
 }
 

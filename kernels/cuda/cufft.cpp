@@ -37,7 +37,10 @@ struct Api {
   TOMOPREP_CUFFT(cufftMakePlan1d);
   TOMOPREP_CUFFT(cufftSetStream);
   TOMOPREP_CUFFT(cufftSetWorkArea);
+  TOMOPREP_CUFFT(cufftMakePlan2d);
   TOMOPREP_CUFFT(cufftExecC2C);
+  TOMOPREP_CUFFT(cufftExecR2C);
+  TOMOPREP_CUFFT(cufftExecC2R);
 #undef TOMOPREP_CUFFT
 };
 
@@ -54,14 +57,24 @@ void check(cufftResult status, const char* doing) {
 
 }  // namespace
 
-FftPlan::FftPlan(int length, int batch) {
+template <class Make>
+void FftPlan::plan(Make make) {
   check(api().cufftCreate(&handle_), "create a plan");
   cufftResult status = api().cufftSetAutoAllocation(handle_, 0);
-  if (status == CUFFT_SUCCESS) {
-    status = api().cufftMakePlan1d(handle_, length, CUFFT_C2C, batch, &work_bytes_);
-  }
+  if (status == CUFFT_SUCCESS) status = make();
   if (status != CUFFT_SUCCESS) api().cufftDestroy(handle_);
   check(status, "plan a transform");
+}
+
+FftPlan::FftPlan(int length, int batch) {
+  plan([&] { return api().cufftMakePlan1d(handle_, length, CUFFT_C2C, batch, &work_bytes_); });
+}
+
+FftPlan::FftPlan(Size plane, bool is_inverse) : is_real_(true) {
+  plan([&] {
+    return api().cufftMakePlan2d(handle_, plane.height, plane.width,
+                                 is_inverse ? CUFFT_C2R : CUFFT_R2C, &work_bytes_);
+  });
 }
 
 FftPlan::~FftPlan() { api().cufftDestroy(handle_); }
@@ -71,12 +84,16 @@ void FftPlan::bind(cudaStream_t stream, std::byte* work) const {
   if (work_bytes_ > 0) check(api().cufftSetWorkArea(handle_, work), "take a work area");
 }
 
-void FftPlan::forward(float2* lines) const {
-  check(api().cufftExecC2C(handle_, lines, lines, CUFFT_FORWARD), "run a transform");
+void FftPlan::forward(float2* values) const {
+  check(is_real_ ? api().cufftExecR2C(handle_, &values->x, values)
+                 : api().cufftExecC2C(handle_, values, values, CUFFT_FORWARD),
+        "run a transform");
 }
 
-void FftPlan::inverse(float2* lines) const {
-  check(api().cufftExecC2C(handle_, lines, lines, CUFFT_INVERSE), "run a transform");
+void FftPlan::inverse(float2* values) const {
+  check(is_real_ ? api().cufftExecC2R(handle_, values, &values->x)
+                 : api().cufftExecC2C(handle_, values, values, CUFFT_INVERSE),
+        "run a transform");
 }
 
 }  // namespace tomoprep::cuda

@@ -4,13 +4,17 @@
 
 #include <cstddef>
 
+#include "data/frame.hpp"
+
 namespace tomoprep::cuda {
 
-/// A batch of unscaled complex transforms, in place. cuFFT is loaded when the first is planned, so
+/// Unscaled transforms, in place. cuFFT is loaded when the first is planned, so
 /// a host without it can still run all that needs no FFT.
 class FftPlan {
  public:
   FftPlan(int length, int batch);
+  /// One real plane to its half spectrum, or back, in rows of width / 2 + 1 complex values.
+  FftPlan(Size plane, bool is_inverse);
   ~FftPlan();
   FftPlan(const FftPlan&) = delete;
   FftPlan& operator=(const FftPlan&) = delete;
@@ -19,10 +23,14 @@ class FftPlan {
 
   /// Where the next transforms run. A plan left on another stream would be missing from a graph.
   void bind(cudaStream_t stream, std::byte* work) const;
-  void forward(float2* lines) const;
-  void inverse(float2* lines) const;
+  void forward(float2* values) const;
+  void inverse(float2* values) const;
 
  private:
+  template <class Make>
+  void plan(Make make);
+
+  bool is_real_ = false;
   int handle_ = 0;
   std::size_t work_bytes_ = 0;
 };

@@ -75,5 +75,13 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const Medians& core);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Trim& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Outliers& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Reshape& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const PlaneFilter& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const FindPeak& core);
 
 }  // namespace tomoprep::cuda

@@ -64,13 +64,11 @@ __global__ void __launch_bounds__(kThreads) map_stacks(const __grid_constant__ J
 template <class Ops>
 Kernel prepare_map(const Pass& pass, const Pointwise& core) {
   const Rect region = pass.output.region();
-  const Kernel tiles = tiled(
-      map_tiles<Ops>, pass, core,
-      dim3(divide_up(region.width, kMapTile.width), divide_up(region.height, kMapTile.height)));
+  const Kernel tiles = tiled(map_tiles<Ops>, pass, core, tiles_over(region.size(), kMapTile));
   if (pass.output.measure) return tiles;
   const int stacks = divide_up(divide_up(region.width, 4) * region.height, kThreads);
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
-    if (views < kMapRuns && !pass.input.prologue.stateful)
+    if (views < kMapRuns && !pass.input.prologue.stands_alone)
       return tiles.launch(buffers, views, stream);
     launch(map_stacks<Ops>, stacks, {kThreads}, stream, Job{buffers, pass.input, pass.output});
   }};

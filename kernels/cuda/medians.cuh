@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(kThreads)
     for (int i = 0; i < count; ++i) {
       values[i] = read_pixel<Ops>(job.input, block, sources[i].x, sources[i].y);
     }
-    memory.at(medians.result)[list] = median_of_few(values, count);
+    if (count > 0) memory.at(medians.result)[list] = median_of_few(values, count);
   }
 }
 

@@ -28,6 +28,15 @@ struct StencilTile {
     return stencil.taps[index(axis)][Stencil::kMaxRadius - kRadius + k];
   }
 
+  /// The thread's share of the tile's output.
+  __device__ __forceinline__ static void place(const BlockView& block, Size size,
+                                               Quad (&runs)[kRowsPerWarp]) {
+    const int x = is_inner_lane() ? left() + (4 * lane_index()) : -1;
+    const int y = top() + kRadius + (warp_index() * kRowsPerWarp);
+#pragma unroll
+    for (int r = 0; r < kRowsPerWarp; ++r) runs[r] = block.run(size, x, y + r);
+  }
+
   /// Loads the pixels that are inside the frame's columns. Rows beyond it follow the border rule.
   template <class Ops>
   __device__ __forceinline__ void load(const Input& input, const BlockView& block, Border border) {
@@ -138,11 +147,8 @@ __global__ void __launch_bounds__(kThreads)
   tile.filter_rows(stencil);
   __syncthreads();
 
-  const int x = Shared::is_inner_lane() ? Shared::left() + (4 * lane_index()) : -1;
-  const int y = Shared::top() + kRadius + (warp_index() * Shared::kRowsPerWarp);
   Quad runs[Shared::kRowsPerWarp];
-#pragma unroll
-  for (int r = 0; r < Shared::kRowsPerWarp; ++r) runs[r] = block.run(job.output.size, x, y + r);
+  Shared::place(block, job.output.size, runs);
   tile.filter_columns(stencil, runs);
   if (may_have_overflowed(runs)) tile.filter_columns_unpadded(stencil, runs);
   Sink<Ops> sink(job, block);
@@ -152,10 +158,8 @@ __global__ void __launch_bounds__(kThreads)
 
 template <class Ops, int kRadius>
 Kernel prepare_stencil(const Pass& pass, const Stencil& core) {
-  constexpr Size kInner = StencilTile<kRadius>::kInner;
-  const Size size = pass.input.size;
   return tiled(stencil_tiles<Ops, kRadius>, pass, core,
-               dim3(divide_up(size.width, kInner.width), divide_up(size.height, kInner.height)));
+               tiles_over(pass.input.size, StencilTile<kRadius>::kInner));
 }
 
 template <class Ops>

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kThreads)
     return read_pixel<Ops>(job.input, block, x_at(position), y_at(position));
   };
   const auto is_dark = [&](int position) {
-    return (trim.dark && *memory.at(trim.dark, x_at(position), y_at(position)) != 0) ||
+    return trim.is_marked(memory, x_at(position), y_at(position)) ||
            value(position) < trim.threshold;
   };
   const auto dark_run = [&](bool from_end) {

@@ -20,14 +20,18 @@ CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena)
     const Pass& pass = planned.pass;
     const cpu::Kernel& kernel = kernels_.emplace_back(
         std::visit([&](const auto& core) { return cpu::prepare(pass, core); }, pass.core));
-    partials_.resize(std::max<std::size_t>(partials_.size(), kernel.tasks));
-    scratch_floats_ =
-        std::max(scratch_floats_, round_up<std::size_t>(kernel.scratch, kRowAlignment));
+    for (const cpu::Kernel* phase = &kernel; phase != nullptr; phase = phase->before.get()) {
+      partials_.resize(std::max<std::size_t>(partials_.size(), phase->tasks));
+      scratch_floats_ =
+          std::max(scratch_floats_, round_up<std::size_t>(phase->scratch, kRowAlignment));
+    }
   }
   scratch_ = allocate_host(sizeof(float) * scratch_floats_ * arena.max_concurrency());
 }
 
 Counts CpuPasses::run(const View& view) {
+  for (const Feed& feed : plan_.feeds)
+    feed.fill(view.index, {own_.get() + feed.offset, feed.bytes});
   Counts counts;
   arena_.execute([&] {
     for (std::size_t i = 0; i < kernels_.size(); ++i) {
@@ -37,7 +41,9 @@ Counts CpuPasses::run(const View& view) {
   return counts;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a pass has phases.
 Counts CpuPasses::run_pass(const Pass& pass, const cpu::Kernel& kernel, const View& view) {
+  if (kernel.before) run_pass(pass, *kernel.before, view);
   const Memory memory{fixed_.get(), own_.get()};
   tbb::parallel_for(0, kernel.tasks, [&](int index) {
     float* scratch = reinterpret_cast<float*>(scratch_.get()) +

@@ -19,12 +19,15 @@ class CudaExecutor final : public Executor {
         passes_(plan_, options, compute_.get()),
         resident_counts_(cuda::allocate_device(sizeof(Counts) * options.launch_views)) {
     plan_.constants.clear();
-    // A slot's counts follow its output, so one copy brings both.
+    if (passes_.feed_bytes() > 0)
+      resident_feeds_ = cuda::allocate_pinned(passes_.feed_bytes() * options.launch_views);
+    // A slot's feeds follow its input. Its counts follow its output, so one copy brings both.
     const std::size_t result_bytes = plan_.output_bytes() + sizeof(Counts);
     for (int i = 0; i < options.slots; ++i) {
-      slots_.push_back(
-          {cuda::allocate_pinned(plan_.input_bytes()), cuda::allocate_pinned(result_bytes),
-           cuda::allocate_device(plan_.input_bytes()), cuda::allocate_device(result_bytes)});
+      slots_.push_back({cuda::allocate_pinned(plan_.input_bytes() + passes_.feed_bytes()),
+                        cuda::allocate_pinned(result_bytes),
+                        cuda::allocate_device(plan_.input_bytes()),
+                        cuda::allocate_device(result_bytes)});
     }
   }
 
@@ -55,7 +58,7 @@ class CudaExecutor final : public Executor {
 
     cuda::copy(own.input.get(), own.host_input.get(), plan_.input_bytes(), upload_.get());
     cuda::order(upload_.get(), own.uploaded, compute_.get());
-    passes_.launch({&view, 1});
+    passes_.launch({&view, 1}, own.host_input.get() + plan_.input_bytes());
     cuda::order(compute_.get(), own.computed, download_.get());
     cuda::copy(own.host_result.get(), own.result.get(), plan_.output_bytes() + sizeof(Counts),
                download_.get());
@@ -78,7 +81,8 @@ class CudaExecutor final : public Executor {
       counted.at(i) = views[i];
       counted[i].counts = reinterpret_cast<Counts*>(resident_counts_.get()) + i;
     }
-    passes_.launch(std::span(counted).first(resident_));
+    if (resident_feeds_) cuda::wait(compute_.get());
+    passes_.launch(std::span(counted).first(resident_), resident_feeds_.get());
   }
 
   std::span<const Counts> finish_resident() override {
@@ -108,6 +112,7 @@ class CudaExecutor final : public Executor {
   CudaPasses passes_;
   std::vector<Slot> slots_;
   cuda::DeviceMemory resident_counts_;
+  cuda::PinnedMemory resident_feeds_;
   std::array<Counts, kMaxLaunchViews> host_counts_{};
   std::size_t resident_ = 0;
 };

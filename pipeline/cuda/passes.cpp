@@ -7,7 +7,7 @@
 namespace tomoprep {
 
 CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream)
-    : stream_(stream) {
+    : stream_(stream), feeds_(plan.feeds) {
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
     const auto prepare = [&](const auto& core) { return cuda::prepare<stages::Ops>(pass, core); };
@@ -25,8 +25,21 @@ CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStr
   cuda::wait(stream_);
 }
 
-void CudaPasses::launch(std::span<const View> views) const {
+std::size_t CudaPasses::feed_bytes() const {
+  std::size_t bytes = 0;
+  for (const Feed& feed : feeds_) bytes += feed.bytes;
+  return bytes;
+}
+
+void CudaPasses::launch(std::span<const View> views, std::byte* staging) const {
   const int count = static_cast<int>(views.size());
+  for (int slot = 0; slot < count; ++slot) {
+    for (const Feed& feed : feeds_) {
+      feed.fill(views[slot].index, {staging, feed.bytes});
+      cuda::copy(buffers_.memory(slot).own + feed.offset, staging, feed.bytes, stream_);
+      staging += feed.bytes;
+    }
+  }
   cuda::describe(descriptor_, views, stream_);
   if (graphs_.empty()) return enqueue(count);
   const auto fitting = std::ranges::lower_bound(graphs_, count, {}, &Captured::views);

@@ -19,7 +19,11 @@ class CudaPasses {
   CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream);
 
   /// Enqueues all passes for views whose frames and counts are in device memory.
-  void launch(std::span<const View> views) const;
+  /// The plan's feeds go through `staging`: feed_bytes() for each view, of pinned memory that no
+  /// earlier launch is still reading.
+  void launch(std::span<const View> views, std::byte* staging) const;
+
+  [[nodiscard]] std::size_t feed_bytes() const;
 
  private:
   struct Prepared {
@@ -38,6 +42,7 @@ class CudaPasses {
   [[nodiscard]] cuda::GraphExec capture(int views) const;
 
   cudaStream_t stream_;
+  std::vector<Feed> feeds_;
   std::vector<Prepared> passes_;
   std::vector<cuda::DeviceMemory> memory_;
   cuda::Descriptor* descriptor_ = nullptr;

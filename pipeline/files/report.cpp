@@ -38,10 +38,10 @@ Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
   return json;
 }
 
-Json config_json(const Config& config) {
+Json config_json(const Config& config, std::size_t stages) {
   Json json = arguments_json(config.settings, {{"version", kConfigVersion}});
   json["stage"] = Json::array();
-  for (const StageConfig& stage : config.stages) {
+  for (const StageConfig& stage : std::span(config.stages).first(stages)) {
     Json head = {{"type", stage.info->type}};
     if (!stage.name.empty()) head["name"] = stage.name;
     json["stage"].push_back(arguments_json(stage.arguments, head));
@@ -139,7 +139,7 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
             {"domain", output.domain == Domain::unknown ? Json() : Json(name(output.domain))}}},
           {"counts", counts},
           {"warnings", outcome.warnings},
-          {"configuration", config_json(study.config())},
+          {"configuration", config_json(study.config(), outcome.stages)},
           {"assumed", assumed_json(study.config().settings)},
           {"geometry", geometry},
           {"views", views_json(output)},

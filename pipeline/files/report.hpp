@@ -20,6 +20,7 @@ inline constexpr int kReportVersion = 1;
 struct Outcome {
   std::string backend;
   std::string device;
+  std::size_t stages = 0;  ///< How many of the configuration's have run.
   Sweep output;
   DefectCounts defects;
   Tally<std::uint64_t> counts;

@@ -1,7 +1,9 @@
 #include "pipeline/files/run.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <future>
+#include <iomanip>
 #include <thread>
 
 #include "data/formats/formats.hpp"
@@ -12,16 +14,6 @@
 
 namespace tomoprep {
 namespace {
-
-void check_not_an_input(const Study& study, const Path& output) {
-  for (const InputFile& file : study.files()) {
-    const Path folder = std::filesystem::absolute(file.path).parent_path();
-    if (is_same_file(file.path, output) || is_same_file(folder, output)) {
-      throw UsageError("the output ", output.string(), " would replace the input ",
-                       file.path.string(), "; choose another");
-    }
-  }
-}
 
 /// Hashes files on a thread of its own, beside the work on them.
 class Hashing {
@@ -60,68 +52,119 @@ void naming(const PendingFile& output, Body body) {
   }
 }
 
+/// A stack and its report, from the first `stages` stages.
+struct Product {
+  // A report without its output is left over; any other file of that name is somebody's own.
+  Product(const Path& path, std::size_t stage_count, bool overwrite)
+      : name(path),
+        stages(stage_count),
+        stack(path, overwrite),
+        report(report_path(path), overwrite || is_report(report_path(path))) {}
+
+  Path name;
+  std::size_t stages;
+  PendingFile stack;
+  PendingFile report;
+  Outcome outcome;
+};
+
+/// 01-flat_field.tif, 02-log.tif, ... in the output's format.
+void add_dumps(std::deque<Product>& products, const Config& config, const RunOptions& options) {
+  make_folder(options.dump_folder);
+  const Path extension =
+      products.front().name.has_filename() ? products.front().name.extension() : ".tif";
+  for (std::size_t done = 1; done <= config.stages.size(); ++done) {
+    const std::string name = concat(std::setfill('0'), std::setw(2), done, '-',
+                                    config.stages[done - 1].info->type, extension.string());
+    products.emplace_back(options.dump_folder / name, done, options.overwrite);
+  }
+}
+
+void write_stack(Product& product, Plan plan, const Study& study, Backend& backend, bool graph,
+                 const std::function<void()>& tick) {
+  Outcome& outcome = product.outcome;
+  outcome.backend = backend.name();
+  outcome.device = backend.description();
+  outcome.stages = product.stages;
+  outcome.output = plan.output;
+  outcome.defects = plan.defects;
+  const Sweep& result = outcome.output;
+  Findings findings(plan, study.config());
+  ExecutorOptions ring{.graph = graph};
+  ring.slots = std::min(ring.slots, result.views);
+  const std::unique_ptr<Executor> executor = backend.build(std::move(plan), ring);
+
+  naming(product.stack, [&] {
+    auto writer =
+        create_stack(product.name, product.stack.temporary(),
+                     {result.size, result.views, result.type, result.geometry.angles_deg});
+    stream_sweep(
+        *executor, result.views,
+        [&](int view, std::span<std::byte> frame) { study.stack().read(view, frame); },
+        [&](int, std::span<const float> frame, const Counts& counts) {
+          writer->write(std::as_bytes(frame));
+          findings.add(counts);
+          tick();
+        });
+    writer.reset();
+    product.stack.flush();
+  });
+  outcome.counts = findings.counts();
+  findings.report([&](const std::string& message) { outcome.warnings.push_back(message); });
+}
+
 }  // namespace
 
 Outcome run_request(const Request& request, const RunOptions& options,
                     const RunObserver& observer) {
-  Outcome outcome;
+  std::vector<std::string> warnings;
   const Warn warn = [&](const std::string& message) {
-    outcome.warnings.push_back(message);
+    warnings.push_back(message);
     observer.warn(message);
   };
   check_output_name(request.output);
   Config config = load_config(request, warn);
-  PendingFile output(request.output, options.overwrite);
-  // A report without its output is left over; any other file of that name is somebody's own.
-  PendingFile report(report_path(request.output),
-                     options.overwrite || is_report(report_path(request.output)));
+  std::deque<Product> products;
+  Product& main = products.emplace_back(request.output, config.stages.size(), options.overwrite);
 
   // A CUDA context takes a quarter of a second, which passes while the calibration is read.
   auto opening = std::async(std::launch::async, Backend::open, options.backend);
   Study study(request, std::move(config), warn);
   Plan plan = study.plan(options.fuse);
-  check_not_an_input(study, output.path());
+  if (!options.dump_folder.empty()) add_dumps(products, study.config(), options);
+  for (const Product& product : products) product.stack.check_spares(study.paths());
   Hashing hashing(study.files());
   const std::unique_ptr<Backend> backend = opening.get();
   observer.started(study, *backend);
 
-  const int views = plan.input.views;
-  observer.progress(0, views);
-  outcome.backend = backend->name();
-  outcome.device = backend->description();
-  outcome.output = plan.output;
-  outcome.defects = plan.defects;
-  Findings findings(plan, study.config());
-  ExecutorOptions ring{.graph = options.graph};
-  ring.slots = std::min(ring.slots, views);
-  const std::unique_ptr<Executor> executor = backend->build(std::move(plan), ring);
+  // Each dump is a run of its own, so that asking for them changes nothing in the main one.
+  const int total = plan.input.views * static_cast<int>(products.size());
+  int done = 0;
+  observer.progress(done, total);
+  const auto tick = [&] { observer.progress(++done, total); };
+  write_stack(main, std::move(plan), study, *backend, options.graph, tick);
+  for (const std::string& finding : main.outcome.warnings) observer.warn(finding);
+  for (auto dump = products.begin() + 1; dump != products.end(); ++dump) {
+    write_stack(*dump, study.plan_first(dump->stages, options.fuse), study, *backend, options.graph,
+                tick);
+  }
 
-  naming(output, [&] {
-    const Sweep& result = outcome.output;
-    auto writer = create_stack(request.output, output.temporary(),
-                               {result.size, views, result.type, result.geometry.angles_deg});
-    stream_sweep(
-        *executor, views,
-        [&](int view, std::span<std::byte> frame) { study.stack().read(view, frame); },
-        [&](int view, std::span<const float> frame, const Counts& counts) {
-          writer->write(std::as_bytes(frame));
-          findings.add(counts);
-          observer.progress(view + 1, views);
-        });
-    writer.reset();
-    output.flush();
-  });
-  findings.report(warn);
-  outcome.counts = findings.counts();
-  const std::string text = to_text(make_report(study, hashing.get(), outcome));
-  naming(report, [&] {
-    write_text_file(report.temporary(), text);
-    report.flush();
-  });
-  observer.progress(views, views);
-  output.commit();
-  report.commit();
-  return outcome;
+  const std::vector<std::string> hashes = hashing.get();
+  for (Product& product : products) {
+    product.outcome.warnings.insert(product.outcome.warnings.begin(), warnings.begin(),
+                                    warnings.end());
+    naming(product.report, [&] {
+      write_text_file(product.report.temporary(),
+                      to_text(make_report(study, hashes, product.outcome)));
+      product.report.flush();
+    });
+  }
+  observer.progress(total, total);
+  for (Product& product : products) {
+    product.stack.commit();
+    product.report.commit();
+  }
+  return main.outcome;
 }
 
 }  // namespace tomoprep

@@ -13,6 +13,7 @@ struct RunOptions {
   bool fuse = true;
   bool graph = true;
   bool overwrite = false;
+  Path dump_folder{};  ///< If not empty, gets the stack after each stage too.
 };
 
 /// How a run tells its caller what it is doing. All are called on the caller's thread.

@@ -39,19 +39,6 @@ Frame mean_of(Stack& stack) {
   return mean;
 }
 
-void check_flat(const Frame& flat, double saturation, const Path& path, const Warn& warn) {
-  const auto saturated = static_cast<std::size_t>(
-      std::ranges::count_if(flat.pixels, [&](float value) { return value >= saturation; }));
-  // A few stuck pixels are defects, and no reason to doubt the exposure.
-  if (saturated * 20 > flat.pixels.size()) {
-    warn(concat(path.string(), ": ", 100 * saturated / flat.pixels.size(), "% of the flat is ",
-                "saturated, so the gain there is wrong; take it at a lower exposure"));
-  } else if (flat.pixels.size() > 1 &&
-             std::ranges::adjacent_find(flat.pixels, std::not_equal_to()) == flat.pixels.end()) {
-    warn(concat(path.string(), ": the flat is constant, so it corrects no gain pattern"));
-  }
-}
-
 }  // namespace
 
 Study::Study(const Request& request, Config config, Warn warn)
@@ -91,7 +78,6 @@ void Study::add_metadata(const Request& request) {
 }
 
 Plan Study::plan(bool fuse) {
-  Recipe recipe = recipe_;
   const auto is_used = [&](const std::string& role, bool used, const char* user) {
     if (!used && config_.settings.has("calibration." + role) &&
         config_.settings.origin("calibration." + role) == Origin::option) {
@@ -101,36 +87,79 @@ Plan Study::plan(bool fuse) {
   };
   const bool divides = config_.has_stage("flat_field");
   if (is_used("dark", divides, "flat_field"))
-    recipe.calibration.dark = load_mean("dark", &Stack::darks);
-  if (is_used("flat", divides, "flat_field"))
-    recipe.calibration.flat = load_mean("flat", &Stack::flats);
+    recipe_.calibration.dark = load_mean("dark", &Stack::darks);
+  if (is_used("flat", divides, "flat_field")) load_flat();
   if (is_used("bad_pixels", config_.has_stage("bad_pixels") || config_.has_stage("field"),
               "bad_pixels")) {
-    recipe.calibration.bad_pixels = load_bad_pixels();
+    recipe_.calibration.bad_pixels = load_bad_pixels();
   }
-  recipe.load_image = [&](const std::string& path) {
-    const auto image = open_other("parameter", path);
-    if (image->info().frames != 1)
-      throw file_error(path, "has ", image->info().frames, " frames, not one");
-    return image->read_frame(0);
+  recipe_.load_images = [this](const std::string& path, int frames) {
+    return load_images(path, frames);
   };
+  return plan_first(recipe_.stages.size(), fuse);
+}
+
+Plan Study::plan_first(std::size_t stages, bool fuse) const {
+  Recipe recipe = recipe_;
+  recipe.stages.erase(recipe.stages.begin() + static_cast<std::ptrdiff_t>(stages),
+                      recipe.stages.end());
   return make_plan(std::move(recipe), fuse);
 }
 
-Frame Study::load_mean(const std::string& role, std::unique_ptr<Stack> (Stack::*embedded)()) {
+std::vector<Frame> Study::load_images(const std::string& path, int frames) {
+  std::vector<Frame>& images = images_[path];
+  if (std::ssize(images) == frames) return images;
+  const auto stack = open_other("parameter", path);
+  if (stack->info().frames != frames) {
+    throw file_error(path, "has ", counted(stack->info().frames, "frame"), " but its stage needs ",
+                     frames);
+  }
+  images.resize(frames);
+  for (int i = 0; i < frames; ++i) images[i] = stack->read_frame(i);
+  return images;
+}
+
+/// Null where it is a number, or there is none.
+std::unique_ptr<Stack> Study::open_calibration(const std::string& role, Embedded embedded) {
   const Arguments& settings = config_.settings;
   const std::string key = "calibration." + role;
-  if (settings.has(key) && settings.is_number(key)) return Frame(sweep().size, settings.real(key));
-  const auto frames =
-      settings.has(key) ? open_other(role, settings.text(key)) : ((*stack_).*embedded)();
-  if (!frames) return {};
-  if (!settings.has(key)) note_files(role, *frames);
-  check_size(*frames);
+  if (settings.has(key) && settings.is_number(key)) return nullptr;
+  auto frames = settings.has(key) ? open_other(role, settings.text(key)) : ((*stack_).*embedded)();
+  if (frames && !settings.has(key)) note_files(role, *frames);
+  if (frames) check_size(*frames);
+  return frames;
+}
+
+void Study::load_flat() {
+  Calibration& calibration = recipe_.calibration;
+  if (calibration.flat_is_air) return;
+  const auto takes_own = [](const StageConfig& stage) {
+    return stage.info->type == "flat_field" && stage.arguments.flag("per_view");
+  };
+  if (std::ranges::none_of(config_.stages, takes_own)) {
+    calibration.flat = load_mean("flat", &Stack::flats);
+    return;
+  }
+  const std::shared_ptr<Stack> flats = open_calibration("flat", &Stack::flats);
+  if (!flats) return;
+  if (flats->info().frames != sweep().views) {
+    throw file_error(flats->info().files.front(), "has ", counted(flats->info().frames, "flat"),
+                     " but per_view needs one for each of the ", counted(sweep().views, "view"));
+  }
+  calibration.flat_of_view = [flats](int view) { return flats->read_frame(view); };
+}
+
+Frame Study::load_mean(const std::string& role, Embedded embedded) {
+  const std::string key = "calibration." + role;
+  const auto frames = open_calibration(role, embedded);
+  if (!frames)
+    return config_.settings.has(key) ? Frame(sweep().size, config_.settings.real(key)) : Frame();
   Frame mean = mean_of(*frames);
   if (role == "flat") {
     const StackInfo& info = frames->info();
-    check_flat(mean, std::min(recipe_.saturation, info.top.value_or(top_of(info.type))),
-               info.files.front(), warn_);
+    const std::string doubt =
+        doubt_about(mean, std::min(recipe_.saturation, info.top.value_or(top_of(info.type))));
+    if (!doubt.empty()) warn_(concat(info.files.front().string(), ": ", doubt));
   }
   return mean;
 }
@@ -164,6 +193,12 @@ void Study::check_size(const Stack& calibration) const {
   throw file_error(calibration.info().files.front(), "is ", calibration.info().size, " but ",
                    stack_->info().files.front().string(), " is ", sweep().size,
                    "; calibration must have the projections' size");
+}
+
+std::vector<Path> Study::paths() const {
+  std::vector<Path> all(files_.size());
+  std::ranges::transform(files_, all.begin(), &InputFile::path);
+  return all;
 }
 
 void Study::note_files(const std::string& role, const Stack& stack) {

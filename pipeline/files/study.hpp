@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ class Study {
 
   /// Reads the calibration that the stages need, and plans them.
   Plan plan(bool fuse);
+  /// After that, plans the first stages alone.
+  [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse) const;
 
   [[nodiscard]] Stack& stack() const { return *stack_; }
   [[nodiscard]] const Config& config() const { return config_; }
@@ -32,9 +35,16 @@ class Study {
   /// Complete once plan() has run.
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
+  [[nodiscard]] std::vector<Path> paths() const;
+
  private:
   void add_metadata(const Request& request);
-  Frame load_mean(const std::string& role, std::unique_ptr<Stack> (Stack::*embedded)());
+  using Embedded = std::unique_ptr<Stack> (Stack::*)();
+
+  std::unique_ptr<Stack> open_calibration(const std::string& role, Embedded embedded);
+  Frame load_mean(const std::string& role, Embedded embedded);
+  void load_flat();
+  std::vector<Frame> load_images(const std::string& path, int frames);
   Mask load_bad_pixels();
   std::unique_ptr<Stack> open_other(const std::string& role, const Path& path);
   void check_size(const Stack& calibration) const;
@@ -45,6 +55,7 @@ class Study {
   std::unique_ptr<Stack> stack_;
   Recipe recipe_;
   std::vector<InputFile> files_;
+  std::map<std::string, std::vector<Frame>> images_;  ///< That stages name.
 };
 
 }  // namespace tomoprep

@@ -12,7 +12,7 @@ TEST_CASE("every command has help with examples") {
   const Scratch folder;
   const std::string overview = must(folder, "--help").out;
   for (const std::string command :
-       {"run", "info", "stages", "plan", "phantom", "preview", "bench"}) {
+       {"run", "info", "stages", "plan", "phantom", "calibrate", "preview", "bench"}) {
     CHECK_HAS(overview, "\n  " + command);
     CHECK_HAS(must(folder, command + " --help").out, "Examples:\n  tomoprep " + command);
   }

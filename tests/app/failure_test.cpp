@@ -75,6 +75,8 @@ TEST_CASE("wrong usage exits with 2 and changes nothing") {
            {"stages ramp log", "unexpected argument 'log'"},
            {"preview p.tif -o a.tif", ".png"},
            {"phantom -o new --size 10", "WIDTHxHEIGHT"},
+           {"phantom -o new --fault lagg", "did you mean 'lag'"},
+           {"preview p.tif --plane-mm 10 -o a.png", "geometry.angles_deg"},
            {"bench --case fbp", "unknown case"}}) {
     CHECK_HAS(place.fails(row.first, 2), row.second);
   }

@@ -155,8 +155,9 @@ TEST_CASE("what the user should know is a warning and is in the report") {
   const Texts row = GENERATE(values<Texts>({
       {"--flat 100", "9 non-finite input samples"},
       {"--flat 100", "`field`"},
-      {"--flat constant.tif", "the flat is constant"},
-      {"--flat saturated.tif", "100% of the flat is saturated"},
+      {"--flat auto --set input.saturation=50", "--flat NUMBER"},
+      {"--flat constant.tif", "constant.tif: it is constant"},
+      {"--flat saturated.tif", "100% of its pixels are saturated"},
       {"--flat 100 --angles angles", "radians"},
       {"--flat 100 --dark 200", "swapped"},
       {"--flat 100 --preset none", "calibration.flat is not used"},
@@ -179,6 +180,34 @@ BACKEND_TEST("resident memory does not grow with the views", "[program][large]")
   constexpr long kFrameKib = 512;
   CHECK(few > 10 * kFrameKib);
   CHECK(many < few + (20 * kFrameKib));
+}
+
+BACKEND_TEST("dump-stages writes the stack after each stage and changes nothing", "[program]") {
+  const Scan scan;
+  must(scan.folder, concat(kRun, "-o plain.npy", on(backend)));
+  must(scan.folder, concat(kRun, "-o out.npy --dump-stages steps", on(backend)));
+  CHECK((load(scan.folder / "out.npy") == load(scan.folder / "plain.npy")));
+  CHECK((load(scan.folder / "steps/03-log.npy") == load(scan.folder / "plain.npy")));
+  check_close(load(scan.folder / "steps/01-flat_field.npy")[4],
+              reference::flat_field(widen(scan.frames[4]), reference::mean(widen(scan.darks)),
+                                    reference::mean(widen(scan.flats))),
+              kStageTolerance);
+  const auto report = load_json(scan.folder / "steps/02-bad_pixels.npy.json");
+  CHECK(report["output"]["domain"] == "transmission");
+  CHECK(report["configuration"]["stage"].size() == 2);
+  CHECK(tomoprep(scan.folder, concat(kRun, "-o other.npy --dump-stages steps")).status == 2);
+}
+
+BACKEND_TEST("per_view reads flat k for view k", "[program]") {
+  const Scan scan;
+  must(scan.folder,
+       "run p.tif --flat p.tif --set flat_field.per_view=true -o out.npy" + on(backend));
+  for (const Frame& frame : load(scan.folder / "out.npy"))
+    check_close(frame, widen(Frame(scan.size)), 0, 1e-5);
+  const Exit exit =
+      tomoprep(scan.folder, concat(kRun, "--set flat_field.per_view=true -o other.npy"));
+  CHECK(exit.status == 1);
+  CHECK_HAS(exit.err, "has 2 flats but per_view needs one for each of the 5 views");
 }
 
 }  // namespace tomoprep::test

@@ -4,6 +4,8 @@
 #include <array>
 #include <numbers>
 
+#include "tests/reference/corrections.hpp"
+
 namespace reference {
 namespace {
 
@@ -66,12 +68,16 @@ Line ramp_taps(const Ramp& ramp, int count) {
 
   const double fc = rounded(ramp.cutoff) / 2;
   const int panels = (2 * count) + 64;
-  const double half = fc / panels / 2;
+  const double slope = ramp.slice_cutoff > 0 ? std::abs(std::tan(ramp.angle * kPi / 180)) /
+                                                   (rounded(ramp.slice_cutoff) / 2)
+                                             : 0;
+  const double half = (slope * fc > 1 ? 1 / slope : fc) / panels / 2;
   Line h(count);
   for (int panel = 0; panel < panels; ++panel) {
     for (const auto& [node, weight] : rule) {
       const double f = ((2 * panel) + 1 + node) * half;
-      const double term = 2 * weight * half * f * window(ramp.window, f / fc) / ramp.pitch;
+      const double term = 2 * weight * half * f * window(ramp.window, f / fc) *
+                          window("hann", f * slope) / ramp.pitch;
       // cos(2 pi f n), turned on by one step for each n.
       const double step_cos = std::cos(2 * kPi * f);
       const double step_sin = std::sin(2 * kPi * f);
@@ -107,6 +113,80 @@ Image recurrence(const Image& in, const Image& a, double b, char axis, const std
     if (direction != "forward")
       line = reversed(forward(reversed(line), reversed(factors), rounded(b), steady));
     return line;
+  });
+}
+
+Image despeckle(const Image& in, int size, double threshold, const std::string& mode) {
+  return like(in, [&](int x, int y) {
+    Line around;
+    for (int j = y - (size / 2); j <= y + (size / 2); ++j) {
+      for (int i = x - (size / 2); i <= x + (size / 2); ++i)
+        around.push_back(in.at(std::clamp(i, 0, in.width - 1), std::clamp(j, 0, in.height - 1)));
+    }
+    const double m = median(around);
+    const double own = in.at(x, y);
+    const bool applies = mode == "both" || (mode == "bright" ? own > m : own < m);
+    return applies && std::abs(own - m) > rounded(threshold) * std::abs(m) ? m : own;
+  });
+}
+
+Image deglare(const Image& in, double fraction, double range_x, double range_y, int period_x,
+              int period_y) {
+  const auto nearest = [](int i, int n, int period) {
+    return i < (n + period) / 2 ? std::min(i, n - 1) : 0;
+  };
+  const auto frequency = [](int k, int period) {
+    return std::min(k, period - k) / static_cast<double>(period);
+  };
+  // A response that is even in each axis acts on Hartley transforms as it does on Fourier's.
+  const auto hartley = [](const Line& line, int) {
+    const std::size_t n = line.size();
+    Line cas(n);
+    for (std::size_t i = 0; i < n; ++i)
+      cas[i] = std::sqrt(2.0 / static_cast<double>(n)) *
+               std::cos((2 * kPi * static_cast<double>(i) / static_cast<double>(n)) - (kPi / 4));
+    Line out(n);
+    for (std::size_t k = 0; k < n; ++k) {
+      for (std::size_t i = 0; i < n; ++i) out[k] += line[i] * cas[i * k % n];
+    }
+    return out;
+  };
+  const auto both = [&](const Image& image) {
+    return each_line(each_line(image, 'x', hartley), 'y', hartley);
+  };
+  const Image bins = both(generate(period_x, period_y, [&](int x, int y) {
+    return in.at(nearest(x, in.width, period_x), nearest(y, in.height, period_y));
+  }));
+  const Image out = both(like(bins, [&](int x, int y) {
+    const double f = std::hypot(range_x * frequency(x, period_x), range_y * frequency(y, period_y));
+    return bins.at(x, y) / (1 - fraction + (fraction * std::exp(-2 * kPi * f)));
+  }));
+  return like(in, [&](int x, int y) { return out.at(x, y); });
+}
+
+Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
+  Image primary = in;
+  Image estimate = filled(in, 0);
+  for (int done = 0; done < model.iterations; ++done) {
+    const Image source = like(in, [&](int x, int y) {
+      const double p = primary.at(x, y);
+      return p < 1 && excluded.at(x, y) == 0
+                 ? std::pow(p, model.alpha) * std::pow(-std::log(p), model.beta)
+                 : 0;
+    });
+    estimate = filled(in, 0);
+    for (std::size_t k = 0; k < model.widths.size(); ++k) {
+      const Image spread = gaussian(source, model.widths[k], model.widths[k], "zero");
+      estimate = like(in, [&](int x, int y) {
+        return estimate.at(x, y) + (model.amplitudes[k] * spread.at(x, y));
+      });
+    }
+    primary = like(in, [&](int x, int y) {
+      return in.at(x, y) * primary.at(x, y) / (primary.at(x, y) + estimate.at(x, y));
+    });
+  }
+  return like(in, [&](int x, int y) {
+    return in.at(x, y) - std::min(estimate.at(x, y), model.max_fraction * in.at(x, y));
   });
 }
 

@@ -15,12 +15,33 @@ Image gaussian(const Image& in, double sigma_x, double sigma_y,
 Image recurrence(const Image& in, const Image& a, double b, char axis, const std::string& direction,
                  bool steady);
 
+Image despeckle(const Image& in, int size, double threshold, const std::string& mode);
+
+/// By plain discrete Fourier transforms, of the frame extended to `period_x` by `period_y`. The
+/// ranges are in pixels.
+Image deglare(const Image& in, double fraction, double range_x, double range_y, int period_x,
+              int period_y);
+
+struct Scatter {
+  Line widths;  ///< In pixels.
+  Line amplitudes;
+  double alpha = 1;
+  double beta = 1;
+  int iterations = 8;
+  double max_fraction = 0.9;
+};
+
+/// At full resolution. Nothing scatters where `excluded` is non-zero.
+Image scatter(const Image& in, const Scatter& model, const Image& excluded);
+
 struct Ramp {
   std::string window = "ram_lak";
   double cutoff = 1;
   std::string pad = "edge";
   char axis = 'x';
   double pitch = 1;
+  double slice_cutoff = 0;  ///< 0 for none.
+  double angle = 0;         ///< In degrees.
 };
 
 /// Its taps come from numerical integration of the definition.

@@ -7,6 +7,32 @@
 
 namespace reference {
 
+inline Image crop(const Image& in, int left, int top, int width, int height) {
+  return generate(width, height, [&](int x, int y) { return in.at(left + x, top + y); });
+}
+
+inline Image bin(const Image& in, int factor) {
+  return generate(in.width / factor, in.height / factor, [&](int x, int y) {
+    double sum = 0;
+    for (int k = 0; k < factor * factor; ++k)
+      sum += in.at((x * factor) + (k % factor), (y * factor) + (k / factor));
+    return sum / (factor * factor);
+  });
+}
+
+inline Image flip(const Image& in, char axis) {
+  return each_line(in, axis,
+                   [](const Line& line, int) { return Line(line.rbegin(), line.rend()); });
+}
+
+/// In Parker's own notation: beta from the scan's start, alpha within a fan of half-angle delta.
+inline double parker(double beta, double alpha, double delta) {
+  constexpr double kPi = std::numbers::pi;
+  if (beta < 2 * (delta - alpha)) return std::pow(std::sin(kPi / 4 * beta / (delta - alpha)), 2);
+  if (beta <= kPi - (2 * alpha)) return 1;
+  return std::pow(std::sin(kPi / 4 * (kPi + (2 * delta) - beta) / (delta + alpha)), 2);
+}
+
 struct Scanner {
   std::string trajectory = "arc";
   char sweep_axis = 'x';

@@ -109,4 +109,10 @@ TEST_CASE("field needs the pitch for a margin") {
   CHECK_FAILS(UsageError, "geometry.pixel_mm", Trial{one_stage("field"), {Frame({4, 3})}}.plan());
 }
 
+BACKEND_TEST("field takes padding for dark", "[stage]") {
+  const Result result = process(backend, {one_stage("field", "margin_mm = 0") + "input.padding = 7",
+                                          {frame_of({6, 1}, {7, 7, 2, 7, 3, 7})}});
+  CHECK(result.frames[0].pixels == std::vector<float>{2, 2, 2, 7, 3, 3});
+}
+
 }  // namespace tomoprep::test

@@ -40,4 +40,47 @@ TEST_CASE("flat_field refuses to run without a flat of the right size") {
   CHECK_FAILS(DataError, "is 3 x 4 but the frames are 4 x 3", trial.plan());
 }
 
+BACKEND_TEST("a flat for each view has its own dead pixels and its own shadow", "[stage]") {
+  const Size size{70, 33};
+  Frames flats = random_frames(size, 5, 900, 1100);
+  for (int view = 0; view < 5; ++view) {
+    const Mask dead = random_mask(size, 0.01F * static_cast<float>(view));
+    for (int i = 0; i < std::ssize(dead.pixels); ++i) {
+      if (dead.pixels[i] != 0 || i % size.width < 3 * view)
+        flats[view].pixels[i] = dead.pixels[i] != 0 ? 0 : 120;
+    }
+  }
+  Trial trial{
+      "stage = [{type = 'flat_field', per_view = true}, {type = 'bad_pixels'}, {type = 'field', "
+      "margin_mm = 0}]",
+      random_frames(size, 5, 300, 800)};
+  trial.calibration.dark = random_frame(size, 90, 110);
+  trial.calibration.flat_of_view = [&](int view) { return flats.at(view); };
+  trial.launch_views = GENERATE(0, 4);
+  const auto dark = widen(trial.calibration.dark);
+  check_against(backend, trial, [&](const auto& in, int view) {
+    const auto flat = widen(flats[view]);
+    const auto bad = reference::dead_or(dark, flat, reference::filled(flat, 0));
+    const auto t = reference::bad_pixels(reference::flat_field(in, dark, flat), bad);
+    return reference::field(
+        t, reference::outside(t, reference::unlit(dark, flat, bad), 'x', 0.005, 0), 'x');
+  });
+}
+
+BACKEND_TEST("an automatic flat is each view's air level above the dark", "[stage]") {
+  const Size size{60, 40};
+  Frames frames = random_counts(size, 3, 500, 900);
+  const std::array air = {3100.0F, 2100.0F, 4095.0F};
+  for (int view = 0; view < 3; ++view) std::fill_n(frames[view].pixels.begin(), 300, air.at(view));
+  const Trial trial{one_stage("flat_field") + "calibration.flat = 'auto'\ninput.saturation = 4095",
+                    frames,
+                    {Frame(size, 100), {}, {}},
+                    DType::uint16};
+  const Result result = check_against(backend, trial, [&](const auto& in, int view) {
+    return reference::flat_field(in, reference::filled(in, 100),
+                                 reference::filled(in, air.at(view)));
+  });
+  CHECK(result.counts[Counter::air_saturated] == 1);
+}
+
 }  // namespace tomoprep::test

@@ -67,4 +67,60 @@ TEST_CASE("normalize refuses a roi that leaves the frame") {
               Trial{one_stage("normalize", "roi = [1, 0, 4, 3]"), {Frame({4, 3})}}.plan());
 }
 
+BACKEND_TEST("normalize scales by exposure", "[stage]") {
+  const bool has_reference = GENERATE(false, true);
+  const std::vector<double> mas = {4, 5, 2.5, 8, 1};
+  Trial trial{one_stage("normalize", concat("method = 'exposure', mas = ", to_toml(mas),
+                                            has_reference ? ", reference_mas = 10" : "")),
+              random_frames({13, 11}, 5, 0, 1)};
+  trial.launch_views = has_reference ? 5 : 0;
+  check_against(backend, trial, [&](const auto& in, int view) {
+    return reference::like(
+        in, [&](int x, int y) { return in.at(x, y) * (has_reference ? 10 : 4) / mas[view]; });
+  });
+  trial.frames.pop_back();
+  CHECK_FAILS(DataError, "has 5 values but the input has 4 views", trial.plan());
+}
+
+BACKEND_TEST("normalize finds the air above a taller peak and below hot pixels", "[stage]") {
+  const Size size = GENERATE(Size{1, 1}, Size{131, 67}, Size{40, 1031});
+  const std::array levels = {0.83F, 3e-5F, 4.1e6F};
+  Frames frames;
+  for (const float level : levels) {
+    Frame& frame = frames.emplace_back(random_frame(size, 0.19F * level, 0.21F * level));
+    for (std::size_t i = 0; i < frame.pixels.size(); i += 7)
+      frame.pixels[i] = i % 497 == 7 ? 3 * level : level;
+  }
+  Trial trial{one_stage("normalize", "method = 'air'"), frames};
+  trial.launch_views = 2;
+  const Result result = check_against(backend, trial, [&](const auto& in, int view) {
+    return reference::like(in, [&](int x, int y) { return in.at(x, y) / levels.at(view); });
+  });
+  CHECK(result.counts[Counter::no_air] == 0);
+}
+
+BACKEND_TEST("normalize looks for air in its roi and says where none shows", "[stage]") {
+  Frame frame = random_frame({90, 60}, 0.1F, 0.9F);
+  CHECK(process(backend, {one_stage("normalize", "method = 'air'"), {frame, Frame(frame.size)}})
+            .counts[Counter::no_air] == 2);
+  for (int y = 7; y < 10; ++y) frame(35, y) = frame(36, y) = 0.5F;
+  const Result result =
+      process(backend, {one_stage("normalize", "method = 'air', roi = [35, 7, 2, 3]"), {frame}});
+  CHECK(result.frames[0](35, 7) == 1);
+  CHECK(result.counts[Counter::no_air] == 0);
+}
+
+BACKEND_TEST("padding stays out of statistics wherever the frame moves", "[stage]") {
+  Frame frame = random_frame({50, 31}, 1, 2);
+  for (int x = 0; x < 50; ++x) frame(x, x / 3) = frame(x, 30) = 1000;
+  check_against(
+      backend, {stage_list({"transpose", "normalize"}) + "input.padding = [999, 1001]", {frame}},
+      [](const auto& in, int) {
+        const auto moved = reference::transpose(in);
+        return reference::normalize(moved, "mean", reference::like(moved, [&](int x, int y) {
+                                      return moved.at(x, y) > 2 ? 1 : 0;
+                                    }));
+      });
+}
+
 }  // namespace tomoprep::test

@@ -73,4 +73,21 @@ BACKEND_TEST("ramp follows the sweep axis and its pitch", "[stage]") {
       kChainTolerance);
 }
 
+BACKEND_TEST("ramp evens out the slice thickness by each view's angle", "[stage]") {
+  const std::string window = GENERATE("ram_lak", "shepp_logan", "hamming");
+  const char axis = GENERATE('x', 'y');
+  const std::vector<double> angles = {-25, 0, 2, 40, 11};
+  Trial trial{
+      concat(one_stage("ramp", "slice_cutoff = 0.1, cutoff = 0.9, window = '" + window + "'"),
+             "geometry = {sweep_axis = '", axis, "', angles_deg = ", to_toml(angles), '}'),
+      random_frames({67, 45}, 5, 0, 3)};
+  trial.launch_views = window == "hamming" ? 0 : 2;
+  check_against(
+      backend, trial,
+      [&](const auto& in, int view) {
+        return reference::ramp(in, {window, 0.9, "edge", axis, 1, 0.1, angles[view]});
+      },
+      kChainTolerance, 0.5);
+}
+
 }  // namespace tomoprep::test

@@ -21,7 +21,7 @@ BACKEND_TEST("recurrence matches its formula for each kind of feedback", "[stage
                                  ", b = 0.3, axis = '", axis, "', direction = '", variant.first,
                                  "', initial = '", variant.second ? "steady" : "zero", "'")),
                 random_frames(size, 1, 0.1F, 1)};
-    trial.images = {{"line", line}, {"pixel", pixel}};
+    trial.images = {{"line", {line}}, {"pixel", {pixel}}};
     check_against(backend, trial, [&](const auto& in, int) {
       return reference::recurrence(in, a, 0.3, axis, variant.first, variant.second);
     });
@@ -54,9 +54,9 @@ BACKEND_TEST("recurrence from a steady state keeps a constant line", "[stage]") 
 TEST_CASE("recurrence refuses feedback that it cannot use") {
   const auto plan = [](const std::string& keys) {
     Trial trial{one_stage("recurrence", keys), {Frame({3, 2})}};
-    trial.images = {{"short", Frame({2, 1})},
-                    {"big", Frame({3, 1}, 1.5F)},
-                    {"column", frame_of({1, 3}, {0, 0, 1})}};
+    trial.images = {{"short", {Frame({2, 1})}},
+                    {"big", {Frame({3, 1}, 1.5F)}},
+                    {"column", {frame_of({1, 3}, {0, 0, 1})}}};
     return trial.plan();
   };
   CHECK_FAILS(UsageError, "recurrence.a is required", plan(""));

@@ -27,6 +27,9 @@ std::string why_no_gpu() {
     return {};
   } catch (const tomoprep::DeviceError& error) {
     const std::string cause = error.what();
+    const char* required = std::getenv("TOMOPREP_REQUIRE_GPU");
+    if (required != nullptr && std::string_view(required) == "1")
+      throw tomoprep::Error("FAILED: TOMOPREP_REQUIRE_GPU is 1, but ", cause);
     return cause.substr(0, cause.find(';'));
   }
 }
@@ -52,7 +55,6 @@ int run(int argc, char** argv) {
     return EXIT_FAILURE;
   }
 
-  const char* required = std::getenv("TOMOPREP_REQUIRE_GPU");
   std::size_t skipped = 0;
   for (const auto& [tag, why] :
        {std::pair{"[cuda]", &why_no_gpu}, std::pair{"[data]", &why_no_data}}) {
@@ -61,10 +63,6 @@ int run(int argc, char** argv) {
       if (test.getTestCaseInfo().tagsAsString().find(tag) == std::string::npos) continue;
       if (!reason) reason = why();
       if (reason->empty()) break;
-      if (why == &why_no_gpu && required != nullptr && std::string_view(required) == "1") {
-        std::cout << "FAILED: TOMOPREP_REQUIRE_GPU is 1, but " << *reason << '\n';
-        return EXIT_FAILURE;
-      }
       std::cout << "SKIPPED: " << test.getTestCaseInfo().name << ": " << *reason << '\n';
       ++skipped;
     }

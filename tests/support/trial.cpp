@@ -131,8 +131,10 @@ std::string stage_list(const std::vector<std::string>& types) {
 Plan Trial::plan() const {
   Config config = Config::parse(toml);
   Recipe recipe = make_recipe(config, frames.front().size, static_cast<int>(frames.size()), type);
+  const bool flat_is_air = recipe.calibration.flat_is_air;
   recipe.calibration = calibration;
-  recipe.load_image = [&](const std::string& path) { return images.at(path); };
+  recipe.calibration.flat_is_air = flat_is_air;
+  recipe.load_images = [&](const std::string& path, int) { return images.at(path); };
   return make_plan(std::move(recipe), fuse);
 }
 

@@ -40,7 +40,7 @@ struct Trial {
   Frames frames;
   Calibration calibration{};
   DType type = DType::float32;
-  std::map<std::string, Frame> images{};  ///< By the paths that stages name.
+  std::map<std::string, Frames> images{};  ///< By the paths that stages name.
   bool fuse = true;
   bool graph = true;
   int threads = 0;

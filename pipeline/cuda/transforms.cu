@@ -1,10 +1,14 @@
 // Compiles kernels for the stages' operations.
 
 #include "kernels/cuda/line_filter.cuh"
+#include "kernels/cuda/plane_filter.cuh"
+#include "kernels/cuda/reshape.cuh"
 #include "stages/all.hpp"
 
 namespace tomoprep::cuda {
 
 template Kernel prepare<stages::Ops>(const Pass&, const LineFilter&);
+template Kernel prepare<stages::Ops>(const Pass&, const PlaneFilter&);
+template Kernel prepare<stages::Ops>(const Pass&, const Reshape&);
 
 }  // namespace tomoprep::cuda

@@ -1,0 +1,137 @@
+#include "app/phantom_files.hpp"
+
+#include "data/phantom/projector.hpp"
+#include "pipeline/files/report.hpp"
+
+namespace tomoprep::app {
+namespace {
+
+using phantom::Faults;
+using phantom::Purpose;
+
+/// The exposures of ideal_levels.tif, which reach beyond any that drift and lag lead to.
+constexpr Spacing kLevels{0, 1.5};
+constexpr int kLevelCount = 13;
+
+Config scan_config(const Sweep& sweep, const Faults& faults, const char* dark, const char* flat) {
+  Config config;
+  config.settings = describe(sweep.geometry);
+  config.settings.erase("geometry.reverse_angles");
+  if (faults.saturation > 0)
+    config.settings.set("input.saturation", faults.saturation, Origin::configuration);
+  config.settings.set("calibration.dark", dark, Origin::configuration);
+  config.settings.set("calibration.flat", flat, Origin::configuration);
+  config.settings.set("calibration.bad_pixels", "bad_pixels.tif", Origin::configuration);
+  return config;
+}
+
+/// The stages that undo the faults, in the reverse of the order in which they arise.
+Config corrections(const Sweep& sweep, const phantom::DetectorOptions& options) {
+  const Faults& faults = options.faults;
+  Config config = scan_config(sweep, faults, "ideal_dark.tif", "ideal_flat.tif");
+  const auto add = [&](double strength, const char* type,
+                       const std::vector<std::pair<const char*, Value>>& values = {}) {
+    if (strength == 0) return;
+    Arguments& arguments = config.stages.emplace_back(type).arguments;
+    for (const auto& [key, value] : values) arguments.set(key, value, Origin::configuration);
+  };
+  std::vector<double> mas(sweep.views);
+  for (int view = 0; view < sweep.views; ++view) mas[view] = faults.mas(view);
+
+  add(faults.nonlinearity, "linearize",
+      {{"flats", "ideal_levels.tif"},
+       {"levels", Spacing{0, kLevels.last * options.air_counts}.values(kLevelCount)}});
+  add(1, "flat_field");
+  add(1, "bad_pixels");
+  add(faults.hits, "despeckle");
+  add(faults.lag, "lag", {{"decay", Faults::lag_decays()}, {"weight", faults.lag_weights()}});
+  add(faults.glare, "deglare",
+      {{"fraction", faults.glare}, {"range_mm", Faults::glare_range_mm(sweep.geometry)}});
+  add(faults.drift, "normalize", {{"method", "exposure"}, {"mas", mas}, {"reference_mas", 1.0}});
+  // Scatter reaches into the shadow.
+  add(faults.collimator, "field", {{"threshold", 0.005 + (0.3 * faults.scatter)}});
+  add(faults.scatter, "scatter",
+      {{"widths_mm", Faults::scatter_widths_mm()}, {"amplitudes", faults.scatter_amplitudes()}});
+  add(1, "log");
+  add(faults.hardening, "polynomial", {{"coefficients", faults.hardening_inverse()}});
+  return config;
+}
+
+std::string truth_json(const phantom::Object& object) {
+  Json beads = Json::array();
+  for (const phantom::Ellipsoid& bead : object.beads) {
+    beads.push_back({{"u_mm", bead.centre[0]},
+                     {"v_mm", bead.centre[1]},
+                     {"z_mm", bead.centre[2]},
+                     {"radius_mm", bead.radii[0]}});
+  }
+  return to_text({{"format_version", 1}, {"beads", beads}});
+}
+
+void write_step(OutputFolder& folder, const phantom::Detector& detector, const Faults& faults,
+                const Frame& flood) {
+  constexpr int kLit = 24;
+  constexpr int kFrames = 64;
+  const auto step = folder.add_stack("step.tif", {flood.size, kFrames, DType::uint16});
+  phantom::Afterglow afterglow(faults);
+  for (int frame = 0; frame < kFrames; ++frame) {
+    check_interrupt();
+    Frame photons = frame < kLit ? flood : Frame(flood.size);
+    afterglow.add_to(photons);
+    write(*step, detector.read_out(photons, Purpose::step, frame));
+  }
+}
+
+void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
+                       const Faults& faults, int frames) {
+  const Frame flood = detector.flood();
+  const Size size = flood.size;
+  write(*folder.add_stack("bad_pixels.tif", {size, 1, DType::uint8}), detector.defects());
+  write(*folder.add_stack("ideal_dark.tif", {size, 1}), detector.response(Frame(size)));
+  write(*folder.add_stack("ideal_flat.tif", {size, 1}), detector.response(flood));
+  const auto darks = folder.add_stack("darks.tif", {size, frames, DType::uint16});
+  const auto flats = folder.add_stack("flats.tif", {size, frames, DType::uint16});
+  for (int frame = 0; frame < frames; ++frame) {
+    check_interrupt();
+    write(*darks, detector.read_out(Frame(size), Purpose::darks, frame));
+    write(*flats, detector.read_out(flood, Purpose::flats, frame));
+  }
+  if (faults.lag > 0) write_step(folder, detector, faults, flood);
+  if (faults.nonlinearity == 0) return;
+  const auto levels = folder.add_stack("ideal_levels.tif", {size, kLevelCount});
+  for (const double exposure : kLevels.values(kLevelCount)) {
+    Frame photons = flood;
+    for (float& value : photons.pixels) value *= static_cast<float>(exposure);
+    write(*levels, detector.response(photons));
+  }
+}
+
+}  // namespace
+
+void write_phantom(OutputFolder& folder, const Sweep& sweep,
+                   const phantom::DetectorOptions& options, int calibration_frames,
+                   Progress& progress) {
+  const Faults& faults = options.faults;
+  const phantom::Object object = phantom::make_breast(sweep.geometry, sweep.size, options.seed);
+  folder.add_text("scan.toml", scan_config(sweep, faults, "darks.tif", "flats.tif").to_toml());
+  folder.add_text("corrections.toml", corrections(sweep, options).to_toml());
+  folder.add_text("truth.json", truth_json(object));
+  const auto raw = folder.add_stack("projections.tif", {sweep.size, sweep.views, DType::uint16});
+  const auto truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
+
+  const phantom::Detector detector(sweep.geometry, sweep.size, options);
+  phantom::Afterglow afterglow(faults);
+  for (int view = 0; view < sweep.views; ++view) {
+    progress.update(view, sweep.views + 1);
+    const Frame line_integrals = phantom::project(object, sweep.geometry, sweep.size, view);
+    Frame photons =
+        detector.absorb(faults.transmit(line_integrals, sweep.geometry), faults.mas(view));
+    afterglow.add_to(photons);
+    write(*truth, line_integrals);
+    write(*raw, detector.read_out(photons, Purpose::projections, view));
+  }
+  progress.update(sweep.views, sweep.views + 1);
+  write_calibration(folder, detector, faults, calibration_frames);
+}
+
+}  // namespace tomoprep::app

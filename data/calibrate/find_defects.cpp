@@ -1,0 +1,132 @@
+#include "data/calibrate/find_defects.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+
+#include "data/order_statistics.hpp"
+#include "data/preview/mat.hpp"
+
+namespace tomoprep::calibrate {
+namespace {
+
+constexpr int kRadius = 15;
+
+/// Each row's running median, transposed.
+Frame row_medians(const Frame& in) {
+  const int width = in.size.width;
+  Frame out({in.size.height, width});
+  tbb::parallel_for(0, in.size.height, [&](int y) {
+    const auto at = [&](int x) {
+      return in(cv::borderInterpolate(x, width, cv::BORDER_REFLECT_101), y);
+    };
+    std::vector<float> window;
+    const auto add = [&](float value) {
+      window.insert(std::ranges::lower_bound(window, value), value);
+    };
+    for (int x = -kRadius; x < kRadius; ++x) add(at(x));
+    for (int x = 0; x < width; ++x) {
+      add(at(x + kRadius));
+      out(y, x) = window[kRadius];
+      window.erase(std::ranges::lower_bound(window, at(x - kRadius)));
+    }
+  });
+  return out;
+}
+
+/// The rows' medians remove bad columns, and then the columns' remove bad rows.
+Frame neighbourhood(const Frame& map) { return row_medians(row_medians(map)); }
+
+/// The standard deviation of all but the outliers.
+template <class Residual>
+float robust_deviation(std::size_t pixels, Residual residual) {
+  std::vector<float> sizes(pixels);
+  for (std::size_t i = 0; i < pixels; ++i) sizes[i] = std::abs(residual(i));
+  return 1.4826F * static_cast<float>(quantile(std::move(sizes), 0.5));
+}
+
+/// With 4 million pixels, under one good one lies this far out in a Gaussian pattern; the margin is
+/// for real panels' heavier tails.
+constexpr float kDeviations = 8;
+
+/// Returns each pixel's local noise.
+Frame mark_noisy(const Average& series, Mask& defects) {
+  Frame usual = neighbourhood(series.noise);
+  if (series.frames < 3) return usual;
+  // A deviation from n samples is itself uncertain, by 1 / sqrt(2 (n - 1)) of its size.
+  const float factor =
+      std::max(3.0F, 1 + (kDeviations / std::sqrt(2.0F * static_cast<float>(series.frames - 1))));
+  for (std::size_t i = 0; i < usual.pixels.size(); ++i) {
+    if (usual.pixels[i] > 0 && series.noise.pixels[i] > factor * usual.pixels[i])
+      defects.pixels[i] |= kNoisy;
+  }
+  return usual;
+}
+
+void mark_dead(const Average& dark, const Average& flat, Mask& defects) {
+  const Frame noise = mark_noisy(flat, defects);
+  Frame response(flat.mean.size);
+  cv::subtract(as_mat(flat.mean), as_mat(dark.mean), as_mat(response));
+  const Frame usual = neighbourhood(response);
+  const auto off = [&](std::size_t i) { return response.pixels[i] - usual.pixels[i]; };
+  const float pattern = robust_deviation(usual.pixels.size(), [&](std::size_t i) {
+    return usual.pixels[i] > 0 ? off(i) / usual.pixels[i] : 0;
+  });
+  // A flat field corrects a gain that is a little off, so that is no defect on any panel.
+  const float tolerance = std::clamp(kDeviations * pattern, 0.15F, 0.5F);
+  const float by_noise = kDeviations / std::sqrt(static_cast<float>(flat.frames));
+  // A collimator's shadow shows no response to judge by.
+  const auto lit = static_cast<float>(0.05 * quantile(usual.pixels, 0.9));
+  for (std::size_t i = 0; i < usual.pixels.size(); ++i) {
+    if (usual.pixels[i] > lit &&
+        std::abs(off(i)) > std::max(tolerance * usual.pixels[i], by_noise * noise.pixels[i])) {
+      defects.pixels[i] |= kDead;
+    }
+  }
+}
+
+}  // namespace
+
+Mask find_defects(const Average& dark, const Average* flat) {
+  Mask defects(dark.mean.size);
+  const Frame noise = mark_noisy(dark, defects);
+  const Frame usual = neighbourhood(dark.mean);
+  const auto off = [&](std::size_t i) { return dark.mean.pixels[i] - usual.pixels[i]; };
+  const float pattern = robust_deviation(usual.pixels.size(), off);
+  for (std::size_t i = 0; i < usual.pixels.size(); ++i) {
+    const float limit =
+        kDeviations * std::max({pattern, noise.pixels[i], 1e-3F * std::abs(usual.pixels[i])});
+    if (std::abs(off(i)) > limit) defects.pixels[i] |= kHot;
+  }
+  if (flat != nullptr) mark_dead(dark, *flat, defects);
+  return defects;
+}
+
+DefectSummary summarize(const Mask& defects) {
+  DefectSummary summary;
+  for (const std::uint8_t bits : defects.pixels) {
+    if (bits == 0) continue;
+    ++summary.pixels;
+    ++((bits & kDead) != 0 ? summary.dead : ((bits & kHot) != 0 ? summary.hot : summary.noisy));
+  }
+  const cv::Mat all = as_mat(defects);
+  cv::Mat rest = all.clone();
+  const auto take_line = [&](const cv::Mat& line, cv::Mat same_in_rest) {
+    if (cv::countNonZero(line) < std::max(4, static_cast<int>(line.total()) / 4)) return;
+    ++summary.lines;
+    same_in_rest = 0;
+  };
+  for (int y = 0; y < all.rows; ++y) take_line(all.row(y), rest.row(y));
+  for (int x = 0; x < all.cols; ++x) take_line(all.col(x), rest.col(x));
+  cv::Mat labels;
+  cv::Mat_<int> statistics;
+  cv::Mat centres;
+  const int groups = cv::connectedComponentsWithStats(rest, labels, statistics, centres);
+  for (int group = 1; group < groups; ++group)
+    summary.clusters += statistics(group, cv::CC_STAT_AREA) > 1 ? 1 : 0;
+  return summary;
+}
+
+}  // namespace tomoprep::calibrate

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/cuda/stencil.cuh"
+#include "kernels/window_median.hpp"
+
+namespace tomoprep::cuda {
+
+using WindowTile = StencilTile<4>;
+
+/// Not inlined: sixteen copies would be thousands of instructions.
+static __device__ __noinline__ float median_of_25(const float* centre) {
+  return window_median<2>([&](int i, int j) { return centre[(j * WindowTile::kColumns) + i]; });
+}
+
+template <class Ops, int kRadius>
+__global__ void __launch_bounds__(kThreads)
+    replace_outliers(const __grid_constant__ Job job, Outliers outliers) {
+  __shared__ WindowTile tile;
+  BlockView block;
+  if (!block.begin(job.buffers, blockIdx.x)) return;
+  tile.load<Ops>(job.input, block, Border::nearest);
+  tile.extend_rows(job.input.size.width, Border::nearest);
+  __syncthreads();
+
+  Quad runs[WindowTile::kRowsPerWarp];
+  WindowTile::place(block, job.output.size, runs);
+  const int lane = WindowTile::is_inner_lane() ? lane_index() : 1;
+#pragma unroll
+  for (int r = 0; r < WindowTile::kRowsPerWarp; ++r) {
+    const float* quad = tile.quads[4 + (warp_index() * WindowTile::kRowsPerWarp) + r][lane].lanes;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      const auto at = [&](int i, int j) { return quad[(j * WindowTile::kColumns) + k + i]; };
+      runs[r][k] =
+          outliers.choose(at(0, 0), kRadius == 1 ? window_median<1>(at) : median_of_25(quad + k));
+    }
+  }
+  Sink<Ops> sink(job, block);
+  sink.write(runs);
+  sink.end();
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const Outliers& core) {
+  return tiled(core.radius == 1 ? replace_outliers<Ops, 1> : replace_outliers<Ops, 2>, pass, core,
+               tiles_over(pass.input.size, WindowTile::kInner));
+}
+
+}  // namespace tomoprep::cuda

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/cuda/sink.cuh"
+
+namespace tomoprep::cuda {
+
+/// Square, so that a transposition uses each cache line that it reads whole.
+inline constexpr Size kGatherTile{32, 4 * kThreads / 32};
+
+/// Sends `value(x, y)` for the pixels of the block's tile through the end of the pass.
+template <class Ops, class Value>
+__device__ __forceinline__ void gather_tile(const Job& job, const BlockView& block, Value value) {
+  constexpr int kQuads = kGatherTile.width / 4;
+  Quad runs[1] = {block.run(job.output.size,
+                            (blockIdx.y * kGatherTile.width) + (4 * (threadIdx.x % kQuads)),
+                            (blockIdx.z * kGatherTile.height) + (threadIdx.x / kQuads))};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) runs[0][i] = runs[0].has(i) ? value(runs[0].x + i, runs[0].y) : 0;
+  Sink<Ops> sink(job, block);
+  sink.write(runs);
+  sink.end();
+}
+
+template <class Ops>
+__global__ void __launch_bounds__(kThreads)
+    reshape_tiles(const __grid_constant__ Job job, Reshape reshape) {
+  BlockView block;
+  if (!block.begin(job.buffers, blockIdx.x)) return;
+  const auto read = [&, memory = block.memory()](int x, int y) {
+    return __ldg(memory.at(job.input.image, x, y));
+  };
+  gather_tile<Ops>(job, block,
+                   [&](int x, int y) { return reshape.remap.value(job.input.size, x, y, read); });
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const Reshape& core) {
+  return tiled(reshape_tiles<Ops>, pass, core, tiles_over(pass.output.size, kGatherTile));
+}
+
+}  // namespace tomoprep::cuda

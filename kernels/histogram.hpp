@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/portable.hpp"
+
+namespace tomoprep {
+
+struct Peak {
+  float level = 0;     ///< 0 where no pixel is positive.
+  bool clear = false;  ///< Narrow, and with little that is brighter.
+};
+
+/// A bin is a float's exponent and its first six fraction bits, so bins are about 1% wide at any
+/// scale and need no earlier pass for the range. Each also sums its values' remaining bits, which
+/// makes its mean exact. All sums are integers, and so do not depend on their order.
+struct Histogram {
+  static constexpr int kBins = 4096;
+  static constexpr int kRestBits = 17;
+  static constexpr int kFirstBin = (127 - 24) << 6;  ///< 2^-24. Bin 0 also takes all under that.
+
+  std::array<std::uint32_t, kBins> counts;
+  std::array<unsigned long long, kBins> rests;
+
+  TOMOPREP_PORTABLE static int bin_of(float value) {
+    const int bin = (bits_as<std::int32_t>(value) >> kRestBits) - kFirstBin;
+    return bin < 0 ? 0 : (bin < kBins ? bin : kBins - 1);
+  }
+  TOMOPREP_PORTABLE static std::uint32_t rest_of(float value) {
+    return bits_as<std::uint32_t>(value) & ((1U << kRestBits) - 1);
+  }
+  /// The least value in a bin.
+  TOMOPREP_PORTABLE static float edge(int bin) {
+    return bits_as<float>((bin + kFirstBin) << kRestBits);
+  }
+
+  /// The pixels within 2.5% of a bin's centre: wide enough to smooth out whole numbers and noise.
+  [[nodiscard]] TOMOPREP_PORTABLE float density(int bin) const {
+    const float centre = (edge(bin) + edge(bin + 1)) / 2;
+    const float low = centre / 1.025F;
+    const float high = centre * 1.025F;
+    float sum = 0;
+    for (int i = bin_of(low); i <= bin_of(high); ++i) {
+      const float share =
+          (at_most(edge(i + 1), high) - at_least(edge(i), low)) / (edge(i + 1) - edge(i));
+      if (i > 0) sum += share * static_cast<float>(counts[i]);
+    }
+    return sum;
+  }
+
+  /// Goes down from the brightest value to the first peak that the density falls away from. The
+  /// tallest peak is often the patient, and hot pixels make peaks too slight to count.
+  [[nodiscard]] TOMOPREP_PORTABLE Peak brightest_peak() const {
+    constexpr float kFall = 0.6F;
+    constexpr float kSubstantial = 0.01F;
+    float total = 0;
+    int top = 0;
+    for (int bin = 0; bin < kBins; ++bin) {
+      total += static_cast<float>(counts[bin]);
+      if (counts[bin] > 0) top = bin;
+    }
+    if (top == 0) return {};
+    int summit = top;
+    float height = 0;
+    int low = top;
+    for (; low > 0; --low) {
+      const float here = density(low);
+      if (here < kFall * height && height >= kSubstantial * total) break;
+      summit = here > height ? low : summit;
+      height = at_least(here, height);
+    }
+    int high = summit;
+    while (high < top && density(high + 1) >= kFall * height) ++high;
+    for (low = summit; low > 1 && density(low - 1) >= kFall * height;) --low;
+
+    double count = 0;
+    double sum = 0;
+    for (int bin = low; bin <= high; ++bin) {
+      count += counts[bin];
+      sum += (static_cast<double>(counts[bin]) * edge(bin)) +
+             (static_cast<double>(rests[bin]) * (edge(bin + 1) - edge(bin)) / (1 << kRestBits));
+    }
+    const float level = count > 0 ? static_cast<float>(sum / count) : edge(summit);
+    float brighter = 0;
+    for (int bin = bin_of(1.3F * level); bin <= top; ++bin)
+      brighter += static_cast<float>(counts[bin]);
+    // A heel and a detector's gain pattern spread the open beam over up to 40%.
+    return {level, height >= kSubstantial * total && edge(high) < 1.4F * edge(low) &&
+                       brighter < 2 * kSubstantial * total};
+  }
+};
+
+}  // namespace tomoprep

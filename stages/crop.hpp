@@ -1,0 +1,25 @@
+#pragma once
+
+#include "stages/stage.hpp"
+
+namespace tomoprep::stages {
+
+struct Crop {
+  static StageInfo info() {
+    return {.type = "crop",
+            .summary = "Keeps a rectangle of the frame",
+            .details = "The geometry and the calibration maps follow the frame.",
+            .parameters = {{.name = "roi",
+                            .form = Form::rectangle,
+                            .unit = "pixels",
+                            .required = true,
+                            .help = "What to keep"}}};
+  }
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+    const Rect roi = arguments.rectangle("roi", scene.size);
+    scene.reshape({.size = roi.size(), .x0 = roi.x, .y0 = roi.y}, builder);
+  }
+};
+
+}  // namespace tomoprep::stages

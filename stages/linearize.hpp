@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "data/defects.hpp"
+#include "stages/stage.hpp"
+
+namespace tomoprep::stages {
+
+struct Linearize {
+  static StageInfo info() {
+    return {
+        .type = "linearize",
+        .summary = "Straightens each pixel's response, from flats at several exposures",
+        .details =
+            "A pixel that reads F[k] in flat k becomes levels[k]. Between two flats it is "
+            "interpolated linearly, "
+            "and beyond the outer ones extrapolated. The dark and the flat of a later flat_field "
+            "go through the "
+            "same curve. A pixel whose flats do not rise becomes 0, and is bad. `tomoprep "
+            "calibrate` makes both parameters.",
+        .parameters = {{.name = "flats",
+                        .form = Form::path,
+                        .required = true,
+                        .help =
+                            "A stack of mean frames at rising exposures, starting with the dark"},
+                       {.name = "levels",
+                        .form = Form::list,
+                        .unit = "counts",
+                        .required = true,
+                        .help = "What a linear detector would read in each"}},
+        .needs_linear_input = "the detector's response acts on counts"};
+  }
+
+  /// `flat(k)` is the pixel's value in flat k. A pixel with no curve has equal ones.
+  template <class Flat>
+  TOMOPREP_PORTABLE static float straighten(float x, const float* levels, int count, Flat flat) {
+    int k = 1;
+    while (k < count - 1 && x > flat(k)) ++k;
+    const float rise = flat(k) - flat(k - 1);
+    return rise > 0 ? mad((x - flat(k - 1)) / rise, levels[k] - levels[k - 1], levels[k - 1]) : 0;
+  }
+
+  struct Interpolate {
+    static constexpr bool kStandsAlone = true;
+    Table<Map> flats;
+    Table<float> levels;
+    int count = 0;
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      for (int i = 0; i < run.size(); ++i) {
+        run[i] = straighten(run[i], run.at(levels), count, [&](int k) {
+          return *run.memory.at(run.at(flats)[k], run.x + i, run.y);
+        });
+      }
+    }
+  };
+  using Ops = TypeList<Interpolate>;
+
+  /// Zeroes the pixels whose flats do not rise, and marks them.
+  static Mask drop_unusable(std::vector<Frame>& flats) {
+    Mask unusable(flats.front().size);
+    for (std::size_t i = 0; i < unusable.pixels.size(); ++i) {
+      const auto fails = [&](const Frame& a, const Frame& b) {
+        return !is_finite(b.pixels[i] - a.pixels[i]) || b.pixels[i] <= a.pixels[i];
+      };
+      if (std::ranges::adjacent_find(flats, fails) == flats.end()) continue;
+      unusable.pixels[i] = 1;
+      for (Frame& flat : flats) flat.pixels[i] = 0;
+    }
+    return unusable;
+  }
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+    if (scene.domain == Domain::transmission)
+      throw UsageError("linearize acts on counts, so it must come before flat_field");
+    const std::vector<float> levels(arguments.list("levels").begin(),
+                                    arguments.list("levels").end());
+    const int count = static_cast<int>(levels.size());
+    if (count < 2 || std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end()) {
+      throw UsageError(arguments.key("levels"), " must be two or more rising numbers");
+    }
+    const auto flats =
+        std::make_shared<std::vector<Frame>>(scene.load_images(arguments.text("flats"), count));
+    if (flats->front().size != scene.detector_size) {
+      throw DataError(arguments.text("flats"), ": is ", flats->front().size, " but the input is ",
+                      scene.detector_size);
+    }
+    for (Frame& flat : *flats) {
+      for (const Remap& remap : scene.remaps) flat = remap(flat);
+    }
+    scene.calibration.bad_pixels = either(drop_unusable(*flats), scene.calibration.bad_pixels);
+    scene.calibration.change_levels([=](const Frame& raw) {
+      Frame map = raw;
+      for (std::size_t i = 0; i < map.pixels.size(); ++i) {
+        map.pixels[i] = straighten(raw.pixels[i], levels.data(), count,
+                                   [&](int k) { return (*flats)[k].pixels[i]; });
+      }
+      return map;
+    });
+    std::vector<Map> maps(count);
+    std::ranges::transform(*flats, maps.begin(),
+                           [&](const Frame& flat) { return builder.map(flat); });
+    builder.point(Interpolate{builder.table(maps), builder.table(levels), count});
+  }
+};
+
+}  // namespace tomoprep::stages

@@ -1,0 +1,57 @@
+#include "stages/scene.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tomoprep {
+namespace {
+
+void follow(const Remap& remap, Geometry& geometry) {
+  const std::array origin = {remap.x0, remap.y0};
+  const std::array step = {remap.step_x, remap.step_y};
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    // A bin's centre is half way across its pixels.
+    const double centre = origin[axis] + (std::max(step[axis] - 1, 0) / 2.0);
+    geometry.foot_px[axis] = 0 + ((geometry.foot_px[axis] - centre) / step[axis]);
+    if (geometry.pixel_mm) (*geometry.pixel_mm)[axis] *= std::abs(step[axis]);
+  }
+  if (remap.transposes) {
+    std::ranges::reverse(geometry.foot_px);
+    if (geometry.pixel_mm) std::ranges::reverse(*geometry.pixel_mm);
+    geometry.sweep_axis = other(geometry.sweep_axis);
+  }
+}
+
+}  // namespace
+
+std::function<Panel(int view)> Scene::panel() const {
+  if (beam) return beam;
+  return [bad = calibration.bad_pixels](int) { return Panel{{}, bad}; };
+}
+
+void Scene::reshape(const Remap& remap, Builder& builder) {
+  const auto move = [&] { builder.filter(Reshape{remap}); };
+  const bool is_all_padding = excluded.offset == padding.offset && excluded.pitch == padding.pitch;
+  if (padding) padding = builder.branch(padding, move);
+  if (excluded) excluded = is_all_padding ? padding : builder.branch(excluded, move);
+  move();
+  size = remap.size;
+  remaps.push_back(remap);
+
+  if ((geometry.sweep_axis == Axis::x ? remap.step_x : remap.step_y) < 0) {
+    sweep_is_flipped = !sweep_is_flipped;
+    for (double& angle : geometry.angles_deg) angle = 0 - angle;
+    for (double& angle : geometry.detector_angles_deg) angle = 0 - angle;
+  }
+  follow(remap, geometry);
+
+  calibration.change_levels([remap](const Frame& map) { return remap(map); });
+  calibration.bad_pixels = remap(calibration.bad_pixels);
+  if (!beam) return;
+  beam = [remap, before = beam](int view) {
+    const Panel panel = before(view);
+    return Panel{remap(panel.beam), remap(panel.bad)};
+  };
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,67 @@
+
+#include "tests/reference/corrections.hpp"
+#include "tests/reference/geometry.hpp"
+#include "tests/support/trial.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+Frames rising_flats(Size size) {
+  return {random_frame(size, 90, 110), random_frame(size, 400, 500), random_frame(size, 700, 800),
+          random_frame(size, 850, 900)};
+}
+
+reference::Image straightened(const reference::Image& in,
+                              const std::vector<reference::Image>& flats) {
+  const std::array levels = {0, 300, 700, 1000};
+  return reference::like(in, [&](int x, int y) {
+    std::size_t k = 0;
+    while (k < 2 && in.at(x, y) > flats[k + 1].at(x, y)) ++k;
+    return std::lerp(
+        levels.at(k), levels.at(k + 1),
+        (in.at(x, y) - flats[k].at(x, y)) / (flats[k + 1].at(x, y) - flats[k].at(x, y)));
+  });
+}
+
+constexpr std::string_view kStage =
+    "{type = 'linearize', flats = 'f', levels = [0, 300, 700, 1000]}";
+
+}  // namespace
+
+BACKEND_TEST("linearize matches its formula within and beyond its flats", "[stage]") {
+  const Size size = GENERATE(from_range(kAwkwardSizes));
+  const Frames flats = rising_flats(size);
+  check_against(backend,
+                {concat("stage = [", kStage, ']'),
+                 random_counts(size, 2, 0, 1200),
+                 {},
+                 DType::uint16,
+                 {{"f", flats}}},
+                [&](const auto& in, int) { return straightened(in, widen(flats)); });
+}
+
+BACKEND_TEST("linearize follows the frame and straightens the dark and the flat too", "[stage]") {
+  const Size size{23, 9};
+  Frames flats = rising_flats(size);
+  const auto curve = widen(flats);
+  flats[2](4, 5) = 0;
+  Mask broken(size);
+  broken(4, 5) = 1;
+  const Calibration maps{random_frame(size, 90, 110), random_frame(size, 750, 950), {}};
+  check_against(backend,
+                {concat("stage = [{type = 'flip', axis = 'x'}, ", kStage,
+                        ", {type = 'flat_field'}, {type = 'bad_pixels'}]"),
+                 random_frames(size, 1, 200, 900),
+                 maps,
+                 DType::float32,
+                 {{"f", flats}}},
+                [&](const auto& in, int) {
+                  const auto t = reference::flat_field(straightened(in, curve),
+                                                       straightened(widen(maps.dark), curve),
+                                                       straightened(widen(maps.flat), curve));
+                  return reference::flip(reference::bad_pixels(t, widen(broken)), 'x');
+                });
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "data/preview/plane.hpp"
+#include "pipeline/files/study.hpp"
+#include "tests/validation/figures.hpp"
+
+namespace tomoprep::test {
+
+namespace {
+
+/// The geometry that the report beside out.npy gives.
+Geometry geometry_of_output(const Scratch& folder) {
+  Request request;
+  request.inputs = {folder / "out.npy"};
+  return Study(request, {}, [](const std::string&) {}).sweep().geometry;
+}
+
+Frame plane_of(const Frames& filtered, const Geometry& geometry, Rect region, double height) {
+  Plane plane(geometry, region, height);
+  for (int view = 0; view < std::ssize(filtered); ++view) plane.add(view, filtered[view]);
+  return plane.mean();
+}
+
+/// How far the centre of the brightest blob near a bead is from its true place: in pixels across
+/// the plane, and in mm of height.
+std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& filtered,
+                              const Geometry& geometry) {
+  std::array<double, 2> place = {bead["u_mm"], bead["v_mm"]};
+  if (geometry.sweep_axis == Axis::y) std::ranges::reverse(place);
+  for (const Axis axis : {Axis::x, Axis::y})
+    place[index(axis)] =
+        geometry.foot_px[index(axis)] + (place[index(axis)] / geometry.pitch(axis, "test"));
+  constexpr int kReach = 8;
+  constexpr int kLevels = 12;
+  const Rect region{static_cast<int>(place[0]) - kReach, static_cast<int>(place[1]) - kReach,
+                    2 * kReach, 2 * kReach};
+  Frames planes;
+  float peak = 0;
+  for (int level = -kLevels; level <= kLevels; ++level) {
+    peak = std::max(peak,
+                    std::ranges::max(planes
+                                         .emplace_back(plane_of(filtered, geometry, region,
+                                                                bead["z_mm"].get<double>() + level))
+                                         .pixels));
+  }
+  std::array<double, 4> sums{};
+  for (int level = 0; level < std::ssize(planes); ++level) {
+    for (int y = 0; y < region.height; ++y) {
+      for (int x = 0; x < region.width; ++x) {
+        const double weight = std::max(0.0, planes[level](x, y) - (0.6 * peak));
+        sums = {sums[0] + (weight * (region.x + x - place[0])),
+                sums[1] + (weight * (region.y + y - place[1])),
+                sums[2] + (weight * (level - kLevels)), sums[3] + weight};
+      }
+    }
+  }
+  return {std::hypot(sums[0], sums[1]) / sums[3], std::abs(sums[2]) / sums[3]};
+}
+
+std::array<double, 2> worst_miss(const Scratch& folder, BackendKind backend,
+                                 const std::string& arguments) {
+  const Frames filtered =
+      result_of(folder, backend, "projections.tif -c scan.toml --preset fbp " + arguments);
+  const Geometry geometry = geometry_of_output(folder);
+  const nlohmann::json beads = load_json(folder / "truth.json")["beads"];
+  REQUIRE(beads.size() == 5);
+  std::array<double, 2> worst{};
+  for (const auto& bead : beads) {
+    const auto miss = miss_of(bead, filtered, geometry);
+    REQUIRE(std::isfinite(miss[0]));
+    worst = {std::max(worst[0], miss[0]), std::max(worst[1], miss[1])};
+  }
+  return worst;
+}
+
+}  // namespace
+
+BACKEND_TEST("after fbp the beads come into focus where they are", "[validation][program]") {
+  const std::string setup =
+      GENERATE("--size 352x448 --set geometry.chest_wall=left",
+               "--size 352x448 --set geometry.chest_wall=right",
+               "--size 448x352 --set geometry.sweep_axis=x --set geometry.chest_wall=top",
+               "--size 448x352 --set geometry.sweep_axis=x --set geometry.chest_wall=bottom",
+               "--size 352x448 --set 'geometry.detector_angles_deg={first=-6,last=6}'",
+               "--size 352x448 --set geometry.trajectory=linear");
+  const Scratch folder;
+  must(folder, "phantom -o . " + setup);
+  const auto miss = worst_miss(folder, backend, "");
+  CHECK(figure("pixels off with " + setup, miss[0]) <= 1);
+  CHECK(figure("mm off", miss[1]) <= 1);
+  if (has(setup, "left"))
+    CHECK(worst_miss(folder, backend, "--set geometry.reverse_angles=true")[0] > 1);
+}
+
+BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][program]") {
+  const Scratch folder;
+  must(folder, concat(kPhantom, "-o open"));
+  save_bytes(folder / "filter.toml",
+             "stage = [{type = 'cosine_weight'}, {type = 'ramp', window = 'hann'}]\n" +
+                 load_bytes(folder / "open/scan.toml"));
+  const Rect seen_by_all{0, 90, kPhantomSize.width, kPhantomSize.height - 180};
+  const auto plane_from = [&](const std::string& arguments) {
+    const Frames filtered = result_of(folder, backend, arguments);
+    return Frames{plane_of(filtered, geometry_of_output(folder), seen_by_all, 42)};
+  };
+  const Frames truth = plane_from("open/line_integrals.tif -c filter.toml");
+  const auto error_of = [&](const std::string& scan, const std::string& more = "") {
+    return rms_difference(
+        plane_from(concat(scan, "/projections.tif -c ", scan, "/scan.toml --preset fbp", more)),
+        truth, whole(seen_by_all.size()));
+  };
+  const double open = error_of("open");
+  must(folder, concat(kPhantom, "-o frames --fault collimator"));
+  must(folder, concat(kPhantom, "-o both --fault collimator --collimated-flats"));
+  CHECK(figure("plane error with a shadow in the frames, over the open field's",
+               error_of("frames") / open) <= 1.2);
+  CHECK(figure("with one in the flat too", error_of("both") / open) <= 1.2);
+  CHECK(figure("with one in the frames that field is kept from finding",
+               error_of("frames", " --set field.threshold=0") / open) > 1.2);
+}
+
+}  // namespace tomoprep::test
