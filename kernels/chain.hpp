@@ -7,7 +7,7 @@
 //     template <class Run> TOMOPREP_PORTABLE void operator()(Run& run) const;
 //
 // A run is neighbouring pixels of one row: up to four in a GPU thread's registers, or up to a
-// thousand in the CPU's cache. It offers
+// thousand in the CPU's cache. It starts on a multiple of 32, or does not cross one. It offers
 //
 //     run.size(), run[i]       the pixels, to be changed in place
 //     run.x, run.y             where the first one is

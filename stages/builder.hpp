@@ -22,7 +22,7 @@ using Fill = std::function<void(int view, std::span<std::byte> bytes)>;
 
 /// `make`, remembering its last result, for several tables that come from one computation.
 template <class Make>
-auto remembered(Make make) {
+auto remembered(const Make& make) {
   using Result = std::invoke_result_t<Make, int>;
   return [make, last = std::make_shared<std::pair<int, Result>>(-1, Result{})](
              int view) -> const Result& {
@@ -47,7 +47,7 @@ class Builder {
   /// A table of `make(view)`. If it `varies`, it is made anew just before each view is launched, so
   /// that memory does not grow with the views; it then has at most `capacity` values.
   template <class Make, class T = typename std::invoke_result_t<Make, int>::value_type>
-  Table<T> table(bool varies, std::size_t capacity, Make make) {
+  Table<T> table(bool varies, std::size_t capacity, const Make& make) {
     if (!varies) return table(make(0));
     const auto fill = [make](int view, std::span<std::byte> bytes) {
       const std::vector<T> values = make(view);

@@ -68,7 +68,7 @@ struct Parker {
                        " degrees, but this one covers ", ends.max - ends.min);
     }
     const bool is_full_turn = range * scene.views / (scene.views - 1) >= (2 * kPi) - 1e-6;
-    const std::size_t padded = round_up<std::size_t>(gammas.size(), kRowAlignment);
+    const auto padded = round_up<std::size_t>(gammas.size(), kRowAlignment);
     const auto weights = [=](int view) {
       std::vector<float> line(padded, 0.5F);
       for (std::size_t i = 0; i < gammas.size() && !is_full_turn; ++i) {

@@ -112,7 +112,7 @@ DefectSummary summarize(const Mask& defects) {
     ++((bits & kDead) != 0 ? summary.dead : ((bits & kHot) != 0 ? summary.hot : summary.noisy));
   }
   const cv::Mat all = as_mat(defects);
-  cv::Mat rest = all.clone();
+  const cv::Mat rest = all.clone();
   const auto take_line = [&](const cv::Mat& line, cv::Mat same_in_rest) {
     if (cv::countNonZero(line) < std::max(4, static_cast<int>(line.total()) / 4)) return;
     ++summary.lines;

@@ -158,11 +158,35 @@ bool may_have_decimal_commas(const std::vector<Line>& lines) {
   return any;
 }
 
+/// Drops the columns of remarks that a spreadsheet has after the numbers.
+void drop_remarks(std::vector<Line>& lines) {
+  const auto end_of_numbers = [](const Line& line) {
+    return line.text.find_first_of(kSeparators, line.text.find_last_of("0123456789"));
+  };
+  const auto has_remark = [&](const Line& line) {
+    return line.text.find_first_not_of(kSeparators, end_of_numbers(line)) != std::string::npos;
+  };
+  // A word on some lines only may stand for a missing angle.
+  if (!std::ranges::all_of(lines, has_remark)) return;
+  for (Line& line : lines) line.text.resize(end_of_numbers(line));
+}
+
 }  // namespace
 
 AngleList parse_angles(std::string_view text, const Path& source) {
   Table table(text, source);
   if (table.lines.empty()) throw file_error(source, "holds no angles");
+  drop_remarks(table.lines);
+  for (const Line& line : table.lines) {
+    for (const std::string& word : split(line.text, " \t;|")) {
+      if (word.find('(') != std::string::npos && word.find(')') != std::string::npos &&
+          word.find('-') == std::string::npos) {
+        throw table.error(
+            line, "'", word.substr(0, 40),
+            "' may be a negative number as accountants write it; use a minus sign, or no brackets");
+      }
+    }
+  }
   Table with_commas_apart = table;
   with_commas_apart.parse(false);
   const bool decimal_commas = may_have_decimal_commas(table.lines);

@@ -54,9 +54,10 @@ template <class Use>
 void Task::in_runs(int x, int y, std::span<float> values, bool counted, Use use) {
   Counts* counts = counted && pass_.output.place != Place::none ? &counts_ : nullptr;
   const int size = static_cast<int>(values.size());
-  for (int done = 0; done < size; done += Run::kMaxSize) {
-    Run run{&values[done], std::min(Run::kMaxSize, size - done), x + done, y, &view_, memory_,
-            counts};
+  for (int done = 0, length = 0; done < size; done += length) {
+    const int into_word = (x + done) % kRowAlignment;
+    length = std::min(into_word == 0 ? Run::kMaxSize : kRowAlignment - into_word, size - done);
+    Run run{&values[done], length, x + done, y, &view_, memory_, counts};
     use(run);
   }
 }

@@ -8,15 +8,15 @@
 namespace tomoprep::test {
 
 TEST_CASE("an angle list reads the same however it was saved") {
-  const std::string text =
-      GENERATE("-10.5\n0\n12.25\n", "-10.5\r\n0\r\n12.25", "-10.5\r0\r12.25\r",
-               "\xef\xbb\xbf-10.5\n0\n12.25\n", "Sweep of 3 views\n\nangle\n-10.5\n\n0\n12.25\n\n",
-               "# tube angle\n-10.5 # first\n0\n+12.25\n", "0 -10.5\n1 0\n2 12.25\n",
-               "view,angle\n1,-10.5\n2,0\n3,12.25\n", "-10.5 0 12.25", "[-10.5, 0, 1.225e1]",
-               "-10,5;0;12,25", "1;-10,5\n2;0,0\n3;12,25\n", "-10,5\n0\n12,25\n",
-               "\u221210.5\u00b0\n0\u00b0\n12.25\u00b0\n", "-10.5 deg\n0 deg\n12.25 deg\n",
-               "\"-10,5\"\n\"0\"\n\"12,25\"\n", "-10.5,,\n0,,\n12.25,,\n,,\n",
-               "-10.5\xb0\n0\xb0\n12.25\xb0");
+  const std::string text = GENERATE(
+      "-10.5\n0\n12.25\n", "-10.5\r\n0\r\n12.25", "-10.5\r0\r12.25\r",
+      "\xef\xbb\xbf-10.5\n0\n12.25\n", "Sweep of 3 views\n\nangle\n-10.5\n\n0\n12.25\n\n",
+      "# tube angle\n-10.5 # first\n0\n+12.25\n", "0 -10.5\n1 0\n2 12.25\n",
+      "view,angle\n1,-10.5\n2,0\n3,12.25\n", "-10.5 0 12.25",
+      "angle,note\n-10.5,fine\n0,not checked\n12.25,fine\n", "[-10.5, 0, 1.225e1]", "-10,5;0;12,25",
+      "1;-10,5\n2;0,0\n3;12,25\n", "-10,5\n0\n12,25\n", "\u221210.5\u00b0\n0\u00b0\n12.25\u00b0\n",
+      "-10.5 deg\n0 deg\n12.25 deg\n", "\"-10,5\"\n\"0\"\n\"12,25\"\n",
+      "-10.5,,\n0,,\n12.25,,\n,,\n", "-10.5\xb0\n0\xb0\n12.25\xb0");
   CAPTURE(text);
   const Scratch folder;
   save_bytes(folder / "a", text);
@@ -44,6 +44,8 @@ TEST_CASE("an angle list that is unclear is refused with its line") {
   CHECK_FAILS(DataError, "line 2: 'nan'", parse_angles("1\nnan\n", "a"));
   CHECK_FAILS(DataError, "line 1: has 2 numbers", parse_angles("5 1\n7 2\n", "a"));
   CHECK_FAILS(DataError, "decimal comma", parse_angles("0,5\n1,5\n2,5\n", "a"));
+  CHECK_FAILS(DataError, "line 1: '(12.5)' may be a negative", parse_angles("(12.5)\n0\n", "a"));
+  CHECK_FAILS(DataError, "line 2: 'na'", parse_angles("1,5.5\n2,NA\n", "a"));
   CHECK_FAILS(DataError, "no angles", parse_angles("title\n", "a"));
 }
 

@@ -115,4 +115,19 @@ BACKEND_TEST("field takes padding for dark", "[stage]") {
   CHECK(result.frames[0].pixels == std::vector<float>{2, 2, 2, 7, 3, 3});
 }
 
+BACKEND_TEST("field does not take a repaired pixel at a line's end for a shadow", "[stage]") {
+  const char axis = GENERATE('x', 'y');
+  Frame frame({45, 39}, 1);
+  Mask bad(frame.size);
+  for (const int x : {0, 44}) {
+    for (const int y : {0, 38}) {
+      frame(x, y) = 0;
+      bad(x, y) = 1;
+    }
+  }
+  const Result result = process(
+      backend, {stage_list({"bad_pixels", "field"}) + geometry(axis), {frame}, {{}, {}, bad}});
+  CHECK(result.counts[Counter::outside] == 0);
+}
+
 }  // namespace tomoprep::test
