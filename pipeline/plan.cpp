@@ -71,6 +71,7 @@ View Plan::view(int index, const std::byte* from, std::byte* to) const {
 }
 
 Plan make_plan(Recipe recipe, bool fuse) {
+  if (recipe.output_type != DType::float32) throw UsageError("the output's type must be float32");
   check_size("dark", recipe.calibration.dark.size, recipe.input.size);
   check_size("flat", recipe.calibration.flat.size, recipe.input.size);
   check_size("bad-pixel map", recipe.calibration.bad_pixels.size, recipe.input.size);
@@ -101,7 +102,7 @@ Plan make_plan(Recipe recipe, bool fuse) {
     scene.domain = stage->info->result.value_or(scene.domain);
   }
   planner.finish();
-  plan.output = {scene.size, scene.views, DType::float32, scene.domain, scene.geometry};
+  plan.output = {scene.size, scene.views, recipe.output_type, scene.domain, scene.geometry};
   plan.defects = scene.defects;
   return plan;
 }

@@ -32,6 +32,7 @@ struct Recipe {
   Calibration calibration;
   std::vector<StageConfig> stages;
   LoadImages load_images;
+  DType output_type = DType::float32;  ///< Or float16.
 };
 
 /// The recipe for a stack of this shape. It adds the guesses it makes to `config`, and leaves the
@@ -72,7 +73,9 @@ struct Plan {
   std::size_t view_bytes = 0;  ///< For each view of a launch.
 
   [[nodiscard]] std::size_t input_pitch() const { return input.size.width * size_of(input.type); }
-  [[nodiscard]] std::size_t output_pitch() const { return output.size.width * sizeof(float); }
+  [[nodiscard]] std::size_t output_pitch() const {
+    return output.size.width * size_of(output.type);
+  }
   [[nodiscard]] std::size_t input_bytes() const { return input_pitch() * input.size.height; }
   [[nodiscard]] std::size_t output_bytes() const { return output_pitch() * output.size.height; }
 
