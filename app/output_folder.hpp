@@ -9,10 +9,21 @@
 
 namespace tomoprep::app {
 
-template <class T>
-void write(StackWriter& writer, const Raster<T>& frame) {
-  writer.write(std::as_bytes(std::span(frame.pixels)));
-}
+/// A stack that takes its frames in order.
+class OutputStack {
+ public:
+  explicit OutputStack(std::unique_ptr<StackWriter> writer) : writer_(std::move(writer)) {}
+
+  template <class T>
+  void add(const Raster<T>& frame) {
+    writer_->write(next_++, std::as_bytes(std::span(frame.pixels)));
+  }
+  void finish() const { writer_->finish(); }
+
+ private:
+  std::unique_ptr<StackWriter> writer_;
+  int next_ = 0;
+};
 
 /// Files in one folder that appear together, once all are written.
 class OutputFolder {
@@ -22,12 +33,13 @@ class OutputFolder {
   void add_text(const std::string& name, const std::string& text) {
     write_text_file(add(name), text);
   }
-  std::unique_ptr<StackWriter> add_stack(const std::string& name, const OutputInfo& info) {
-    return create_stack(name, add(name), info);
+  OutputStack& add_stack(const std::string& name, const OutputInfo& info) {
+    return stacks_.emplace_back(create_stack(name, add(name), info));
   }
 
   /// Throws UsageError if any would replace one of `inputs`.
   void commit(std::span<const Path> inputs = {}) {
+    for (const OutputStack& stack : stacks_) stack.finish();
     for (PendingFile& file : files_) {
       file.check_spares(inputs);
       file.flush();
@@ -44,6 +56,7 @@ class OutputFolder {
   Path path_;
   bool overwrite_;
   std::deque<PendingFile> files_;
+  std::deque<OutputStack> stacks_;
 };
 
 }  // namespace tomoprep::app

@@ -72,13 +72,13 @@ void write_step(OutputFolder& folder, const phantom::Detector& detector, const F
                 const Frame& flood) {
   constexpr int kLit = 24;
   constexpr int kFrames = 64;
-  const auto step = folder.add_stack("step.tif", {flood.size, kFrames, DType::uint16});
+  OutputStack& step = folder.add_stack("step.tif", {flood.size, kFrames, DType::uint16});
   phantom::Afterglow afterglow(faults);
   for (int frame = 0; frame < kFrames; ++frame) {
     check_interrupt();
     Frame photons = frame < kLit ? flood : Frame(flood.size);
     afterglow.add_to(photons);
-    write(*step, detector.read_out(photons, Purpose::step, frame));
+    step.add(detector.read_out(photons, Purpose::step, frame));
   }
 }
 
@@ -86,23 +86,23 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
                        const Faults& faults, int frames) {
   const Frame flood = detector.flood();
   const Size size = flood.size;
-  write(*folder.add_stack("bad_pixels.tif", {size, 1, DType::uint8}), detector.defects());
-  write(*folder.add_stack("ideal_dark.tif", {size, 1}), detector.response(Frame(size)));
-  write(*folder.add_stack("ideal_flat.tif", {size, 1}), detector.response(flood));
-  const auto darks = folder.add_stack("darks.tif", {size, frames, DType::uint16});
-  const auto flats = folder.add_stack("flats.tif", {size, frames, DType::uint16});
+  folder.add_stack("bad_pixels.tif", {size, 1, DType::uint8}).add(detector.defects());
+  folder.add_stack("ideal_dark.tif", {size, 1}).add(detector.response(Frame(size)));
+  folder.add_stack("ideal_flat.tif", {size, 1}).add(detector.response(flood));
+  OutputStack& darks = folder.add_stack("darks.tif", {size, frames, DType::uint16});
+  OutputStack& flats = folder.add_stack("flats.tif", {size, frames, DType::uint16});
   for (int frame = 0; frame < frames; ++frame) {
     check_interrupt();
-    write(*darks, detector.read_out(Frame(size), Purpose::darks, frame));
-    write(*flats, detector.read_out(flood, Purpose::flats, frame));
+    darks.add(detector.read_out(Frame(size), Purpose::darks, frame));
+    flats.add(detector.read_out(flood, Purpose::flats, frame));
   }
   if (faults.lag > 0) write_step(folder, detector, faults, flood);
   if (faults.nonlinearity == 0) return;
-  const auto levels = folder.add_stack("ideal_levels.tif", {size, kLevelCount});
+  OutputStack& levels = folder.add_stack("ideal_levels.tif", {size, kLevelCount});
   for (const double exposure : kLevels.values(kLevelCount)) {
     Frame photons = flood;
     for (float& value : photons.pixels) value *= static_cast<float>(exposure);
-    write(*levels, detector.response(photons));
+    levels.add(detector.response(photons));
   }
 }
 
@@ -116,8 +116,8 @@ void write_phantom(OutputFolder& folder, const Sweep& sweep,
   folder.add_text("scan.toml", scan_config(sweep, faults, "darks.tif", "flats.tif").to_toml());
   folder.add_text("corrections.toml", corrections(sweep, options).to_toml());
   folder.add_text("truth.json", truth_json(object));
-  const auto raw = folder.add_stack("projections.tif", {sweep.size, sweep.views, DType::uint16});
-  const auto truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
+  OutputStack& raw = folder.add_stack("projections.tif", {sweep.size, sweep.views, DType::uint16});
+  OutputStack& truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
 
   const phantom::Detector detector(sweep.geometry, sweep.size, options);
   phantom::Afterglow afterglow(faults);
@@ -127,8 +127,8 @@ void write_phantom(OutputFolder& folder, const Sweep& sweep,
     Frame photons =
         detector.absorb(faults.transmit(line_integrals, sweep.geometry), faults.mas(view));
     afterglow.add_to(photons);
-    write(*truth, line_integrals);
-    write(*raw, detector.read_out(photons, Purpose::projections, view));
+    truth.add(line_integrals);
+    raw.add(detector.read_out(photons, Purpose::projections, view));
   }
   progress.update(sweep.views, sweep.views + 1);
   write_calibration(folder, detector, faults, calibration_frames);

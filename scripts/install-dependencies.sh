@@ -4,6 +4,7 @@
 #   scripts/install-dependencies.sh          what the build and the tests need
 #   scripts/install-dependencies.sh lint     what scripts/lint.sh needs
 #   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
+#   scripts/install-dependencies.sh cluster  what the tests under Slurm and MPI need
 set -euo pipefail
 
 case "${1:-build}" in
@@ -14,8 +15,9 @@ case "${1:-build}" in
     ;;
   lint) packages=(clang-format-19 clang-tidy-19 git python3 python3-venv shellcheck) ;;
   bundle) packages=(binutils patchelf) ;;
+  cluster) packages=(munge openmpi-bin slurmctld slurmd slurm-client) ;;
   *)
-    echo "usage: $0 [build|lint|bundle]" >&2
+    echo "usage: $0 [build|lint|bundle|cluster]" >&2
     exit 2
     ;;
 esac

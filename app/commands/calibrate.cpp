@@ -111,7 +111,7 @@ class Calibrator {
 
   template <class T>
   void save(const std::string& key, const Raster<T>& map, DType type) {
-    write(*folder_.add_stack(key + ".tif", {size_, 1, type}), map);
+    folder_.add_stack(key + ".tif", {size_, 1, type}).add(map);
     config_.settings.set("calibration." + key, key + ".tif", Origin::configuration);
   }
 
@@ -146,9 +146,9 @@ class Calibrator {
       throw UsageError("--linearity: give every series its exposure, or none");
     std::ranges::sort(levels, {}, &Level::exposure);
 
-    const auto flats =
+    OutputStack& flats =
         folder_.add_stack("linearity.tif", {size_, static_cast<int>(levels.size()) + 1});
-    write(*flats, dark_.mean);
+    flats.add(dark_.mean);
     std::vector<double> counts = {0};
     const double scale = median_signal(levels.front().mean) / levels.front().exposure;
     double signal = 0;
@@ -159,7 +159,7 @@ class Calibrator {
         throw DataError("--linearity: the series at ", level.exposure,
                         " is no brighter than the one below it; check the exposures");
       }
-      write(*flats, level.mean);
+      flats.add(level.mean);
     }
     Arguments& stage = add_stage("linearize");
     stage.set("flats", "linearity.tif", Origin::configuration);

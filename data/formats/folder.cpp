@@ -4,8 +4,6 @@
 #include <array>
 #include <map>
 
-#include "data/formats/formats.hpp"
-
 namespace tomoprep {
 namespace {
 
@@ -38,32 +36,14 @@ struct Name {
 
 using Series = std::vector<Name>;
 
-std::map<std::string, Series> group_images(const Path& folder, std::span<const Path> excluded) {
-  std::error_code error;
-  const fs::directory_iterator entries(folder, error);
-  if (error) throw file_error(folder, "cannot list it: ", error.message());
-  std::map<std::string, Series> groups;
-  for (const fs::directory_entry& entry : entries) {
-    const Path& path = entry.path();
-    if (path.filename().string().starts_with('.') || entry.is_directory(error)) continue;
-    // A file named like an image counts even if it is empty or a dead link: it is a lost frame.
-    if (format_named_by(path) == nullptr &&
-        (!entry.is_regular_file(error) || format_of(path) == nullptr)) {
-      continue;
-    }
-    if (std::ranges::any_of(excluded, [&](const Path& other) { return is_same_file(path, other); }))
-      continue;
-    Name name(path);
-    groups[name.pattern].push_back(std::move(name));
+bool is_image(const fs::directory_entry& entry) {
+  // A file named like an image counts even if it is empty or a dead link: it is a lost frame.
+  if (format_named_by(entry.path()) != nullptr) return true;
+  try {
+    return entry.is_regular_file() && format_of(entry.path()) != nullptr;
+  } catch (const std::runtime_error&) {
+    return true;  // It may be one, and opening it will tell why it cannot be read.
   }
-  return groups;
-}
-
-bool names_calibration(const std::string& pattern) {
-  constexpr std::array kWords = {"dark", "flat",   "white",  "bright",
-                                 "gain", "offset", "defect", "bad"};
-  return std::ranges::any_of(
-      kWords, [&](const char* word) { return pattern.find(word) != std::string::npos; });
 }
 
 /// A hyphen is a minus sign if some of the files have it there and some do not.
@@ -116,11 +96,51 @@ std::string in_brief(const std::vector<Series>& all) {
 
 }  // namespace
 
-std::vector<Path> list_frames(const Path& folder, std::span<const Path> excluded,
-                              const Warn& warn) {
+std::string name_pattern(const Path& file) { return Name(file).pattern; }
+
+bool names_calibration(const std::string& pattern) {
+  constexpr std::array kWords = {"dark", "flat",   "white",  "bright",
+                                 "gain", "offset", "defect", "bad"};
+  return std::ranges::any_of(
+      kWords, [&](const char* word) { return pattern.find(word) != std::string::npos; });
+}
+
+FolderContents list_folder(const Path& folder, const ReadOptions& /*options*/,
+                           std::span<const Path> excluded) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw file_error(folder, "cannot list it: ", error.message());
+  FolderContents contents;
+  for (const fs::directory_entry& entry : entries) {
+    const Path& path = entry.path();
+    const auto is_this = [&](const Path& other) { return is_same_file(path, other); };
+    if (path.filename().string().starts_with('.') || std::ranges::any_of(excluded, is_this))
+      continue;
+    if (entry.is_directory(error)) {
+      contents.folders.push_back(path);
+    } else if (is_image(entry)) {
+      contents.images.push_back(path);
+    }
+  }
+  std::ranges::sort(contents.images);
+  std::ranges::sort(contents.folders);
+  return contents;
+}
+
+std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
+                              std::span<const Path> excluded, const Warn& warn) {
+  return order_frames(folder, list_folder(folder, options, excluded).images, warn);
+}
+
+std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn) {
+  std::map<std::string, Series> groups;
+  for (const Path& image : images) {
+    Name name(image);
+    groups[name.pattern].push_back(std::move(name));
+  }
   std::vector<Series> kept;
   std::vector<Series> left_out;
-  for (auto& [pattern, series] : group_images(folder, excluded)) {
+  for (auto& [pattern, series] : groups) {
     sort_by_number(series);
     (names_calibration(pattern) ? left_out : kept).push_back(std::move(series));
   }

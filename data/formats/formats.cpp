@@ -17,30 +17,33 @@ const Format* find_format(Predicate is) {
   return found == formats().end() ? nullptr : &*found;
 }
 
+/// `word` gives an empty one for a format that is not to be listed.
 template <class Word>
 std::string list_formats(Word word) {
   std::vector<std::string> words;
-  for (const Format& format : formats()) words.emplace_back(word(format));
+  for (const Format& format : formats()) {
+    if (const std::string_view text = word(format); !text.empty()) words.emplace_back(text);
+  }
   return join(words);
 }
 
 class SeriesWriter final : public StackWriter {
  public:
   SeriesWriter(Path folder, const OutputInfo& info)
-      : folder_(std::move(folder)),
+      : StackWriter(info),
+        folder_(std::move(folder)),
         one_{.size = info.size, .frames = 1, .type = info.type},
         digits_(std::max(5, static_cast<int>(concat(info.frames - 1).size()))) {}
 
-  void write(std::span<const std::byte> frame) override {
-    const std::string name = concat(std::setfill('0'), std::setw(digits_), next_++, ".tif");
-    tiff_format().create(folder_ / name, one_)->write(frame);
+ private:
+  void put(int view, std::span<const std::byte> frame) override {
+    const std::string name = concat(std::setfill('0'), std::setw(digits_), view, ".tif");
+    tiff_format().create(folder_ / name, one_)->write(0, frame);
   }
 
- private:
   Path folder_;
   OutputInfo one_;
   int digits_;
-  int next_ = 0;
 };
 
 }  // namespace
@@ -63,16 +66,25 @@ std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options) {
                    list_formats([](const Format& format) { return format.name; }));
 }
 
-void check_output_name(const Path& path) {
-  if (!path.empty() && (!path.has_filename() || format_named_by(path) != nullptr)) return;
-  throw UsageError("the output '", path.string(), "' names no format; end it in ",
-                   list_formats([](const Format& format) { return format.extensions.front(); }),
+void check_output_name(const Path& path, DType type) {
+  const auto fits = [&](const Format& format) {
+    return format.create != nullptr && (type != DType::float16 || format.holds_float16);
+  };
+  const Format* named = format_named_by(path);
+  if (!path.empty() && (!path.has_filename() || (named != nullptr && fits(*named)))) return;
+  throw UsageError("the output '", path.string(), "' names ",
+                   named == nullptr
+                       ? "no format"
+                       : concat(named->name, ", which cannot hold a stack of ", name(type)),
+                   "; end it in ", list_formats([&](const Format& format) {
+                     return fits(format) ? format.extensions.front() : "";
+                   }),
                    ", or in / for a numbered series of TIFFs");
 }
 
 std::unique_ptr<StackWriter> create_stack(const Path& path, const Path& at,
                                           const OutputInfo& info) {
-  check_output_name(path);
+  check_output_name(path, info.type);
   const Format* format = format_named_by(path);
   if (format == nullptr) return std::make_unique<SeriesWriter>(at, info);
   return format->create(at, info);

@@ -11,8 +11,18 @@
 
 namespace tomoprep {
 
+/// How frames lie in a file that has no header to say so.
+struct RawLayout {
+  Size size;
+  DType type = DType::uint16;
+  bool big_endian = false;
+  std::uint64_t offset = 0;  ///< Of the first frame, in each file.
+};
+
 struct ReadOptions {
-  std::string dataset;  ///< Within an HDF5 file. Empty to find it.
+  std::string dataset{};           ///< Within an HDF5 file. Empty to find it.
+  std::optional<RawLayout> raw{};  ///< For files whose content is no other format.
+  std::string series{};            ///< A DICOM Series Number or UID, where a folder has several.
 };
 
 struct Format {
@@ -20,7 +30,9 @@ struct Format {
   std::vector<std::string_view> extensions;
   bool (*recognizes)(const File&);
   std::unique_ptr<Stack> (*open)(const Path&, const ReadOptions&);
-  std::unique_ptr<StackWriter> (*create)(const Path&, const OutputInfo&);
+  /// Null for a format that is only read.
+  std::unique_ptr<StackWriter> (*create)(const Path&, const OutputInfo&) = nullptr;
+  bool holds_float16 = true;
 };
 
 Format tiff_format();
@@ -34,8 +46,9 @@ const Format* format_named_by(const Path& file);
 
 std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options = {});
 
-/// Throws UsageError unless `path` ends in a format's extension or in a slash.
-void check_output_name(const Path& path);
+/// Throws UsageError unless `path` ends in a slash, or in the extension of a format that can be
+/// written with samples of `type`.
+void check_output_name(const Path& path, DType type = DType::float32);
 /// Writes at `at` in the format that `path` names: with a slash, a numbered series of TIFFs.
 std::unique_ptr<StackWriter> create_stack(const Path& path, const Path& at, const OutputInfo& info);
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "data/formats/formats.hpp"
+#include "data/formats/frame_groups.hpp"
 
 namespace tomoprep {
 namespace {
@@ -36,12 +37,10 @@ class NpyStack final : public Stack {
   }
 
   void read(int frame, std::span<std::byte> samples) override {
+    if (!fortran_order_)
+      return read_plain(file_, offset_ + (info_.stored_bytes() * frame), swapped_, samples);
     read_converted(samples, [&](std::span<std::byte> stored) {
-      if (fortran_order_) {
-        read_fortran(frame, stored);
-      } else {
-        file_.read(offset_ + (stored.size() * frame), stored);
-      }
+      read_fortran(frame, stored);
       if (swapped_) swap_byte_order(info_.type, stored);
     });
   }
@@ -96,25 +95,18 @@ class NpyStack final : public Stack {
     info_.set_shape(file_.path(), shape[0], shape[1], shape[2]);
   }
 
-  /// Each frame is spread over the whole file, so one pass over it gathers as many as fit a cache.
+  /// Each frame is spread over the whole file, so one pass over it gathers a group of them.
   void read_fortran(int frame, std::span<std::byte> stored) {
-    constexpr std::size_t kCacheBytes = 128 << 20;
-    const std::size_t group = std::clamp<std::size_t>(kCacheBytes / stored.size(), 1, info_.frames);
-    const std::size_t first = frame / group * group;
-    if (cached_first_ != first) {
-      cached_first_.reset();
-      gather(first, std::min(group, info_.frames - first));
-      cached_first_ = first;
-    }
-    std::memcpy(stored.data(), &cache_[(frame - first) * stored.size()], stored.size());
+    groups_.read(frame, info_.frames, info_.frames, stored,
+                 [&](std::size_t first, std::span<std::byte> group) { gather(first, group); });
   }
 
-  void gather(std::size_t first, std::size_t count) {
+  void gather(std::size_t first, std::span<std::byte> group) const {
+    const std::size_t count = group.size() / info_.stored_bytes();
     const std::size_t sample = size_of(info_.type);
     const std::size_t stride = sample * info_.frames;  // From one pixel to the one below it.
     const std::size_t pixels = info_.size.pixels();
     const std::size_t at_once = std::max<std::size_t>(1, (1 << 20) / stride);
-    cache_.resize(count * info_.stored_bytes());
     std::vector<std::byte> piece;
     for (std::size_t done = 0; done < pixels; done += at_once) {
       piece.resize(std::min(at_once, pixels - done) * stride);
@@ -123,7 +115,7 @@ class NpyStack final : public Stack {
         const std::size_t x = (done + i) / info_.size.height;
         const std::size_t y = (done + i) % info_.size.height;
         for (std::size_t k = 0; k < count; ++k) {
-          std::memcpy(&cache_[((k * pixels) + (y * info_.size.width) + x) * sample],
+          std::memcpy(&group[((k * pixels) + (y * info_.size.width) + x) * sample],
                       &piece[(i * stride) + ((first + k) * sample)], sample);
         }
       }
@@ -134,8 +126,7 @@ class NpyStack final : public Stack {
   std::uint64_t offset_ = 0;
   bool swapped_ = false;
   bool fortran_order_ = false;
-  std::vector<std::byte> cache_;
-  std::optional<std::size_t> cached_first_;
+  FrameGroups groups_;
 };
 
 std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
@@ -146,7 +137,7 @@ std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
                               info.frames, ", ", info.size.height, ", ", info.size.width, "), }");
   header.resize(kHeaderBytes - 1, ' ');
   write_text_file(path, header + '\n');
-  return write_contiguous(path, kHeaderBytes);
+  return write_contiguous(path, kHeaderBytes, info);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "data/formats/folder.hpp"
@@ -9,7 +10,7 @@
 namespace tomoprep {
 namespace {
 
-/// Several files end to end. One is open at a time.
+/// Several files end to end. Few are open at a time, as there may be a million.
 class Joined final : public Stack {
  public:
   Joined(std::vector<Path> files, ReadOptions options)
@@ -21,21 +22,31 @@ class Joined final : public Stack {
   void read(int frame, std::span<std::byte> samples) override {
     const auto part =
         static_cast<std::size_t>(std::ranges::upper_bound(starts_, frame) - starts_.begin() - 1);
-    if (!open_ || open_part_ != part) {
-      open_ = open_file(paths_[part], options_);
-      open_part_ = part;
-    }
+    const std::shared_ptr<Stack> file = open_part(part);
     const int own = frame - starts_[part];
-    const bool same_type = working_type(open_->info().type) == working_type(info_.type);
-    if (open_->info().size != info_.size || own >= open_->info().frames ||
+    const bool same_type = working_type(file->info().type) == working_type(info_.type);
+    if (file->info().size != info_.size || own >= file->info().frames ||
         (!same_type && info_.type != DType::float32)) {
       throw file_error(paths_[part], "changed while it was being read");
     }
-    if (same_type) return open_->read(own, samples);
-    std::memcpy(samples.data(), open_->read_frame(own).pixels.data(), samples.size());
+    if (same_type) return file->read(own, samples);
+    std::memcpy(samples.data(), file->read_frame(own).pixels.data(), samples.size());
   }
 
  private:
+  /// The last two files of several frames stay open for their other frames.
+  std::shared_ptr<Stack> open_part(std::size_t part) {
+    const int end = part + 1 < starts_.size() ? starts_[part + 1] : info_.frames;
+    if (end - starts_[part] == 1) return open_file(paths_[part], options_);
+    const std::scoped_lock lock(mutex_);
+    auto& [held, stack] = open_.at(part % 2);
+    if (!stack || held != part) {
+      stack = open_file(paths_[part], options_);
+      held = part;
+    }
+    return stack;
+  }
+
   void add(const Path& path, const Stack& stack) {
     const StackInfo& part = stack.info();
     starts_.push_back(info_.frames);
@@ -58,8 +69,8 @@ class Joined final : public Stack {
   std::vector<Path> paths_;
   ReadOptions options_;
   std::vector<int> starts_;  ///< Each file's first frame.
-  std::unique_ptr<Stack> open_;
-  std::size_t open_part_ = 0;
+  std::mutex mutex_;
+  std::array<std::pair<std::size_t, std::shared_ptr<Stack>>, 2> open_;
 };
 
 }  // namespace
@@ -70,7 +81,7 @@ std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOption
   for (const Path& input : inputs) {
     std::error_code unreadable;  // Opening it as a file then tells why.
     if (std::filesystem::is_directory(input, unreadable)) {
-      std::ranges::move(list_frames(input, excluded, warn), std::back_inserter(files));
+      std::ranges::move(list_frames(input, options, excluded, warn), std::back_inserter(files));
     } else {
       files.push_back(input);
     }

@@ -1,20 +1,25 @@
 #include "data/formats/stack.hpp"
 
+#include <algorithm>
+
+#include "data/formats/bulk_file.hpp"
+
 namespace tomoprep {
 namespace {
 
 class ContiguousWriter final : public StackWriter {
  public:
-  ContiguousWriter(const Path& path, std::uint64_t offset)
-      : file_(File::create(path)), offset_(offset) {}
-
-  void write(std::span<const std::byte> frame) override {
-    file_.write(offset_, frame);
-    offset_ += frame.size();
-  }
+  ContiguousWriter(const Path& path, std::uint64_t offset, const OutputInfo& info)
+      : StackWriter(info),
+        file_(path, offset + (info.frame_bytes() * info.frames)),
+        offset_(offset) {}
 
  private:
-  File file_;
+  void put(int view, std::span<const std::byte> frame) override {
+    file_.write(offset_ + (frame.size() * view), frame);
+  }
+
+  BulkFile file_;
   std::uint64_t offset_;
 };
 
@@ -45,16 +50,39 @@ Frame Stack::read_frame(int frame) {
 }
 
 void Stack::read_converted(std::span<std::byte> samples,
-                           const std::function<void(std::span<std::byte>)>& read_stored) {
+                           const std::function<void(std::span<std::byte>)>& read_stored) const {
   if (working_type(info_.type) == info_.type) return read_stored(samples);
-  stored_.resize(info_.stored_bytes());
-  read_stored(stored_);
-  to_float(info_.type, stored_.data(),
+  std::vector<std::byte> stored(info_.stored_bytes());
+  read_stored(stored);
+  to_float(info_.type, stored.data(),
            {reinterpret_cast<float*>(samples.data()), info_.size.pixels()});
 }
 
-std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset) {
-  return std::make_unique<ContiguousWriter>(path, offset);
+void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
+                       std::span<std::byte> samples) const {
+  read_converted(samples, [&](std::span<std::byte> stored) {
+    file.read(offset, stored);
+    if (swapped) swap_byte_order(info_.type, stored);
+  });
+}
+
+void StackWriter::write(int view, std::span<const std::byte> frame) {
+  if (frame.size() != frame_bytes_ || written_.at(view)) {
+    throw std::logic_error(concat("frame ", view, " has another size, or is written twice"));
+  }
+  put(view, frame);
+  written_[view] = true;
+}
+
+void StackWriter::finish() const {
+  const auto missing = std::ranges::find_if(written_, [](const auto& done) { return !done; });
+  if (missing == written_.end()) return;
+  throw std::logic_error(concat("frame ", missing - written_.begin(), " was never written"));
+}
+
+std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset,
+                                              const OutputInfo& info) {
+  return std::make_unique<ContiguousWriter>(path, offset, info);
 }
 
 }  // namespace tomoprep

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,8 +13,20 @@
 #include "data/dtype.hpp"
 #include "data/formats/file.hpp"
 #include "data/frame.hpp"
+#include "data/parameter.hpp"
 
 namespace tomoprep {
+
+/// What a file's header says about a key of the configuration.
+struct Statement {
+  std::string key;
+  Value value;
+  bool is_guess = false;
+  /// For the user, unless the value is overridden.
+  std::string warning{};
+
+  bool operator==(const Statement&) const = default;
+};
 
 struct StackInfo {
   std::string format;
@@ -22,6 +36,9 @@ struct StackInfo {
   std::optional<double> top;    ///< The largest value, where that is not the type's own.
   std::vector<double> angles_deg;
   bool angles_have_unit = false;
+  std::vector<double> mas;  ///< One per frame, or none.
+  std::vector<Statement> statements;
+  std::vector<std::string> warnings;
   std::vector<Path> files;  ///< All that the pixels come from.
 
   /// Sets the shape from a header's numbers. Throws DataError if it is empty or over the limits.
@@ -42,6 +59,8 @@ class Stack {
   [[nodiscard]] const StackInfo& info() const { return info_; }
 
   /// Fills `samples` with a frame, in the type that working_type() gives for the stored one.
+  /// Several threads may call it at once: compressed frames then decode in parallel, and plain ones
+  /// go from the file straight into `samples`.
   virtual void read(int frame, std::span<std::byte> samples) = 0;
   Frame read_frame(int frame);
 
@@ -52,12 +71,12 @@ class Stack {
  protected:
   /// Serves read() with a function that fills a frame of the stored type.
   void read_converted(std::span<std::byte> samples,
-                      const std::function<void(std::span<std::byte>)>& read_stored);
+                      const std::function<void(std::span<std::byte>)>& read_stored) const;
+  /// Serves read() with a frame that lies in a file as it does in memory, but for its byte order.
+  void read_plain(const File& file, std::uint64_t offset, bool swapped,
+                  std::span<std::byte> samples) const;
 
   StackInfo info_;
-
- private:
-  std::vector<std::byte> stored_;
 };
 
 /// What an output holds.
@@ -66,21 +85,35 @@ struct OutputInfo {
   int frames = 0;
   DType type = DType::float32;
   std::vector<double> angles_deg{};
+  std::optional<std::array<double, 2>> pixel_mm{};
+  std::array<double, 2> foot_px{};  ///< The point that is (0, 0) in mm.
+
+  [[nodiscard]] std::size_t frame_bytes() const { return size.pixels() * size_of(type); }
 };
 
-/// Takes frames in order.
+/// Takes each frame once, in any order, from any number of threads at once.
 class StackWriter {
  public:
-  StackWriter() = default;
+  explicit StackWriter(const OutputInfo& info)
+      : frame_bytes_(info.frame_bytes()), written_(info.frames) {}
   StackWriter(const StackWriter&) = delete;
   StackWriter& operator=(const StackWriter&) = delete;
   virtual ~StackWriter() = default;
 
-  /// Once it returns for the last frame, the file is complete.
-  virtual void write(std::span<const std::byte> frame) = 0;
+  /// The bytes go from `frame` straight to their place in the file.
+  void write(int view, std::span<const std::byte> frame);
+  /// Call it after the last write() has returned. Throws if a frame is missing.
+  void finish() const;
+
+ private:
+  virtual void put(int view, std::span<const std::byte> frame) = 0;
+
+  std::size_t frame_bytes_;
+  std::vector<std::atomic<bool>> written_;
 };
 
-/// Writes frames one after another from `offset` on, in a file that has its header.
-std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset);
+/// Places frames one after another from `offset` on, in a file that has its header.
+std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset,
+                                              const OutputInfo& info);
 
 }  // namespace tomoprep

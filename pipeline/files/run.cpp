@@ -9,6 +9,7 @@
 #include "data/formats/formats.hpp"
 #include "data/formats/hash.hpp"
 #include "data/formats/pending_file.hpp"
+#include "pipeline/files/metadata.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/ring.hpp"
 
@@ -95,18 +96,16 @@ void write_stack(Product& product, Plan plan, const Study& study, Backend& backe
   const std::unique_ptr<Executor> executor = backend.build(std::move(plan), ring);
 
   naming(product.stack, [&] {
-    auto writer =
-        create_stack(product.name, product.stack.temporary(),
-                     {result.size, result.views, result.type, result.geometry.angles_deg});
+    const auto writer = create_stack(product.name, product.stack.temporary(), output_info(result));
     stream_sweep(
         *executor, result.views,
         [&](int view, std::span<std::byte> frame) { study.stack().read(view, frame); },
-        [&](int, std::span<const float> frame, const Counts& counts) {
-          writer->write(std::as_bytes(frame));
+        [&](int view, std::span<const float> frame, const Counts& counts) {
+          writer->write(view, std::as_bytes(frame));
           findings.add(counts);
           tick();
         });
-    writer.reset();
+    writer->finish();
     product.stack.flush();
   });
   outcome.counts = findings.counts();

@@ -5,25 +5,10 @@
 #include "data/formats/number_list.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/presets/scanners.hpp"
-#include "pipeline/files/report.hpp"
+#include "pipeline/files/metadata.hpp"
 
 namespace tomoprep {
 namespace {
-
-/// The files that a configuration names, which are no projections even if they lie among them.
-std::vector<Path> named_files(const Config& config) {
-  std::vector<Path> paths;
-  const auto add = [&](const Arguments& arguments) {
-    for (const Parameter& parameter : arguments.parameters()) {
-      if (arguments.has(parameter.name) && parameter.is_path(arguments.value(parameter.name))) {
-        paths.emplace_back(arguments.text(parameter.name));
-      }
-    }
-  };
-  add(config.settings);
-  for (const StageConfig& stage : config.stages) add(stage.arguments);
-  return paths;
-}
 
 Frame mean_of(Stack& stack) {
   Frame mean = stack.read_frame(0);
@@ -44,37 +29,17 @@ Frame mean_of(Stack& stack) {
 Study::Study(const Request& request, Config config, Warn warn)
     : config_(std::move(config)), warn_(std::move(warn)) {
   if (request.inputs.empty()) throw UsageError("no input is given");
-  const Scanner* scanner = request.scanner.empty() ? nullptr : &find_scanner(request.scanner);
-  Arguments& settings = config_.settings;
+  if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
   std::vector<Path> excluded = named_files(config_);
   excluded.push_back(request.output);
-  const ReadOptions options{settings.has("input.dataset") ? settings.text("input.dataset") : ""};
-  stack_ = open_stack(request.inputs, options, excluded, warn_);
+  stack_ = open_stack(request.inputs, read_options(config_), excluded, warn_);
   note_files("projections", *stack_);
   if (!request.config_file.empty()) files_.push_back({"configuration", request.config_file});
   if (!request.angles_file.empty()) files_.push_back({"angles", request.angles_file});
 
   const StackInfo& info = stack_->info();
-  add_metadata(request);
-  if (scanner != nullptr) scanner->apply(settings, info.size);
+  add_metadata(request, info, config_, warn_);
   recipe_ = make_recipe(config_, info.size, info.frames, info.type);
-}
-
-void Study::add_metadata(const Request& request) {
-  Arguments& settings = config_.settings;
-  const StackInfo& info = stack_->info();
-  if (info.top) settings.set("input.saturation", *info.top, Origin::file);
-  if (!info.angles_deg.empty() && !settings.has("geometry.angles_deg")) {
-    if (!std::ranges::all_of(info.angles_deg,
-                             [](double angle) { return std::abs(angle) < Range::kLargest; })) {
-      throw file_error(info.files.front(),
-                       "its angles are not all numbers; give them with --angles");
-    }
-    if (!info.angles_have_unit) check_for_radians(info.angles_deg, info.files.front(), warn_);
-    settings.set("geometry.angles_deg", info.angles_deg, Origin::file);
-  }
-  if (request.inputs.size() == 1)
-    read_report(report_path(request.inputs.front()), info, settings, warn_);
 }
 
 Plan Study::plan(bool fuse) {
@@ -186,7 +151,7 @@ Mask Study::load_bad_pixels() {
 }
 
 std::unique_ptr<Stack> Study::open_other(const std::string& role, const Path& path) {
-  auto stack = open_stack({&path, 1}, {}, {}, warn_);
+  auto stack = open_stack({&path, 1}, calibration_read_options(config_), {}, warn_);
   note_files(role, *stack);
   return stack;
 }

@@ -38,7 +38,6 @@ class Study {
   [[nodiscard]] std::vector<Path> paths() const;
 
  private:
-  void add_metadata(const Request& request);
   using Embedded = std::unique_ptr<Stack> (Stack::*)();
 
   std::unique_ptr<Stack> open_calibration(const std::string& role, Embedded embedded);

@@ -1,6 +1,7 @@
 
 #include "data/formats/folder.hpp"
 #include "data/formats/open_stack.hpp"
+#include "data/formats/studies.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/trial.hpp"
 
@@ -27,7 +28,7 @@ Listing list(const Names& images, const Names& excluded = {}) {
   std::vector<Path> paths;
   for (const std::string& name : excluded) paths.emplace_back(folder / name);
   Listing listing;
-  for (const Path& path : list_frames(folder.path(), paths,
+  for (const Path& path : list_frames(folder.path(), {}, paths,
                                       [&](const std::string& text) { listing.warnings += text; })) {
     listing.names.push_back(path.filename());
   }
@@ -82,6 +83,34 @@ TEST_CASE("files of several pages and types join into one stack") {
               load(folder / "in"));
   save_bytes(folder / "in/part3.tif", "");
   CHECK_FAILS(DataError, "part3.tif: is empty", load(folder / "in"));
+}
+
+TEST_CASE("studies are found under a root and named after their place") {
+  const Scratch folder;
+  const Frames two = random_frames({3, 2}, 2, 0, 1);
+  for (const char* name : {"a/b.tif", "a/b.h5", "a/v1.2.npy", "out/earlier.tif", "flats.tif"})
+    save(folder / name, two);
+  for (const char* name : {"a/b/p1.tif", "a/b/p2.tif", "a/b/p10.tif", "a/dark.tif", "c/p1.tif"})
+    save(folder / name, {two[0]});
+  for (const char* name : {"a/broken.tif", "a/notes.txt", "c/p2.tif", ".hidden/x.tif"})
+    save_bytes(folder / name, "junk");
+  std::filesystem::create_directory_symlink(folder.path(), folder / "a/loop");
+
+  std::string warnings;
+  const auto studies =
+      find_studies(folder / "", {}, std::vector<Path>{folder / "out", folder / "flats.tif"},
+                   [&](const std::string& text) { warnings += text; });
+  Names names;
+  for (const FoundStudy& study : studies) names.push_back(study.name);
+  REQUIRE(names == Names{"a/b", "a/b_h5", "a/b_tif", "a/broken", "a/v1.2", "c"});
+  CHECK(studies[0].files.back().filename() == "p10.tif");
+  CHECK_HAS(studies[0].warnings.at(0), "skip from p2.tif");
+  CHECK_HAS(studies[3].problem, "broken.tif");
+  CHECK(studies[5].files.size() == 2);
+  CHECK_HAS(warnings, "dark.tif");
+  CHECK(find_studies(folder / "a/b/", {}, {}, {}).at(0).name == "b");
+  CHECK(find_studies(folder / "a/b.h5", {}, {}, {}).at(0).name == "b");
+  CHECK_FAILS(DataError, "cannot list", find_studies(folder / "none", {}, {}, {}));
 }
 
 }  // namespace tomoprep::test

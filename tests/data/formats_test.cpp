@@ -1,7 +1,8 @@
 #include <cmath>
+#include <future>
 
-#include "data/formats/formats.hpp"
 #include "data/formats/hash.hpp"
+#include "data/formats/open_stack.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
@@ -26,6 +27,37 @@ TEST_CASE("each format reads back what it wrote") {
   std::filesystem::rename(folder / name, folder / "by content");
   CHECK(open_file(folder / "by content")->info().type == type);
   CHECK((load(folder / "by content") == frames));
+}
+
+TEST_CASE("frames are written and read in any order from several threads") {
+  const std::string name = GENERATE("a.tif", "a.h5", "a.npy", "series/");
+  const Scratch folder;
+  const Frames frames = random_frames({33, 20}, 24, 0, 1);
+  const auto backwards_in_threads = [&](const std::function<void(int)>& work) {
+    std::vector<std::future<void>> done;
+    for (int view = 23; view >= 0; --view)
+      done.push_back(std::async(std::launch::async, work, view));
+    for (auto& one : done) one.get();
+  };
+  const Path path = folder / name;
+  const auto writer = create_stack(path, path, {frames[0].size, 24});
+  CHECK_FAILS(std::logic_error, "never written", writer->finish());
+  backwards_in_threads(
+      [&](int view) { writer->write(view, to_samples(frames[view], DType::float32)); });
+  writer->finish();
+  const auto stack = open_stack({&path, 1}, {}, {}, {});
+  Frames read(frames.size());
+  backwards_in_threads([&](int view) { read[view] = stack->read_frame(view); });
+  CHECK((read == frames));
+}
+
+TEST_CASE("half-precision frames are written as they are") {
+  const Scratch folder;
+  const Path path = folder / GENERATE("a.tif", "a.h5", "a.npy");
+  const std::array<std::uint16_t, 2> halves = {0x3c00, 0xc100};
+  create_stack(path, path, {{2, 1}, 1, DType::float16})->write(0, std::as_bytes(std::span(halves)));
+  CHECK(open_file(path)->info().type == DType::float16);
+  CHECK(load(path)[0].pixels == std::vector<float>{1, -2.5F});
 }
 
 TEST_CASE("a file cut short anywhere is an error that names it and never a shorter stack") {

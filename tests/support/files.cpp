@@ -56,7 +56,8 @@ void save(const Path& path, const std::vector<Frame>& frames, DType type) {
   fs::remove(path);
   const auto writer =
       create_stack(path, path, {frames.front().size, static_cast<int>(frames.size()), type});
-  for (const Frame& frame : frames) writer->write(to_samples(frame, type));
+  for (int i = 0; i < std::ssize(frames); ++i) writer->write(i, to_samples(frames[i], type));
+  writer->finish();
 }
 
 std::vector<Frame> load(const Path& path) {

@@ -69,13 +69,20 @@ std::string text_attribute(const Id& object, const char* name) {
   return text.substr(0, text.find('\0'));
 }
 
-hid_t native_type(DType type) {
-  switch (working_type(type)) {
-    case DType::uint8: return H5T_NATIVE_UINT8;
-    case DType::uint16: return H5T_NATIVE_UINT16;
-    case DType::int16: return H5T_NATIVE_INT16;
-    default: return H5T_NATIVE_FLOAT;
+Id sample_type(DType type) {
+  if (kind_of(type) != NumberKind::real) {
+    Id integer(
+        H5Tcopy(kind_of(type) == NumberKind::signed_integer ? H5T_STD_I64LE : H5T_STD_U64LE));
+    H5Tset_size(*integer, size_of(type));
+    return integer;
   }
+  Id real(H5Tcopy(type == DType::float64 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE));
+  if (type == DType::float16) {  // IEEE 754 binary16, which h5py knows by these fields.
+    H5Tset_fields(*real, 15, 10, 5, 0, 10);
+    H5Tset_size(*real, 2);
+    H5Tset_ebias(*real, 15);
+  }
+  return real;
 }
 
 }  // namespace hdf5

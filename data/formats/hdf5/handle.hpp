@@ -54,7 +54,8 @@ Path file_of(const Id& object);
 std::vector<hsize_t> shape_of(const Id& dataset);
 /// Empty where there is none, or it is no string.
 std::string text_attribute(const Id& object, const char* name);
-hid_t native_type(DType type);
+/// In the machine's byte order.
+Id sample_type(DType type);
 
 std::unique_ptr<Stack> open(const Path& path, const ReadOptions& options);
 std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info);

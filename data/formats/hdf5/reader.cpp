@@ -2,6 +2,7 @@
 #include <array>
 #include <numbers>
 
+#include "data/formats/frame_groups.hpp"
 #include "data/formats/hdf5/contents.hpp"
 
 namespace tomoprep::hdf5 {
@@ -69,22 +70,23 @@ class Frames : public Stack {
     if (indices_.empty()) throw file_error(path, "its image_key marks no frame as a projection");
     info_.frames = static_cast<int>(indices_.size());
     frames_in_chunk_ = frames_in_chunk(dataset_);
+    // Values that lie in one piece, as they do in memory, are read without HDF5 and its lock.
+    offset_ = H5Dget_offset(*dataset_);
+    if (offset_ != HADDR_UNDEF && H5Dget_storage_size(*dataset_) > 0 &&
+        H5Tequal(*Id(H5Dget_type(*dataset_)), *sample_type(info_.type)) > 0) {
+      plain_.emplace(File::open(file_of(dataset_)));
+    }
   }
 
   void read(int frame, std::span<std::byte> samples) override {
-    // A chunk is decoded whole, so its other frames are kept for the next calls.
-    constexpr std::size_t kCacheBytes = 256 << 20;
-    const hsize_t group = std::min<hsize_t>(frames_in_chunk_, kCacheBytes / samples.size());
     const hsize_t index = indices_.at(frame);
-    if (group <= 1) return read_run(index, 1, samples.data());
-    const hsize_t first = index / group * group;
-    if (cached_first_ != first) {
-      cached_first_.reset();
-      cache_.resize(group * samples.size());
-      read_run(first, std::min(group, indices_.back() + 1 - first), cache_.data());
-      cached_first_ = first;
-    }
-    std::copy_n(&cache_[(index - first) * samples.size()], samples.size(), samples.data());
+    if (plain_)
+      return read_plain(*plain_, offset_ + (index * info_.stored_bytes()), false, samples);
+    // A chunk is decoded whole, so its other frames are kept for the next calls.
+    groups_.read(index, indices_.back() + 1, frames_in_chunk_, samples,
+                 [&](hsize_t first, std::span<std::byte> group) {
+                   read_run(first, group.size() / samples.size(), group.data());
+                 });
   }
 
  protected:
@@ -103,13 +105,15 @@ class Frames : public Stack {
       H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
     }
     const Id memory(H5Screate_simple(3, count.data(), nullptr));
-    check(H5Dread(*dataset_, native_type(info_.type), *memory, *space, H5P_DEFAULT, samples), path_,
-          concat("read frame ", first));
+    check(H5Dread(*dataset_, *sample_type(working_type(info_.type)), *memory, *space, H5P_DEFAULT,
+                  samples),
+          path_, concat("read frame ", first));
   }
 
   hsize_t frames_in_chunk_ = 1;
-  std::vector<std::byte> cache_;
-  std::optional<hsize_t> cached_first_;
+  FrameGroups groups_;
+  std::optional<File> plain_;
+  haddr_t offset_ = HADDR_UNDEF;
 };
 
 /// The projections of a file, which may hold its darks, flats and angles too.

@@ -63,7 +63,7 @@ std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
   const std::vector shape = {static_cast<hsize_t>(info.frames),
                              static_cast<hsize_t>(info.size.height),
                              static_cast<hsize_t>(info.size.width)};
-  const Id data = layout.add_dataset("exchange/data", native_type(info.type), shape, nullptr);
+  const Id data = layout.add_dataset("exchange/data", *sample_type(info.type), shape, nullptr);
   layout.add_attribute(data, "axes", "theta:y:x");
   layout.flush();
   return H5Dget_offset(*data);
@@ -76,15 +76,14 @@ void check_room(const Path& path, const OutputInfo& info) {
   const std::vector<std::byte> zeros(kStructureBytes + (sizeof(double) * info.angles_deg.size()));
   const File file = File::create(path);
   file.write(0, zeros);
-  file.write(zeros.size() + (info.size.pixels() * size_of(info.type) * info.frames),
-             std::span(zeros).first(1));
+  file.write(zeros.size() + (info.frame_bytes() * info.frames), std::span(zeros).first(1));
 }
 
 }  // namespace
 
 std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
   check_room(path, info);
-  return write_contiguous(path, lay_out(path, info));
+  return write_contiguous(path, lay_out(path, info), info);
 }
 
 }  // namespace tomoprep::hdf5

@@ -11,13 +11,11 @@ namespace {
 
 int keep_first(TIFF* /*tiff*/, void* kept, const char* /*module*/, const char* format,
                va_list arguments) {
-  const int cause = errno;
   auto& error = *static_cast<std::string*>(kept);
   std::array<char, 512> text{};
   if (error.empty() && std::vsnprintf(text.data(), text.size(), format, arguments) > 0) {
     error = text.data();
   }
-  errno = cause;
   return 1;
 }
 
@@ -28,20 +26,20 @@ int ignore(TIFF* /*tiff*/, void* /*kept*/, const char* /*module*/, const char* /
 
 }  // namespace
 
-Handle::Handle(const Path& path, const char* mode) : path_(path), writing_(*mode == 'w') {
+Handle::Handle(const Path& path) : path_(path) {
   const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                              TIFFOpenOptionsFree);
   if (!options) throw std::bad_alloc();
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_first, &error_);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), ignore, nullptr);
-  tiff_.reset(TIFFOpenExt(path.c_str(), mode, options.get()));
+  // m: no memory mapping. c: strips stay as they are stored.
+  tiff_.reset(TIFFOpenExt(path.c_str(), "rmc", options.get()));
   if (tiff_) clear();
   check(tiff_ != nullptr);
 }
 
 void Handle::check(bool succeeded) const {
   if (succeeded && error_.empty()) return;
-  if (writing_) throw system_error(path_, "write it");
   throw file_error(path_, "is damaged or cut short", error_.empty() ? "" : " (" + error_ + ")",
                    "; copy it again");
 }

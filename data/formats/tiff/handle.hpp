@@ -9,11 +9,11 @@
 
 namespace tomoprep::tiff {
 
-/// An open TIFF. libtiff tells some failures, such as a file cut between two pages, only to its
-/// error handler, so this keeps them for check().
+/// A TIFF that is open for reading. libtiff tells some failures, such as a file cut between two
+/// pages, only to its error handler, so this keeps them for check().
 class Handle {
  public:
-  Handle(const Path& path, const char* mode);
+  explicit Handle(const Path& path);
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() = default;
@@ -35,7 +35,6 @@ class Handle {
 
  private:
   Path path_;
-  bool writing_;
   std::string error_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };

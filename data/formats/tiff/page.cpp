@@ -53,6 +53,26 @@ Page::Page(const Handle& tiff)
   }
 }
 
+std::optional<std::uint64_t> Page::plain_offset() const {
+  TIFF* tiff = tiff_.get();
+  if (TIFFIsTiled(tiff) != 0 || samples_ != 1 || bits % 8 != 0 ||
+      tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      tiff_.field<std::uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB) {
+    return std::nullopt;
+  }
+  const std::uint64_t start = TIFFGetStrileOffset(tiff, 0);
+  const std::uint64_t whole = size.pixels() * size_of(type);
+  const std::uint64_t full = TIFFStripSize64(tiff);
+  std::uint64_t done = 0;
+  for (std::uint32_t strip = 0; done < whole; ++strip, done += full) {
+    if (full == 0 || start == 0 || TIFFGetStrileOffset(tiff, strip) != start + done ||
+        TIFFGetStrileByteCount(tiff, strip) < std::min(full, whole - done)) {
+      return std::nullopt;
+    }
+  }
+  return start;
+}
+
 void Page::decode(std::span<std::byte> stored, std::vector<std::byte>& block) const {
   const bool tiled = TIFFIsTiled(tiff_.get()) != 0;
   const auto side = [&](std::uint32_t tag, int whole) {

@@ -16,6 +16,9 @@ class Page {
   /// `stored` takes size.pixels() samples of `type`. `block` is scratch.
   void decode(std::span<std::byte> stored, std::vector<std::byte>& block) const;
 
+  /// Where the samples start, if they lie in one piece with nothing to decode or unpack.
+  [[nodiscard]] std::optional<std::uint64_t> plain_offset() const;
+
   Size size;
   DType type = DType::uint8;
   int bits = 0;

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "data/formats/pool.hpp"
 #include "data/formats/tiff/page.hpp"
 
 namespace tomoprep::tiff {
@@ -21,67 +22,85 @@ std::uint64_t imagej_frames(const Handle& tiff) {
   return frames;
 }
 
+/// A handle serves one thread at a time, so each thread that decodes borrows one of these.
+struct Decoder {
+  explicit Decoder(const Path& path) : tiff(path) {}
+
+  void go_to(std::uint64_t directory) {
+    if (TIFFCurrentDirOffset(tiff.get()) == directory) return;
+    if (TIFFSetSubDirectory(tiff.get(), directory) == 0) tiff.check(false);
+    tiff.clear();
+  }
+
+  Handle tiff;
+  std::vector<std::byte> block;
+};
+
 class Reader final : public Stack {
  public:
-  // m: no memory mapping. c: strips stay as they are stored.
-  explicit Reader(const Path& path) : file_(File::open(path)), tiff_(path, "rmc") {
+  explicit Reader(const Path& path) : file_(File::open(path)) {
     info_.format = "TIFF";
     info_.files = {path};
-    const std::uint64_t announced = imagej_frames(tiff_);
-    list_pages();
-    std::uint64_t frames = pages_.size();
-    if (announced > frames) {
+    auto decoder = decoders_.take(path);
+    Handle& tiff = decoder->tiff;
+    swapped_ = TIFFIsByteSwapped(tiff.get()) != 0;
+    const std::uint64_t announced = imagej_frames(tiff);
+    list_pages(tiff);
+    info_.set_shape(path, std::max<std::uint64_t>(pages_.size(), announced), info_.size.height,
+                    info_.size.width);
+    if (announced > pages_.size()) {
       // ImageJ gives a stack of over 4 GB one directory, with the frames one after another.
-      go_to(0);
-      tiff_.check(frames == 1 && TIFFIsTiled(tiff_.get()) == 0 && !info_.top &&
-                  tiff_.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) == 1 &&
-                  tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE);
-      contiguous_from_ = TIFFGetStrileOffset(tiff_.get(), 0);
-      frames = announced;
+      const std::uint64_t start = pages_.size() == 1 ? pages_.front().plain.value_or(0) : 0;
+      tiff.check(start != 0);
+      file_.require_size(start + (announced * info_.stored_bytes()));
+      while (pages_.size() < announced)
+        pages_.push_back({0, start + (pages_.size() * info_.stored_bytes())});
     }
-    info_.set_shape(path, frames, info_.size.height, info_.size.width);
-    if (contiguous_from_) file_.require_size(*contiguous_from_ + (frames * info_.stored_bytes()));
+    decoders_.give_back(std::move(decoder));
   }
 
   void read(int frame, std::span<std::byte> samples) override {
-    read_converted(samples, [&](std::span<std::byte> stored) {
-      if (contiguous_from_) {
-        file_.read(*contiguous_from_ + (stored.size() * frame), stored);
-        if (TIFFIsByteSwapped(tiff_.get()) != 0) swap_byte_order(info_.type, stored);
-        return;
-      }
-      go_to(frame);
-      const Page page(tiff_);
-      tiff_.check(page.size == info_.size && page.type == info_.type);
-      page.decode(stored, block_);
-    });
+    const Place place = pages_.at(frame);
+    if (place.plain) return read_plain(file_, *place.plain, swapped_, samples);
+    auto decoder = decoders_.take(file_.path());
+    decoder->go_to(place.directory);
+    const Page page(decoder->tiff);
+    decoder->tiff.check(page.size == info_.size && page.type == info_.type);
+    read_converted(samples,
+                   [&](std::span<std::byte> stored) { page.decode(stored, decoder->block); });
+    decoders_.give_back(std::move(decoder));
   }
 
  private:
-  void list_pages() {
+  struct Place {
+    std::uint64_t directory;
+    std::optional<std::uint64_t> plain;
+  };
+
+  void list_pages(Handle& tiff) {
     while (pages_.size() <= kMaxViews) {
       const bool is_thumbnail =
-          (tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
-      if (!is_thumbnail) add_page();
-      if (TIFFLastDirectory(tiff_.get()) != 0) return file_.require_size(directory_end());
-      if (TIFFReadDirectory(tiff_.get()) == 0) tiff_.check(false);
-      tiff_.clear();
+          (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
+      if (!is_thumbnail) add_page(tiff);
+      if (TIFFLastDirectory(tiff.get()) != 0) return file_.require_size(directory_end(tiff));
+      if (TIFFReadDirectory(tiff.get()) == 0) tiff.check(false);
+      tiff.clear();
     }
   }
 
   /// libtiff takes a directory whose link to the next is cut off for the last one.
-  [[nodiscard]] std::uint64_t directory_end() const {
-    const bool big = TIFFIsBigTIFF(tiff_.get()) != 0;
-    const std::uint64_t start = TIFFCurrentDirOffset(tiff_.get());
+  [[nodiscard]] std::uint64_t directory_end(const Handle& tiff) const {
+    const bool big = TIFFIsBigTIFF(tiff.get()) != 0;
+    const std::uint64_t start = TIFFCurrentDirOffset(tiff.get());
     std::uint64_t entries = 0;
     const auto count = std::as_writable_bytes(std::span(&entries, 1)).first(big ? 8 : 2);
     file_.read(start, count);
-    if (TIFFIsByteSwapped(tiff_.get()) != 0) std::ranges::reverse(count);
+    if (swapped_) std::ranges::reverse(count);
     return start + count.size() + (entries * (big ? 20 : 12)) + (big ? 8 : 4);
   }
 
-  void add_page() {
-    const Page page(tiff_);
+  void add_page(const Handle& handle) {
+    const Page page(handle);
     if (pages_.empty()) {
       info_.size = page.size;
       info_.type = page.type;
@@ -91,7 +110,7 @@ class Reader final : public Stack {
       throw file_error(file_.path(), "page ", pages_.size() + 1, " is ", page.size, ' ',
                        name(page.type), " but the first is ", info_.size, ' ', name(info_.type));
     }
-    TIFF* tiff = tiff_.get();
+    TIFF* tiff = handle.get();
     const std::uint32_t blocks =
         TIFFIsTiled(tiff) != 0 ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     std::uint64_t end = 0;
@@ -99,20 +118,13 @@ class Reader final : public Stack {
       end = std::max(end, TIFFGetStrileOffset(tiff, block) + TIFFGetStrileByteCount(tiff, block));
     }
     file_.require_size(end);
-    pages_.push_back(TIFFCurrentDirOffset(tiff));
-  }
-
-  void go_to(int frame) {
-    if (TIFFCurrentDirOffset(tiff_.get()) == pages_.at(frame)) return;
-    if (TIFFSetSubDirectory(tiff_.get(), pages_[frame]) == 0) tiff_.check(false);
-    tiff_.clear();
+    pages_.push_back({TIFFCurrentDirOffset(tiff), page.plain_offset()});
   }
 
   File file_;
-  Handle tiff_;
-  std::vector<std::uint64_t> pages_;  ///< Their directories' offsets.
-  std::optional<std::uint64_t> contiguous_from_;
-  std::vector<std::byte> block_;
+  bool swapped_ = false;
+  std::vector<Place> pages_;
+  Pool<Decoder> decoders_;
 };
 
 }  // namespace

@@ -1,59 +1,98 @@
+// Writes uncompressed little-endian TIFF: the header, a description, a directory for each frame,
+// then the frames end to end, one strip each. libtiff appends pages one by one; with the layout
+// fixed beforehand, frames can go to their place in any order.
+
 #include <array>
-#include <utility>
 
 #include "data/formats/tiff/handle.hpp"
 
 namespace tomoprep::tiff {
 namespace {
 
-bool needs_big_tiff(const OutputInfo& info) {
-  constexpr std::uint64_t kDirectoryBytes = 512;  // More than a page's tags take.
-  return ((info.size.pixels() * size_of(info.type)) + kDirectoryBytes) * info.frames >= 0xffff0000;
-}
-
-/// Uncompressed, a page for each frame and a strip for each page.
-class Writer final : public StackWriter {
+class Layout {
  public:
-  Writer(const Path& path, OutputInfo info)
-      : tiff_(path, needs_big_tiff(info) ? "w8" : "w"), info_(std::move(info)) {}
+  Layout(const OutputInfo& info, bool big)
+      : info_(info),
+        word_(big ? 8 : 4),
+        // tifffile takes the shape from this, so that even one view reads as a stack.
+        description_(concat(R"({"shape": [)", info.frames, ", ", info.size.height, ", ",
+                            info.size.width, "]}", '\0')) {}
 
-  void write(std::span<const std::byte> frame) override {
-    constexpr std::array kFormats = {SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
-    set(TIFFTAG_IMAGEWIDTH, info_.size.width);
-    set(TIFFTAG_IMAGELENGTH, info_.size.height);
-    set(TIFFTAG_ROWSPERSTRIP, info_.size.height);
-    set(TIFFTAG_SAMPLESPERPIXEL, 1);
-    set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * size_of(info_.type)));
-    set(TIFFTAG_SAMPLEFORMAT, kFormats.at(static_cast<std::size_t>(kind_of(info_.type))));
-    set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    if (std::exchange(first_, false)) {
-      // tifffile takes the shape from this, so that even one view reads as a stack.
-      const std::string shape = concat(R"({"shape": [)", info_.frames, ", ", info_.size.height,
-                                       ", ", info_.size.width, "]}");
-      set(TIFFTAG_IMAGEDESCRIPTION, shape.c_str());
+  /// Past the last frame, `frame_at(frames)` is the file's size.
+  [[nodiscard]] std::uint64_t frame_at(int frame) const {
+    return aligned(directory_at(info_.frames)) + (info_.frame_bytes() * frame);
+  }
+
+  void write_directories(const File& file) const {
+    std::string bytes = "II";
+    append(bytes, word_ == 8 ? TIFF_VERSION_BIG : TIFF_VERSION_CLASSIC, 2);
+    if (word_ == 8) append(bytes, 8, 4);  // The size of an offset.
+    append(bytes, directory_at(0), word_);
+    bytes += description_;
+    bytes.resize(directory_at(0));
+    std::uint64_t written = 0;
+    for (int frame = 0; frame < info_.frames; ++frame) {
+      append_directory(bytes, frame);
+      if (bytes.size() < (1 << 20) && frame + 1 < info_.frames) continue;
+      file.write(written, std::as_bytes(std::span(bytes)));
+      written += bytes.size();
+      bytes.clear();
     }
-    const auto bytes = static_cast<tmsize_t>(frame.size());
-    tiff_.check(TIFFWriteRawStrip(tiff_.get(), 0, const_cast<std::byte*>(frame.data()), bytes) ==
-                bytes);
-    tiff_.check(TIFFWriteDirectory(tiff_.get()) != 0);
   }
 
  private:
-  template <class T>
-  void set(std::uint32_t tag, T value) {
-    tiff_.check(TIFFSetField(tiff_.get(), tag, value) != 0);
+  static constexpr std::size_t kTags = 10;  // The first page has the description too.
+
+  static std::uint64_t aligned(std::uint64_t offset) { return (offset + 63) / 64 * 64; }
+
+  static void append(std::string& bytes, std::uint64_t value, std::size_t length) {
+    for (std::size_t i = 0; i < length; ++i) bytes += static_cast<char>(value >> (8 * i));
   }
 
-  Handle tiff_;
-  OutputInfo info_;
-  bool first_ = true;
+  [[nodiscard]] std::size_t count_bytes() const { return word_ == 8 ? 8 : 2; }
+
+  [[nodiscard]] std::uint64_t directory_at(int frame) const {
+    const std::size_t entry = 4 + (2 * word_);
+    return aligned((2 * word_) + description_.size()) + (frame > 0 ? entry : 0) +
+           ((count_bytes() + (kTags * entry) + word_) * frame);
+  }
+
+  void append_directory(std::string& bytes, int frame) const {
+    const auto tag = [&](int id, TIFFDataType type, std::uint64_t value, std::size_t count = 1) {
+      append(bytes, id, 2);
+      append(bytes, type, 2);
+      append(bytes, count, word_);
+      append(bytes, value, word_);
+    };
+    constexpr std::array kFormats = {SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
+    const TIFFDataType offset = word_ == 8 ? TIFF_LONG8 : TIFF_LONG;
+    append(bytes, kTags + (frame == 0 ? 1 : 0), count_bytes());
+    tag(TIFFTAG_IMAGEWIDTH, TIFF_LONG, info_.size.width);
+    tag(TIFFTAG_IMAGELENGTH, TIFF_LONG, info_.size.height);
+    tag(TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 8 * size_of(info_.type));
+    tag(TIFFTAG_COMPRESSION, TIFF_SHORT, COMPRESSION_NONE);
+    tag(TIFFTAG_PHOTOMETRIC, TIFF_SHORT, PHOTOMETRIC_MINISBLACK);
+    if (frame == 0) tag(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, 2 * word_, description_.size());
+    tag(TIFFTAG_STRIPOFFSETS, offset, frame_at(frame));
+    tag(TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1);
+    tag(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, info_.size.height);
+    tag(TIFFTAG_STRIPBYTECOUNTS, offset, info_.frame_bytes());
+    tag(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
+        kFormats.at(static_cast<std::size_t>(kind_of(info_.type))));
+    append(bytes, frame + 1 < info_.frames ? directory_at(frame + 1) : 0, word_);
+  }
+
+  const OutputInfo& info_;
+  std::size_t word_;  ///< The bytes of an offset: 8 in BigTIFF.
+  std::string description_;
 };
 
 }  // namespace
 
 std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
-  return std::make_unique<Writer>(path, info);
+  const Layout layout(info, Layout(info, false).frame_at(info.frames) > 0xffffffff);
+  layout.write_directories(File::create(path));
+  return write_contiguous(path, layout.frame_at(0), info);
 }
 
 }  // namespace tomoprep::tiff

@@ -1,0 +1,173 @@
+#include "data/formats/studies.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "data/formats/folder.hpp"
+
+namespace tomoprep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The same for every name of one file.
+Path identity(const Path& path) {
+  std::error_code error;
+  const Path real = fs::canonical(path, error);
+  return error ? path : real;
+}
+
+struct Candidate {
+  FoundStudy study;
+  std::string suffix;  ///< Tells it from others of its name.
+};
+
+class Search {
+ public:
+  Search(Path root, const ReadOptions& options, std::span<const Path> skipped, const Warn& warn)
+      : root_(std::move(root)), options_(options), skipped_(skipped), warn_(warn) {}
+
+  std::vector<Candidate> run() && {
+    if (std::error_code error; fs::is_regular_file(root_, error)) {
+      add_images(root_.parent_path(), {root_});
+    } else {
+      walk();
+    }
+    // A file that another one links to is part of that one's study.
+    std::erase_if(found_, [&](const Candidate& candidate) {
+      const std::vector<Path>& files = candidate.study.files;
+      return std::ranges::all_of(files,
+                                 [&](const Path& f) { return parts_.contains(identity(f)); });
+    });
+    return std::move(found_);
+  }
+
+ private:
+  void walk() {
+    std::vector<Path> folders = {root_};
+    std::vector<Path> links;  // Followed last, so that a folder goes by its own name if it can.
+    std::set<Path> seen;
+    for (std::size_t next = 0; next < folders.size(); ++next) {
+      const Path folder = folders[next];
+      if (seen.insert(identity(folder)).second) {
+        for (Path& inner : add_folder(folder))
+          (fs::is_symlink(inner) ? links : folders).push_back(std::move(inner));
+      }
+      if (next + 1 == folders.size()) {
+        folders.insert(folders.end(), links.begin(), links.end());
+        links.clear();
+      }
+    }
+  }
+
+  /// Returns the folders in it.
+  std::vector<Path> add_folder(const Path& folder) {
+    FolderContents contents;
+    try {
+      contents = list_folder(folder, options_, skipped_);
+    } catch (const DataError& error) {
+      if (folder == root_) throw;
+      found_.push_back({{name_of(folder), {folder}, error.what()}, ""});
+    }
+    add_images(folder, contents.images);
+    return contents.folders;
+  }
+
+  void add_images(const Path& folder, const std::vector<Path>& images) {
+    std::vector<Path> singles;
+    std::set<std::string> patterns;
+    std::vector<std::pair<Path, std::string>> unreadable;
+    const std::size_t before = found_.size();
+    for (const Path& image : images) {
+      try {
+        const StackInfo info = open_file(image, options_)->info();
+        for (const Path& part : std::span(info.files).subspan(1)) parts_.insert(identity(part));
+        if (info.frames > 1 || image == root_) {
+          add_file(image, "");
+          continue;
+        }
+        singles.push_back(image);
+        patterns.insert(name_pattern(image));
+      } catch (const Error& error) {
+        unreadable.emplace_back(image, error.what());
+      }
+    }
+    for (const auto& [image, problem] : unreadable) {
+      // One that is named like the single frames is a lost frame, which fails their study.
+      patterns.contains(name_pattern(image)) ? singles.push_back(image) : add_file(image, problem);
+    }
+    if (singles.empty()) return;
+    if (std::ranges::all_of(patterns, names_calibration) &&
+        (found_.size() > before || patterns.size() > 1)) {
+      return warn_(concat(folder.string(), ": ", counted(singles.size(), "image"), " such as ",
+                          singles.front().filename().string(), " left out, as calibration"));
+    }
+    add_singles(folder, singles);
+  }
+
+  void add_file(const Path& file, const std::string& problem) {
+    Path name = name_of(file);
+    const bool has_extension = format_named_by(file) != nullptr;
+    const std::string suffix = has_extension ? '_' + name.extension().string().substr(1) : "";
+    if (has_extension) name.replace_extension();
+    found_.push_back({{name, {file}, problem}, suffix});
+  }
+
+  void add_singles(const Path& folder, const std::vector<Path>& images) {
+    FoundStudy study{name_of(folder), images};
+    try {
+      study.files = order_frames(
+          folder, images, [&](const std::string& message) { study.warnings.push_back(message); });
+    } catch (const Error& error) {
+      study.problem = error.what();
+    }
+    found_.push_back({std::move(study), ""});
+  }
+
+  /// The root goes by its own name.
+  [[nodiscard]] Path name_of(const Path& path) const {
+    if (path != root_) return path.lexically_relative(root_);
+    const Path own = identity(root_).filename();
+    return own.empty() ? "root" : own;
+  }
+
+  Path root_;
+  const ReadOptions& options_;
+  std::span<const Path> skipped_;
+  const Warn& warn_;
+  std::vector<Candidate> found_;
+  std::set<Path> parts_;
+};
+
+/// Studies that would share a name add their suffixes, and where that is not enough, a count.
+std::vector<FoundStudy> name_uniquely(std::vector<Candidate> candidates) {
+  const auto key = [](const Path& name) { return lower_case(name.string()); };
+  std::map<std::string, int> uses;
+  for (const Candidate& candidate : candidates) ++uses[key(candidate.study.name)];
+  std::set<std::string> taken;
+  for (const auto& [name, count] : uses) {
+    if (count == 1) taken.insert(name);
+  }
+  std::vector<FoundStudy> studies;
+  for (auto& [study, suffix] : candidates) {
+    if (uses[key(study.name)] > 1) {
+      const std::string stem = study.name.string() + suffix;
+      study.name = stem;
+      for (int n = 2; !taken.insert(key(study.name)).second; ++n) study.name = concat(stem, '_', n);
+    }
+    studies.push_back(std::move(study));
+  }
+  return studies;
+}
+
+}  // namespace
+
+std::vector<FoundStudy> find_studies(const Path& root, const ReadOptions& options,
+                                     std::span<const Path> skipped, const Warn& warn) {
+  std::vector<FoundStudy> studies = name_uniquely(Search(root, options, skipped, warn).run());
+  std::ranges::sort(studies, {}, &FoundStudy::name);
+  return studies;
+}
+
+}  // namespace tomoprep
