@@ -37,6 +37,12 @@ double checked(const Parameter& parameter, const std::string& text) {
   return number.value_or(0);
 }
 
+int checked_integer(std::string_view option, const std::string& text, int low, int high) {
+  const Range range{static_cast<double>(low), static_cast<double>(high)};
+  return static_cast<int>(checked(
+      {.name = concat("--", option), .form = Form::integer, .range = range, .help = {}}, text));
+}
+
 }  // namespace
 
 CommandLine::CommandLine(std::span<const std::string> words, std::span<const OptionGroup> groups) {
@@ -107,9 +113,18 @@ std::vector<double> CommandLine::numbers(std::string_view name) const {
 
 int CommandLine::integer(std::string_view name, int fallback, int low, int high) const {
   if (!has(name)) return fallback;
-  const Range range{static_cast<double>(low), static_cast<double>(high)};
-  return static_cast<int>(checked(
-      {.name = concat("--", name), .form = Form::integer, .range = range, .help = {}}, text(name)));
+  return checked_integer(name, text(name), low, high);
+}
+
+std::vector<int> CommandLine::integers(std::string_view name, int low, int high) const {
+  std::vector<int> values;
+  const std::string given = text(name);
+  for (std::size_t from = 0; has(name) && from <= given.size();) {
+    const std::size_t end = std::min(given.find(',', from), given.size());
+    values.push_back(checked_integer(name, given.substr(from, end - from), low, high));
+    from = end + 1;
+  }
+  return values;
 }
 
 Size CommandLine::size(std::string_view name, Size fallback) const {

@@ -37,6 +37,8 @@ class CommandLine {
   [[nodiscard]] double number(std::string_view name, double fallback, Range range) const;
   [[nodiscard]] std::vector<double> numbers(std::string_view name) const;
   [[nodiscard]] int integer(std::string_view name, int fallback, int low, int high) const;
+  /// From a list with commas.
+  [[nodiscard]] std::vector<int> integers(std::string_view name, int low, int high) const;
   /// From WIDTHxHEIGHT.
   [[nodiscard]] Size size(std::string_view name, Size fallback) const;
   /// The place of its value among `choices`; 0 if it is not given.

@@ -3,6 +3,7 @@
 #include "app/terminal.hpp"
 #include "data/presets/scanners.hpp"
 #include "data/presets/stage_lists.hpp"
+#include "pipeline/files/run.hpp"
 
 namespace tomoprep::app {
 
@@ -45,6 +46,16 @@ OptionGroup output_options(const std::string& value, const std::string& help) {
            {"quiet", "", "Print only warnings and errors"}}};
 }
 
+OptionGroup result_options(const std::string& value, const std::string& help) {
+  OptionGroup group = output_options(value, help);
+  group.options.insert(
+      group.options.begin() + 1,
+      {{"dtype", "float32|float16", "The output's type. float16 halves it, and keeps 3 digits"},
+       {"export-geometry", "rtk,astra,leap",
+        "Write the geometry beside the output, for any of these packages"}});
+  return group;
+}
+
 Request read_request(const CommandLine& line) {
   return {.inputs = {line.positional().begin(), line.positional().end()},
           .config_file = line.text("config"),
@@ -55,14 +66,24 @@ Request read_request(const CommandLine& line) {
           .bad_pixels = line.text("bad-pixels"),
           .angles_file = line.text("angles"),
           .overrides = line.all("set"),
-          .output = line.text("output")};
+          .output = line.text("output"),
+          .output_type =
+              line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16};
+}
+
+RunOptions read_run_options(const CommandLine& line) {
+  return {.fuse = !line.has("no-fusion"),
+          .graph = !line.has("no-graph"),
+          .overwrite = line.has("overwrite"),
+          .dump_folder = line.text("dump-stages"),
+          .exports = parse_packages(line.text("export-geometry"))};
 }
 
 BackendOptions read_backend(const CommandLine& line) {
-  constexpr int kMost = 4096;
+  constexpr int kMostThreads = 4096;
   return {.kind = static_cast<BackendKind>(line.choice("backend", {"auto", "cuda", "cpu"})),
-          .device = line.integer("device", 0, 0, kMost),
-          .threads = line.integer("threads", 0, 1, kMost)};
+          .device = line.integer("device", 0, 0, kMostDevices),
+          .threads = line.integer("threads", 0, 1, kMostThreads)};
 }
 
 Study open_input(const Request& request) {

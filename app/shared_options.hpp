@@ -6,7 +6,13 @@
 #include "pipeline/backend.hpp"
 #include "pipeline/files/study.hpp"
 
+namespace tomoprep {
+struct RunOptions;
+}  // namespace tomoprep
+
 namespace tomoprep::app {
+
+inline constexpr int kMostDevices = 4096;
 
 /// What describes the input.
 OptionGroup input_options();
@@ -14,10 +20,13 @@ OptionGroup input_options();
 OptionGroup stage_options();
 OptionGroup backend_options();
 OptionGroup output_options(const std::string& value, const std::string& help);
+/// The same, with those that shape a processed stack.
+OptionGroup result_options(const std::string& value, const std::string& help);
 
 /// From those of the options above that the command has.
 Request read_request(const CommandLine& line);
 BackendOptions read_backend(const CommandLine& line);
+RunOptions read_run_options(const CommandLine& line);
 
 /// The input as it is, with no stages.
 Study open_input(const Request& request);

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 
@@ -17,13 +19,8 @@ bool bar_is_drawn = false;
 
 void put(const char* text) noexcept { static_cast<void>(std::fputs(text, stderr)); }
 
-void clear_bar() noexcept {
-  if (bar_is_drawn) put("\r\033[K");
-  bar_is_drawn = false;
-}
-
 void print_line(const char* prefix, const char* text) noexcept {
-  clear_bar();
+  clear_progress();
   static_cast<void>(std::fprintf(stderr, "%s%s\n", prefix, text));
 }
 
@@ -55,24 +52,45 @@ void check_interrupt() {
 
 Progress::Progress(bool quiet) : shown_(!quiet && isatty(STDERR_FILENO) != 0) {}
 
-Progress::~Progress() { clear_bar(); }
+Progress::~Progress() { clear_progress(); }
 
-void Progress::update(int done, int total) {
+void Progress::update(int done, int total, double fraction, std::string_view unit) {
   check_interrupt();
   const Clock::time_point now = Clock::now();
-  if (done == 0) start_ = now;
-  if (!shown_ || (done < total && now - drawn_ < std::chrono::milliseconds(100))) return;
+  if (unit_ != unit) {
+    unit_ = unit;
+    start_ = now;
+  }
+  if (!shown_ || (bar_is_drawn && done < total && now - drawn_ < std::chrono::milliseconds(100)))
+    return;
   drawn_ = now;
   constexpr int kWidth = 30;
-  const int filled = kWidth * done / total;
+  const auto filled = static_cast<int>(kWidth * fraction);
   std::string bar =
-      fmt::format("\r[{:#<{}}{:.<{}}] {}/{}", "", filled, "", kWidth - filled, done, total);
-  if (done > 0) {
+      fmt::format("\r[{:#<{}}{:.<{}}] {}/{}{}", "", filled, "", kWidth - filled, done, total, unit);
+  if (fraction > 0) {
     const std::chrono::duration<double> elapsed = now - start_;
-    bar += fmt::format(", {:.0f} s left", elapsed.count() * (total - done) / done);
+    bar += concat(", ", duration(elapsed.count() * (1 - fraction) / fraction), " left");
   }
   put((bar + "\033[K").c_str());
   bar_is_drawn = true;
+}
+
+void clear_progress() noexcept {
+  if (bar_is_drawn) put("\r\033[K");
+  bar_is_drawn = false;
+}
+
+std::string duration(double seconds) {
+  const long whole = std::lround(seconds);
+  if (whole < 60) return concat(whole, " s");
+  if (whole < 3600) return concat(whole / 60, " min ", whole % 60, " s");
+  return concat(whole / 3600, " h ", whole / 60 % 60, " min");
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+  return text;
 }
 
 std::string wrap(std::string_view text, std::size_t indent) {

@@ -3,6 +3,7 @@
 // Messages, progress and interruption. All of it goes to stderr.
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,15 +29,27 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   /// Also checks for an interrupt.
-  void update(int done, int total);
+  void update(int done, int total) { update(done, total, 1.0 * done / total, ""); }
+  /// For steps of unequal size. The clock starts afresh with each new `unit`.
+  void update(int done, int total, double fraction, std::string_view unit);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   bool shown_;
-  Clock::time_point start_ = Clock::now();
+  std::optional<std::string> unit_;
+  Clock::time_point start_;
   Clock::time_point drawn_;
 };
+
+/// Takes the bar off the screen, before something goes to stdout.
+void clear_progress() noexcept;
+
+/// "8 s", "12 min 5 s", "3 h 20 min".
+std::string duration(double seconds);
+
+/// With `?` for each control character, which a file's name may hold.
+std::string printable(std::string text);
 
 /// Breaks text into indented lines that fit a terminal.
 std::string wrap(std::string_view text, std::size_t indent);

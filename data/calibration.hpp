@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
+#include "data/dtype.hpp"
 #include "data/frame.hpp"
 
 namespace tomoprep {
@@ -25,6 +27,12 @@ struct Calibration {
       flat_of_view = [change, read = flat_of_view](int view) { return change(read(view)); };
   }
 };
+
+/// Fills `samples` with a frame. It is called from several threads at once.
+using ReadSamples = std::function<void(int frame, std::span<std::byte> samples)>;
+
+/// The mean of each pixel, in parallel. The bits do not depend on the number of threads.
+Frame mean_of(Size size, DType type, int frames, const ReadSamples& read);
 
 /// What is suspect about a mean dark or flat, in words: that it is saturated, or constant. Empty if
 /// nothing is.

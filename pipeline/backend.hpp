@@ -13,12 +13,17 @@
 
 namespace tomoprep {
 
+class SlotMemory;
+
 enum class BackendKind : std::uint8_t { automatic, cuda, cpu };
 
 struct BackendOptions {
   BackendKind kind = BackendKind::automatic;
   int device = 0;
   int threads = 0;  ///< 0 for all that the process may use.
+  /// Whether `device` counts round the GPUs that there are, as a rank among a node's processes
+  /// does.
+  bool device_wraps = false;
 };
 
 struct ExecutorOptions {
@@ -26,10 +31,13 @@ struct ExecutorOptions {
   int slots = 4;
   int launch_views = 1;  ///< The most resident views that go in one launch.
   bool graph = true;     ///< Off: plain launches, for profiling and testing.
+  /// For the slots, in place of memory of the executor's own. It needs a SlotLayout's bytes for
+  /// each.
+  std::shared_ptr<SlotMemory> memory{};
 };
 
-/// Runs a plan, view by view in the order of the calls, without allocating. One thread may start
-/// slots while another finishes them.
+/// Runs a plan, view by view in the order of the calls, without allocating. Slots may be started
+/// from any thread, one at a time, while other threads finish theirs. View 0 begins a sweep.
 class Executor {
  public:
   Executor() = default;
@@ -41,7 +49,12 @@ class Executor {
   [[nodiscard]] virtual int slots() const = 0;
   /// A slot's frames, in host memory, without gaps between rows.
   virtual std::span<std::byte> input(int slot) = 0;
-  virtual std::span<const float> output(int slot) = 0;
+  virtual std::span<const std::byte> output(int slot) = 0;
+
+  /// Takes the angles and the feeds for the sweeps to come from `plan`, and keeps its graphs and
+  /// memory. In all else, `plan` must equal the one it was built for. Not while views are in
+  /// flight.
+  virtual void adopt(const Plan& plan) = 0;
 
   /// Starts on the slot's input as view `index` of a sweep, and returns at once.
   virtual void start(int slot, int index) = 0;

@@ -44,7 +44,9 @@ double worst_error(Backend& backend, const Recipe& recipe, std::span<const std::
       [&](int view, std::span<std::byte> frame) {
         std::ranges::copy(frames.subspan(view * frame.size(), frame.size()), frame.begin());
       },
-      [&](int view, std::span<const float> expected, const Counts&) {
+      [&](int view, std::span<const std::byte> frame, const Counts&) {
+        const std::span expected(reinterpret_cast<const float*>(frame.data()),
+                                 frame.size() / sizeof(float));
         timed.resize(expected.size());
         backend.copy(reinterpret_cast<std::byte*>(timed.data()),
                      results + (view * expected.size_bytes()), expected.size_bytes());

@@ -7,6 +7,8 @@
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
 #include "data/formats/pending_file.hpp"
+#include "pipeline/cpu/backend.hpp"
+#include "pipeline/files/run.hpp"
 #include "pipeline/memory_need.hpp"
 
 namespace tomoprep::app {
@@ -32,7 +34,7 @@ class Places {
 };
 
 /// As comments, so that all that `plan` prints is a valid configuration.
-void print_passes(const Plan& plan) {
+void print_passes(const Plan& plan, int threads) {
   fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input.size, plan.input.views, plan.input.type),
              in_words(plan.output.size, plan.output.views, plan.output.type));
   Places places;
@@ -45,14 +47,13 @@ void print_passes(const Plan& plan) {
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
                work_of(planned));
   }
-  const MemoryNeed need = memory_need(plan, {});
-  fmt::print("#\n# Memory, for any number of views:\n");
+  const MemoryNeed need = memory_need(plan, {.slots = slots_for_files(plan, threads)});
+  fmt::print("#\n# Memory, which does not grow with the views:\n");
   fmt::print("#   {:>10}  calibration, tables and state\n", byte_size(need.fixed));
   fmt::print("#   {:>10}  images between passes\n", byte_size(need.images));
   fmt::print("#   {:>10}  frames in flight; with a GPU, as much again of pinned host memory\n",
              byte_size(need.slots));
-  fmt::print("#   {:>10}  in all, and the kernels' scratch\n",
-             byte_size(need.fixed + need.images + need.slots));
+  fmt::print("#   {:>10}  in all, and the kernels' scratch\n", byte_size(need.total()));
 }
 
 /// Each pass hangs on the one that wrote its input. Dashed edges carry tables to the next pass that
@@ -85,11 +86,13 @@ std::string to_dot(const Plan& plan) {
 }
 
 void plan(const CommandLine& line) {
-  static_cast<void>(
-      read_backend(line));  // Both back ends share the plan, but a wrong value is an error.
+  const int threads = usable_threads(read_backend(line).threads);
+  const RunOptions options = read_run_options(line);
   const Request request = read_request(line);
   Study study(request, load_config(request, print_warning), print_warning);
-  const Plan planned = study.plan(!line.has("no-fusion"));
+  Plan planned;
+  with_threads(threads, [&] { planned = study.plan(options.fuse); });
+  geometry_files(options.exports, "", planned.output);  // What run would refuse, this does too.
   if (line.has("dot")) {
     PendingFile drawing(line.text("dot"), line.has("overwrite"));
     drawing.check_spares(study.paths());
@@ -97,13 +100,13 @@ void plan(const CommandLine& line) {
     drawing.commit();
   }
   fmt::print("{}", study.config().to_toml());
-  print_passes(planned);
+  print_passes(planned, threads);
 }
 
 }  // namespace
 
 Command plan_command() {
-  OptionGroup output = output_options("OUTPUT", "Taken as by run; nothing is written there");
+  OptionGroup output = result_options("OUTPUT", "Taken as by run; nothing is written there");
   output.options.push_back({"dot", "FILE", "Draw the passes, for Graphviz"});
   return {
       .name = "plan",

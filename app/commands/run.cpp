@@ -26,12 +26,7 @@ void run(const CommandLine& line) {
   const bool quiet = line.has("quiet");
   Progress progress(quiet);
   const Outcome outcome = run_request(
-      read_request(line),
-      {.backend = read_backend(line),
-       .fuse = !line.has("no-fusion"),
-       .graph = !line.has("no-graph"),
-       .overwrite = line.has("overwrite"),
-       .dump_folder = line.text("dump-stages")},
+      read_request(line), read_backend(line), read_run_options(line),
       {.warn = print_warning,
        .started =
            [&](const Study& study, const Backend& backend) {
@@ -55,11 +50,12 @@ Command run_command() {
   return {.name = "run",
           .arguments = "INPUT... -o OUTPUT [OPTIONS]",
           .summary = "Process one stack: a file, a folder, or several files in the order given",
-          .options = {output_options(
-                          "OUTPUT",
-                          "Its extension picks the format: .tif, .h5 or .npy; FOLDER/ gets a "
-                          "numbered series. A report goes to OUTPUT.json"),
-                      input_options(), stage_options(), backend_options()},
+          .options =
+              {result_options(
+                   "OUTPUT",
+                   "Its extension picks the format: .tif, .h5, .npy, .mha or .raw; FOLDER/ gets a "
+                   "numbered series. A report goes to OUTPUT.json"),
+               input_options(), stage_options(), backend_options()},
           .examples = {"tiffs/ --dark dark.tif --flat flat.tif -o out.tif",
                        "scan.h5 --set log.floor=1e-4 -o out.h5",
                        "sweep.tif --flat 9000 --preset fbp --scanner victre --set "

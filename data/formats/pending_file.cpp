@@ -7,16 +7,31 @@
 #include <algorithm>
 #include <cstdio>
 #include <random>
+#include <set>
+
+#include "data/formats/hash.hpp"
 
 namespace tomoprep {
 namespace {
 
 namespace fs = std::filesystem;
 
-Path hidden_name(const Path& path) {
+constexpr std::string_view kPartial = ".partial";
+
+/// How the hidden names of one output start, and those of no other.
+Path hidden_stem(const Path& path) {
   constexpr std::size_t kKept = 100;  // Leaves room within a file name's 255 bytes.
-  return path.parent_path() / concat('.', path.filename().string().substr(0, kKept), '.', std::hex,
-                                     std::random_device()(), ".partial");
+  std::string name = path.filename();
+  if (name.size() > kKept) {
+    Hasher hasher;
+    hasher.add(std::as_bytes(std::span(name)));
+    name = name.substr(0, kKept) + hasher.digest();
+  }
+  return path.parent_path() / ('.' + name);
+}
+
+Path hidden_name(const Path& path) {
+  return concat(hidden_stem(path).string(), '.', std::hex, std::random_device()(), kPartial);
 }
 
 bool is_numbered_tiff(const fs::directory_entry& entry) {
@@ -45,6 +60,12 @@ PendingFile::PendingFile(const Path& path, bool overwrite)
 PendingFile::~PendingFile() {
   std::error_code ignored;
   fs::remove_all(temporary_, ignored);
+  if (earlier_.empty()) return;
+  if (committed_) {
+    fs::remove_all(earlier_, ignored);
+  } else {
+    fs::rename(earlier_, path_, ignored);
+  }
 }
 
 void PendingFile::check_free() const {
@@ -74,6 +95,17 @@ void PendingFile::check_spares(std::span<const Path> inputs) const {
   }
 }
 
+void PendingFile::write(const std::function<void()>& body) {
+  try {
+    body();
+    flush();
+  } catch (const DataError& error) {
+    std::string message = error.what();
+    if (!message.starts_with(temporary_.string())) throw;
+    throw DataError(message.replace(0, temporary_.string().size(), path_.string()));
+  }
+}
+
 void PendingFile::flush() {
   if (flushed_) return;
   if (is_folder_) {
@@ -83,19 +115,37 @@ void PendingFile::flush() {
   flushed_ = true;
 }
 
-void PendingFile::commit() {
+void PendingFile::make_way() {
   flush();
   check_free();  // Something may have appeared there since.
-  // A folder cannot be renamed over a full one, so the earlier one steps aside first.
-  const Path earlier = hidden_name(path_);
-  const bool steps_aside = is_folder_ && std::rename(path_.c_str(), earlier.c_str()) == 0;
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
-    const int cause = errno;
-    if (steps_aside) static_cast<void>(std::rename(earlier.c_str(), path_.c_str()));
-    errno = cause;
+  const Path aside = hidden_name(path_);
+  if (earlier_.empty() && std::rename(path_.c_str(), aside.c_str()) == 0) earlier_ = aside;
+}
+
+void PendingFile::commit() {
+  if (is_folder_) make_way();  // A folder cannot be renamed over a full one.
+  flush();
+  check_free();
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0)
     throw system_error(path_, "put it in place");
+  committed_ = true;
+}
+
+void remove_partials(std::span<const Path> outputs) {
+  std::set<Path> stems;
+  std::set<Path> folders;
+  for (const Path& output : outputs) {
+    stems.insert(hidden_stem(fs::absolute(output)));
+    folders.insert(fs::absolute(output).parent_path());
   }
-  if (steps_aside) temporary_ = earlier;
+  std::error_code ignored;  // What cannot be removed is only untidy.
+  for (const Path& folder : folders) {
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      const Path& path = entry.path();
+      if (path.extension() == kPartial && stems.contains(folder / path.stem().stem()))
+        fs::remove_all(path, ignored);
+    }
+  }
 }
 
 }  // namespace tomoprep

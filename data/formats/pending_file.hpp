@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "data/formats/file.hpp"
 
 namespace tomoprep {
@@ -23,8 +25,13 @@ class PendingFile {
   /// Throws UsageError if it would replace one of these files, or the folder that one is in.
   void check_spares(std::span<const Path> inputs) const;
 
+  /// Runs `body`, which writes the contents, and flushes them. Its failures go by the output's own
+  /// name, not the hidden one.
+  void write(const std::function<void()>& body);
   /// Waits until the contents are on the disk. Of several files, flush all before committing any.
   void flush();
+  /// Moves what it will replace out of the way now. That comes back unless commit() is reached.
+  void make_way();
   void commit();
 
  private:
@@ -33,8 +40,13 @@ class PendingFile {
   bool is_folder_;
   bool overwrite_;
   bool flushed_ = false;
+  bool committed_ = false;
   Path path_;
   Path temporary_;
+  Path earlier_;  ///< Where what it replaces has gone, if anywhere.
 };
+
+/// Removes what killed processes have left of their work on these outputs.
+void remove_partials(std::span<const Path> outputs);
 
 }  // namespace tomoprep

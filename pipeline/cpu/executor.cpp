@@ -3,10 +3,11 @@
 #include <exception>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "pipeline/channel.hpp"
-#include "pipeline/cpu/host_memory.hpp"
 #include "pipeline/cpu/passes.hpp"
+#include "pipeline/slot_memory.hpp"
 
 namespace tomoprep {
 namespace {
@@ -14,15 +15,19 @@ namespace {
 /// Slots are worked on by a thread of their own, so that reading and writing overlap with it.
 class CpuExecutor final : public Executor {
  public:
-  CpuExecutor(Plan plan, const ExecutorOptions& options, tbb::task_arena& arena)
+  CpuExecutor(Plan plan, const ExecutorOptions& options, CpuThreads& threads)
       : plan_(std::move(plan)),
-        passes_(plan_, arena),
+        threads_(threads),
+        passes_(plan_, threads.arena),
+        memory_(options.memory),
         slots_(options.slots),
         started_(options.slots) {
     plan_.constants.clear();
-    for (Slot& slot : slots_) {
-      slot.input = allocate_host(plan_.input_bytes());
-      slot.output = allocate_host(plan_.output_bytes());
+    const SlotLayout layout(plan_);
+    if (!memory_) memory_ = std::make_shared<SlotMemory>(layout.bytes * slots_.size());
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      slots_[i].input = memory_->data() + (i * layout.bytes);
+      slots_[i].output = slots_[i].input + layout.output;
     }
     resident_counts_.reserve(options.launch_views);
     worker_ = std::jthread([this] { work(); });
@@ -35,46 +40,56 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] int slots() const override { return static_cast<int>(slots_.size()); }
 
   std::span<std::byte> input(int slot) override {
-    return {slots_[slot].input.get(), plan_.input_bytes()};
+    return {slots_[slot].input, plan_.input_bytes()};
   }
 
-  std::span<const float> output(int slot) override {
-    return {reinterpret_cast<const float*>(slots_[slot].output.get()), plan_.output.size.pixels()};
+  std::span<const std::byte> output(int slot) override {
+    return {slots_[slot].output, plan_.output_bytes()};
+  }
+
+  void adopt(const Plan& plan) override {
+    plan_.input = plan.input;
+    plan_.feeds = plan.feeds;
   }
 
   void start(int slot, int index) override {
-    slots_[slot].view = plan_.view(index, slots_[slot].input.get(), slots_[slot].output.get());
+    slots_[slot].view = plan_.view(index, slots_[slot].input, slots_[slot].output);
     started_.push(slot);
   }
 
   Counts finish(int slot) override {
     slots_[slot].done.pop();
-    if (slots_[slot].failure) std::rethrow_exception(slots_[slot].failure);
+    if (slots_[slot].failure) std::rethrow_exception(std::exchange(slots_[slot].failure, {}));
     return slots_[slot].counts;
   }
 
   void start_resident(std::span<const View> views) override {
     resident_counts_.clear();
-    for (const View& view : views) resident_counts_.push_back(passes_.run(view));
+    for (const View& view : views) resident_counts_.push_back(run(view));
   }
 
   std::span<const Counts> finish_resident() override { return resident_counts_; }
 
  private:
   struct Slot {
-    HostMemory input;
-    HostMemory output;
+    std::byte* input = nullptr;
+    std::byte* output = nullptr;
     View view;
     Counts counts;
     std::exception_ptr failure;
     Channel<int> done{1};
   };
 
+  Counts run(const View& view) {
+    const std::scoped_lock lock(threads_.busy);
+    return passes_.run(view);
+  }
+
   void work() {
     while (const std::optional<int> next = started_.pop()) {
       Slot& slot = slots_[*next];
       try {
-        slot.counts = passes_.run(slot.view);
+        slot.counts = run(slot.view);
       } catch (...) {
         slot.failure = std::current_exception();
       }
@@ -83,7 +98,9 @@ class CpuExecutor final : public Executor {
   }
 
   Plan plan_;
+  CpuThreads& threads_;
   CpuPasses passes_;
+  std::shared_ptr<SlotMemory> memory_;
   std::vector<Slot> slots_;
   std::vector<Counts> resident_counts_;
   Channel<int> started_;
@@ -93,8 +110,8 @@ class CpuExecutor final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> make_cpu_executor(Plan plan, const ExecutorOptions& options,
-                                            tbb::task_arena& arena) {
-  return std::make_unique<CpuExecutor>(std::move(plan), options, arena);
+                                            CpuThreads& threads) {
+  return std::make_unique<CpuExecutor>(std::move(plan), options, threads);
 }
 
 }  // namespace tomoprep

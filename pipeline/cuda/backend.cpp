@@ -7,7 +7,7 @@
 namespace tomoprep {
 namespace {
 
-void check_device(int device) {
+int find_device(int device, bool wraps) {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
     throw DeviceError("no NVIDIA driver was found");
@@ -19,10 +19,12 @@ void check_device(int device) {
   }
   int count = 0;
   cuda::check(cudaGetDeviceCount(&count), "find a GPU");
+  if (wraps && count > 0) return device % count;
   if (device >= count) {
     throw DeviceError("there is no GPU number ", device, ": the machine has ", count,
                       ", numbered from 0");
   }
+  return device;
 }
 
 class CudaBackend final : public Backend {
@@ -57,7 +59,10 @@ class CudaBackend final : public Backend {
     cuda::copy(to, from, bytes, copies_.get());
   }
 
-  void finish_copies() override { cuda::wait(copies_.get()); }
+  void finish_copies() override {
+    const cuda::DeviceScope scope(device_);
+    cuda::wait(copies_.get());
+  }
 
  private:
   int device_;
@@ -67,9 +72,8 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_cuda_backend(int device) {
-  check_device(device);
-  return std::make_unique<CudaBackend>(device);
+std::unique_ptr<Backend> open_cuda_backend(int device, bool wraps) {
+  return std::make_unique<CudaBackend>(find_device(device, wraps));
 }
 
 }  // namespace tomoprep

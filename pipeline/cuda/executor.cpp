@@ -5,9 +5,32 @@
 #include <cstring>
 
 #include "pipeline/cuda/passes.hpp"
+#include "pipeline/slot_memory.hpp"
 
 namespace tomoprep {
 namespace {
+
+/// Pinning huge pages that are already there takes a fraction of the time of cudaMallocHost. False
+/// where the driver will not have them.
+bool pin(SlotMemory& memory) {
+  if (memory.pinning()) return true;
+  if (cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable) != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+    return false;
+  }
+  memory.pinning() = std::shared_ptr<void>(memory.data(), cuda::Destroy<cudaHostUnregister>());
+  return true;
+}
+
+/// Makes the plan's feeds call those in `current`, which can then change from sweep to sweep.
+Plan fed_from(const std::vector<Feed>& current, Plan plan) {
+  for (std::size_t i = 0; i < plan.feeds.size(); ++i) {
+    plan.feeds[i].fill = [&current, i](int view, std::span<std::byte> bytes) {
+      current[i].fill(view, bytes);
+    };
+  }
+  return plan;
+}
 
 /// Upload, compute and download each have a stream, joined by events, so that three frames can be
 /// in the three steps at once.
@@ -15,19 +38,28 @@ class CudaExecutor final : public Executor {
  public:
   CudaExecutor(Plan plan, const ExecutorOptions& options, int device)
       : device_(device),
-        plan_(std::move(plan)),
+        feeds_(plan.feeds),
+        plan_(fed_from(feeds_, std::move(plan))),
+        layout_(plan_),
         passes_(plan_, options, compute_.get()),
         resident_counts_(cuda::allocate_device(sizeof(Counts) * options.launch_views)) {
     plan_.constants.clear();
     if (passes_.feed_bytes() > 0)
       resident_feeds_ = cuda::allocate_pinned(passes_.feed_bytes() * options.launch_views);
-    // A slot's feeds follow its input. Its counts follow its output, so one copy brings both.
-    const std::size_t result_bytes = plan_.output_bytes() + sizeof(Counts);
+    if (options.slots == 0) return;
+    const std::size_t bytes = layout_.bytes * options.slots;
+    if (options.memory && pin(*options.memory)) {
+      lent_ = options.memory;
+    } else {
+      pinned_ = cuda::allocate_pinned(bytes);
+    }
+    std::byte* host = lent_ ? lent_->data() : pinned_.get();
+    // The feeds go straight to the passes' memory, so a slot on the device has no room for them.
+    const std::size_t stride = layout_.feeds + (layout_.bytes - layout_.output);
+    frames_ = cuda::allocate_device(stride * options.slots);
     for (int i = 0; i < options.slots; ++i) {
-      slots_.push_back({cuda::allocate_pinned(plan_.input_bytes() + passes_.feed_bytes()),
-                        cuda::allocate_pinned(result_bytes),
-                        cuda::allocate_device(plan_.input_bytes()),
-                        cuda::allocate_device(result_bytes)});
+      std::byte* own = frames_.get() + (i * stride);
+      slots_.push_back({host + (i * layout_.bytes), own, own + layout_.feeds});
     }
   }
 
@@ -41,35 +73,38 @@ class CudaExecutor final : public Executor {
 
   [[nodiscard]] int slots() const override { return static_cast<int>(slots_.size()); }
 
-  std::span<std::byte> input(int slot) override {
-    return {slots_[slot].host_input.get(), plan_.input_bytes()};
+  std::span<std::byte> input(int slot) override { return {slots_[slot].host, plan_.input_bytes()}; }
+
+  std::span<const std::byte> output(int slot) override {
+    return {slots_[slot].host + layout_.output, plan_.output_bytes()};
   }
 
-  std::span<const float> output(int slot) override {
-    return {reinterpret_cast<const float*>(slots_[slot].host_result.get()),
-            plan_.output.size.pixels()};
+  void adopt(const Plan& plan) override {
+    plan_.input = plan.input;
+    feeds_ = plan.feeds;
   }
 
   void start(int slot, int index) override {
     const cuda::DeviceScope scope(device_);
     const Slot& own = slots_[slot];
-    View view = plan_.view(index, own.input.get(), own.result.get());
-    view.counts = reinterpret_cast<Counts*>(own.result.get() + plan_.output_bytes());
+    const std::size_t counts_at = layout_.counts - layout_.output;
+    View view = plan_.view(index, own.input, own.result);
+    view.counts = reinterpret_cast<Counts*>(own.result + counts_at);
 
-    cuda::copy(own.input.get(), own.host_input.get(), plan_.input_bytes(), upload_.get());
+    cuda::copy(own.input, own.host, plan_.input_bytes(), upload_.get());
     cuda::order(upload_.get(), own.uploaded, compute_.get());
-    passes_.launch({&view, 1}, own.host_input.get() + plan_.input_bytes());
+    passes_.launch({&view, 1}, own.host + layout_.feeds);
     cuda::order(compute_.get(), own.computed, download_.get());
-    cuda::copy(own.host_result.get(), own.result.get(), plan_.output_bytes() + sizeof(Counts),
-               download_.get());
+    cuda::copy(own.host + layout_.output, own.result, counts_at + sizeof(Counts), download_.get());
     cuda::check(cudaEventRecord(own.downloaded.get(), download_.get()), "record an event");
   }
 
   Counts finish(int slot) override {
+    const cuda::DeviceScope scope(device_);
     const Slot& own = slots_[slot];
     cuda::check(cudaEventSynchronize(own.downloaded.get()), "process a frame");
     Counts counts;
-    std::memcpy(&counts, own.host_result.get() + plan_.output_bytes(), sizeof(counts));
+    std::memcpy(&counts, own.host + layout_.counts, sizeof(counts));
     return counts;
   }
 
@@ -95,21 +130,25 @@ class CudaExecutor final : public Executor {
 
  private:
   struct Slot {
-    cuda::PinnedMemory host_input;
-    cuda::PinnedMemory host_result;
-    cuda::DeviceMemory input;
-    cuda::DeviceMemory result;
+    std::byte* host;  ///< Laid out by `layout_`.
+    std::byte* input;
+    std::byte* result;
     cuda::Event uploaded = cuda::make_event();
     cuda::Event computed = cuda::make_event();
     cuda::Event downloaded = cuda::make_event();
   };
 
   int device_;
+  std::vector<Feed> feeds_;
   Plan plan_;
+  SlotLayout layout_;
   cuda::Stream upload_ = cuda::make_stream();
   cuda::Stream compute_ = cuda::make_stream();
   cuda::Stream download_ = cuda::make_stream();
   CudaPasses passes_;
+  std::shared_ptr<SlotMemory> lent_;
+  cuda::PinnedMemory pinned_;  ///< Where none is lent.
+  cuda::DeviceMemory frames_;
   std::vector<Slot> slots_;
   cuda::DeviceMemory resident_counts_;
   cuda::PinnedMemory resident_feeds_;

@@ -20,6 +20,7 @@ struct Request {
   Path angles_file;
   std::vector<std::string> overrides;  ///< KEY=VALUE.
   Path output;                         ///< Never read as a frame of an input folder.
+  DType output_type = DType::float32;
 };
 
 /// The configuration file with the options over it, and the default stages if it names none.

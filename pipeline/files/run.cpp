@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <deque>
-#include <future>
 #include <iomanip>
 #include <thread>
 
+#include "data/formats/bulk_file.hpp"
 #include "data/formats/formats.hpp"
-#include "data/formats/hash.hpp"
-#include "data/formats/pending_file.hpp"
+#include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "pipeline/findings.hpp"
 #include "pipeline/ring.hpp"
@@ -16,154 +15,205 @@
 namespace tomoprep {
 namespace {
 
-/// Hashes files on a thread of its own, beside the work on them.
-class Hashing {
- public:
-  explicit Hashing(const std::vector<InputFile>& files) {
-    std::packaged_task task([&files](const std::stop_token& stop) {
-      std::vector<std::string> hashes;
-      hashes.reserve(files.size());
-      for (const InputFile& file : files) {
-        // A pipe has been read already, and cannot be read again.
-        hashes.push_back(std::filesystem::is_regular_file(file.path) ? hash_file(file.path, stop)
-                                                                     : "");
-      }
-      return hashes;
-    });
-    hashes_ = task.get_future();
-    thread_ = std::jthread(std::move(task));
-  }
+template <class Function, class... Arguments>
+void tell(const Function& function, Arguments&&... arguments) {
+  if (function) function(std::forward<Arguments>(arguments)...);
+}
 
-  std::vector<std::string> get() { return hashes_.get(); }
+/// One study, from its files to its outputs.
+///
+/// Starting up takes longer than the work, so its parts overlap: while the back end opens, the
+/// inputs are hashed, the calibration is averaged and planned, and the memory of the slots and of
+/// the output is taken.
+class Run {
+ public:
+  Run(const Request& request, const Config& config, std::vector<std::string> warnings,
+      const RunOptions& options, const RunObserver& observer, ExecutorCache& executors,
+      SharedInputs& shared)
+      : request_(request),
+        options_(options),
+        observer_(observer),
+        executors_(executors),
+        shared_(shared),
+        threads_(executors.device().threads()),
+        warnings_(std::move(warnings)),
+        study_(request, config, std::bind_front(&Run::warn, this), shared.images) {}
+
+  Outcome run() && {
+    tell(observer_.opened, study_);
+    const std::size_t stages = study_.config().stages.size();
+    Product& main = products_.emplace_back(request_.output, options_.exports, options_.overwrite);
+    main.outcome.stages = stages;
+    executors_.expect(study_.sweep(), request_.output_type);
+    for (const Path& path : study_.stack().info().files) own_stamps_[path] = stamp_of(path);
+    Hashing own_files(study_.stack().info().files, own_states_, divide_up(threads_, 4));
+
+    const std::string recipe = study_.recipe_key();
+    const Planned* kept = executors_.recall(recipe);
+    Planned planned = kept == nullptr ? plan(recipe) : repeat(*kept);
+    if (!options_.dump_folder.empty()) add_dumps();
+    std::vector<Path> others = study_.paths();
+    for (const Product& product : products_) product.check_spares(others);
+    std::erase_if(others, [&](const Path& path) { return own_stamps_.contains(path); });
+    Hashing other_files(std::move(others), shared_.states, divide_up(threads_, 4));
+
+    main.write_geometry(planned.plan.output);
+    write_stack(main, std::move(planned), kept != nullptr);
+    for (const std::string& finding : main.outcome.warnings) tell(observer_.warn, finding);
+    // Each dump is a run of its own, so that asking for them changes nothing in the main one.
+    for (auto dump = products_.begin() + 1; dump != products_.end(); ++dump)
+      write_stack(*dump, {"", study_.plan_first(dump->outcome.stages, options_.fuse)}, false);
+
+    own_files.wait();
+    other_files.wait();
+    write_reports();
+    tell(observer_.progress, done_, done_);
+    // The main output comes last, as it stands for the whole run.
+    std::for_each(products_.rbegin(), products_.rend(), std::mem_fn(&Product::commit));
+    return main.outcome;
+  }
 
  private:
-  std::future<std::vector<std::string>> hashes_;
-  std::jthread thread_;
-};
-
-/// Reports a failure under the output's own name, not the hidden one that it is written under.
-template <class Body>
-void naming(const PendingFile& output, Body body) {
-  try {
-    body();
-  } catch (const DataError& error) {
-    std::string message = error.what();
-    if (!message.starts_with(output.temporary().string())) throw;
-    throw DataError(message.replace(0, output.temporary().string().size(), output.path().string()));
+  void warn(const std::string& message) {
+    warnings_.push_back(message);
+    tell(observer_.warn, message);
   }
-}
 
-/// A stack and its report, from the first `stages` stages.
-struct Product {
-  // A report without its output is left over; any other file of that name is somebody's own.
-  Product(const Path& path, std::size_t stage_count, bool overwrite)
-      : name(path),
-        stages(stage_count),
-        stack(path, overwrite),
-        report(report_path(path), overwrite || is_report(report_path(path))) {}
-
-  Path name;
-  std::size_t stages;
-  PendingFile stack;
-  PendingFile report;
-  Outcome outcome;
-};
-
-/// 01-flat_field.tif, 02-log.tif, ... in the output's format.
-void add_dumps(std::deque<Product>& products, const Config& config, const RunOptions& options) {
-  make_folder(options.dump_folder);
-  const Path extension =
-      products.front().name.has_filename() ? products.front().name.extension() : ".tif";
-  for (std::size_t done = 1; done <= config.stages.size(); ++done) {
-    const std::string name = concat(std::setfill('0'), std::setw(2), done, '-',
-                                    config.stages[done - 1].info->type, extension.string());
-    products.emplace_back(options.dump_folder / name, done, options.overwrite);
+  Planned plan(const std::string& recipe) {
+    const auto files = std::ssize(study_.files());
+    const auto warnings = std::ssize(warnings_);
+    // Dumps need the calibration, which a recalled plan does not load.
+    Planned planned{options_.dump_folder.empty() ? recipe : "", {}};
+    with_threads(threads_, [&] { planned.plan = study_.plan(options_.fuse); });
+    planned.files.assign(study_.files().begin() + files, study_.files().end());
+    planned.warnings.assign(warnings_.begin() + warnings, warnings_.end());
+    return planned;
   }
-}
 
-void write_stack(Product& product, Plan plan, const Study& study, Backend& backend, bool graph,
-                 const std::function<void()>& tick) {
-  Outcome& outcome = product.outcome;
-  outcome.backend = backend.name();
-  outcome.device = backend.description();
-  outcome.stages = product.stages;
-  outcome.output = plan.output;
-  outcome.defects = plan.defects;
-  const Sweep& result = outcome.output;
-  Findings findings(plan, study.config());
-  ExecutorOptions ring{.graph = graph};
-  ring.slots = std::min(ring.slots, result.views);
-  const std::unique_ptr<Executor> executor = backend.build(std::move(plan), ring);
+  Planned repeat(const Planned& kept) {
+    study_.add_files(kept.files);
+    for (const std::string& message : kept.warnings) warn(message);
+    return kept;
+  }
 
-  naming(product.stack, [&] {
-    const auto writer = create_stack(product.name, product.stack.temporary(), output_info(result));
+  /// 01-flat_field.tif, 02-log.tif, ... in the output's format.
+  void add_dumps() {
+    make_folder(options_.dump_folder);
+    const Path extension = request_.output.has_filename() ? request_.output.extension() : ".tif";
+    const std::vector<StageConfig>& stages = study_.config().stages;
+    for (std::size_t done = 1; done <= stages.size(); ++done) {
+      const std::string name = concat(std::setfill('0'), std::setw(2), done, '-',
+                                      stages[done - 1].info->type, extension.string());
+      products_
+          .emplace_back(options_.dump_folder / name, std::vector<Package>(), options_.overwrite)
+          .outcome.stages = done;
+    }
+  }
+
+  void write_stack(Product& product, Planned planned, bool has_executor) {
+    Outcome& outcome = product.outcome;
+    outcome.output = planned.plan.output;
+    outcome.defects = planned.plan.defects;
+    Findings findings(planned.plan, study_.config());
+    product.write_stack([&] {
+      const auto writer =
+          create_stack(product.name(), product.temporary(), output_info(outcome.output));
+      std::jthread preparing = has_executor ? std::jthread() : prepare(product);
+      if (!has_executor) executors_.provide(std::move(planned), options_.graph);
+      const Backend& backend = executors_.device().backend();
+      preparing = {};
+      outcome.backend = backend.name();
+      outcome.device = backend.description();
+      if (done_ == 0) tell(observer_.started, study_, backend);
+      sweep(*writer, findings);
+    });
+    outcome.counts = findings.counts();
+    findings.report([&](const std::string& message) { outcome.warnings.push_back(message); });
+  }
+
+  /// Takes the output's pages until the thread is dropped.
+  [[nodiscard]] std::jthread prepare(const Product& product) const {
+    if (!product.name().has_filename()) return {};
+    const Path& path = product.temporary();
+    return std::jthread([file = std::make_unique<BulkFile>(path, std::filesystem::file_size(path)),
+                         threads = divide_up(threads_, 3)](const std::stop_token& stop) {
+      file->prepare(threads, stop);
+    });
+  }
+
+  void sweep(StackWriter& writer, Findings& findings) {
+    const int views = study_.sweep().views;
+    const int total = views * static_cast<int>(products_.size());
+    tell(observer_.progress, done_, total);
+    std::mutex mutex;
     stream_sweep(
-        *executor, result.views,
-        [&](int view, std::span<std::byte> frame) { study.stack().read(view, frame); },
-        [&](int view, std::span<const float> frame, const Counts& counts) {
-          writer->write(view, std::as_bytes(frame));
+        executors_.current(), views,
+        [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
+        [&](int view, std::span<const std::byte> frame, const Counts& counts) {
+          writer.write(view, frame);
+          const std::scoped_lock lock(mutex);
           findings.add(counts);
-          tick();
-        });
-    writer->finish();
-    product.stack.flush();
-  });
-  outcome.counts = findings.counts();
-  findings.report([&](const std::string& message) { outcome.warnings.push_back(message); });
-}
+          tell(observer_.progress, ++done_, total);
+        },
+        Calls::at_once);
+    writer.finish();
+  }
+
+  void write_reports() {
+    std::vector<FileState> states;
+    std::vector<std::string> hashes;
+    for (const Path& path : study_.paths()) {
+      const auto own = own_stamps_.find(path);
+      FileStates& known = own == own_stamps_.end() ? shared_.states : own_states_;
+      states.push_back(*known.get(path, [&] { return state_of(path); }));
+      hashes.push_back(states.back().hash);
+      // The hash would then not be that of the frames that were read.
+      if (own != own_stamps_.end() && was_written(own->second, stamp_of(path)))
+        throw file_error(path, "changed while it was being read; run again once it is complete");
+    }
+    for (Product& product : products_) {
+      std::vector<std::string>& warnings = product.outcome.warnings;
+      warnings.insert(warnings.begin(), warnings_.begin(), warnings_.end());
+      Json report = make_report(study_, hashes, product.outcome);
+      if (&product == &products_.front()) tell(observer_.reporting, report, product, states);
+      product.write_report(report);
+    }
+  }
+
+  const Request& request_;
+  const RunOptions& options_;
+  const RunObserver& observer_;
+  ExecutorCache& executors_;
+  SharedInputs& shared_;
+  int threads_;
+  std::vector<std::string> warnings_;
+  Study study_;
+  std::map<Path, std::string> own_stamps_;  ///< Of the projections' files, before they were read.
+  FileStates own_states_;
+  std::deque<Product> products_;
+  int done_ = 0;
+};
 
 }  // namespace
 
-Outcome run_request(const Request& request, const RunOptions& options,
-                    const RunObserver& observer) {
+Outcome run_study(const Request& request, const Config& config, std::vector<std::string> warnings,
+                  const RunOptions& options, const RunObserver& observer, ExecutorCache& executors,
+                  SharedInputs& shared) {
+  return Run(request, config, std::move(warnings), options, observer, executors, shared).run();
+}
+
+Outcome run_request(const Request& request, const BackendOptions& backend,
+                    const RunOptions& options, const RunObserver& observer) {
+  check_output_name(request.output, request.output_type);
   std::vector<std::string> warnings;
-  const Warn warn = [&](const std::string& message) {
+  const Config config = load_config(request, [&](const std::string& message) {
     warnings.push_back(message);
-    observer.warn(message);
-  };
-  check_output_name(request.output);
-  Config config = load_config(request, warn);
-  std::deque<Product> products;
-  Product& main = products.emplace_back(request.output, config.stages.size(), options.overwrite);
-
-  // A CUDA context takes a quarter of a second, which passes while the calibration is read.
-  auto opening = std::async(std::launch::async, Backend::open, options.backend);
-  Study study(request, std::move(config), warn);
-  Plan plan = study.plan(options.fuse);
-  if (!options.dump_folder.empty()) add_dumps(products, study.config(), options);
-  for (const Product& product : products) product.stack.check_spares(study.paths());
-  Hashing hashing(study.files());
-  const std::unique_ptr<Backend> backend = opening.get();
-  observer.started(study, *backend);
-
-  // Each dump is a run of its own, so that asking for them changes nothing in the main one.
-  const int total = plan.input.views * static_cast<int>(products.size());
-  int done = 0;
-  observer.progress(done, total);
-  const auto tick = [&] { observer.progress(++done, total); };
-  write_stack(main, std::move(plan), study, *backend, options.graph, tick);
-  for (const std::string& finding : main.outcome.warnings) observer.warn(finding);
-  for (auto dump = products.begin() + 1; dump != products.end(); ++dump) {
-    write_stack(*dump, study.plan_first(dump->stages, options.fuse), study, *backend, options.graph,
-                tick);
-  }
-
-  const std::vector<std::string> hashes = hashing.get();
-  for (Product& product : products) {
-    product.outcome.warnings.insert(product.outcome.warnings.begin(), warnings.begin(),
-                                    warnings.end());
-    naming(product.report, [&] {
-      write_text_file(product.report.temporary(),
-                      to_text(make_report(study, hashes, product.outcome)));
-      product.report.flush();
-    });
-  }
-  observer.progress(total, total);
-  for (Product& product : products) {
-    product.stack.commit();
-    product.report.commit();
-  }
-  return main.outcome;
+    tell(observer.warn, message);
+  });
+  Device device(backend);
+  ExecutorCache executors(device);
+  SharedInputs shared;
+  return run_study(request, config, std::move(warnings), options, observer, executors, shared);
 }
 
 }  // namespace tomoprep

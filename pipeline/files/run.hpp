@@ -2,30 +2,47 @@
 
 #include <functional>
 
-#include "pipeline/backend.hpp"
-#include "pipeline/files/report.hpp"
+#include "pipeline/files/executor_cache.hpp"
+#include "pipeline/files/hashing.hpp"
+#include "pipeline/files/product.hpp"
 #include "pipeline/files/study.hpp"
 
 namespace tomoprep {
 
 struct RunOptions {
-  BackendOptions backend;
   bool fuse = true;
   bool graph = true;
   bool overwrite = false;
   Path dump_folder{};  ///< If not empty, gets the stack after each stage too.
+  std::vector<Package> exports{};
 };
 
-/// How a run tells its caller what it is doing. All are called on the caller's thread.
+/// How a run tells its caller what it is doing. Any may be empty. They are called one at a time,
+/// from any thread, and what one throws ends the run with nothing written.
 struct RunObserver {
   Warn warn;
-  std::function<void(const Study&, const Backend&)> started;
-  /// What it throws ends the run, with nothing written.
-  std::function<void(int done, int views)> progress;
+  /// Before any output is touched.
+  std::function<void(const Study&)> opened{};
+  std::function<void(const Study&, const Backend&)> started{};
+  std::function<void(int done, int views)> progress{};
+  /// May add to the output's report. There is a state for each of the study's files.
+  std::function<void(Json& report, const Product&, std::span<const FileState>)> reporting{};
 };
 
-/// Processes the request's inputs into its output, with a report beside it. Both appear whole or
-/// not at all.
-Outcome run_request(const Request& request, const RunOptions& options, const RunObserver& observer);
+/// What runs with one configuration share, on any number of threads.
+struct SharedInputs {
+  std::shared_ptr<ImageCache> images = std::make_shared<ImageCache>();
+  FileStates states;  ///< Of all files but the studies' own.
+};
+
+/// Processes the request's inputs into its output, with a report beside it. All its files appear
+/// whole or not at all. `warnings` have been given already, and are only for the report.
+Outcome run_study(const Request& request, const Config& config, std::vector<std::string> warnings,
+                  const RunOptions& options, const RunObserver& observer, ExecutorCache& executors,
+                  SharedInputs& shared);
+
+/// The same for a single run, which loads the configuration and opens the back end.
+Outcome run_request(const Request& request, const BackendOptions& backend,
+                    const RunOptions& options, const RunObserver& observer);
 
 }  // namespace tomoprep

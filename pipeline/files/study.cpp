@@ -10,24 +10,19 @@
 namespace tomoprep {
 namespace {
 
-Frame mean_of(Stack& stack) {
-  Frame mean = stack.read_frame(0);
-  const int frames = stack.info().frames;
-  if (frames == 1) return mean;
-  std::vector<double> sums(mean.pixels.begin(), mean.pixels.end());
-  for (int index = 1; index < frames; ++index) {
-    const Frame frame = stack.read_frame(index);
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += frame.pixels[i];
-  }
-  for (std::size_t i = 0; i < sums.size(); ++i)
-    mean.pixels[i] = static_cast<float>(sums[i] / frames);
-  return mean;
+std::vector<Frame> only_mean(Stack& stack) {
+  const StackInfo& info = stack.info();
+  std::vector<Frame> one;
+  one.push_back(
+      mean_of(info.size, working_type(info.type), info.frames,
+              [&](int frame, std::span<std::byte> samples) { stack.read(frame, samples); }));
+  return one;
 }
 
 }  // namespace
 
-Study::Study(const Request& request, Config config, Warn warn)
-    : config_(std::move(config)), warn_(std::move(warn)) {
+Study::Study(const Request& request, Config config, Warn warn, std::shared_ptr<ImageCache> images)
+    : config_(std::move(config)), warn_(std::move(warn)), images_(std::move(images)) {
   if (request.inputs.empty()) throw UsageError("no input is given");
   if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
   std::vector<Path> excluded = named_files(config_);
@@ -40,6 +35,7 @@ Study::Study(const Request& request, Config config, Warn warn)
   const StackInfo& info = stack_->info();
   add_metadata(request, info, config_, warn_);
   recipe_ = make_recipe(config_, info.size, info.frames, info.type);
+  recipe_.output_type = request.output_type;
 }
 
 Plan Study::plan(bool fuse) {
@@ -51,8 +47,7 @@ Plan Study::plan(bool fuse) {
     return used;
   };
   const bool divides = config_.has_stage("flat_field");
-  if (is_used("dark", divides, "flat_field"))
-    recipe_.calibration.dark = load_mean("dark", &Stack::darks);
+  if (is_used("dark", divides, "flat_field")) dark_ = load_mean("dark", &Stack::darks);
   if (is_used("flat", divides, "flat_field")) load_flat();
   if (is_used("bad_pixels", config_.has_stage("bad_pixels") || config_.has_stage("field"),
               "bad_pixels")) {
@@ -66,22 +61,42 @@ Plan Study::plan(bool fuse) {
 
 Plan Study::plan_first(std::size_t stages, bool fuse) const {
   Recipe recipe = recipe_;
+  if (config_.has_stage("flat_field")) {
+    recipe.calibration.dark = level("dark", dark_);
+    recipe.calibration.flat = level("flat", flat_);
+  }
   recipe.stages.erase(recipe.stages.begin() + static_cast<std::ptrdiff_t>(stages),
                       recipe.stages.end());
   return make_plan(std::move(recipe), fuse);
 }
 
-std::vector<Frame> Study::load_images(const std::string& path, int frames) {
-  std::vector<Frame>& images = images_[path];
-  if (std::ssize(images) == frames) return images;
-  const auto stack = open_other("parameter", path);
-  if (stack->info().frames != frames) {
-    throw file_error(path, "has ", counted(stack->info().frames, "frame"), " but its stage needs ",
-                     frames);
+std::string Study::recipe_key() const {
+  const Arguments& settings = config_.settings;
+  if (config_.has_stage("flat_field") && ((!settings.has("calibration.dark") && stack_->darks()) ||
+                                          (!settings.has("calibration.flat") && stack_->flats()))) {
+    return {};
   }
-  images.resize(frames);
-  for (int i = 0; i < frames; ++i) images[i] = stack->read_frame(i);
-  return images;
+  return concat(sweep().size, ' ', sweep().views, ' ', name(stack_->info().type), ' ',
+                name(recipe_.output_type), '\n', config_.to_toml());
+}
+
+void Study::add_files(std::span<const InputFile> files) {
+  files_.insert(files_.end(), files.begin(), files.end());
+}
+
+std::vector<Frame> Study::load_images(const std::string& path, int frames) {
+  // Several stages may name one file, and each dump plans them again.
+  const std::string key = concat(frames, ' ', path);
+  const auto stack = noted_images_.insert(key).second ? open_other("parameter", path) : nullptr;
+  return *images_->get(key, [&] {
+    if (stack->info().frames != frames) {
+      throw file_error(path, "has ", counted(stack->info().frames, "frame"),
+                       " but its stage needs ", frames);
+    }
+    std::vector<Frame> images(frames);
+    for (int i = 0; i < frames; ++i) images[i] = stack->read_frame(i);
+    return images;
+  });
 }
 
 /// Null where it is a number, or there is none.
@@ -105,7 +120,7 @@ void Study::load_flat() {
     return stage.info->type == "flat_field" && stage.arguments.flag("per_view");
   };
   if (std::ranges::none_of(config_.stages, takes_own)) {
-    calibration.flat = load_mean("flat", &Stack::flats);
+    flat_ = load_mean("flat", &Stack::flats);
     return;
   }
   const std::shared_ptr<Stack> flats = open_calibration("flat", &Stack::flats);
@@ -117,19 +132,29 @@ void Study::load_flat() {
   calibration.flat_of_view = [flats](int view) { return flats->read_frame(view); };
 }
 
-Frame Study::load_mean(const std::string& role, Embedded embedded) {
+Study::Images Study::load_mean(const std::string& role, Embedded embedded) {
   const std::string key = "calibration." + role;
   const auto frames = open_calibration(role, embedded);
-  if (!frames)
-    return config_.settings.has(key) ? Frame(sweep().size, config_.settings.real(key)) : Frame();
-  Frame mean = mean_of(*frames);
+  if (!frames) return nullptr;
+  const auto load = [&] { return only_mean(*frames); };
+  Images mean = config_.settings.has(key)
+                    ? images_->get(concat(role, ' ', config_.settings.text(key)), load)
+                    : std::make_shared<const std::vector<Frame>>(load());
   if (role == "flat") {
     const StackInfo& info = frames->info();
-    const std::string doubt =
-        doubt_about(mean, std::min(recipe_.saturation, info.top.value_or(top_of(info.type))));
+    const std::string doubt = doubt_about(
+        mean->front(), std::min(recipe_.saturation, info.top.value_or(top_of(info.type))));
     if (!doubt.empty()) warn_(concat(info.files.front().string(), ": ", doubt));
   }
   return mean;
+}
+
+Frame Study::level(const std::string& role, const Images& mean) const {
+  if (mean) return mean->front();
+  const Arguments& settings = config_.settings;
+  const std::string key = "calibration." + role;
+  return settings.has(key) && settings.is_number(key) ? Frame(sweep().size, settings.real(key))
+                                                      : Frame();
 }
 
 Mask Study::load_bad_pixels() {

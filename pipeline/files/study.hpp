@@ -1,11 +1,13 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "data/formats/stack.hpp"
+#include "pipeline/files/memo.hpp"
 #include "pipeline/files/request.hpp"
 #include "pipeline/plan.hpp"
 
@@ -17,17 +19,27 @@ struct InputFile {
   Path path;
 };
 
+/// The images that a configuration names, as they were loaded: means of darks and flats, and the
+/// stages' own.
+using ImageCache = Memo<std::vector<Frame>>;
+
 /// A stack on disk, with all that is known about it.
 class Study {
  public:
   /// Opens the request's inputs. Their own metadata, and under that the scanner preset, fill in
-  /// what `config` leaves open.
-  Study(const Request& request, Config config, Warn warn);
+  /// what `config` leaves open. Studies with one configuration can share `images`.
+  Study(const Request& request, Config config, Warn warn,
+        std::shared_ptr<ImageCache> images = std::make_shared<ImageCache>());
 
   /// Reads the calibration that the stages need, and plans them.
   Plan plan(bool fuse);
   /// After that, plans the first stages alone.
   [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse) const;
+  /// The same for studies that would get the same plan, given the same options and files. Empty
+  /// for one whose plan is its own, as it carries its calibration.
+  [[nodiscard]] std::string recipe_key() const;
+  /// Stands in for plan() where another study's plan is taken, with the files that it came from.
+  void add_files(std::span<const InputFile> files);
 
   [[nodiscard]] Stack& stack() const { return *stack_; }
   [[nodiscard]] const Config& config() const { return config_; }
@@ -39,9 +51,11 @@ class Study {
 
  private:
   using Embedded = std::unique_ptr<Stack> (Stack::*)();
+  using Images = std::shared_ptr<const std::vector<Frame>>;
 
   std::unique_ptr<Stack> open_calibration(const std::string& role, Embedded embedded);
-  Frame load_mean(const std::string& role, Embedded embedded);
+  Images load_mean(const std::string& role, Embedded embedded);
+  [[nodiscard]] Frame level(const std::string& role, const Images& mean) const;
   void load_flat();
   std::vector<Frame> load_images(const std::string& path, int frames);
   Mask load_bad_pixels();
@@ -54,7 +68,10 @@ class Study {
   std::unique_ptr<Stack> stack_;
   Recipe recipe_;
   std::vector<InputFile> files_;
-  std::map<std::string, std::vector<Frame>> images_;  ///< That stages name.
+  std::shared_ptr<ImageCache> images_;
+  Images dark_;  ///< Null for a number, or for none.
+  Images flat_;
+  std::set<std::string> noted_images_;
 };
 
 }  // namespace tomoprep

@@ -134,8 +134,8 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
         [&](int view, std::span<std::byte> frame) {
           std::ranges::copy(to_samples(trial->frames[view], trial->type), frame.begin());
         },
-        [&](int view, std::span<const float> frame, const Counts&) {
-          CHECK(std::ranges::equal(frame, expected[view].pixels));
+        [&](int view, std::span<const std::byte> frame, const Counts&) {
+          CHECK(std::ranges::equal(frame, to_samples(expected[view], DType::float32)));
         });
   }
 }
@@ -152,9 +152,10 @@ BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the exec
           std::ranges::copy(to_samples(Frame({1, 1}, static_cast<float>(view)), DType::float32),
                             frame.begin());
         },
-        [&](int view, std::span<const float> frame, const Counts&) {
+        [&](int view, std::span<const std::byte> frame, const Counts&) {
           if (view == bad_write) throw DataError("writing");
-          written += frame[0] == static_cast<float>(view) ? 1 : 0;
+          written +=
+              *reinterpret_cast<const float*>(frame.data()) == static_cast<float>(view) ? 1 : 0;
         });
     return written;
   };

@@ -21,14 +21,14 @@ std::mt19937& engine() {
   return numbers;
 }
 
-void through_slots(Executor& executor, const Trial& trial, Result& result) {
+void through_slots(Executor& executor, DType type, const Trial& trial, Result& result) {
   stream_sweep(
       executor, static_cast<int>(trial.frames.size()),
       [&](int view, std::span<std::byte> frame) {
         std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
       },
-      [&](int view, std::span<const float> frame, const Counts& counts) {
-        std::ranges::copy(frame, result.frames[view].pixels.begin());
+      [&](int view, std::span<const std::byte> frame, const Counts& counts) {
+        to_float(type, frame.data(), result.frames[view].pixels);
         result.counts += counts;
       });
 }
@@ -51,7 +51,7 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
   for (int index = 0; index < plan.input.views; ++index) {
     View& view = views.emplace_back(plan.view(index, nullptr, nullptr));
     view.input_pitch += index % 3 * step * size_of(trial.type);
-    view.output_pitch += index % 5 * step * sizeof(float);
+    view.output_pitch += index % 5 * step * size_of(plan.output.type);
     const std::vector<std::byte> tight = to_samples(trial.frames[index], trial.type);
     std::vector padded(std::size_t{view.input_pitch} * plan.input.size.height, kPoison);
     for (std::size_t y = 0; y * view.input_pitch < padded.size(); ++y) {
@@ -75,7 +75,8 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
     for (int y = 0; y < plan.output.size.height; ++y) {
       const auto row =
           std::span(padded).subspan(std::size_t{view.output_pitch} * y, view.output_pitch);
-      std::memcpy(&result.frames[view.index](0, y), row.data(), plan.output_pitch());
+      to_float(plan.output.type, row.data(),
+               std::span(&result.frames[view.index](0, y), plan.output.size.width));
       overrun += std::ranges::count_if(row.subspan(plan.output_pitch()),
                                        [&](std::byte b) { return b != kPoison; });
     }
@@ -134,6 +135,7 @@ Plan Trial::plan() const {
   const bool flat_is_air = recipe.calibration.flat_is_air;
   recipe.calibration = calibration;
   recipe.calibration.flat_is_air = flat_is_air;
+  recipe.output_type = output_type;
   recipe.load_images = [&](const std::string& path, int) { return images.at(path); };
   return make_plan(std::move(recipe), fuse);
 }
@@ -147,7 +149,7 @@ Result process(BackendKind backend, const Trial& trial) {
                                              .graph = trial.graph});
   Result result{Frames(trial.frames.size(), Frame(plan.output.size)), {}, plan.defects};
   resident ? as_residents(*opened, *executor, plan, trial, result)
-           : through_slots(*executor, trial, result);
+           : through_slots(*executor, plan.output.type, trial, result);
   return result;
 }
 

@@ -46,6 +46,7 @@ struct Trial {
   int threads = 0;
   /// If not 0, the frames are resident and go this many to a launch. Otherwise they take slots.
   int launch_views = 0;
+  DType output_type = DType::float32;
 
   [[nodiscard]] Plan plan() const;
 };

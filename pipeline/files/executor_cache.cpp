@@ -1,0 +1,109 @@
+#include "pipeline/files/executor_cache.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "pipeline/cpu/backend.hpp"
+#include "pipeline/files/fingerprint.hpp"
+#include "pipeline/memory_need.hpp"
+#include "pipeline/slot_memory.hpp"
+
+namespace tomoprep {
+namespace {
+
+Plan without_constants(Plan& plan) {
+  std::vector<Constant> constants = std::exchange(plan.constants, {});
+  Plan copy = plan;
+  plan.constants = std::move(constants);
+  return copy;
+}
+
+}  // namespace
+
+Device::Device(const BackendOptions& options)
+    : threads_(usable_threads(options.threads)),
+      may_be_gpu_(options.kind != BackendKind::cpu),
+      opening_(std::async(std::launch::async, Backend::open, options)) {}
+
+bool Device::is_open() const {
+  try {
+    return opening_.get() != nullptr;
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+void ExecutorCache::expect(const Sweep& input, DType output_type) {
+  if (memory_ || !device_.may_be_gpu_) return;
+  Plan likely;
+  likely.input = likely.output = input;
+  likely.output.type = output_type;
+  const int threads = device_.threads();
+  memory_ =
+      std::make_shared<SlotMemory>(SlotLayout(likely).bytes * slots_for_files(likely, threads));
+  touching_ = std::jthread([memory = memory_, threads](const std::stop_token& stop) {
+    memory->touch(divide_up(threads, 3), stop);
+  });
+}
+
+const Planned* ExecutorCache::recall(const std::string& recipe) {
+  const auto found = std::ranges::find_if(
+      kept_, [&](const Kept& kept) { return !recipe.empty() && kept.planned.recipe == recipe; });
+  if (found == kept_.end()) return nullptr;
+  kept_.splice(kept_.begin(), kept_, found);
+  return &found->planned;
+}
+
+void ExecutorCache::provide(Planned planned, bool graph) {
+  const std::string print = concat(fingerprint(planned.plan), graph);
+  const ExecutorOptions options{.slots = slots_for_files(planned.plan, device_.threads()),
+                                .graph = graph};
+  Plan plan = std::exchange(planned.plan, {});
+  planned.plan = without_constants(plan);
+
+  const auto found = std::ranges::find(kept_, print, &Kept::fingerprint);
+  if (found != kept_.end() && found->executor->slots() >= options.slots) {
+    found->executor->adopt(plan);
+    found->planned = std::move(planned);
+    return kept_.splice(kept_.begin(), kept_, found);
+  }
+  const std::size_t bytes = memory_need(plan, options).total();
+  if (touching_.joinable()) touching_.join();
+  const std::scoped_lock lock(device_.building_);
+  if (found != kept_.end()) kept_.erase(found);
+  make_room(bytes);
+  kept_.push_front({std::move(planned), print, bytes, build(std::move(plan), options)});
+  ++builds_;
+}
+
+void ExecutorCache::clear() {
+  const std::scoped_lock lock(device_.building_);
+  kept_.clear();
+  memory_.reset();
+}
+
+std::unique_ptr<Executor> ExecutorCache::build(Plan plan, ExecutorOptions options) {
+  const std::size_t bytes = SlotLayout(plan).bytes * options.slots;
+  if (!memory_ || memory_->size() < bytes) memory_ = std::make_shared<SlotMemory>(bytes);
+  options.memory = memory_;
+  Backend& backend = device_.backend();
+  if (!kept_.empty()) {
+    try {
+      return backend.build(plan, options);
+    } catch (const DeviceError&) {
+      kept_.clear();  // Their memory may be what is missing.
+    }
+  }
+  return backend.build(std::move(plan), options);
+}
+
+void ExecutorCache::make_room(std::size_t bytes) {
+  const auto add = [](std::size_t sum, const Kept& kept) { return sum + kept.bytes; };
+  while (!kept_.empty() && (kept_.size() >= kMostExecutors ||
+                            std::accumulate(kept_.begin(), kept_.end(), bytes, add) > kMostBytes)) {
+    kept_.pop_back();
+  }
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <future>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "pipeline/backend.hpp"
+#include "pipeline/files/study.hpp"
+
+namespace tomoprep {
+
+/// A back end that opens beside other work, as a CUDA context takes a quarter of a second or more.
+class Device {
+ public:
+  explicit Device(const BackendOptions& options);
+
+  /// Waits for it, and throws if it did not open.
+  [[nodiscard]] Backend& backend() const { return *opening_.get(); }
+  /// Waits for it too.
+  [[nodiscard]] bool is_open() const;
+  /// How many the host's work may take.
+  [[nodiscard]] int threads() const { return threads_; }
+
+ private:
+  friend class ExecutorCache;
+
+  int threads_;
+  bool may_be_gpu_;
+  std::shared_future<std::unique_ptr<Backend>> opening_;
+  std::mutex building_;  ///< So that no memory is freed while a graph is being captured.
+};
+
+/// A plan, with what making it added to its study.
+struct Planned {
+  std::string recipe;  ///< Study::recipe_key().
+  Plan plan;
+  std::vector<InputFile> files{};
+  std::vector<std::string> warnings{};
+};
+
+/// The executors of the last few kinds of study, for one study at a time. They share their slots'
+/// host memory, and the least recently used give way to keep within a bound.
+class ExecutorCache {
+ public:
+  static constexpr std::size_t kMostExecutors = 6;
+  static constexpr std::size_t kMostBytes = std::size_t{3} << 30;
+
+  /// `device` must outlive this.
+  explicit ExecutorCache(Device& device) : device_(device) {}
+  ~ExecutorCache() { clear(); }
+  ExecutorCache(const ExecutorCache&) = delete;
+  ExecutorCache& operator=(const ExecutorCache&) = delete;
+
+  [[nodiscard]] Device& device() const { return device_; }
+
+  /// Gets the slots' memory ready for a first study like this, while the back end opens.
+  void expect(const Sweep& input, DType output_type);
+
+  /// Makes the executor that has this recipe the current one, and gives its plan, without the
+  /// constants. Null if there is none.
+  const Planned* recall(const std::string& recipe);
+  /// Makes an executor for this plan the current one: one that can adopt it, or else a new one.
+  void provide(Planned planned, bool graph);
+  [[nodiscard]] Executor& current() const { return *kept_.front().executor; }
+
+  void clear();
+
+  /// How many executors it has built so far, and how many it holds.
+  [[nodiscard]] int builds() const { return builds_; }
+  [[nodiscard]] std::size_t size() const { return kept_.size(); }
+
+ private:
+  struct Kept {
+    Planned planned;
+    std::string fingerprint;
+    std::size_t bytes = 0;
+    std::unique_ptr<Executor> executor;
+  };
+
+  std::unique_ptr<Executor> build(Plan plan, ExecutorOptions options);
+  void make_room(std::size_t bytes);
+
+  Device& device_;
+  std::shared_ptr<SlotMemory> memory_;
+  std::jthread touching_;
+  std::list<Kept> kept_;  ///< The current one first.
+  int builds_ = 0;
+};
+
+}  // namespace tomoprep

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/plan.hpp"
+
+namespace tomoprep {
+
+/// A hash of all that an executor is built from. Plans that share it differ at most in what
+/// Executor::adopt() takes: the views' angles and the feeds.
+std::string fingerprint(const Plan& plan);
+
+}  // namespace tomoprep

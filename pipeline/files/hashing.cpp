@@ -1,0 +1,24 @@
+#include "pipeline/files/hashing.hpp"
+
+#include "pipeline/files/team.hpp"
+
+namespace tomoprep {
+
+FileState state_of(const Path& path, const std::stop_token& stop) {
+  // A pipe has been read already, and cannot be read again.
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return {};
+  return {stamp_of(path), hash_file(path, stop)};
+}
+
+Hashing::Hashing(std::vector<Path> paths, FileStates& known, int threads) {
+  std::packaged_task task([paths = std::move(paths), &known, threads](const std::stop_token& stop) {
+    share_out(paths.size(), threads, [&](std::size_t i) {
+      known.get(paths[i], [&] { return state_of(paths[i], stop); });
+    });
+  });
+  done_ = task.get_future();
+  thread_ = std::jthread(std::move(task));
+}
+
+}  // namespace tomoprep

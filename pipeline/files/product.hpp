@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <span>
+
+#include "data/formats/pending_file.hpp"
+#include "pipeline/files/exports.hpp"
+#include "pipeline/files/report.hpp"
+
+namespace tomoprep {
+
+/// A stack on its way to the disk, with the report and the geometry files that go beside it.
+class Product {
+ public:
+  /// Claims all their names. Throws as PendingFile does.
+  Product(const Path& path, std::span<const Package> packages, bool overwrite);
+
+  /// As the user gave it.
+  [[nodiscard]] const Path& name() const { return name_; }
+  /// Where the stack is written.
+  [[nodiscard]] const Path& temporary() const { return stack_.temporary(); }
+  /// The stack and the geometry files.
+  [[nodiscard]] std::vector<const PendingFile*> files() const;
+
+  /// Throws UsageError if any would replace one of these.
+  void check_spares(std::span<const Path> inputs) const;
+
+  void write_stack(const std::function<void()>& body) { stack_.write(body); }
+  void write_geometry(const Sweep& output);
+  void write_report(const Json& report);
+
+  /// Puts the stack in place last, so that wherever a process is killed, a stack under its final
+  /// name has its own report and geometry beside it.
+  void commit();
+
+  Outcome outcome;
+
+ private:
+  Path name_;
+  std::vector<Package> packages_;
+  PendingFile stack_;
+  PendingFile report_;
+  std::deque<PendingFile> geometry_;  ///< One for each package.
+};
+
+}  // namespace tomoprep
