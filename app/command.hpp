@@ -21,6 +21,7 @@ struct Command {
 inline constexpr std::size_t kAnyNumber = -1;
 
 Command run_command();
+Command batch_command();
 Command info_command();
 Command stages_command();
 Command plan_command();

@@ -24,9 +24,10 @@ Examples:
   tomoprep phantom -o scan
   tomoprep run scan/projections.tif -c scan/scan.toml --preset fbp -o out.tif
   tomoprep preview out.tif -o out.png
+  tomoprep batch export/ --preset fbp --flat auto -o ready/
 
 `tomoprep COMMAND --help` has a command's options, and `tomoprep --version` the version.
-Exit status: 0 done; 1 a file, disk or device failed; 2 wrong usage; 130 interrupted.
+Exit status: 0 done; 1 a file, disk, device or study failed; 2 wrong usage; 130 interrupted.
 )");
 }
 
@@ -49,9 +50,9 @@ void run_one(Command command, std::span<const std::string> words) {
 }
 
 void dispatch(std::vector<std::string> words) {
-  const std::vector<Command> commands = {run_command(),     info_command(),    stages_command(),
-                                         plan_command(),    phantom_command(), calibrate_command(),
-                                         preview_command(), bench_command()};
+  const std::vector<Command> commands = {run_command(),       batch_command(),   info_command(),
+                                         stages_command(),    plan_command(),    phantom_command(),
+                                         calibrate_command(), preview_command(), bench_command()};
   if (words.empty()) throw UsageError("no command is given; `tomoprep --help` lists them");
   if (words.front() == "--version") return fmt::print("tomoprep {}\n", TOMOPREP_VERSION);
   if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
@@ -73,7 +74,7 @@ int guarded(int argc, char** argv) noexcept {
     if (std::fflush(stdout) != 0) throw DataError("cannot write to standard output");
     return 0;
   } catch (const Interrupted&) {
-    print_error("interrupted; nothing was written");
+    print_error("interrupted; no partial output is left");
     return kInterrupted;
   } catch (const UsageError& error) {
     print_error(error.what());

@@ -16,3 +16,10 @@ foreach(simd baseline avx2)
   set_tests_properties("the stages with ${simd} instructions" PROPERTIES
                        ENVIRONMENT TOMOPREP_SIMD=${simd})
 endforeach()
+
+# These need a launcher, a scheduler or a disk of their own, and are skipped where there is none.
+foreach(script full_disk mpirun slurm)
+  add_test(NAME "system: ${script}"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/${script}.sh $<TARGET_FILE:tomoprep>)
+  set_tests_properties("system: ${script}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()

@@ -1,0 +1,88 @@
+#include "pipeline/files/batch_list.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/files/batch_record.hpp"
+#include "pipeline/files/metadata.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// Whether `path` is somewhere below `folder`.
+bool is_under(const Path& path, const Path& folder) {
+  const auto [in_folder, in_path] = std::ranges::mismatch(folder, path);
+  return in_folder == folder.end() && in_path != path.end();
+}
+
+/// Where the root is itself a batch's folder, processing that further is what the user means.
+void drop_earlier_outputs(std::vector<FoundStudy>& studies, const Path& root, const Warn& warn) {
+  std::set<Path> folders;
+  std::erase_if(studies, [&](const FoundStudy& study) {
+    return std::ranges::all_of(study.files, [&](const Path& file) {
+      try {
+        const auto record = Record::of(file);
+        if (!record || !is_under(record->batch_folder(), root)) return false;
+        folders.insert(record->batch_folder());
+        return true;
+      } catch (const DataError&) {
+        return false;  // Opening the study tells of it.
+      }
+    });
+  });
+  for (const Path& folder : folders)
+    warn(folder.string() + ": the outputs of an earlier batch in it are left out");
+}
+
+}  // namespace
+
+Path settled(const Path& path) {
+  std::error_code error;
+  Path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  if (error) real = std::filesystem::absolute(path).lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+void settle_paths(Config& config) {
+  const auto settle = [](Arguments& arguments) {
+    for (const Parameter& parameter : arguments.parameters()) {
+      const std::string& key = parameter.name;
+      if (!arguments.has(key) || !parameter.is_path(arguments.value(key))) continue;
+      // The last name stays, as a link's own may be what tells the file's format.
+      const Path given = std::filesystem::absolute(arguments.text(key));
+      const bool is_file = !std::filesystem::is_directory(given);
+      const Path path = is_file ? settled(given.parent_path()) / given.filename() : settled(given);
+      arguments.set(key, path.string(), arguments.origin(key));
+    }
+  };
+  settle(config.settings);
+  for (StageConfig& stage : config.stages) settle(stage.arguments);
+}
+
+std::vector<Job> list_jobs(const Path& root, const Path& folder, const std::string& extension,
+                           const Config& config, const Path& others, const Shard& shard,
+                           const Warn& warn) {
+  std::vector<Path> skipped = named_files(config);
+  skipped.push_back(folder);
+  if (!others.empty()) skipped.push_back(others);
+  std::vector<FoundStudy> studies = find_studies(root, read_options(config), skipped, warn);
+  drop_earlier_outputs(studies, root, warn);
+  if (studies.empty()) {
+    throw file_error(root, "holds no study: no DICOM series, no file of several frames and no ",
+                     "folder of single frames; `tomoprep info FILE` says why a file is not read");
+  }
+
+  std::vector<Job> jobs;
+  for (std::size_t place = 0; place < studies.size(); ++place) {
+    if (!shard.has(place)) continue;
+    const Path output = (folder / studies[place].name).string() + extension;
+    Job& job = jobs.emplace_back(Job{std::move(studies[place]), output});
+    if (is_under(output, root) && !is_under(folder, root)) {
+      job.study.problem = concat("its output ", output.string(), " would lie among the inputs; ",
+                                 "choose an output folder that does not hold ", root.string());
+    }
+  }
+  return jobs;
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/formats/studies.hpp"
+#include "pipeline/files/request.hpp"
+#include "pipeline/files/shard.hpp"
+
+namespace tomoprep {
+
+enum class JobState : std::uint8_t { done, skipped, failed, pending };
+
+/// A study of a batch, and what became of it.
+struct Job {
+  FoundStudy study;
+  Path output;
+  JobState state = JobState::pending;
+  std::string error{};
+  bool is_wrong_usage = false;  ///< Whether the error is in the request, not in a file.
+  std::vector<std::string> warnings{};
+  std::vector<std::string> assumed{};  ///< The keys whose values were guesses.
+  std::string backend{};               ///< With its device.
+  double seconds = 0;
+};
+
+/// The same for every spelling of a path, whether or not it exists.
+Path settled(const Path& path);
+
+/// Settles the paths that a configuration names, so that it reads the same from any folder.
+void settle_paths(Config& config);
+
+/// The shard's studies under `root`, with their outputs in `folder`; both paths are settled. No
+/// study comes from `folder`, from `others`, or from an earlier batch's folder under `root`.
+std::vector<Job> list_jobs(const Path& root, const Path& folder, const std::string& extension,
+                           const Config& config, const Path& others, const Shard& shard,
+                           const Warn& warn);
+
+}  // namespace tomoprep
