@@ -46,7 +46,8 @@ add_library(tomoprep::io ALIAS tomoprep_io)
 tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/files/*.cpp)
 target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tomoprep_io PUBLIC tomoprep_core nlohmann_json::nlohmann_json
-                      PRIVATE TIFF::TIFF HDF5::HDF5 PNG::PNG PkgConfig::xxhash)
+                      PRIVATE TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
+                      tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf)
 
 # What the commands need beyond the library, with OpenCV.
 add_library(tomoprep_tools STATIC)

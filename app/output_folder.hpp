@@ -36,6 +36,11 @@ class OutputFolder {
   OutputStack& add_stack(const std::string& name, const OutputInfo& info) {
     return stacks_.emplace_back(create_stack(name, add(name), info));
   }
+  /// Where to write a file that is to have this name, which may have a folder before it.
+  const Path& add(const std::string& name) {
+    make_folder((path_ / name).parent_path());
+    return files_.emplace_back(path_ / name, overwrite_).temporary();
+  }
 
   /// Throws UsageError if any would replace one of `inputs`.
   void commit(std::span<const Path> inputs = {}) {
@@ -48,11 +53,6 @@ class OutputFolder {
   }
 
  private:
-  const Path& add(const std::string& name) {
-    make_folder(path_);
-    return files_.emplace_back(path_ / name, overwrite_).temporary();
-  }
-
   Path path_;
   bool overwrite_;
   std::deque<PendingFile> files_;

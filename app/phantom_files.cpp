@@ -1,5 +1,8 @@
 #include "app/phantom_files.hpp"
 
+#include <fmt/core.h>
+
+#include "data/formats/dicom/writer.hpp"
 #include "data/phantom/projector.hpp"
 #include "pipeline/files/report.hpp"
 
@@ -106,17 +109,63 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
   }
 }
 
+/// All that the pixels depend on, as text.
+std::string identity(const Sweep& sweep, const phantom::DetectorOptions& options) {
+  std::string text =
+      concat(corrections(sweep, options).to_toml(), sweep.size, ' ', options.seed, ' ',
+             options.air_counts, ' ', options.defect_fraction, ' ', options.noise, options.uniform);
+  for (const phantom::FaultInfo& fault : phantom::all_faults())
+    text += concat(' ', options.faults.*fault.strength);
+  for (std::size_t i = 0; i < options.defects.pixels.size(); ++i) {
+    if (options.defects.pixels[i] != 0) text += concat(' ', i);
+  }
+  return text;
+}
+
+/// The raw frames, in the form that the user has asked for.
+class Projections {
+ public:
+  Projections(OutputFolder& folder, const Sweep& sweep, const phantom::DetectorOptions& options,
+              Storage storage)
+      : folder_(folder), acquisition_{sweep.size, sweep.geometry, {}, identity(sweep, options)} {
+    for (int view = 0; view < sweep.views; ++view)
+      acquisition_.mas.push_back(options.faults.mas(view));
+    if (storage != Storage::tiff) dicom::check_writable(acquisition_);
+    if (storage == Storage::tiff) {
+      name += ".tif";
+      all_ = create_stack(name, folder.add(name), {sweep.size, sweep.views, DType::uint16});
+    } else if (storage == Storage::dicom_multiframe) {
+      name += ".dcm";
+      all_ = dicom::create(folder.add(name), acquisition_, std::nullopt);
+    }
+  }
+
+  void write(int view, const phantom::RawFrame& frame) {
+    const auto bytes = std::as_bytes(std::span(frame.pixels));
+    if (all_) return all_->write(view, bytes);
+    dicom::create(folder_.add(fmt::format("{}/{:05}.dcm", name, view + 1)), acquisition_, view)
+        ->write(0, bytes);
+  }
+
+  std::string name = "projections";
+
+ private:
+  OutputFolder& folder_;
+  dicom::Acquisition acquisition_;
+  std::unique_ptr<StackWriter> all_;
+};
+
 }  // namespace
 
-void write_phantom(OutputFolder& folder, const Sweep& sweep,
-                   const phantom::DetectorOptions& options, int calibration_frames,
-                   Progress& progress) {
+std::string write_phantom(OutputFolder& folder, const Sweep& sweep,
+                          const phantom::DetectorOptions& options, int calibration_frames,
+                          Storage storage, Progress& progress) {
+  Projections raw(folder, sweep, options, storage);
   const Faults& faults = options.faults;
   const phantom::Object object = phantom::make_breast(sweep.geometry, sweep.size, options.seed);
   folder.add_text("scan.toml", scan_config(sweep, faults, "darks.tif", "flats.tif").to_toml());
   folder.add_text("corrections.toml", corrections(sweep, options).to_toml());
   folder.add_text("truth.json", truth_json(object));
-  OutputStack& raw = folder.add_stack("projections.tif", {sweep.size, sweep.views, DType::uint16});
   OutputStack& truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
 
   const phantom::Detector detector(sweep.geometry, sweep.size, options);
@@ -128,10 +177,11 @@ void write_phantom(OutputFolder& folder, const Sweep& sweep,
         detector.absorb(faults.transmit(line_integrals, sweep.geometry), faults.mas(view));
     afterglow.add_to(photons);
     truth.add(line_integrals);
-    raw.add(detector.read_out(photons, Purpose::projections, view));
+    raw.write(view, detector.read_out(photons, Purpose::projections, view));
   }
   progress.update(sweep.views, sweep.views + 1);
   write_calibration(folder, detector, faults, calibration_frames);
+  return raw.name;
 }
 
 }  // namespace tomoprep::app

@@ -7,9 +7,13 @@
 
 namespace tomoprep::app {
 
+/// How the projections are stored.
+enum class Storage : std::uint8_t { tiff, dicom_multiframe, dicom_series };
+
 /// Simulates the sweep, and adds the files that docs/phantom.md lists.
-void write_phantom(OutputFolder& folder, const Sweep& sweep,
-                   const phantom::DetectorOptions& options, int calibration_frames,
-                   Progress& progress);
+/// Returns the name of the projections.
+std::string write_phantom(OutputFolder& folder, const Sweep& sweep,
+                          const phantom::DetectorOptions& options, int calibration_frames,
+                          Storage storage, Progress& progress);
 
 }  // namespace tomoprep::app

@@ -39,7 +39,8 @@ std::array<double, 2> resolve_foot(Arguments& settings, Size size) {
   }
   std::array foot = {(size.width - 1) / 2.0, (size.height - 1) / 2.0};
   if (!settings.has(kChestWall)) {
-    settings.set(kFoot, std::vector{foot[0], foot[1]}, Origin::assumed);
+    // An earlier run's guess has moved with the frame since, and is better than a new one.
+    if (!settings.has(kFoot)) settings.set(kFoot, std::vector{foot[0], foot[1]}, Origin::assumed);
     return settings.pair(kFoot);
   }
   const std::string& edge = settings.text(kChestWall);
@@ -113,7 +114,7 @@ Pose Geometry::pose(int view) const {
 }
 
 Geometry resolve_geometry(Arguments& settings, Size size, int views) {
-  settings.set(kSweepAxis, "x", Origin::assumed);
+  if (!settings.has(kSweepAxis)) settings.set(kSweepAxis, "x", Origin::assumed);
   settings.set(kPivot, 0.0, Origin::assumed);
 
   Geometry geometry;

@@ -43,9 +43,7 @@ void Config::set(std::string_view assignment) {
   const bool is_setting = is_setting_table(table);
   Arguments& arguments = is_setting ? settings : stage_arguments(table, key);
   const std::string name = is_setting ? key : key.substr(table.size() + 1);
-  arguments.set(
-      name, read_toml_value(trimmed(assignment.substr(equals + 1)), arguments.parameter(name), key),
-      Origin::option);
+  set_from_toml(arguments, name, trimmed(assignment.substr(equals + 1)));
 }
 
 Arguments& Config::stage_arguments(const std::string& label, const std::string& key) {

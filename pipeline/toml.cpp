@@ -41,6 +41,32 @@ Value to_value(const toml::node& node, const Parameter& parameter, const std::st
   return *std::move(value);
 }
 
+Value parse_value(std::string_view text, const Parameter& parameter, const std::string& key) {
+  const bool takes_number = parameter.form != Form::text && parameter.form != Form::path;
+  // TOML has no .5 or 5., but people type them.
+  if (const auto number = to_number(text); number && takes_number) return *number;
+  try {
+    const toml::table document = toml::parse(concat("value = ", text));
+    const toml::node& node = *document.get("value");
+    if (takes_number || node.is_string()) return to_value(node, parameter, key);
+  } catch (const toml::parse_error&) {
+    return std::string(text);
+  }
+  return std::string(text);
+}
+
+/// Whether `name` is a table of keys, as `input.raw` is.
+bool is_group(const Arguments& arguments, std::string_view name) {
+  return std::ranges::any_of(arguments.parameters(), [&](const Parameter& parameter) {
+    return parameter.name.starts_with(concat(name, '.'));
+  });
+}
+
+const toml::table& members_of(const toml::node& node, const std::string& key) {
+  if (!node.is_table()) throw UsageError(key, ": must be a table, { KEY = VALUE, ... }");
+  return *node.as_table();
+}
+
 class Reader {
  public:
   Reader(const std::filesystem::path& folder, Config& config) : folder_(folder), config_(config) {}
@@ -50,6 +76,7 @@ class Reader {
   void read(const toml::table& document) {
     if (const toml::node* version = document.get("version")) {
       visit(*version);
+      if (!version->is_number()) throw UsageError("version: must be a number, without quotes");
       if (number_in(version) != kConfigVersion) {
         throw UsageError("this tomoprep reads configurations of version ", kConfigVersion,
                          " only; a later one needs a newer tomoprep");
@@ -112,6 +139,12 @@ class Reader {
 
   void read_key(Arguments& arguments, std::string_view name, const toml::node& node) {
     visit(node);
+    if (!is_group(arguments, name)) return read_value(arguments, name, node);
+    for (const auto& [member, value] : members_of(node, arguments.key(name)))
+      read_value(arguments, concat(name, '.', member.str()), value);
+  }
+
+  void read_value(Arguments& arguments, std::string_view name, const toml::node& node) {
     const Parameter& parameter = arguments.parameter(name);
     Value value = to_value(node, parameter, arguments.key(name));
     parameter.check(value, arguments.key(name));
@@ -139,18 +172,21 @@ void read_toml(std::string_view text, const std::string& source,
   }
 }
 
-Value read_toml_value(std::string_view text, const Parameter& parameter, const std::string& key) {
-  const bool takes_number = parameter.form != Form::text && parameter.form != Form::path;
-  // TOML has no .5 or 5., but people type them.
-  if (const auto number = to_number(text); number && takes_number) return *number;
+void set_from_toml(Arguments& arguments, const std::string& name, std::string_view text) {
+  const std::string key = arguments.key(name);
+  if (!is_group(arguments, name))
+    return arguments.set(name, parse_value(text, arguments.parameter(name), key), Origin::option);
   try {
     const toml::table document = toml::parse(concat("value = ", text));
-    const toml::node& node = *document.get("value");
-    if (takes_number || node.is_string()) return to_value(node, parameter, key);
-  } catch (const toml::parse_error&) {
-    return std::string(text);
+    for (const auto& [member, node] : members_of(*document.get("value"), key)) {
+      const std::string inner = concat(name, '.', member.str());
+      arguments.set(inner, to_value(node, arguments.parameter(inner), arguments.key(inner)),
+                    Origin::option);
+    }
+  } catch (const toml::parse_error& error) {
+    throw UsageError(key, ": not a valid TOML table (", error.description(),
+                     "); put strings in quotes, or set ", key, ".KEY=VALUE one by one");
   }
-  return std::string(text);
 }
 
 }  // namespace tomoprep

@@ -16,7 +16,7 @@ inline constexpr int kConfigVersion = 1;
 void read_toml(std::string_view text, const std::string& source,
                const std::filesystem::path& folder, Config& config);
 
-/// The value of `KEY=text`: TOML, or else a string.
-Value read_toml_value(std::string_view text, const Parameter& parameter, const std::string& key);
+/// Sets a key, or a table of them, as an option does. `text` is TOML, or else a string.
+void set_from_toml(Arguments& arguments, const std::string& name, std::string_view text);
 
 }  // namespace tomoprep

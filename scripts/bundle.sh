@@ -29,20 +29,31 @@ scripts/build.sh
 staging=$(mktemp --directory)
 trap 'rm -rf "$staging"' EXIT
 root=$staging/tomoprep
-mkdir -p "$root/bin" "$root/lib" "$root/licenses"
+mkdir -p "$root/bin" "$root/lib" "$root/share" "$root/licenses"
 cp "$build"/bin/* "$root/bin"
-cp -r README.md docs "$root"
+cp -r README.md docs scripts/slurm-batch.sh "$root"
 strip "$root"/bin/*
+
+# add FILE FOLDER, with its package's licence.
+add() {
+  local package
+  cp --dereference "$1" "$2"
+  package=$(dpkg-query --search "*/$(basename "$(realpath "$1")")" 2>/dev/null | cut -d: -f1 | head -n 1 || true)
+  if [[ -e /usr/share/doc/$package/copyright ]]; then
+    cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
+  fi
+}
+
+# DCMTK loads its dictionary at run time, unless it was built in.
+dcmtk=$(sed -n 's/^DCMTK_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
+dictionary=$(sed -n 's/^#define DCM_DICT_DEFAULT_PATH "\([^:"]*\).*/\1/p' "$dcmtk/dcmtk/config/osconfig.h")
+[[ -z $dictionary ]] || add "$dictionary" "$root/share/dicom.dic"
 
 # What every host has stays out, since it has to match that host's loader and driver.
 hosts_own='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cuda))\.so'
 mapfile -t libraries < <(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | grep -Ev "$hosts_own" | sort -u)
 for library in "${libraries[@]}"; do
-  cp --dereference "$library" "$root/lib"
-  package=$(dpkg-query --search "*/$(basename "$(realpath "$library")")" 2>/dev/null | cut -d: -f1 | head -n 1 || true)
-  if [[ -e /usr/share/doc/$package/copyright ]]; then
-    cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
-  fi
+  add "$library" "$root/lib"
 done
 # shellcheck disable=SC2016 # The loader expands $ORIGIN.
 patchelf --set-rpath '$ORIGIN/../lib' "$root"/bin/* "$root"/lib/*

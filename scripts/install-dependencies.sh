@@ -3,21 +3,24 @@
 #
 #   scripts/install-dependencies.sh          what the build and the tests need
 #   scripts/install-dependencies.sh lint     what scripts/lint.sh needs
+#   scripts/install-dependencies.sh python   what tests/peers/rtk.sh needs
 #   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
 #   scripts/install-dependencies.sh cluster  what the tests under Slurm and MPI need
 set -euo pipefail
 
 case "${1:-build}" in
   build)
-    packages=(g++ cmake ninja-build pkgconf catch2 libboost-program-options-dev libfftw3-dev
-      libfmt-dev libhdf5-dev libkissfft-dev libopencv-core-dev libopencv-imgproc-dev libpng-dev
-      libtbb-dev libtiff-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev)
+    packages=(g++ cmake ninja-build pkgconf catch2 dicom3tools libboost-program-options-dev
+      libdcmtk-dev libfftw3-dev libfmt-dev libhdf5-dev libkissfft-dev liblzf-dev libopencv-core-dev
+      libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev libtomlplusplus-dev
+      libxxhash-dev nlohmann-json3-dev zlib1g-dev)
     ;;
   lint) packages=(clang-format-19 clang-tidy-19 git python3 python3-venv shellcheck) ;;
+  python) packages=(python3 python3-venv) ;;
   bundle) packages=(binutils patchelf) ;;
-  cluster) packages=(munge openmpi-bin slurmctld slurmd slurm-client) ;;
+  cluster) packages=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
   *)
-    echo "usage: $0 [build|lint|bundle|cluster]" >&2
+    echo "usage: $0 [build|lint|python|bundle|cluster]" >&2
     exit 2
     ;;
 esac

@@ -13,6 +13,7 @@
 #include "data/calibrate/fit_lag.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/order_statistics.hpp"
+#include "pipeline/files/metadata.hpp"
 #include "pipeline/files/report.hpp"
 
 namespace tomoprep::app {
@@ -21,11 +22,19 @@ namespace {
 using calibrate::Average;
 
 /// Gathers the maps, the configuration and the summary, series by series.
+ReadOptions reading_options(const CommandLine& line) {
+  Request request;
+  request.config_file = line.text("config");
+  request.overrides = line.all("set");
+  return calibration_read_options(load_config(request, print_warning));
+}
+
 class Calibrator {
  public:
   explicit Calibrator(const CommandLine& line)
       : line_(line),
         folder_(line.required("output"), line.has("overwrite")),
+        reading_(reading_options(line)),
         dark_(average("dark", line.required("dark"))) {}
 
   void run() {
@@ -61,7 +70,8 @@ class Calibrator {
   }
 
   std::unique_ptr<Stack> open(const Path& path) {
-    auto stack = open_stack({&path, 1}, {}, {}, [&](const std::string& message) { warn(message); });
+    auto stack =
+        open_stack({&path, 1}, reading_, {}, [&](const std::string& message) { warn(message); });
     const StackInfo& info = stack->info();
     if (inputs_.empty()) size_ = info.size;
     if (info.size != size_)
@@ -193,6 +203,7 @@ class Calibrator {
 
   const CommandLine& line_;
   OutputFolder folder_;
+  ReadOptions reading_;
   Config config_;
   Json summary_ = {{"format_version", 1}, {"warnings", Json::array()}};
   std::string text_;
@@ -223,7 +234,10 @@ Command calibrate_command() {
               "off"},
              {"lag-terms", "N", "From 1 to 4. Default: as many as the data supports"},
              {"saturation", "N",
-              "The level at which the detector clips. Default: the top of the integer type"}}}},
+              "The level at which the detector clips. Default: the top of the integer type"}}},
+           {"Raw files",
+            {{"config,c", "FILE", "A configuration, of which input.raw is used"},
+             {"set", "KEY=VALUE", "Override one key, such as input.raw.width=512", true}}}},
       .examples = {"--dark darks/ --flat flats/ -o maps",
                    "--dark d.tif --flat f.tif --linearity 2=low.tif --linearity 8=high.tif --step "
                    "step.tif -o maps"},

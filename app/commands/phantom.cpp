@@ -61,14 +61,18 @@ void simulate(const CommandLine& line) {
   if (const Path list = line.text("bad-pixels"); !list.empty())
     options.defects = parse_pixel_list(read_text_file(list), list, sweep.size);
 
+  const Storage storage =
+      line.has("dicom") ? static_cast<Storage>(1 + line.choice("dicom", {"multiframe", "series"}))
+                        : Storage::tiff;
+
   OutputFolder folder(output, line.has("overwrite"));
   Progress progress(line.has("quiet"));
-  write_phantom(folder, sweep, options, frames, progress);
+  const std::string projections = write_phantom(folder, sweep, options, frames, storage, progress);
   folder.commit();
   if (line.has("quiet")) return;
   const Path at = output;
   print_note("phantom", concat(output, ": ", in_words(sweep.size, sweep.views, sweep.type)));
-  print_note("next", concat("tomoprep run ", (at / "projections.tif").string(), " -c ",
+  print_note("next", concat("tomoprep run ", (at / projections).string(), " -c ",
                             (at / "scan.toml").string(), " -o out.tif"));
 }
 
@@ -85,6 +89,10 @@ Command phantom_command() {
           "Simulate a sweep of a breast with beads, its calibration frames and its ground truth",
       .options =
           {output_options("FOLDER", "Where the files go"),
+           {"Format",
+            {{"dicom", "multiframe|series",
+              "Write the projections as one Breast Projection X-Ray file, or as a Digital "
+              "Mammography file for each view, in place of a TIFF"}}},
            {"Geometry",
             {{"scanner", "NAME",
               concat("One of ", scanner_names(), ", at full size. Default: ", kDefaultScanner,
@@ -107,7 +115,7 @@ Command phantom_command() {
              {"fault", "NAME[=STRENGTH]", concat("Turn on all, or one of: ", join(faults)), true},
              {"collimated-flats", "", "The collimator shadows the flats too"},
              {"calibration-frames", "N", "Darks, and as many flats. Default: 8"}}}},
-      .examples = {"-o scan",
+      .examples = {"-o scan", "-o study --dicom series --uniform --defects 0",
                    "-o scan --scanner hologic-dimensions --set geometry.chest_wall=right",
                    "-o small --size 200x256 --views 9 --no-noise --fault all --fault lag=0.1"},
       .run = simulate};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 namespace tomoprep {
 namespace {
@@ -36,14 +37,41 @@ struct Name {
 
 using Series = std::vector<Name>;
 
-bool is_image(const fs::directory_entry& entry) {
+bool fits_raw(const fs::directory_entry& entry, const RawLayout& layout) {
+  constexpr std::array<std::string_view, 9> kNeverRaw = {".db",  ".ini", ".log",  ".txt", ".csv",
+                                                         ".xml", ".md",  ".json", ".toml"};
+  return std::ranges::count(kNeverRaw, lower_case(entry.path().extension().string())) == 0 &&
+         entry.file_size() > layout.offset &&
+         (entry.file_size() - layout.offset) % (layout.size.pixels() * size_of(layout.type)) == 0;
+}
+
+bool is_image(const fs::directory_entry& entry, const ReadOptions& options) {
   // A file named like an image counts even if it is empty or a dead link: it is a lost frame.
   if (format_named_by(entry.path()) != nullptr) return true;
   try {
-    return entry.is_regular_file() && format_of(entry.path()) != nullptr;
+    return entry.is_regular_file() &&
+           (format_of(entry.path()) != nullptr || (options.raw && fits_raw(entry, *options.raw)));
   } catch (const std::runtime_error&) {
     return true;  // It may be one, and opening it will tell why it cannot be read.
   }
+}
+
+/// The pixels of a MetaImage header, which stands for them.
+bool has_header(const Path& file) {
+  std::error_code absent;
+  return lower_case(file.extension().string()) != ".mhd" &&
+         lower_case(file.extension().string()).ends_with("raw") &&
+         fs::exists(Path(file).replace_extension(".mhd"), absent);
+}
+
+/// Where names have no extension to tell, a file that is numbered like the images is a lost frame.
+void add_lost_frames(std::vector<Path>& images, const std::vector<Path>& others) {
+  std::set<std::string> patterns;
+  for (const Path& image : images) {
+    if (format_named_by(image) == nullptr) patterns.insert(name_pattern(image));
+  }
+  std::ranges::copy_if(others, std::back_inserter(images),
+                       [&](const Path& other) { return patterns.contains(name_pattern(other)); });
 }
 
 /// A hyphen is a minus sign if some of the files have it there and some do not.
@@ -105,12 +133,13 @@ bool names_calibration(const std::string& pattern) {
       kWords, [&](const char* word) { return pattern.find(word) != std::string::npos; });
 }
 
-FolderContents list_folder(const Path& folder, const ReadOptions& /*options*/,
+FolderContents list_folder(const Path& folder, const ReadOptions& options,
                            std::span<const Path> excluded) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
   if (error) throw file_error(folder, "cannot list it: ", error.message());
   FolderContents contents;
+  std::vector<Path> others;
   for (const fs::directory_entry& entry : entries) {
     const Path& path = entry.path();
     const auto is_this = [&](const Path& other) { return is_same_file(path, other); };
@@ -118,18 +147,14 @@ FolderContents list_folder(const Path& folder, const ReadOptions& /*options*/,
       continue;
     if (entry.is_directory(error)) {
       contents.folders.push_back(path);
-    } else if (is_image(entry)) {
-      contents.images.push_back(path);
+    } else if (!has_header(path)) {
+      (is_image(entry, options) ? contents.images : others).push_back(path);
     }
   }
+  add_lost_frames(contents.images, others);
   std::ranges::sort(contents.images);
   std::ranges::sort(contents.folders);
   return contents;
-}
-
-std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
-                              std::span<const Path> excluded, const Warn& warn) {
-  return order_frames(folder, list_folder(folder, options, excluded).images, warn);
 }
 
 std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn) {
@@ -145,13 +170,17 @@ std::vector<Path> order_frames(const Path& folder, std::span<const Path> images,
     (names_calibration(pattern) ? left_out : kept).push_back(std::move(series));
   }
   if (kept.empty()) std::swap(kept, left_out);
-  if (kept.empty()) throw file_error(folder, "holds no image file that tomoprep reads");
+  if (kept.empty()) {
+    throw file_error(folder,
+                     "holds no image file that tomoprep reads; if its files are raw, check ",
+                     "their size against input.raw, or ", kRawRemedy);
+  }
 
   const auto is_series = [](const Series& series) { return series.size() > 1; };
   const bool mixes_calibration = kept.size() > 1 && names_calibration(kept.front().front().pattern);
   if (std::ranges::count_if(kept, is_series) > 1 || mixes_calibration) {
-    throw UsageError(folder.string(), " holds several series (", in_brief(kept),
-                     "); name the files you mean, in order");
+    throw SeveralStacks(folder.string(), " holds several series (", in_brief(kept),
+                        "); name the files you mean, in order");
   }
   if (const auto main = std::ranges::find_if(kept, is_series); main != kept.end()) {
     std::iter_swap(main, kept.begin());

@@ -8,6 +8,12 @@
 
 namespace tomoprep {
 
+/// A folder was to be one stack, and is several.
+class SeveralStacks : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 /// What is directly in a folder, each list in the order of the names.
 struct FolderContents {
   std::vector<Path> images;
@@ -19,13 +25,9 @@ FolderContents list_folder(const Path& folder, const ReadOptions& options,
                            std::span<const Path> excluded);
 
 /// Those of a folder's images that make one stack, in the numeric order of their names. Images that
-/// do not belong to the numbered series are left out with a warning; several series are a
-/// UsageError.
+/// do not belong to the numbered series are left out with a warning; several series throw
+/// SeveralStacks.
 std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn);
-
-/// Both of these in turn.
-std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
-                              std::span<const Path> excluded, const Warn& warn);
 
 /// A file's name without its numbers or an image's extension: the same for all of a series.
 std::string name_pattern(const Path& file);

@@ -7,7 +7,10 @@ namespace tomoprep {
 namespace {
 
 const std::vector<Format>& formats() {
-  static const std::vector<Format> all = {tiff_format(), hdf5_format(), npy_format()};
+  // DICOM comes first, as its preamble may be a TIFF header.
+  static const std::vector<Format> all = {dicom_format(), tiff_format(),      hdf5_format(),
+                                          npy_format(),   metaimage_format(), png_format(),
+                                          raw_format()};
   return all;
 }
 
@@ -59,11 +62,26 @@ const Format* format_named_by(const Path& file) {
       [&](const Format& format) { return std::ranges::count(format.extensions, extension) > 0; });
 }
 
+bool is_dicom(const Path& file) {
+  const Format* format = nullptr;
+  try {
+    format = format_of(file);
+  } catch (const DataError&) {
+    format = nullptr;  // Opening it will tell why it cannot be read.
+  }
+  if (format == nullptr) format = format_named_by(file);
+  return format != nullptr && format->name == dicom_format().name;
+}
+
 std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options) {
   if (const Format* format = format_of(file)) return format->open(file, options);
   if (File::open(file).size() == 0) throw file_error(file, "is empty; copy it again");
-  throw file_error(file, "its content is none of the formats that tomoprep reads: ",
-                   list_formats([](const Format& format) { return format.name; }));
+  const Format* named = format_named_by(file);
+  if (options.raw || (named != nullptr && named->name == raw_format().name))
+    return raw_format().open(file, options);
+  throw file_error(file, "its content is none of the formats that tomoprep reads (",
+                   list_formats([](const Format& format) { return format.name; }), ")",
+                   named == nullptr ? concat("; if it is raw, ", kRawRemedy) : "; copy it again");
 }
 
 void check_output_name(const Path& path, DType type) {

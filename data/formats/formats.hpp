@@ -19,10 +19,13 @@ struct RawLayout {
   std::uint64_t offset = 0;  ///< Of the first frame, in each file.
 };
 
+inline constexpr std::string_view kRawRemedy =
+    "describe it with --set 'input.raw={width=W, height=H, dtype=\"uint16\"}'";
+
 struct ReadOptions {
   std::string dataset{};           ///< Within an HDF5 file. Empty to find it.
   std::optional<RawLayout> raw{};  ///< For files whose content is no other format.
-  std::string series{};            ///< A DICOM Series Number or UID, where a folder has several.
+  std::optional<int> series{};     ///< The DICOM Series Number to take from a folder.
 };
 
 struct Format {
@@ -38,11 +41,18 @@ struct Format {
 Format tiff_format();
 Format hdf5_format();
 Format npy_format();
+Format metaimage_format();
+Format png_format();
+Format dicom_format();
+Format raw_format();
 
 /// By its content. Null if it is none of them.
 const Format* format_of(const Path& file);
 /// By its extension, in any letter case. Null if it is none of them.
 const Format* format_named_by(const Path& file);
+
+/// By its content, or where that is no format's, by its extension. It never throws.
+bool is_dicom(const Path& file);
 
 std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options = {});
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 namespace tomoprep {
@@ -95,7 +96,8 @@ class Table {
   }
 
   std::vector<Line> lines;
-  std::vector<std::string> header;  ///< The last line of words before the numbers.
+  std::vector<std::string> header;   ///< The last line of words before the numbers.
+  std::vector<std::string> columns;  ///< The same, split only where a spreadsheet would.
 
  private:
   void add(int number, std::string text) {
@@ -123,8 +125,10 @@ class Table {
       lines.push_back({number, std::move(text)});
     } else if (lines.empty()) {
       note(text);
-      if (auto names = split(text + remark, " \t[]();|,#%"); !names.empty())
+      if (auto names = split(text + remark, " \t[]();|,#%"); !names.empty()) {
         header = std::move(names);
+        columns = split(text + remark, "\t;|,");
+      }
     }
   }
 
@@ -171,6 +175,51 @@ void drop_remarks(std::vector<Line>& lines) {
   for (Line& line : lines) line.text.resize(end_of_numbers(line));
 }
 
+/// The column that the header calls the angle, if it has a name for each column.
+std::optional<std::size_t> named_column(const Table& table) {
+  const auto is_angle = [](const std::string& name) {
+    return std::ranges::any_of(std::array{"angle", "theta", "tilt"}, [&](const char* word) {
+      return name.find(word) != std::string::npos;
+    });
+  };
+  for (const std::vector<std::string>& names : {table.columns, table.header}) {
+    const auto is_full = [&](const Line& line) { return line.values.size() == names.size(); };
+    if (names.size() > 1 && table.lines.size() > 1 && std::ranges::count_if(names, is_angle) == 1 &&
+        std::ranges::all_of(table.lines, is_full)) {
+      return std::ranges::find_if(names, is_angle) - names.begin();
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether the only column is headed as the views' numbers, as when the angles' cells are empty.
+bool holds_indices_alone(const Table& table) {
+  const auto is_single = [](const Line& line) { return line.values.size() == 1; };
+  constexpr std::array<std::string_view, 4> kNames = {"view", "index", "frame", "projection"};
+  return !table.columns.empty() && std::ranges::count(kNames, trimmed(table.columns.front())) > 0 &&
+         std::ranges::all_of(table.lines, is_single);
+}
+
+std::vector<double> take_angles(const Table& table) {
+  if (holds_indices_alone(table))
+    throw table.error(table.lines.front(), "has a ", table.header.front(), " number but no angle");
+  const std::optional<std::size_t> column = named_column(table);
+  const bool indexed = table.lines.size() > 1 && counts_up(table.lines);
+  std::vector<double> angles;
+  for (const Line& line : table.lines) {
+    if (column) {
+      angles.push_back(line.values[*column]);
+    } else if (line.values.size() > 1 && !indexed && table.lines.size() > 1) {
+      throw table.error(line, "has ", line.values.size(),
+                        " numbers; give one angle a line, after an ",
+                        "index at most, or head each column and call one `angle`");
+    } else {
+      angles.insert(angles.end(), line.values.begin() + (indexed ? 1 : 0), line.values.end());
+    }
+  }
+  return angles;
+}
+
 }  // namespace
 
 AngleList parse_angles(std::string_view text, const Path& source) {
@@ -197,16 +246,7 @@ AngleList parse_angles(std::string_view text, const Path& source) {
                       "with decimal points");
   }
 
-  AngleList list;
-  const bool indexed = table.lines.size() > 1 && counts_up(table.lines);
-  for (const Line& line : table.lines) {
-    if (line.values.size() > 1 && !indexed && table.lines.size() > 1) {
-      throw table.error(line, "has ", line.values.size(),
-                        " numbers; give one angle a line, after an index at most");
-    }
-    list.degrees.insert(list.degrees.end(), line.values.begin() + (indexed ? 1 : 0),
-                        line.values.end());
-  }
+  AngleList list{take_angles(table)};
   const bool in_degrees = table.mentions({"deg", "degree", "degrees"});
   const bool in_radians = !in_degrees && table.mentions({"rad", "radian", "radians"});
   list.has_unit = in_degrees || in_radians;

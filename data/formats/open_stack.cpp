@@ -5,7 +5,9 @@
 #include <mutex>
 #include <utility>
 
+#include "data/formats/dicom/image.hpp"
 #include "data/formats/folder.hpp"
+#include "data/formats/studies.hpp"
 
 namespace tomoprep {
 namespace {
@@ -17,6 +19,7 @@ class Joined final : public Stack {
       : paths_(std::move(files)), options_(std::move(options)) {
     for (const Path& path : paths_) add(path, *open_file(path, options_));
     if (std::cmp_not_equal(info_.angles_deg.size(), info_.frames)) info_.angles_deg.clear();
+    info_.mas.clear();
   }
 
   void read(int frame, std::span<std::byte> samples) override {
@@ -60,6 +63,11 @@ class Joined final : public Stack {
     }
     if (part.type != info_.type) info_.type = DType::float32;
     if (part.top != info_.top) info_.top.reset();
+    info_.angles_have_unit = info_.angles_have_unit && part.angles_have_unit;
+    // What the files do not all say is not known.
+    std::erase_if(info_.statements, [&](const Statement& statement) {
+      return std::ranges::count(part.statements, statement) == 0;
+    });
     info_.set_shape(path, static_cast<std::uint64_t>(info_.frames) + part.frames, part.size.height,
                     part.size.width);
     info_.angles_deg.insert(info_.angles_deg.end(), part.angles_deg.begin(), part.angles_deg.end());
@@ -73,7 +81,59 @@ class Joined final : public Stack {
   std::array<std::pair<std::size_t, std::shared_ptr<Stack>>, 2> open_;
 };
 
+std::string in_brief(const std::vector<FoundStudy>& studies) {
+  constexpr std::size_t kMostShown = 6;
+  std::vector<std::string> words;
+  for (const FoundStudy& study : studies) {
+    if (words.size() == kMostShown)
+      return concat(join(words), " and ", studies.size() - kMostShown, " more");
+    words.push_back(study.name.string() +
+                    (study.series_number ? concat(" (series ", *study.series_number, ')') : ""));
+  }
+  return join(words);
+}
+
+/// The one series under a folder, or else its one sweep: an export has slices and pictures too.
+std::vector<Path> choose_series(const Path& folder, std::vector<FoundStudy> studies,
+                                const Warn& warn) {
+  auto chosen = std::ranges::find_if(studies, &FoundStudy::is_dicom_sweep);
+  if (studies.size() == 1 && studies.front().is_dicom) {
+    chosen = studies.begin();
+  } else if (std::ranges::count_if(studies, &FoundStudy::is_dicom_sweep) != 1) {
+    throw SeveralStacks(folder.string(), " is not one stack: it holds ", in_brief(studies),
+                        "; name the one you mean",
+                        std::ranges::any_of(studies, &FoundStudy::is_dicom)
+                            ? ", add --set input.series=NUMBER"
+                            : "",
+                        ", or use `tomoprep batch`. `tomoprep info` lists them");
+  }
+  const FoundStudy study = std::move(*chosen);
+  studies.erase(chosen);
+  if (!study.problem.empty()) throw DataError(study.problem);
+  for (const std::string& warning : study.warnings) warn(warning);
+  if (!studies.empty())
+    warn(concat(folder.string(), ": left out, as not part of the stack: ", in_brief(studies)));
+  return study.files;
+}
+
 }  // namespace
+
+std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
+                              std::span<const Path> excluded, const Warn& warn) {
+  const std::vector<Path> images = list_folder(folder, options, excluded).images;
+  const auto is_dicom_view = [](const Path& file) {
+    return is_dicom(file) && !names_calibration(name_pattern(file));
+  };
+  if (!std::ranges::all_of(images, is_dicom) && std::ranges::none_of(images, is_dicom_view))
+    return order_frames(folder, images, warn);
+  std::vector<FoundStudy> studies = find_studies(folder, options, excluded, warn);
+  if (!studies.empty()) return choose_series(folder, std::move(studies), warn);
+  if (options.series) {
+    throw UsageError("input.series: ", folder.string(), " has no DICOM series ", *options.series,
+                     "; `tomoprep info` lists those that it has");
+  }
+  return order_frames(folder, {}, warn);
+}
 
 std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
                                   std::span<const Path> excluded, const Warn& warn) {
@@ -86,8 +146,16 @@ std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOption
       files.push_back(input);
     }
   }
-  if (files.size() == 1) return open_file(files.front(), options);
-  return std::make_unique<Joined>(std::move(files), options);
+  std::unique_ptr<Stack> stack;
+  if (files.size() == 1) {
+    stack = open_file(files.front(), options);
+  } else if (std::ranges::all_of(files, is_dicom)) {
+    stack = dicom::open(files);
+  } else {
+    stack = std::make_unique<Joined>(std::move(files), options);
+  }
+  for (const std::string& warning : stack->info().warnings) warn(warning);
+  return stack;
 }
 
 }  // namespace tomoprep

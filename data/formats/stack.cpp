@@ -66,6 +66,16 @@ void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
   });
 }
 
+void take_grey(const Path& path, std::span<const std::byte> colour, std::size_t channels,
+               std::size_t sample_bytes, std::span<std::byte> grey) {
+  for (std::size_t at = 0; at < grey.size(); at += sample_bytes) {
+    const auto pixel = colour.subspan(at * channels, sample_bytes * channels);
+    if (!std::equal(pixel.begin() + sample_bytes, pixel.end(), pixel.begin()))
+      throw file_error(path, "is a colour image whose channels differ; projections have one");
+    std::copy_n(pixel.begin(), sample_bytes, &grey[at]);
+  }
+}
+
 void StackWriter::write(int view, std::span<const std::byte> frame) {
   if (frame.size() != frame_bytes_ || written_.at(view)) {
     throw std::logic_error(concat("frame ", view, " has another size, or is written twice"));

@@ -39,6 +39,7 @@ struct StackInfo {
   std::vector<double> mas;  ///< One per frame, or none.
   std::vector<Statement> statements;
   std::vector<std::string> warnings;
+  std::string refusal;      ///< Why it can be described but not processed, naming the file.
   std::vector<Path> files;  ///< All that the pixels come from.
 
   /// Sets the shape from a header's numbers. Throws DataError if it is empty or over the limits.
@@ -78,6 +79,11 @@ class Stack {
 
   StackInfo info_;
 };
+
+/// Fills `grey` with the first of each pixel's `channels` samples, which have `sample_bytes` each.
+/// Throws DataError, naming `path`, where a pixel's samples differ.
+void take_grey(const Path& path, std::span<const std::byte> colour, std::size_t channels,
+               std::size_t sample_bytes, std::span<std::byte> grey);
 
 /// What an output holds.
 struct OutputInfo {

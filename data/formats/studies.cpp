@@ -1,9 +1,11 @@
 #include "data/formats/studies.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
+#include "data/formats/dicom/series.hpp"
 #include "data/formats/folder.hpp"
 
 namespace tomoprep {
@@ -34,6 +36,7 @@ class Search {
     } else {
       walk();
     }
+    for (dicom::Series& series : dicom::group_series(dicom_files_)) add_series(std::move(series));
     // A file that another one links to is part of that one's study.
     std::erase_if(found_, [&](const Candidate& candidate) {
       const std::vector<Path>& files = candidate.study.files;
@@ -74,7 +77,43 @@ class Search {
     return contents.folders;
   }
 
-  void add_images(const Path& folder, const std::vector<Path>& images) {
+  /// Moves DICOM files, and the lost frames among them, aside: a series may span folders.
+  void set_dicom_aside(std::vector<Path>& images) {
+    std::set<std::string> patterns;
+    const auto move_aside = [&](const auto& is) {
+      const auto moved = std::ranges::stable_partition(images, std::not_fn(is));
+      for (const Path& file : moved) patterns.insert(name_pattern(dicom_files_.emplace_back(file)));
+      images.erase(moved.begin(), moved.end());
+    };
+    move_aside([](const Path& file) { return is_dicom(file); });
+    move_aside([&](const Path& file) {
+      return format_named_by(file) == nullptr && patterns.contains(name_pattern(file));
+    });
+  }
+
+  void add_series(dicom::Series series) {
+    if (options_.series && series.number != options_.series) return;
+    if (series.is_one_file || series.files.front() == root_) {
+      add_file(series.files.front(), series.problem);
+    } else {
+      Path folder = series.files.front().parent_path();
+      for (const Path& file : series.files) {
+        while (*file.lexically_relative(folder).begin() == "..") folder = folder.parent_path();
+      }
+      found_.push_back({{name_of(folder), series.files, series.problem}, ""});
+    }
+    auto& [study, suffix] = found_.back();
+    if (series.number) suffix = concat('_', *series.number);
+    study.warnings = std::move(series.warnings);
+    study.is_dicom = true;
+    study.is_dicom_sweep = series.is_sweep;
+    study.series_number = series.number;
+  }
+
+  void add_images(const Path& folder, std::vector<Path> images) {
+    const std::size_t count = images.size();
+    set_dicom_aside(images);
+    const bool has_dicom = images.size() < count;
     std::vector<Path> singles;
     std::set<std::string> patterns;
     std::vector<std::pair<Path, std::string>> unreadable;
@@ -98,10 +137,13 @@ class Search {
       patterns.contains(name_pattern(image)) ? singles.push_back(image) : add_file(image, problem);
     }
     if (singles.empty()) return;
-    if (std::ranges::all_of(patterns, names_calibration) &&
-        (found_.size() > before || patterns.size() > 1)) {
+    const bool has_others = has_dicom || found_.size() > before;
+    const bool is_picture =
+        singles.size() == 1 && lower_case(singles[0].extension().string()) == ".png";
+    if ((has_others && is_picture) ||
+        (std::ranges::all_of(patterns, names_calibration) && (has_others || patterns.size() > 1))) {
       return warn_(concat(folder.string(), ": ", counted(singles.size(), "image"), " such as ",
-                          singles.front().filename().string(), " left out, as calibration"));
+                          singles.front().filename().string(), " left out, as no study"));
     }
     add_singles(folder, singles);
   }
@@ -127,8 +169,9 @@ class Search {
 
   /// The root goes by its own name.
   [[nodiscard]] Path name_of(const Path& path) const {
-    if (path != root_) return path.lexically_relative(root_);
-    const Path own = identity(root_).filename();
+    if (Path inner = path.lexically_relative(root_); inner != ".") return inner;
+    Path own = std::filesystem::absolute(root_).lexically_normal();
+    own = (own.has_filename() ? own : own.parent_path()).filename();
     return own.empty() ? "root" : own;
   }
 
@@ -138,6 +181,7 @@ class Search {
   const Warn& warn_;
   std::vector<Candidate> found_;
   std::set<Path> parts_;
+  std::vector<Path> dicom_files_;
 };
 
 /// Studies that would share a name add their suffixes, and where that is not enough, a count.

@@ -20,6 +20,9 @@ struct FoundStudy {
   std::string problem{};
   /// About the choice of `files`. Opening them will not repeat these.
   std::vector<std::string> warnings{};
+  bool is_dicom = false;
+  bool is_dicom_sweep = false;  ///< Whether it has several projections For Processing.
+  std::optional<int> series_number{};
 };
 
 /// All studies under `root`, which may be one itself, in the order of their names.

@@ -12,7 +12,7 @@ constexpr std::array kScanners = {
     Scanner{"hologic-dimensions", {1664, 2048}, 0.14, 15, 15, 700, 0, 4.2},
     Scanner{"siemens-inspiration", {2816, 3584}, 0.085, 25, 50, 650, 50, 0},
     Scanner{"ge-essential", {2394, 3062}, 0.1, 9, 25, 660, 40, 0},
-    Scanner{"victre", {1500, 3000}, 0.085, 25, 50, 650, 50, 0},
+    Scanner{"victre", {1500, 3000}, 0.085, 25, 50, 650, 50, 0, 400},
 };
 
 std::vector<std::string> names() {
@@ -34,11 +34,17 @@ void Scanner::apply(Arguments& settings, Size frames) const {
   set("geometry.pivot_height_mm", pivot_height_mm);
   set("geometry.angles_deg", Spacing{-arc_deg / 2, arc_deg / 2}.values(views));
   if (detector_arc_deg != 0) {
-    set("geometry.detector_angles_deg",
-        Spacing{-detector_arc_deg / 2, detector_arc_deg / 2}.values(views));
+    std::vector<double> tilts = Spacing{-detector_arc_deg / 2, detector_arc_deg / 2}.values(views);
+    // The detector follows the source, whichever way a header says that it went.
+    const auto* angles = std::get_if<std::vector<double>>(&settings.value("geometry.angles_deg"));
+    if (settings.origin("geometry.angles_deg") == Origin::file && angles != nullptr &&
+        angles->front() > angles->back()) {
+      std::ranges::reverse(tilts);
+    }
+    set("geometry.detector_angles_deg", tilts);
   }
-  if (frames == size) set("geometry.sweep_axis", "y");
-  if (frames == Size{size.height, size.width}) set("geometry.sweep_axis", "x");
+  if (frames == size || frames == Size{size.height, size.width})
+    set("geometry.sweep_axis", frames == size ? "y" : "x");
 
   if (!settings.has("geometry.sweep_axis")) {
     throw UsageError("the scanner ", name, " has frames of ", size, " but these are ", frames,

@@ -20,6 +20,7 @@ struct Scanner {
   double source_to_detector_mm;
   double pivot_height_mm;
   double detector_arc_deg;
+  double dicom_pedestal = 0;  ///< The dark level of its DICOM files, where that is known.
 
   /// Adds the scanner's geometry for frames of `frames` to `settings`, under all that they hold.
   /// Throws UsageError where they lack what the scanner cannot tell.

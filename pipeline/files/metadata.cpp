@@ -19,16 +19,53 @@ void add_angles(const StackInfo& stack, Arguments& settings, const Warn& warn) {
   settings.set("geometry.angles_deg", stack.angles_deg, Origin::file);
 }
 
+void add_statement(const Statement& statement, Arguments& settings, const Warn& warn) {
+  const Origin origin = statement.is_guess ? Origin::assumed : Origin::file;
+  settings.set(statement.key, statement.value, origin);
+  if (!statement.warning.empty() && settings.origin(statement.key) == origin)
+    warn(statement.warning);
+}
+
+void add_exposures(const StackInfo& stack, std::vector<StageConfig>& stages) {
+  for (StageConfig& stage : stages) {
+    if (!stack.mas.empty() && stage.info->type == "normalize" &&
+        stage.arguments.text("method") == "exposure") {
+      stage.arguments.set("mas", stack.mas, Origin::file);
+    }
+  }
+}
+
+void add_scanner(const Scanner& scanner, const StackInfo& stack, Arguments& settings) {
+  scanner.apply(settings, stack.size);
+  if (scanner.dicom_pedestal != 0 && stack.format == dicom_format().name)
+    settings.set("calibration.dark", scanner.dicom_pedestal, Origin::scanner);
+}
+
 }  // namespace
 
 ReadOptions read_options(const Config& config) {
   const Arguments& settings = config.settings;
   ReadOptions options = calibration_read_options(config);
   if (settings.has("input.dataset")) options.dataset = settings.text("input.dataset");
+  if (settings.has("input.series")) options.series = settings.integer("input.series");
   return options;
 }
 
-ReadOptions calibration_read_options(const Config& /*config*/) { return {}; }
+ReadOptions calibration_read_options(const Config& config) {
+  const Arguments& settings = config.settings;
+  const auto is_raw_key = [&](const Parameter& parameter) {
+    return parameter.name.starts_with("input.raw.") && settings.has(parameter.name);
+  };
+  if (std::ranges::none_of(settings.parameters(), is_raw_key)) return {};
+  RawLayout layout;
+  layout.size = {settings.integer("input.raw.width"), settings.integer("input.raw.height")};
+  layout.type = settings.choice<DType>("input.raw.dtype");
+  layout.big_endian =
+      settings.has("input.raw.byte_order") && settings.text("input.raw.byte_order") == "big";
+  if (settings.has("input.raw.offset"))
+    layout.offset = static_cast<std::uint64_t>(settings.number("input.raw.offset"));
+  return {.raw = layout};
+}
 
 std::vector<Path> named_files(const Config& config) {
   std::vector<Path> paths;
@@ -46,12 +83,16 @@ std::vector<Path> named_files(const Config& config) {
 
 void add_metadata(const Request& request, const StackInfo& stack, Config& config,
                   const Warn& warn) {
+  const bool only_describes = request.output.empty() && config.stages.empty();
+  if (!stack.refusal.empty() && !only_describes) throw DataError(stack.refusal);
   Arguments& settings = config.settings;
   if (stack.top) settings.set("input.saturation", *stack.top, Origin::file);
   add_angles(stack, settings, warn);
+  for (const Statement& statement : stack.statements) add_statement(statement, settings, warn);
+  add_exposures(stack, config.stages);
   if (request.inputs.size() == 1)
     read_report(report_path(request.inputs.front()), stack, settings, warn);
-  if (!request.scanner.empty()) find_scanner(request.scanner).apply(settings, stack.size);
+  if (!request.scanner.empty()) add_scanner(find_scanner(request.scanner), stack, settings);
 }
 
 OutputInfo output_info(const Sweep& output) {

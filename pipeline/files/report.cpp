@@ -31,9 +31,9 @@ Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
   for (const Parameter& parameter : arguments.parameters()) {
     const std::string& name = parameter.name;
     if (!arguments.has(name)) continue;
-    const std::size_t dot = name.find('.');
-    (dot == std::string::npos ? json[name] : json[name.substr(0, dot)][name.substr(dot + 1)]) =
-        to_json(arguments.value(name));
+    std::string pointer = '/' + name;
+    std::ranges::replace(pointer, '.', '/');
+    json[Json::json_pointer(pointer)] = to_json(arguments.value(name));
   }
   return json;
 }

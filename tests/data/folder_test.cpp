@@ -68,7 +68,8 @@ TEST_CASE("calibration and strays are never mixed into the stack in silence") {
   CHECK_FAILS(UsageError, "several series", list({"a1.tif", "a2.tif", "b1.tif", "b2.tif"}));
   CHECK_FAILS(UsageError, "several series", list({"dark.tif", "flat1.tif", "flat2.tif"}));
   CHECK_FAILS(UsageError, "the same number", list({"a1.tif", "a01.tif"}));
-  CHECK_FAILS(DataError, "no image", list({}));
+  CHECK_FAILS(SeveralStacks, "it holds sub/p7", list({}));
+  CHECK_FAILS(DataError, "no image", load(Scratch().path()));
 }
 
 TEST_CASE("files of several pages and types join into one stack") {

@@ -1,3 +1,6 @@
+#include <png.h>
+#include <zlib.h>
+
 #include <cmath>
 #include <future>
 
@@ -14,10 +17,40 @@ std::string npy(const std::string& header, const std::string& data) {
   return concat("\x93NUMPY\x01", '\0', static_cast<char>(header.size()), '\0', header, data);
 }
 
+std::string deflated(const std::string& bytes) {
+  uLongf length = compressBound(bytes.size());
+  std::string packed(length, '\0');
+  REQUIRE(compress(reinterpret_cast<Bytef*>(packed.data()), &length,
+                   reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == Z_OK);
+  return packed.substr(0, length);
+}
+
+/// Of one row.
+template <class T>
+void save_png(const Path& path, png_uint_32 format, const std::vector<T>& samples) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = samples.size() / PNG_IMAGE_PIXEL_CHANNELS(format);
+  image.height = 1;
+  image.format = format;
+  REQUIRE(png_image_write_to_file(&image, path.c_str(), 0, samples.data(), 0, nullptr) != 0);
+}
+
+/// How many of a file's shorter copies are not refused by name.
+std::size_t misread_cuts(const Path& path) {
+  const std::string bytes = load_bytes(path);
+  std::size_t misread = 0;
+  for (std::size_t length = 0; length < bytes.size(); length += bytes.size() > 2000 ? 37 : 1) {
+    save_bytes(path, bytes.substr(0, length));
+    misread += has(message_of<DataError>([&] { load(path); }), path.filename()) ? 0 : 1;
+  }
+  return misread;
+}
+
 }  // namespace
 
 TEST_CASE("each format reads back what it wrote") {
-  const std::string name = GENERATE("a.tif", "a.H5", "a.npy");
+  const std::string name = GENERATE("a.tif", "a.H5", "a.npy", "a.mha");
   const DType type = GENERATE(DType::uint8, DType::uint16, DType::int16, DType::float32);
   const Size size = GENERATE(Size{1, 1}, Size{13, 7});
   const Scratch folder;
@@ -30,7 +63,7 @@ TEST_CASE("each format reads back what it wrote") {
 }
 
 TEST_CASE("frames are written and read in any order from several threads") {
-  const std::string name = GENERATE("a.tif", "a.h5", "a.npy", "series/");
+  const std::string name = GENERATE("a.tif", "a.h5", "a.npy", "a.mha", "series/");
   const Scratch folder;
   const Frames frames = random_frames({33, 20}, 24, 0, 1);
   const auto backwards_in_threads = [&](const std::function<void(int)>& work) {
@@ -58,20 +91,79 @@ TEST_CASE("half-precision frames are written as they are") {
   create_stack(path, path, {{2, 1}, 1, DType::float16})->write(0, std::as_bytes(std::span(halves)));
   CHECK(open_file(path)->info().type == DType::float16);
   CHECK(load(path)[0].pixels == std::vector<float>{1, -2.5F});
+  CHECK_FAILS(UsageError, "MetaImage, which cannot hold a stack of float16",
+              check_output_name("a.mha", DType::float16));
 }
 
 TEST_CASE("a file cut short anywhere is an error that names it and never a shorter stack") {
-  const std::string name = GENERATE("a.tif", "a.h5", "a.npy");
+  const std::string name = GENERATE("a.tif", "a.h5", "a.npy", "a.mha");
   const Scratch folder;
   const Frames frames = random_frames({6, 5}, 3, 0, 1);
   save(folder / name, frames);
-  const std::string bytes = load_bytes(folder / name);
-  std::size_t misread = 0;
-  for (std::size_t length = 0; length < bytes.size(); length += name == "a.h5" ? 37 : 1) {
-    save_bytes(folder / name, bytes.substr(0, length));
-    misread += has(message_of<DataError>([&] { load(folder / name); }), name) ? 0 : 1;
+  CHECK(misread_cuts(folder / name) == 0);
+}
+
+TEST_CASE("MetaImage reads wherever its pixels are") {
+  const Scratch folder;
+  const std::string head =
+      "NDims = 3\r\nDimSize = 1 1 2\r\nElementType = MET_SHORT\r\nElementSpacing = 0.1 0.2 5\r\n"
+      "ElementByteOrderMSB = True\r\n";
+  const std::string pixels = "\x01\x02\xff\xfe";
+  save_bytes(folder / "p 1.raw", "junk" + pixels);
+  save_bytes(folder / "p.zraw", deflated(pixels));
+  save_bytes(folder / "v08", pixels.substr(0, 2));
+  save_bytes(folder / "v10", pixels.substr(2));
+  for (const std::string& rest : std::vector<std::string>{
+           "ElementDataFile = LOCAL\r\n" + pixels, "HeaderSize = 4\nElementDataFile = p 1.raw\n",
+           "HeaderSize = -1\nElementDataFile = p 1.raw",
+           "CompressedData = True\nElementDataFile = p.zraw\n",
+           "ElementDataFile = LIST\nv08\nv10\n", "ElementDataFile = v%02d 8 10 2\n",
+           "ElementNumberOfChannels = 2\nElementDataFile = LOCAL\n\x01\x02\x01\x02\xff\xfe\xff\xfe",
+           "CompressedData = True\nElementDataFile = LOCAL\n" + deflated(pixels)}) {
+    CAPTURE(rest);
+    save_bytes(folder / "a.mhd", head + rest);
+    CHECK((load(folder / "a.mhd") == Frames{Frame({1, 1}, 258), Frame({1, 1}, -2)}));
+    CHECK((open_file(folder / "a.mhd")->info().statements.at(0).value ==
+           Value(std::vector{0.1, 0.2})));
   }
-  CHECK(misread == 0);
+  CHECK(misread_cuts(folder / "a.mhd") == 0);
+
+  for (const Texts& row : std::vector<Texts>{
+           {"ElementDataFile = gone.raw\n", "gone.raw, which is missing"},
+           {"ElementDataFile = v08\n", "v08: is cut short"},
+           {"BinaryData = False\nElementDataFile = LOCAL\n1 2 3", "BinaryData"},
+           {"DimSize = 30000 30000 900\nCompressedData = True\nElementDataFile = p.zraw\n",
+            "cut short"},
+           {"DimSize = 1 1 3\nCompressedData = True\nElementDataFile = p.zraw\n", "fewer pixels"},
+           {"ElementNumberOfChannels = 2\nElementDataFile = LOCAL\n12345678", "channels differ"}}) {
+    save_bytes(folder / "a.mhd", head + row.first);
+    CHECK_FAILS(DataError, row.second, load(folder / "a.mhd"));
+  }
+}
+
+TEST_CASE("a compressed stream serves frames in any order") {
+  const Scratch folder;
+  std::string pixels;
+  for (char value = 0; value < 100; ++value) pixels += value;
+  save_bytes(folder / "a",
+             "NDims = 3\nDimSize = 1 1 100\nElementType = MET_UCHAR\nCompressedData = "
+             "True\nElementDataFile = LOCAL\n" +
+                 deflated(pixels));
+  const auto stack = open_file(folder / "a");
+  for (const int frame : {50, 99, 0, 17, 15, 64})
+    CHECK(stack->read_frame(frame).pixels[0] == frame);
+}
+
+TEST_CASE("PNG reads as stored and in colour only if its channels are equal") {
+  const Scratch folder;
+  const Path path = folder / "a.png";
+  save_png<std::uint16_t>(path, PNG_FORMAT_LINEAR_Y, {1, 258, 65535});
+  CHECK(load(path)[0].pixels == std::vector<float>{1, 258, 65535});
+  CHECK(misread_cuts(path) == 0);
+  save_png<std::uint8_t>(path, PNG_FORMAT_RGBA, {7, 7, 7, 100, 200, 200, 200, 255});
+  CHECK(load(path)[0].pixels == std::vector<float>{7, 200});
+  save_png<std::uint8_t>(path, PNG_FORMAT_RGB, {7, 7, 8});
+  CHECK_FAILS(DataError, "channels differ", load(path));
 }
 
 TEST_CASE("NPY reads in either byte order and in Fortran order") {
@@ -111,11 +203,10 @@ TEST_CASE("a hash is that of xxh128sum") {
   CHECK(hash_file(folder / "a") == "72cdd349f0822318992858186c1e2e2a");
 }
 
-TEST_CASE("the public TIFF and NPY samples read as other libraries read them", "[data]") {
+TEST_CASE("all public samples read as other libraries read them", "[data]") {
   const nlohmann::json samples = load_json(public_data() / "formats/expected.json");
   int checked = 0;
   for (const auto& sample : samples.items()) {
-    if (format_named_by(sample.key()) == nullptr) continue;
     CAPTURE(sample.key());
     const Frames frames = load(public_data() / "formats" / sample.key());
     double sum = 0;
@@ -134,7 +225,7 @@ TEST_CASE("the public TIFF and NPY samples read as other libraries read them", "
     CHECK(std::abs(weighted - expected["weighted_sum"].get<double>()) <= 1e-9 * std::abs(weighted));
     ++checked;
   }
-  CHECK(checked >= 40);
+  CHECK(checked >= 64);
 }
 
 }  // namespace tomoprep::test

@@ -1,5 +1,6 @@
 #include <hdf5.h>
 #include <cmath>
+#include <numeric>
 
 #include "data/formats/hdf5/handle.hpp"
 #include "tests/support/catch.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 using hdf5::Id;
 
-/// A file under construction, whose datasets are float64.
+/// A file under construction, whose datasets are float64 unless a type is given.
 class Maker {
  public:
   explicit Maker(const Path& path)
@@ -20,9 +21,9 @@ class Maker {
   }
 
   Id add(const char* name, std::vector<hsize_t> shape, const std::vector<double>& values,
-         hid_t creation = H5P_DEFAULT) {
+         hid_t creation = H5P_DEFAULT, hid_t type = H5T_IEEE_F64BE) {
     const Id space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-    Id dataset(H5Dcreate2(*file_, name, H5T_IEEE_F64BE, *space, *links_, creation, H5P_DEFAULT));
+    Id dataset(H5Dcreate2(*file_, name, type, *space, *links_, creation, H5P_DEFAULT));
     REQUIRE(dataset);
     if (!values.empty())
       H5Dwrite(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
@@ -137,6 +138,40 @@ TEST_CASE("chunks that span several frames read in order") {
   H5Pset_filter(*creation, 511, H5Z_FLAG_OPTIONAL, 0, nullptr);
   Maker(folder / "b.h5").add("stack", {4, 1, 2}, {}, *creation);
   CHECK_FAILS(DataError, "the filter 511", open_file(folder / "b.h5"));
+}
+
+TEST_CASE("shuffled and deflated chunks that overhang the frame read in place") {
+  const Scratch folder;
+  const std::vector<hsize_t> chunk = {1, 2, 3};
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_chunk(*creation, 3, chunk.data());
+  H5Pset_shuffle(*creation);
+  H5Pset_deflate(*creation, 1);
+  std::vector<double> values(2 * 5 * 7);
+  std::iota(values.begin(), values.end(), 250);
+  Maker(folder / "a.h5").add("stack", {2, 5, 7}, values, *creation, H5T_STD_U16LE);
+  CHECK(load(folder / "a.h5").at(1).pixels == Values(values.begin() + 35, values.end()));
+}
+
+TEST_CASE("LZF reads and a chunk that was never written is an error") {
+  const Scratch folder;
+  const std::vector<hsize_t> chunk = {1, 1, 1};
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_chunk(*creation, 3, chunk.data());
+  H5Pset_filter(*creation, 32000, H5Z_FLAG_OPTIONAL, 0, nullptr);
+  // A run of 8 literal bytes: 2.0, which HDF5 itself decodes only if it is big-endian.
+  const bool big_endian = GENERATE(false, true);
+  std::array<unsigned char, 9> packed = {7};
+  packed.at(big_endian ? 1 : 8) = 0x40;
+  const std::array<hsize_t, 3> start{};
+  for (const hsize_t frames : {1, 2}) {
+    Maker file(folder / concat(frames, ".h5"));
+    REQUIRE(H5Dwrite_chunk(*file.add("stack", {frames, 1, 1}, {}, *creation,
+                                     big_endian ? H5T_IEEE_F64BE : H5T_IEEE_F64LE),
+                           H5P_DEFAULT, 0, start.data(), packed.size(), packed.data()) >= 0);
+  }
+  CHECK(values_of(open_file(folder / "1.h5")) == Values{2});
+  CHECK_FAILS(DataError, "only 1 of the 2 chunks", open_file(folder / "2.h5"));
 }
 
 }  // namespace tomoprep::test

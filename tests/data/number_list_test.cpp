@@ -16,6 +16,7 @@ TEST_CASE("an angle list reads the same however it was saved") {
       "angle,note\n-10.5,fine\n0,not checked\n12.25,fine\n", "[-10.5, 0, 1.225e1]", "-10,5;0;12,25",
       "1;-10,5\n2;0,0\n3;12,25\n", "-10,5\n0\n12,25\n", "\u221210.5\u00b0\n0\u00b0\n12.25\u00b0\n",
       "-10.5 deg\n0 deg\n12.25 deg\n", "\"-10,5\"\n\"0\"\n\"12,25\"\n",
+      "angle (deg),view\n-10.5,1\n0,2\n12.25,3\n", "n mAs theta\n7 2 -10.5\n8 2 0\n9 2 12.25\n",
       "-10.5,,\n0,,\n12.25,,\n,,\n", "-10.5\xb0\n0\xb0\n12.25\xb0");
   CAPTURE(text);
   const Scratch folder;
@@ -46,6 +47,7 @@ TEST_CASE("an angle list that is unclear is refused with its line") {
   CHECK_FAILS(DataError, "decimal comma", parse_angles("0,5\n1,5\n2,5\n", "a"));
   CHECK_FAILS(DataError, "line 1: '(12.5)' may be a negative", parse_angles("(12.5)\n0\n", "a"));
   CHECK_FAILS(DataError, "line 2: 'na'", parse_angles("1,5.5\n2,NA\n", "a"));
+  CHECK_FAILS(DataError, "a view number but no angle", parse_angles("view,angle\n1,\n2,\n", "a"));
   CHECK_FAILS(DataError, "no angles", parse_angles("title\n", "a"));
 }
 

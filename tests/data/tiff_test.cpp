@@ -1,5 +1,6 @@
 #include <tiffio.h>
 #include <functional>
+#include <future>
 
 #include "data/formats/formats.hpp"
 #include "tests/support/catch.hpp"
@@ -44,6 +45,19 @@ TEST_CASE("a colour TIFF reads only if its channels are equal") {
   CHECK_FAILS(DataError, "channels differ", load(folder / "a"));
 }
 
+TEST_CASE("compressed pages decode in several threads at once") {
+  const Scratch folder;
+  std::vector<Page> pages(
+      16, {"", 1, [](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_LZW); }});
+  for (std::size_t i = 0; i < pages.size(); ++i) pages[i].bytes.assign(20000, static_cast<char>(i));
+  write_tiff(folder / "a", pages);
+  const auto stack = open_file(folder / "a");
+  std::vector<std::future<Frame>> frames(pages.size());
+  for (int i = 0; i < std::ssize(frames); ++i)
+    frames[i] = std::async(std::launch::async, [&, i] { return stack->read_frame(i); });
+  for (int i = 0; i < std::ssize(frames); ++i) CHECK((frames[i].get() == Frame({20000, 1}, i)));
+}
+
 TEST_CASE("a TIFF's thumbnail is no frame and any other odd page is an error") {
   const Scratch folder;
   write_tiff(folder / "a",
@@ -56,7 +70,7 @@ TEST_CASE("a TIFF's thumbnail is no frame and any other odd page is an error") {
   CHECK_FAILS(DataError, "page 2 is 1 x 1 uint8 but the first is 2 x 1", load(folder / "a"));
 }
 
-TEST_CASE("an ImageJ stack with one directory has the frames that it announces") {
+TEST_CASE("a stack with one directory has the frames that it announces") {
   const Scratch folder;
   const auto write = [&](const char* description) {
     write_tiff(folder / "a", {{"\1\2\3\4\5\6", 1, [&](TIFF* tiff) {
@@ -65,6 +79,8 @@ TEST_CASE("an ImageJ stack with one directory has the frames that it announces")
                                }}});
   };
   write("ImageJ=1.54\nimages=3\nslices=3\n");
+  CHECK(load(folder / "a").at(2).pixels == std::vector<float>{5, 6});
+  write(R"({"shape": [3, 1, 2], "truncated": true})");
   CHECK(load(folder / "a").at(2).pixels == std::vector<float>{5, 6});
   write("ImageJ=1.54\nimages=3000\n");
   CHECK_FAILS(DataError, "cut short", load(folder / "a"));

@@ -5,6 +5,8 @@
 #include <deque>
 #include <set>
 
+#include "data/formats/hdf5/chunks.hpp"
+
 namespace tomoprep::hdf5 {
 namespace {
 
@@ -146,7 +148,7 @@ void check_filters(const Id& creation, const Path& path) {
     std::array<char, 128> name{};
     const H5Z_filter_t filter =
         H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
-    if (H5Zfilter_avail(filter) <= 0) {
+    if (!load_filter(filter)) {
       throw file_error(path, "is compressed with the filter ", filter, " (", name.data(),
                        "), which is not installed; install its HDF5 plugin, or name the plugin's ",
                        "folder in HDF5_PLUGIN_PATH");

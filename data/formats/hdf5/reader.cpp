@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "data/formats/frame_groups.hpp"
+#include "data/formats/hdf5/chunks.hpp"
 #include "data/formats/hdf5/contents.hpp"
 
 namespace tomoprep::hdf5 {
@@ -43,6 +44,24 @@ hsize_t frames_in_chunk(const Id& dataset) {
   return is_chunked && H5Pget_chunk(*creation, 3, chunk.data()) == 3 ? chunk[0] : 1;
 }
 
+/// HDF5 reads what was never written as zeros, which an aborted scan would pass for dark frames.
+void check_written(const Id& dataset, const Path& path) {
+  const Id creation(H5Dget_create_plist(*dataset));
+  const std::vector<hsize_t> shape = shape_of(dataset);
+  std::vector<hsize_t> chunk = shape;
+  hsize_t written = H5Dget_storage_size(*dataset) > 0 ? 1 : 0;
+  if (H5Pget_layout(*creation) == H5D_VIRTUAL) return;
+  if (H5Pget_layout(*creation) == H5D_CHUNKED) {
+    H5Pget_chunk(*creation, static_cast<int>(chunk.size()), chunk.data());
+    if (H5Dget_num_chunks(*dataset, *Id(H5Dget_space(*dataset)), &written) < 0) return;
+  }
+  hsize_t needed = 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) needed *= (shape[i] + chunk[i] - 1) / chunk[i];
+  if (written >= needed) return;
+  throw file_error(path, "only ", written, " of the ", counted(needed, "chunk"),
+                   " of its frames were ever written; the scan or the copy was interrupted");
+}
+
 /// Some of the frames of one dataset.
 class Frames : public Stack {
  public:
@@ -59,6 +78,7 @@ class Frames : public Stack {
     info_.set_shape(path, shape[0], shape[1], shape[2]);
     info_.type = stored_type(dataset_, path);
     info_.files = check_storage(dataset_, path);
+    check_written(dataset_, path);
     if (info_.files.front() != path) info_.files.insert(info_.files.begin(), path);
     if (!keys.empty() && keys.size() != shape[0]) {
       throw file_error(path, "has ", counted(keys.size(), "image key"), " for ",
@@ -70,18 +90,19 @@ class Frames : public Stack {
     if (indices_.empty()) throw file_error(path, "its image_key marks no frame as a projection");
     info_.frames = static_cast<int>(indices_.size());
     frames_in_chunk_ = frames_in_chunk(dataset_);
+    if (H5Tequal(*Id(H5Dget_type(*dataset_)), *sample_type(info_.type)) <= 0) return;
+    chunks_ = Chunks::of(dataset_, info_);
     // Values that lie in one piece, as they do in memory, are read without HDF5 and its lock.
     offset_ = H5Dget_offset(*dataset_);
-    if (offset_ != HADDR_UNDEF && H5Dget_storage_size(*dataset_) > 0 &&
-        H5Tequal(*Id(H5Dget_type(*dataset_)), *sample_type(info_.type)) > 0) {
-      plain_.emplace(File::open(file_of(dataset_)));
-    }
+    if (offset_ != HADDR_UNDEF) plain_.emplace(File::open(file_of(dataset_)));
   }
 
   void read(int frame, std::span<std::byte> samples) override {
     const hsize_t index = indices_.at(frame);
     if (plain_)
       return read_plain(*plain_, offset_ + (index * info_.stored_bytes()), false, samples);
+    if (const auto& chunks = chunks_)
+      return read_converted(samples, [&](std::span<std::byte> to) { chunks->read(index, to); });
     // A chunk is decoded whole, so its other frames are kept for the next calls.
     groups_.read(index, indices_.back() + 1, frames_in_chunk_, samples,
                  [&](hsize_t first, std::span<std::byte> group) {
@@ -112,6 +133,7 @@ class Frames : public Stack {
 
   hsize_t frames_in_chunk_ = 1;
   FrameGroups groups_;
+  std::optional<Chunks> chunks_;
   std::optional<File> plain_;
   haddr_t offset_ = HADDR_UNDEF;
 };

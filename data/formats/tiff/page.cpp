@@ -30,6 +30,8 @@ Page::Page(const Handle& tiff)
   shape.set_shape(tiff.path(), 1, tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
                   tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH));
   size = shape.size;
+  if (tiff.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1)
+    throw file_error(tiff.path(), "has a volume in one page; save it with a page for each frame");
   type = sample_type(tiff, bits);
   samples_ = tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   planar_ = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;

@@ -8,18 +8,24 @@
 namespace tomoprep::tiff {
 namespace {
 
-/// The number of frames that an ImageJ description announces, or 0.
-std::uint64_t imagej_frames(const Handle& tiff) {
+std::uint64_t number_after(std::string_view text, std::string_view key) {
+  std::uint64_t number = 0;
+  if (const std::size_t at = text.find(key); at != std::string_view::npos)
+    std::from_chars(std::to_address(text.begin()) + at + key.size(), std::to_address(text.end()),
+                    number);
+  return number;
+}
+
+/// The number of frames that ImageJ's or tifffile's description puts after one directory, or 0.
+std::uint64_t announced_frames(const Handle& tiff) {
   const char* text = nullptr;
   if (TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text) == 0 || text == nullptr) return 0;
   const std::string_view description = text;
-  constexpr std::string_view kKey = "\nimages=";
-  const std::size_t at = description.find(kKey);
-  std::uint64_t frames = 0;
-  if (description.starts_with("ImageJ=") && at != std::string_view::npos) {
-    std::from_chars(text + at + kKey.size(), text + description.size(), frames);
-  }
-  return frames;
+  if (description.starts_with("ImageJ=")) return number_after(description, "\nimages=");
+  const std::string_view shape = description.substr(0, description.find(']'));
+  const bool is_truncated = description.find(R"("truncated": true)") != std::string_view::npos;
+  return is_truncated && std::ranges::count(shape, ',') == 2 ? number_after(shape, R"("shape": [)")
+                                                             : 0;
 }
 
 /// A handle serves one thread at a time, so each thread that decodes borrows one of these.
@@ -44,7 +50,7 @@ class Reader final : public Stack {
     auto decoder = decoders_.take(path);
     Handle& tiff = decoder->tiff;
     swapped_ = TIFFIsByteSwapped(tiff.get()) != 0;
-    const std::uint64_t announced = imagej_frames(tiff);
+    const std::uint64_t announced = announced_frames(tiff);
     list_pages(tiff);
     info_.set_shape(path, std::max<std::uint64_t>(pages_.size(), announced), info_.size.height,
                     info_.size.width);

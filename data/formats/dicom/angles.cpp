@@ -1,0 +1,161 @@
+#include "data/formats/dicom/angles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "data/geometry.hpp"
+
+namespace tomoprep::dicom {
+namespace {
+
+using List = std::vector<double>;
+
+/// Angles that differ by less, in degrees, are an encoder's noise.
+constexpr double kSame = 0.02;
+/// A sweep whose middle is further from the vertical, in degrees, is an oblique view.
+constexpr double kOblique = 10;
+
+/// Empty unless every view has one. Each is moved by whole turns to lie next to the one before, as
+/// some systems write -5 as 355.
+template <class Get>
+List collect(const std::vector<const View*>& views, Get get) {
+  List angles;
+  for (const View* view : views) {
+    const Number angle = std::invoke(get, *view);
+    if (!angle) return {};
+    const double before = angles.empty() ? 0 : angles.back();
+    angles.push_back(*angle - (360 * std::round((*angle - before) / 360)));
+  }
+  return angles;
+}
+
+bool varies(const List& angles) {
+  return !angles.empty() && std::ranges::max(angles) - std::ranges::min(angles) > kSame;
+}
+
+double middle(const List& angles) {
+  return (std::ranges::min(angles) + std::ranges::max(angles)) / 2;
+}
+
+/// (angle - zero) * sign, without the noise of the subtraction.
+List measured_from(List angles, double zero, double sign) {
+  for (double& angle : angles) angle = (std::round((angle - zero) * sign * 1e9) / 1e9) + 0.0;
+  return angles;
+}
+
+/// The source's, the detector's and the support's angles from the vertical, all positive towards
+/// the patient's right.
+struct Gantry {
+  explicit Gantry(const std::vector<const View*>& views)
+      : source(collect(views, &View::positioner_angle)),
+        detector(collect(views, &View::detector_angle)),
+        support(collect(views, &View::support_angle)) {
+    if (views.front()->counterclockwise) source = measured_from(source, 0, -1);
+    const List isocentric = collect(views, &View::source_angle);
+    if (source.empty() || (!varies(source) && varies(isocentric))) {
+      source = isocentric;
+    } else if (is_mirrored(isocentric)) {
+      detector = measured_from(detector, 0, -1);
+      support = measured_from(support, 0, -1);
+    }
+  }
+
+  /// The isocentre's angles are positive towards the gantry's right, which is the patient's only if
+  /// they face it. The source, which is given both ways, tells; else, the source is not far from
+  /// the detector's normal.
+  [[nodiscard]] bool is_mirrored(const List& isocentric) const {
+    if (varies(isocentric)) {
+      const auto far = std::ranges::max_element(source) - source.begin();
+      return isocentric[far] < middle(isocentric);
+    }
+    const List& rest = detector.empty() ? support : detector;
+    return !rest.empty() && std::abs(middle(rest)) > kOblique && middle(rest) * middle(source) < 0;
+  }
+
+  [[nodiscard]] bool is_circular() const {
+    if (!varies(detector)) return false;
+    List apart(source.size());
+    std::ranges::transform(source, detector, apart.begin(), std::minus());
+    return !varies(apart);
+  }
+
+  /// Where the detector's normal points at rest, and what says so.
+  [[nodiscard]] std::pair<double, const char*> zero() const {
+    const bool rests_on_support =
+        !support.empty() &&
+        (detector.empty() || (varies(detector) && middle(support) >= std::ranges::min(detector) &&
+                              middle(support) <= std::ranges::max(detector)));
+    if (rests_on_support) return {middle(support), "the breast support's angle"};
+    if (!detector.empty()) return {middle(detector), "the detector's angle"};
+    return {std::abs(middle(source)) > kOblique ? middle(source) : 0, "the sweep's middle"};
+  }
+
+  List source;
+  List detector;
+  List support;
+};
+
+/// 1 if `direction` has the first letter, -1 if it has the second, and else 0.
+int side(const std::string& direction, char positive, char negative) {
+  if (direction.find(positive) != std::string::npos) return 1;
+  return direction.find(negative) != std::string::npos ? -1 : 0;
+}
+
+/// At `zero` from the vertical, a growing angle moves the source by cos(zero) to the patient's
+/// right and sin(zero) towards the feet. Each letter of `growing` says whether the index grows that
+/// way too.
+int find_sign(double zero, const std::string& growing, std::vector<std::string>& remarks) {
+  const auto clear_sign = [](double part) {
+    return std::abs(part) < std::sin(radians(kOblique)) ? 0 : (part > 0 ? 1 : -1);
+  };
+  const int sideways = side(growing, 'R', 'L') * clear_sign(std::cos(radians(zero)));
+  const int lengthways = side(growing, 'F', 'H') * clear_sign(std::sin(radians(zero)));
+  if (sideways * lengthways < 0) {
+    remarks.emplace_back(
+        "Patient Orientation does not fit the positioner's angle, so the angles' sign is in doubt");
+  } else if (sideways == 0 && lengthways == 0) {
+    remarks.emplace_back(
+        "Patient Orientation does not settle the angles' sign, so positive is taken as towards "
+        "growing index");
+    return 1;
+  }
+  return sideways != 0 ? sideways : lengthways;
+}
+
+/// For systems whose positioner's angle is that of the whole arm, or missing.
+Angles from_beam(const std::vector<const View*>& views) {
+  Angles angles;
+  for (std::size_t i = 0; i < views.front()->beam_angles.size() && angles.source.empty(); ++i) {
+    const List beam = collect(views, [&](const View& view) { return view.beam_angles.at(i); });
+    if (!varies(beam)) continue;
+    angles.source = beam;
+    angles.remarks = {
+        "the positioner gives no sweep, so the angles are the beam's, with positive taken as "
+        "towards "
+        "growing index"};
+  }
+  return angles;
+}
+
+}  // namespace
+
+Angles find_angles(const std::vector<const View*>& views, const std::string& growing) {
+  const Gantry gantry(views);
+  if (gantry.source.empty() || (views.size() > 1 && !varies(gantry.source)))
+    return from_beam(views);
+  Angles angles;
+  const auto [zero, what] = gantry.zero();
+  if (std::abs(zero) > kSame) {
+    angles.remarks.push_back(concat(what, ", ", std::abs(zero),
+                                    " degrees from the vertical, is subtracted from the angles"));
+  }
+  const int sign = find_sign(zero, growing, angles.remarks);
+  angles.source = measured_from(gantry.source, zero, sign);
+  angles.is_circular = gantry.is_circular();
+  if (!angles.is_circular && varies(gantry.detector))
+    angles.detector = measured_from(gantry.detector, zero, sign);
+  return angles;
+}
+
+}  // namespace tomoprep::dicom

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/formats/dicom/image.hpp"
+
+namespace tomoprep::dicom {
+
+/// A sweep's angles as docs/geometry.md defines them: from the detector's normal, and positive
+/// towards growing index.
+struct Angles {
+  std::vector<double> source;    ///< Empty if the headers give none.
+  std::vector<double> detector;  ///< Empty unless it tilts.
+  bool is_circular = false;
+  std::vector<std::string> remarks;  ///< What was subtracted or guessed.
+};
+
+/// `growing` is the patient's direction of growing index along the sweep axis, such as "FR".
+Angles find_angles(const std::vector<const View*>& views, const std::string& growing);
+
+}  // namespace tomoprep::dicom

@@ -1,0 +1,194 @@
+// From headers to the keys of a configuration. docs/dicom.md states these rules for users.
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/formats/dicom/angles.hpp"
+
+namespace tomoprep::dicom {
+namespace {
+
+class Interpreter {
+ public:
+  Interpreter(const std::vector<Image>& images, StackInfo& info)
+      : images_(images), first_(images.front()), info_(info) {
+    for (const Image& image : images) {
+      for (const View& view : image.views) views_.push_back(&view);
+    }
+  }
+
+  void run() {
+    check_kinds();
+    check_order();
+    check_agreement();
+    add_values();
+    const std::string growing = add_orientation();
+    const auto packed = std::ranges::find(images_, Role::packed, &Image::role);
+    if (packed != images_.end()) return add_packed(*packed);
+    add_distances(add_angles(growing));
+    if (std::ranges::all_of(views_, [](const View* view) { return view->mas.has_value(); })) {
+      for (const View* view : views_) info_.mas.push_back(view->mas.value_or(0));
+    }
+  }
+
+ private:
+  template <class... Parts>
+  [[nodiscard]] std::string about(const Parts&... parts) const {
+    return concat(first_.path.string(), ": ", parts...);
+  }
+
+  /// Warns of the first file for which `is` holds.
+  template <class Predicate>
+  void warn_if(Predicate is, std::string_view message) {
+    const auto found = std::ranges::find_if(images_, is);
+    if (found != images_.end())
+      info_.warnings.push_back(concat(found->path.string(), ": ", message));
+  }
+
+  void state(std::string key, Value value, bool is_guess = false, std::string warning = {}) {
+    info_.statements.push_back({std::move(key), std::move(value), is_guess, std::move(warning)});
+  }
+
+  void check_kinds() {
+    warn_if([](const Image& image) { return image.role == Role::presentation; },
+            "is For Presentation, so its values were changed for display and no longer follow the "
+            "beam; export the For Processing objects");
+    warn_if([](const Image& image) { return image.role == Role::other_image; },
+            concat("is no X-ray projection For Processing (", first_.class_name,
+                   "); it is read as it is"));
+    warn_if([](const Image& image) { return image.is_lossy; },
+            "has been through lossy compression, whose errors a ramp filter amplifies");
+    warn_if([](const Image& image) { return image.has_modality_table; },
+            "has a Modality LUT, which is not applied");
+  }
+
+  void check_order() {
+    warn_if([&](const Image& image) { return image.series_uid != first_.series_uid; },
+            concat("is of another series than ", first_.path.string()));
+    const auto is_back = [](const Image& a, const Image& b) {
+      return a.series_uid == b.series_uid && b.instance_number &&
+             b.instance_number < a.instance_number;
+    };
+    if (std::ranges::adjacent_find(images_, is_back) != images_.end()) {
+      info_.warnings.push_back(
+          about("the files are taken in the order given, which is not that of their Instance ",
+                "Numbers; name their folder to have them sorted"));
+    }
+  }
+
+  void check_agreement() {
+    const View& first = *views_.front();
+    const auto differs = [&](const View& view) {
+      return view.pitch != first.pitch || view.relationship != first.relationship ||
+             view.counterclockwise != first.counterclockwise ||
+             view.orientation[0].substr(0, 1) != first.orientation[0].substr(0, 1);
+    };
+    warn_if(
+        [&](const Image& image) {
+          return image.padding != first_.padding || std::ranges::any_of(image.views, differs);
+        },
+        "its spacing, orientation, padding or LIN/LOG differs from the first view's, which holds "
+        "for "
+        "all; the views may not be of one sweep");
+  }
+
+  void add_values() {
+    const View& view = *views_.front();
+    const bool falls = view.falls_with_intensity != (view.slope < 0);
+    if (view.relationship == "LOG") {
+      state("input.domain", "line_integral", false,
+            about("its values are logarithmic (LOG), in a scale of the maker's",
+                  falls ? "" : ", and fall with attenuation, which `polynomial` can reverse"));
+    } else if (view.relationship == "LIN") {
+      state("input.domain", "counts", false,
+            falls
+                ? about("its values fall as the beam grows (Pixel Intensity Relationship Sign is ",
+                        "-1); reverse them with a first `polynomial` stage")
+                : "");
+    }
+    if (first_.padding) {
+      std::vector<double> range;
+      for (const double end : *first_.padding) range.push_back((end * view.slope) + view.intercept);
+      std::ranges::sort(range);
+      state("input.padding", range);
+    }
+    if (const auto& pitch = view.pitch) {
+      // Pixel Spacing may have been scaled to the patient.
+      state("geometry.pixel_mm", std::vector{(*pitch)[0], (*pitch)[1]}, !view.pitch_is_at_detector);
+    }
+  }
+
+  /// The tube moves along the chest wall, which is the posterior edge. Returns the patient's
+  /// direction of growing index along the sweep.
+  std::string add_orientation() {
+    const std::array<std::string, 2>& letters = views_.front()->orientation;
+    for (const std::size_t across : {0, 1}) {
+      const std::string& along = letters.at(1 - across);
+      // A lateral view of the chest has a posterior edge too, but no left or right.
+      const bool is_breast = first_.is_of_breast || along.find_first_of("LR") != std::string::npos;
+      if (letters.at(across).find_first_of("AP") != 0 || !is_breast) continue;
+      constexpr std::array kEdges = {"left", "right", "top", "bottom"};
+      state("geometry.chest_wall",
+            kEdges.at((2 * across) + (letters.at(across)[0] == 'P' ? 1 : 0)));
+      state("geometry.sweep_axis", across == 0 ? "y" : "x");
+      return along;
+    }
+    state("geometry.sweep_axis", "y", true);
+    return letters[0].empty() ? letters[1] : "";
+  }
+
+  /// Returns the view that is nearest to angle 0.
+  const View& add_angles(const std::string& growing) {
+    const Angles angles = find_angles(views_, growing);
+    if (angles.source.empty()) return *views_[views_.size() / 2];
+    state("geometry.angles_deg", angles.source, false,
+          angles.remarks.empty() ? ""
+                                 : about(join(angles.remarks, "; "),
+                                         ". Check with `preview --plane-mm`; "
+                                         "geometry.reverse_angles=true reverses them"));
+    if (!angles.detector.empty()) state("geometry.detector_angles_deg", angles.detector);
+    if (angles.is_circular) {
+      state("geometry.trajectory", "circular");
+    } else if (first_.source_translates && angles.detector.empty()) {
+      state("geometry.trajectory", "linear");
+    }
+    const auto nearest =
+        std::ranges::min_element(angles.source, {}, [](double angle) { return std::abs(angle); });
+    return *views_[nearest - angles.source.begin()];
+  }
+
+  /// Distance Source to Patient ends at the breast support, and is no pivot.
+  void add_distances(const View& view) {
+    if (!view.source_to_detector) return;
+    state("geometry.source_to_detector_mm", *view.source_to_detector);
+    if (!view.source_to_pivot) return;
+    // To a micrometre: the second distance is a float.
+    const double height =
+        std::round((*view.source_to_detector - *view.source_to_pivot) * 1e3) / 1e3;
+    if (height < *view.source_to_detector) state("geometry.pivot_height_mm", height + 0.0);
+  }
+
+  void add_packed(const Image& image) {
+    info_.refusal = concat(image.path.string(), ": is a Hologic sweep packed in private elements, ",
+                           "and its ordinary pixels are no projection; it must be unpacked first, ",
+                           "with Hologic's own software");
+    add_distances(image.views.front());
+    if (image.packed_angles.empty()) return;
+    info_.frames = static_cast<int>(image.packed_angles.size());
+    info_.angles_deg = image.packed_angles;
+    info_.angles_have_unit = true;
+  }
+
+  const std::vector<Image>& images_;
+  const Image& first_;
+  StackInfo& info_;
+  std::vector<const View*> views_;
+};
+
+}  // namespace
+
+void interpret(const std::vector<Image>& images, StackInfo& info) {
+  Interpreter(images, info).run();
+}
+
+}  // namespace tomoprep::dicom
