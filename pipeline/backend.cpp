@@ -9,7 +9,7 @@ std::unique_ptr<Backend> Backend::open(const BackendOptions& options) {
   if (options.kind == BackendKind::cpu) return open_cpu_backend(options.threads, "");
   try {
 #ifdef TOMOPREP_WITH_CUDA
-    return open_cuda_backend(options.device, options.device_wraps);
+    return open_cuda_backend(options);
 #else
     throw DeviceError("this build has no CUDA back end, as nvcc was not found or not wanted");
 #endif

@@ -24,6 +24,9 @@ struct BackendOptions {
   /// Whether `device` counts round the GPUs that there are, as a rank among a node's processes
   /// does.
   bool device_wraps = false;
+  /// Leaves the GPU current on the threads that call, for a program with no other use for CUDA.
+  /// Going back to a thread's default device would open a context on GPU 0 as well.
+  bool device_stays_current = false;
 };
 
 struct ExecutorOptions {

@@ -29,10 +29,10 @@ int find_device(int device, bool wraps) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int device) : device_(device) {
-    const cuda::DeviceScope scope(device);
+  explicit CudaBackend(Gpu gpu) : gpu_(gpu) {
+    const cuda::DeviceScope scope = gpu_.scope();
     cudaDeviceProp properties{};
-    cuda::check(cudaGetDeviceProperties(&properties, device), "describe the GPU");
+    cuda::check(cudaGetDeviceProperties(&properties, gpu.number), "describe the GPU");
     card_ = properties.name;
     if (!cuda::has_kernels()) {
       throw DeviceError("this build has no code for the ", card_,
@@ -41,39 +41,44 @@ class CudaBackend final : public Backend {
     copies_ = cuda::make_stream();
   }
 
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+  ~CudaBackend() override { gpu_.settle(); }
+
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return card_; }
 
   std::unique_ptr<Executor> build(Plan plan, const ExecutorOptions& options) override {
-    const cuda::DeviceScope scope(device_);
-    return make_cuda_executor(std::move(plan), options, device_);
+    const cuda::DeviceScope scope = gpu_.scope();
+    return make_cuda_executor(std::move(plan), options, gpu_);
   }
 
   Buffer allocate(std::size_t bytes) override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     return cuda::allocate_device(bytes);
   }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     cuda::copy(to, from, bytes, copies_.get());
   }
 
   void finish_copies() override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     cuda::wait(copies_.get());
   }
 
  private:
-  int device_;
+  Gpu gpu_;
   std::string card_;
   cuda::Stream copies_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> open_cuda_backend(int device, bool wraps) {
-  return std::make_unique<CudaBackend>(find_device(device, wraps));
+std::unique_ptr<Backend> open_cuda_backend(const BackendOptions& options) {
+  return std::make_unique<CudaBackend>(
+      Gpu{find_device(options.device, options.device_wraps), options.device_stays_current});
 }
 
 }  // namespace tomoprep

@@ -7,6 +7,6 @@
 namespace tomoprep {
 
 /// Throws DeviceError, with the cause, unless this build's kernels run on that device.
-std::unique_ptr<Backend> open_cuda_backend(int device, bool wraps);
+std::unique_ptr<Backend> open_cuda_backend(const BackendOptions& options);
 
 }  // namespace tomoprep

@@ -36,8 +36,8 @@ Plan fed_from(const std::vector<Feed>& current, Plan plan) {
 /// in the three steps at once.
 class CudaExecutor final : public Executor {
  public:
-  CudaExecutor(Plan plan, const ExecutorOptions& options, int device)
-      : device_(device),
+  CudaExecutor(Plan plan, const ExecutorOptions& options, Gpu gpu)
+      : gpu_(gpu),
         feeds_(plan.feeds),
         plan_(fed_from(feeds_, std::move(plan))),
         layout_(plan_),
@@ -66,6 +66,7 @@ class CudaExecutor final : public Executor {
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
   ~CudaExecutor() override {
+    gpu_.settle();
     for (const auto* stream : {&upload_, &compute_, &download_}) {
       static_cast<void>(cudaStreamSynchronize(stream->get()));
     }
@@ -85,7 +86,7 @@ class CudaExecutor final : public Executor {
   }
 
   void start(int slot, int index) override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     const Slot& own = slots_[slot];
     const std::size_t counts_at = layout_.counts - layout_.output;
     View view = plan_.view(index, own.input, own.result);
@@ -100,7 +101,7 @@ class CudaExecutor final : public Executor {
   }
 
   Counts finish(int slot) override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     const Slot& own = slots_[slot];
     cuda::check(cudaEventSynchronize(own.downloaded.get()), "process a frame");
     Counts counts;
@@ -109,7 +110,7 @@ class CudaExecutor final : public Executor {
   }
 
   void start_resident(std::span<const View> views) override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     std::array<View, kMaxLaunchViews> counted{};
     resident_ = views.size();
     for (std::size_t i = 0; i < resident_; ++i) {
@@ -121,7 +122,7 @@ class CudaExecutor final : public Executor {
   }
 
   std::span<const Counts> finish_resident() override {
-    const cuda::DeviceScope scope(device_);
+    const cuda::DeviceScope scope = gpu_.scope();
     cuda::copy(host_counts_.data(), resident_counts_.get(), sizeof(Counts) * resident_,
                compute_.get());
     cuda::wait(compute_.get());
@@ -138,7 +139,7 @@ class CudaExecutor final : public Executor {
     cuda::Event downloaded = cuda::make_event();
   };
 
-  int device_;
+  Gpu gpu_;
   std::vector<Feed> feeds_;
   Plan plan_;
   SlotLayout layout_;
@@ -158,9 +159,8 @@ class CudaExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options,
-                                             int device) {
-  return std::make_unique<CudaExecutor>(std::move(plan), options, device);
+std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options, Gpu gpu) {
+  return std::make_unique<CudaExecutor>(std::move(plan), options, gpu);
 }
 
 }  // namespace tomoprep

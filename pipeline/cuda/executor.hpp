@@ -3,10 +3,11 @@
 #include <memory>
 
 #include "pipeline/backend.hpp"
+#include "pipeline/cuda/gpu.hpp"
 
 namespace tomoprep {
 
-/// `device` must be the calling thread's current one.
-std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options, int device);
+/// `gpu` must be the calling thread's current one.
+std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options, Gpu gpu);
 
 }  // namespace tomoprep
