@@ -5,7 +5,10 @@
 namespace tomoprep {
 
 Findings::Findings(const Plan& plan, const Config& config)
-    : size_(plan.input.size), defects_(plan.defects), replaces_shadow_(config.has_stage("field")) {}
+    : size_(plan.input.size),
+      output_type_(plan.output.type),
+      defects_(plan.defects),
+      replaces_shadow_(config.has_stage("field")) {}
 
 void Findings::add(const Counts& view) {
   counts_ += view;
@@ -17,7 +20,7 @@ void Findings::add(const Counts& view) {
 }
 
 void Findings::report(const Warn& warn) const {
-  const auto tell = [&](std::uint64_t count, const char* noun, const char* what) {
+  const auto tell = [&](std::uint64_t count, const char* noun, const std::string& what) {
     if (count > 0) warn(concat(counted(count, noun), ": ", what));
   };
   if (2 * defects_.dead > size_.pixels()) {
@@ -27,7 +30,8 @@ void Findings::report(const Warn& warn) const {
   tell(defects_.unrepaired, "bad pixel",
        "left unrepaired, with no good pixel within bad_pixels.max_radius");
   tell(counts_[Counter::non_finite], "non-finite input sample", "read as 0");
-  tell(counts_[Counter::overflowed], "result", "overflowed, and clamped to the range of float32");
+  tell(counts_[Counter::overflowed], "result",
+       concat("overflowed, and clamped to the range of ", name(output_type_)));
   tell(counts_[Counter::not_normalized], "frame",
        "left as it was by normalize, whose divisor was not positive");
   tell(counts_[Counter::no_air], "view",

@@ -18,6 +18,7 @@ class Findings {
 
  private:
   Size size_;
+  DType output_type_;
   DefectCounts defects_;
   bool replaces_shadow_;
   Tally<std::uint64_t> counts_;

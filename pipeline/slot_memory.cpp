@@ -15,7 +15,7 @@ SlotLayout::SlotLayout(const Plan& plan) : feeds(round_up(plan.input_bytes(), kP
   std::size_t fed = 0;
   for (const Feed& feed : plan.feeds) fed += feed.bytes;
   output = feeds + round_up(fed, kPage);
-  counts = output + round_up(plan.output_bytes(), alignof(std::max_align_t));
+  counts = output + round_up(plan.output_bytes(), alignof(Counts));
   bytes = round_up(counts + sizeof(Counts), kPage);
 }
 

@@ -207,7 +207,8 @@ class Bench:
 
     def batch(self) -> Figures:
         sources = self.studies(self.options.batch)
-        self.once(self.theirs(self.peer, [sources[0]]))
+        if "sweep" not in self.options.parts:
+            self.once(self.theirs(self.peer, sources[:1]))
         command = self.ours("batch", [sources[0].parent], self.out)
         first = self.once(command)  # A virtual machine is slow to give memory for the first time.
         ours = self.once(command)
@@ -229,11 +230,11 @@ class Bench:
         counts = [n for n in self.options.threads if n <= len(os.sched_getaffinity(0))]
         for threads in sorted(counts, reverse=True):
             command = [*self.ours("run", source, output, "cpu"), "--threads", str(threads)]
-            ours = self.median(command, threads, patience=1.5).seconds
+            ours = self.median(command, threads, patience=1).seconds
             figures[str(threads)] = {"tomoprep_s": round(ours, 3)}
             if threads in (self.options.peer_threads or (min(counts), max(counts))):
                 rows = sample(output, self.step)
-                theirs = self.median(self.theirs(str(threads), source), threads, 3).seconds
+                theirs = self.median(self.theirs(str(threads), source), threads, 2).seconds
                 error = difference(rows, sample(output, self.step))
                 figures[str(threads)] = compared(ours, theirs, error)
         return {"threads": figures}

@@ -9,10 +9,10 @@
 namespace tomoprep {
 namespace {
 
-/// Whether `path` is somewhere below `folder`.
-bool is_under(const Path& path, const Path& folder) {
-  const auto [in_folder, in_path] = std::ranges::mismatch(folder, path);
-  return in_folder == folder.end() && in_path != path.end();
+/// Whether `path` is somewhere below `top`.
+bool is_under(const Path& path, const Path& top) {
+  const auto [in_top, in_path] = std::ranges::mismatch(top, path);
+  return in_top == top.end() && in_path != path.end();
 }
 
 /// Where the root is itself a batch's folder, processing that further is what the user means.

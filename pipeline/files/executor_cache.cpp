@@ -1,6 +1,7 @@
 #include "pipeline/files/executor_cache.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -11,6 +12,12 @@
 
 namespace tomoprep {
 namespace {
+
+/// Freeing memory synchronises a GPU, so it waits while another thread captures a graph.
+std::mutex& building() {
+  static std::mutex mutex;
+  return mutex;
+}
 
 Plan without_constants(Plan& plan) {
   std::vector<Constant> constants = std::exchange(plan.constants, {});
@@ -35,7 +42,7 @@ bool Device::is_open() const {
 }
 
 void ExecutorCache::expect(const Sweep& input, DType output_type) {
-  if (memory_ || !device_.may_be_gpu_) return;
+  if (memory_ || !device_.may_be_gpu()) return;
   Plan likely;
   likely.input = likely.output = input;
   likely.output.type = output_type;
@@ -70,24 +77,25 @@ void ExecutorCache::provide(Planned planned, bool graph) {
   }
   const std::size_t bytes = memory_need(plan, options).total();
   if (touching_.joinable()) touching_.join();
-  const std::scoped_lock lock(device_.building_);
+  Backend& backend = device_.backend();
+  const std::scoped_lock lock(building());
   if (found != kept_.end()) kept_.erase(found);
   make_room(bytes);
-  kept_.push_front({std::move(planned), print, bytes, build(std::move(plan), options)});
+  kept_.push_front({std::move(planned), print, bytes, build(backend, std::move(plan), options)});
   ++builds_;
 }
 
 void ExecutorCache::clear() {
-  const std::scoped_lock lock(device_.building_);
+  const std::scoped_lock lock(building());
   kept_.clear();
   memory_.reset();
 }
 
-std::unique_ptr<Executor> ExecutorCache::build(Plan plan, ExecutorOptions options) {
+std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, Plan plan,
+                                               ExecutorOptions options) {
   const std::size_t bytes = SlotLayout(plan).bytes * options.slots;
   if (!memory_ || memory_->size() < bytes) memory_ = std::make_shared<SlotMemory>(bytes);
   options.memory = memory_;
-  Backend& backend = device_.backend();
   if (!kept_.empty()) {
     try {
       return backend.build(plan, options);

@@ -3,7 +3,6 @@
 #include <future>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -22,16 +21,15 @@ class Device {
   [[nodiscard]] Backend& backend() const { return *opening_.get(); }
   /// Waits for it too.
   [[nodiscard]] bool is_open() const;
+  /// Without waiting.
+  [[nodiscard]] bool may_be_gpu() const { return may_be_gpu_; }
   /// How many the host's work may take.
   [[nodiscard]] int threads() const { return threads_; }
 
  private:
-  friend class ExecutorCache;
-
   int threads_;
   bool may_be_gpu_;
   std::shared_future<std::unique_ptr<Backend>> opening_;
-  std::mutex building_;  ///< So that no memory is freed while a graph is being captured.
 };
 
 /// A plan, with what making it added to its study.
@@ -81,7 +79,7 @@ class ExecutorCache {
     std::unique_ptr<Executor> executor;
   };
 
-  std::unique_ptr<Executor> build(Plan plan, ExecutorOptions options);
+  std::unique_ptr<Executor> build(Backend& backend, Plan plan, ExecutorOptions options);
   void make_room(std::size_t bytes);
 
   Device& device_;

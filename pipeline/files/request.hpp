@@ -11,15 +11,15 @@ namespace tomoprep {
 /// What the user has said about a stack and its processing. Empty members are not given.
 struct Request {
   std::vector<Path> inputs;
-  Path config_file;
-  std::string preset;
-  std::string scanner;
-  std::string dark;  ///< A path or a number, like `flat`.
-  std::string flat;
-  Path bad_pixels;
-  Path angles_file;
-  std::vector<std::string> overrides;  ///< KEY=VALUE.
-  Path output;                         ///< Never read as a frame of an input folder.
+  Path config_file{};
+  std::string preset{};
+  std::string scanner{};
+  std::string dark{};  ///< A path or a number, like `flat`.
+  std::string flat{};
+  Path bad_pixels{};
+  Path angles_file{};
+  std::vector<std::string> overrides{};  ///< KEY=VALUE.
+  Path output{};                         ///< Never read as a frame of an input folder.
   DType output_type = DType::float32;
 };
 

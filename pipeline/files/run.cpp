@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <iomanip>
+#include <ranges>
 #include <thread>
 
 #include "data/formats/bulk_file.hpp"
@@ -69,7 +70,8 @@ class Run {
     write_reports();
     tell(observer_.progress, done_, done_);
     // The main output comes last, as it stands for the whole run.
-    std::for_each(products_.rbegin(), products_.rend(), std::mem_fn(&Product::commit));
+    for (Product& dump : products_ | std::views::drop(1)) dump.commit();
+    main.commit();
     return main.outcome;
   }
 

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <map>
 
+#include "pipeline/files/run.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
@@ -71,6 +72,10 @@ TEST_CASE("wrong usage exits with 2 and changes nothing") {
             "typo.toml:1: unknown stage 'rmap'; did you mean 'ramp'"},
            {"run p.tif -o earlier.tif --overwrite --flat 1 --preset fbp", "geometry.pixel_mm"},
            {"run p.tif -o a.tif --preset fpb", "did you mean 'fbp'"},
+           {"run p.tif -o a.tif --flat 1 --dtype int8", "--dtype: 'int8' is not a choice"},
+           {"run p.tif -o a.tif --flat 1 --export-geometry rkt", "unknown package 'rkt'"},
+           {"run p.tif -o earlier.tif --overwrite --flat 1 --export-geometry rtk",
+            "geometry.angles_deg"},
            {"stages rampe", "did you mean 'ramp'"},
            {"stages ramp log", "unexpected argument 'log'"},
            {"preview p.tif -o a.tif", ".png"},
@@ -124,6 +129,32 @@ TEST_CASE("an interrupt while writing exits with 130 and leaves no partial outpu
   CHECK_HAS(place.fails("run long.tif -c slow.toml -o earlier.tif --overwrite --backend cpu", 130,
                         {.meanwhile = interrupt}),
             "interrupted");
+}
+
+TEST_CASE("an input that changes during the run is an error") {
+  const Workplace place;
+  const Path input = place.folder / "p.tif";
+  const auto rewrite = [&](int done, int) {
+    if (done == 1)
+      std::filesystem::last_write_time(
+          input, std::filesystem::last_write_time(input) + std::chrono::seconds(5));
+  };
+  CHECK_FAILS(DataError, "p.tif: changed while it was being read",
+              run_request({.inputs = {input}, .preset = "none", .output = place.folder / "a.tif"},
+                          {.kind = BackendKind::cpu}, {}, {.warn = {}, .progress = rewrite}));
+  CHECK_FALSE(std::filesystem::exists(place.folder / "a.tif"));
+}
+
+TEST_CASE("an output that has made way comes back unless the new one takes its place") {
+  const Scratch folder;
+  save_bytes(folder / "a.tif", "earlier");
+  {
+    PendingFile pending(folder / "a.tif", true);
+    pending.make_way();
+    CHECK_FALSE(std::filesystem::exists(folder / "a.tif"));
+  }
+  CHECK(load_bytes(folder / "a.tif") == "earlier");
+  CHECK(folder.names().size() == 1);
 }
 
 TEST_CASE("an earlier series is replaced whole") {

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "data/formats/bulk_file.hpp"
 #include "data/formats/hash.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
@@ -180,6 +181,41 @@ BACKEND_TEST("resident memory does not grow with the views", "[program][large]")
   constexpr long kFrameKib = 512;
   CHECK(few > 10 * kFrameKib);
   CHECK(many < few + (20 * kFrameKib));
+}
+
+BACKEND_TEST("large frames reach a RAM disk as they reach any other", "[program][large]") {
+  const Scratch folder(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp");
+  const Frames frames = random_counts({1301, 1003}, 3, 0, 60000);
+  save(folder / "p.npy", frames, DType::uint16);
+  for (const std::string output : {"out.tif", "out.h5", "out/"}) {
+    must(folder, "run p.npy --preset none -o " + output + on(backend));
+    CHECK((load(folder.path() / output) == frames));
+  }
+}
+
+TEST_CASE("taking a file's pages keeps what it holds") {
+  const Scratch folder(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp");
+  const std::string part = concat(std::string(7'000'000, 'a'), "end");
+  std::string expected;
+  expected.resize(40'000'001);
+  const BulkFile file(folder / "file", expected.size());
+  for (const std::size_t offset : {std::size_t{77}, expected.size() - part.size()}) {
+    file.write(offset, std::as_bytes(std::span(part)));
+    expected.replace(offset, part.size(), part);
+    file.prepare(2, {});
+  }
+  CHECK((load_bytes(folder / "file") == expected));
+}
+
+TEST_CASE("the mean of many calibration frames is that of float64") {
+  const Size size{67, 45};
+  const Frames frames = random_frames(size, GENERATE(1, 16, 37), -10, 3000);
+  const Frame mean =
+      mean_of(size, DType::float32, static_cast<int>(frames.size()),
+              [&](int frame, std::span<std::byte> samples) {
+                std::ranges::copy(to_samples(frames[frame], DType::float32), samples.begin());
+              });
+  check_close(mean, reference::mean(widen(frames)), 1e-7);
 }
 
 BACKEND_TEST("dump-stages writes the stack after each stage and changes nothing", "[program]") {

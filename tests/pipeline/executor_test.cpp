@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <thread>
 
 #include "pipeline/ring.hpp"
+#include "pipeline/slot_memory.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/reference/geometry.hpp"
@@ -143,8 +146,9 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
 BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the executor usable", "") {
   const auto opened = Backend::open({.kind = backend});
   const auto executor = opened->build(Trial{"", Frames(50, Frame({1, 1}))}.plan(), {});
+  const Calls calls = GENERATE(Calls::in_order, Calls::at_once);
   const auto sweep = [&](int bad_read, int bad_write) {
-    int written = 0;
+    std::atomic<int> written = 0;
     stream_sweep(
         *executor, 50,
         [&](int view, std::span<std::byte> frame) {
@@ -156,12 +160,49 @@ BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the exec
           if (view == bad_write) throw DataError("writing");
           written +=
               *reinterpret_cast<const float*>(frame.data()) == static_cast<float>(view) ? 1 : 0;
-        });
-    return written;
+        },
+        calls);
+    return written.load();
   };
   CHECK_FAILS(DataError, "reading", sweep(9, -1));
   CHECK_FAILS(DataError, "writing", sweep(-1, 9));
   CHECK(sweep(-1, -1) == 50);
+}
+
+BACKEND_TEST("views that are read and written at once are still processed in order", "") {
+  const Trial trial = long_chain({149, 83}, 'x');
+  const Plan plan = trial.plan();
+  constexpr int kSlots = 4;
+  const auto memory = std::make_shared<SlotMemory>(SlotLayout(plan).bytes * kSlots);
+  memory->touch(3, {});
+  const auto opened = Backend::open({.kind = backend});
+  const auto executor = opened->build(plan, {.slots = kSlots, .memory = memory});
+  CHECK(executor->input(0).data() == memory->data());
+
+  // The first view is read last, and written last, of its round.
+  std::atomic<int> read = 0;
+  std::atomic<int> written = 0;
+  const auto after_others = [](int view, std::atomic<int>& count) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+    while (view == 0 && count < kSlots - 1) {
+      if (std::chrono::steady_clock::now() > end) throw Error("the calls do not overlap");
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    ++count;
+  };
+  Frames results(kViews, Frame(plan.output.size));
+  stream_sweep(
+      *executor, kViews,
+      [&](int view, std::span<std::byte> frame) {
+        after_others(view, read);
+        std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
+      },
+      [&](int view, std::span<const std::byte> frame, const Counts&) {
+        after_others(view, written);
+        to_float(DType::float32, frame.data(), results[view].pixels);
+      },
+      Calls::at_once);
+  CHECK((results == process(backend, trial).frames));
 }
 
 BACKEND_TEST("non-finite and saturated samples are counted once even where passes overlap",

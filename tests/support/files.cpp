@@ -18,8 +18,8 @@ Path public_data() {
                                        : Path(TOMOPREP_SOURCE_DIR) / "../shared/data");
 }
 
-Scratch::Scratch() {
-  std::string name = fs::temp_directory_path() / "tomoprep-test-XXXXXX";
+Scratch::Scratch(const Path& parent) {
+  std::string name = parent / "tomoprep-test-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw system_error(name, "create it");
   path_ = name;
 }

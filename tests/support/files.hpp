@@ -15,7 +15,8 @@ Path public_data();
 /// An empty folder that goes with this object.
 class Scratch {
  public:
-  Scratch();
+  Scratch() : Scratch(std::filesystem::temp_directory_path()) {}
+  explicit Scratch(const Path& parent);
   ~Scratch();
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
