@@ -37,6 +37,8 @@ std::vector<BackendOptions> read_devices(const CommandLine& line, const Shard& s
   return devices;
 }
 
+std::string studies(std::size_t count) { return concat(count, count == 1 ? " study" : " studies"); }
+
 std::string detail_of(const Job& job, const BatchSummary& summary) {
   if (job.state == JobState::failed) return job.error;
   const std::string output = job.output.lexically_relative(summary.folder);
@@ -61,10 +63,9 @@ void print_table(const BatchSummary& summary, double seconds) {
                printable(detail_of(job, summary)));
   }
   fmt::print("\n");
-  for (const auto& [key, count] : assumed) fmt::print("assumed  {}, in {}\n", key, count);
+  for (const auto& [key, count] : assumed) fmt::print("assumed  {}, in {}\n", key, studies(count));
   const Shard& shard = summary.shard;
-  fmt::print("{} {}{}: {} done, {} skipped, {} failed, {} pending; {}\n", summary.jobs.size(),
-             summary.jobs.size() == 1 ? "study" : "studies",
+  fmt::print("{}{}: {} done, {} skipped, {} failed, {} pending; {}\n", studies(summary.jobs.size()),
              shard.count == 1 ? "" : concat(" in shard ", shard.index, '/', shard.count),
              summary.count(JobState::done), summary.count(JobState::skipped),
              summary.count(JobState::failed), summary.count(JobState::pending),
@@ -79,7 +80,7 @@ void judge(const BatchSummary& summary) {
   // Then it is the command that needs mending, not the archive.
   if (std::ranges::all_of(summary.jobs, &Job::is_wrong_usage))
     throw UsageError("no study can be done as asked: ", summary.jobs.front().error);
-  throw DataError(failed, " of ", summary.jobs.size(), " studies failed",
+  throw DataError(failed, " of ", studies(summary.jobs.size()), " failed",
                   summary.dry_run ? "" : concat("; ", summary.path().string(), " lists them"));
 }
 
