@@ -38,7 +38,7 @@ std::string Inflater::read_text(std::uint64_t position, std::size_t most) {
 
 void Inflater::read_frame(std::uint64_t start, int frame, int frames, std::span<std::byte> bytes) {
   // Threads ask a little out of order, which groups absorb.
-  constexpr std::size_t kTogether = 16;
+  constexpr std::size_t kTogether = 8;
   groups_.read(frame, frames, kTogether, bytes, [&](std::size_t first, std::span<std::byte> group) {
     if (read(start + (first * bytes.size()), group) < group.size())
       throw file_error(path_, "holds fewer pixels than its header says; copy it again");

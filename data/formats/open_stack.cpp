@@ -116,16 +116,30 @@ std::vector<Path> choose_series(const Path& folder, std::vector<FoundStudy> stud
   return study.files;
 }
 
+/// An export may have a viewer's logo or thumbnails at its top.
+bool is_export_with_pictures(const Path& folder, const FolderContents& contents,
+                             const ReadOptions& options, std::span<const Path> excluded) {
+  const auto is_picture = [](const Path& file) {
+    return lower_case(file.extension().string()) == ".png";
+  };
+  return !contents.folders.empty() && std::ranges::all_of(contents.images, is_picture) &&
+         std::ranges::any_of(find_studies(folder, options, excluded, [](const std::string&) {}),
+                             &FoundStudy::is_dicom_sweep);
+}
+
 }  // namespace
 
 std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
                               std::span<const Path> excluded, const Warn& warn) {
-  const std::vector<Path> images = list_folder(folder, options, excluded).images;
+  const FolderContents contents = list_folder(folder, options, excluded);
+  const std::vector<Path>& images = contents.images;
   const auto is_dicom_view = [](const Path& file) {
     return is_dicom(file) && !names_calibration(name_pattern(file));
   };
-  if (!std::ranges::all_of(images, is_dicom) && std::ranges::none_of(images, is_dicom_view))
+  if (!std::ranges::all_of(images, is_dicom) && std::ranges::none_of(images, is_dicom_view) &&
+      !is_export_with_pictures(folder, contents, options, excluded)) {
     return order_frames(folder, images, warn);
+  }
   std::vector<FoundStudy> studies = find_studies(folder, options, excluded, warn);
   if (!studies.empty()) return choose_series(folder, std::move(studies), warn);
   if (options.series) {

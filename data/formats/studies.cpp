@@ -1,7 +1,6 @@
 #include "data/formats/studies.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <set>
 
@@ -81,9 +80,11 @@ class Search {
   void set_dicom_aside(std::vector<Path>& images) {
     std::set<std::string> patterns;
     const auto move_aside = [&](const auto& is) {
-      const auto moved = std::ranges::stable_partition(images, std::not_fn(is));
-      for (const Path& file : moved) patterns.insert(name_pattern(dicom_files_.emplace_back(file)));
-      images.erase(moved.begin(), moved.end());
+      std::erase_if(images, [&](const Path& file) {
+        if (!is(file)) return false;
+        patterns.insert(name_pattern(dicom_files_.emplace_back(file)));
+        return true;
+      });
     };
     move_aside([](const Path& file) { return is_dicom(file); });
     move_aside([&](const Path& file) {

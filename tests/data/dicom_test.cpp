@@ -8,6 +8,7 @@
 #include <future>
 
 #include "data/formats/open_stack.hpp"
+#include "data/formats/png.hpp"
 #include "data/formats/studies.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
@@ -272,6 +273,7 @@ TEST_CASE("an export's one sweep is taken from among slices and pictures") {
   for (const int instance : {1, 2}) put(folder / concat("in/a/IM", instance), view(instance));
   put(folder / "in/b/IM1", view(1, 2) | Item{{0x00080016, uid("1.2.840.10008.5.1.4.1.1.13.1.3")}});
   put(folder / "in/c/IM1", view(1, 3));
+  write_png(folder / "in/logo.png", Mask({2, 1}));
   const Described info(folder, "in");
   CHECK(info.json["frames"] == 2);
   CHECK_HAS(info.warnings, "left out, as not part of the stack: b/IM1 (series 2), c (series 3)");
@@ -286,7 +288,8 @@ TEST_CASE("a DICOM file cut short anywhere fails its series and never shortens i
     save_bytes(folder / "in/IM3", bytes.substr(0, length));
     if (!has(message_of<DataError>([&] { load(folder / "in"); }), "IM3")) misread.push_back(length);
   }
-  CHECK(misread == std::vector<std::size_t>{});
+  CAPTURE(misread);
+  CHECK(misread.empty());
 }
 
 TEST_CASE("every transfer syntax gives the same frames in any order from several threads") {

@@ -27,7 +27,7 @@ struct Attributes {
   [[nodiscard]] std::string text(const DcmTagKey& tag, int position = 0) const {
     OFString value;
     if (item == nullptr || item->findAndGetOFString(tag, value, position).bad()) return {};
-    return std::string(trimmed(value.c_str()));
+    return std::string(trimmed({value.data(), value.size()}));
   }
 
   /// Of any value representation. Some writers put their locale's comma in a decimal string.
@@ -321,7 +321,7 @@ void read_into(Image& image) {
   image.source_translates = top.text(DCM_PositionerMotion).starts_with("TRANS");
   if (image.role == Role::packed) image.packed_angles = read_packed_angles(data);
 
-  std::vector<Attributes> groups = top.items(DCM_PerFrameFunctionalGroupsSequence);
+  const std::vector<Attributes> groups = top.items(DCM_PerFrameFunctionalGroupsSequence);
   if (!groups.empty() && std::ssize(groups) != image.frames) {
     throw file_error(image.path, "has ", counted(image.frames, "frame"), " but describes ",
                      groups.size());

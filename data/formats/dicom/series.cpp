@@ -95,6 +95,20 @@ Series one_file(const Image& image) {
           .warnings = {}};
 }
 
+void add_lost(const Image& image, std::vector<Series>& all) {
+  bool is_placed = false;
+  for (Series& series : all) {
+    if (series.is_one_file ||
+        std::ranges::count(series.files, image.path.parent_path(), &Path::parent_path) == 0) {
+      continue;
+    }
+    is_placed = true;
+    series.files.push_back(image.path);
+    if (series.problem.empty()) series.problem = image.problem;
+  }
+  if (!is_placed) all.push_back(one_file(image));
+}
+
 }  // namespace
 
 std::vector<Series> group_series(const std::vector<Path>& files) {
@@ -118,19 +132,7 @@ std::vector<Series> group_series(const std::vector<Path>& files) {
     sort_by_instance(members);
     for (Members& copy : split_copies(members)) all.push_back(make_series(std::move(copy)));
   }
-  for (const Image& image : lost) {
-    bool is_placed = false;
-    for (Series& series : all) {
-      if (series.is_one_file ||
-          std::ranges::count(series.files, image.path.parent_path(), &Path::parent_path) == 0) {
-        continue;
-      }
-      is_placed = true;
-      series.files.push_back(image.path);
-      if (series.problem.empty()) series.problem = image.problem;
-    }
-    if (!is_placed) all.push_back(one_file(image));
-  }
+  for (const Image& image : lost) add_lost(image, all);
   return all;
 }
 
