@@ -55,6 +55,13 @@ mapfile -t libraries < <(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | gre
 for library in "${libraries[@]}"; do
   add "$library" "$root/lib"
 done
+# ICU's tables would be a third of the archive. They come with DCMTK's XML reader, which tomoprep never
+# calls, so an empty table stands in for them.
+for tables in "$root"/lib/libicudata.so*; do
+  [[ -e $tables ]] || continue
+  symbol=$(nm --dynamic --defined-only "$tables" | awk '$3 ~ /_dat$/ { print $3 }')
+  cc -shared -fPIC -Wl,-soname,"$(basename "$tables")" -o "$tables" -x c - <<<"const char ${symbol}[256] = {0};"
+done
 # shellcheck disable=SC2016 # The loader expands $ORIGIN.
 patchelf --set-rpath '$ORIGIN/../lib' "$root"/bin/* "$root"/lib/*
 
