@@ -40,6 +40,18 @@ std::string why_no_data() {
              : "TOMOPREP_TEST_DATA names no folder";
 }
 
+/// A comma in a filter starts an alternative, and each has to leave the tag out.
+Catch::ConfigData without(Catch::ConfigData config, const std::string& tag) {
+  for (std::string& filter : config.testsOrTags) {
+    for (std::size_t at = filter.find(','); at != std::string::npos;
+         at = filter.find(',', at + 1)) {
+      if (at == 0 || filter[at - 1] != '\\') filter.insert(at + 1, '~' + tag);
+    }
+  }
+  config.testsOrTags.insert(config.testsOrTags.begin(), '~' + tag);
+  return config;
+}
+
 int run(int argc, char** argv) {
   Catch::Session session;
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
@@ -67,9 +79,7 @@ int run(int argc, char** argv) {
       ++skipped;
     }
     if (reason.value_or("").empty()) continue;
-    Catch::ConfigData narrowed = session.configData();
-    narrowed.testsOrTags.push_back(tomoprep::concat('~', tag));
-    session.useConfigData(narrowed);
+    session.useConfigData(without(session.configData(), tag));
   }
   const int status = selected().empty() ? kAllSkipped : std::min(session.run(), 1);
   if (skipped > 0) std::cout << tomoprep::counted(skipped, "test case") << " skipped\n";
