@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 namespace tomoprep {
 
@@ -19,6 +19,6 @@ constexpr float median_of_few(float* values, int count) {
 
 /// The value that `fraction` of the values lie under, interpolated between neighbours in rank.
 /// `values` must not be empty or hold a NaN.
-double quantile(std::vector<float> values, double fraction);
+double quantile(std::span<const float> values, double fraction);
 
 }  // namespace tomoprep

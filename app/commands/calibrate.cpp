@@ -116,7 +116,7 @@ class Calibrator {
 
   [[nodiscard]] double median_signal(Frame lit) const {
     std::ranges::transform(lit.pixels, dark_.mean.pixels, lit.pixels.begin(), std::minus());
-    return quantile(std::move(lit.pixels), 0.5);
+    return quantile(lit.pixels, 0.5);
   }
 
   template <class T>

@@ -44,7 +44,7 @@ template <class Residual>
 float robust_deviation(std::size_t pixels, Residual residual) {
   std::vector<float> sizes(pixels);
   for (std::size_t i = 0; i < pixels; ++i) sizes[i] = std::abs(residual(i));
-  return 1.4826F * static_cast<float>(quantile(std::move(sizes), 0.5));
+  return 1.4826F * static_cast<float>(quantile(sizes, 0.5));
 }
 
 /// With 4 million pixels, under one good one lies this far out in a Gaussian pattern; the margin is
