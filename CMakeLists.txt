@@ -36,6 +36,8 @@ target_link_libraries(tomoprep_core PUBLIC tomoprep_options
 if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_core kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/cuda/*.cpp
                    pipeline/cuda/*.cu)
+  # A warning, and so an error in a checked build: another nvcc may allot registers differently.
+  set_source_files_properties(pipeline/cuda/common.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
   target_compile_definitions(tomoprep_core PRIVATE TOMOPREP_WITH_CUDA
                              TOMOPREP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(tomoprep_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -46,7 +48,7 @@ add_library(tomoprep::io ALIAS tomoprep_io)
 tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/files/*.cpp)
 target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tomoprep_io PUBLIC tomoprep_core nlohmann_json::nlohmann_json
-                      PRIVATE TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
+                      PRIVATE TBB::tbb TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
                       tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf)
 
 # What the commands need beyond the library, with OpenCV.

@@ -13,8 +13,12 @@
 //     run.x, run.y             where the first one is
 //     run.view()               the View
 //     run.read(map or image)   the same pixels of a Map or an Image
+//     run.read_columns(table)  the same columns of a PerView with a word for each
 //     run.at(table)            the address of a Table or of a PerView
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
+//
+// An operation may leave its loads to a member `fetch(run)`, and take the result as a second
+// argument. A GPU kernel can then have them in flight together with those of the pixels.
 //
 // A pass may evaluate an operation on a pixel more than once; only one of these counts. An
 // operation with a member `State state` is evaluated exactly once, view after view, and takes the
@@ -49,10 +53,27 @@ int index_of(std::type_index type, TypeList<Types...> /*list*/) {
 template <class Op>
 concept Stateful = requires(Op op) { op.state; };
 
+template <class Op, class Run>
+concept Fetches = requires(Op op, Run run) { op.fetch(run); };
+
+template <class Op, class Run>
+TOMOPREP_PORTABLE void apply_stateless(const Op& op, Run& run) {
+  if constexpr (Fetches<Op, Run>) {
+    op(run, op.fetch(run));
+  } else {
+    op(run);
+  }
+}
+
 /// An operation that runs only in passes with no core. Besides those with state, long and rare
 /// ones ask for this with `kStandsAlone`, so that they cost the other kernels no registers.
 template <class Op>
 concept StandsAlone = Stateful<Op> || Op::kStandsAlone;
+
+/// An operation that reads much that all views share says so with `kReadsMaps`. A GPU then works on
+/// the same pixels of several views together.
+template <class Op>
+concept ReadsMaps = Stateful<Op> || Op::kReadsMaps;
 
 /// An operation of any type in a TypeList.
 struct AnyOp {
@@ -89,6 +110,7 @@ struct Chain {
 
   int length = 0;
   bool stands_alone = false;
+  bool reads_maps = false;
   std::array<AnyOp, kCapacity> ops{};
 };
 

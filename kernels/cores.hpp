@@ -77,6 +77,28 @@ struct LineFilter {
   } in_block;
 };
 
+/// A convolution of each line with symmetric taps that fall off smoothly, as the ramp's do. It
+/// takes a quarter of the FFT's arithmetic and needs no padding; kernels/recursive.hpp says how.
+struct RecursiveFilter {
+  static constexpr std::string_view kName = "recursive";
+  static constexpr int kMaxLength = 8192;
+  static constexpr int kChunk = 32;
+  static constexpr int kTerms = 10;
+  static constexpr int kNear = 4;  ///< Taps up to this far from the centre are exact.
+  static constexpr int kCarried = (2 * kTerms) + kNear;
+
+  /// Two symmetric matrices of half a chunk's side.
+  using Within = std::array<std::array<float, kChunk / 4 * ((kChunk / 2) + 1)>, 2>;
+
+  Axis axis = Axis::x;
+  bool keeps_ends = false;  ///< The border is `nearest`, not `zero`.
+  Within within{};
+  std::array<std::array<float, 3>, kTerms> terms{};  ///< Each at the distances 1, 2 and 3.
+  std::array<float, kNear> near{};                   ///< What the terms lack there, from 1 on.
+  std::array<float, kCarried> kept{};    ///< The part of what enters a chunk that leaves it again.
+  std::array<float, kCarried> beyond{};  ///< What enters at the end of a line, over its end value.
+};
+
 /// The median of a few listed pixels, for each of many lists. It writes no image.
 struct Medians {
   static constexpr std::string_view kName = "sparse medians";
@@ -88,12 +110,17 @@ struct Medians {
   PerView<float> result;
 };
 
-/// What is left of a line, from `first` up to `end`, and the values at its ends.
-struct alignas(16) Extent {
-  int first = 0;
-  int end = 0;
-  float first_value = 0;
-  float last_value = 0;
+/// What is left of a line.
+struct Extent {
+  std::uint32_t bits;  ///< One word, so that a GPU thread gets four in one access.
+
+  [[nodiscard]] constexpr int first() const { return static_cast<int>(bits & 0xffff); }
+  [[nodiscard]] constexpr int end() const { return static_cast<int>(bits >> 16); }
+};
+
+struct EndValues {
+  float first = 0;
+  float last = 0;
 };
 
 /// Trims a run of dark pixels, and a margin after it, from each end of each line. It writes no
@@ -108,7 +135,8 @@ struct Trim {
   Table<std::uint8_t> unlit;  ///< or here, unless the pitch is 0.
   int margin = 0;
   float blank = 0;  ///< The end values of a line with nothing left.
-  PerView<Extent> result;
+  PerView<Extent> extents;
+  PerView<EndValues> end_values;
 
   [[nodiscard]] TOMOPREP_PORTABLE bool is_marked(Memory memory, int x, int y) const {
     return (unlit_pitch != 0 && memory.at(unlit)[(y * unlit_pitch) + x] != 0) ||
@@ -117,11 +145,14 @@ struct Trim {
 
   /// From the number of dark pixels at each end; `value(position)` reads the line.
   template <class Value>
-  [[nodiscard]] TOMOPREP_PORTABLE Extent extent(int length, int head, int tail, Value value) const {
+  TOMOPREP_PORTABLE void record(Memory memory, int line, int length, int head, int tail,
+                                Value value) const {
     const int first = head > 0 ? head + margin : 0;
     const int end = length - (tail > 0 ? tail + margin : 0);
-    if (first >= end) return {0, 0, blank, blank};
-    return {first, end, head > 0 ? value(first) : 0, tail > 0 ? value(end - 1) : 0};
+    memory.at(extents)[line] = {first < end ? first + (static_cast<std::uint32_t>(end) << 16) : 0};
+    memory.at(end_values)[line] =
+        first < end ? EndValues{head > 0 ? value(first) : 0, tail > 0 ? value(end - 1) : 0}
+                    : EndValues{blank, blank};
   }
 };
 
@@ -178,7 +209,7 @@ struct FindPeak {
   PerView<Peak> result;
 };
 
-using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, Medians, Trim, Outliers, Reshape,
-                          PlaneFilter, FindPeak>;
+using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, Medians, Trim,
+                          Outliers, Reshape, PlaneFilter, FindPeak>;
 
 }  // namespace tomoprep

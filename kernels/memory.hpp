@@ -15,6 +15,12 @@ namespace tomoprep {
 /// aligned and may reach past the last pixel.
 inline constexpr int kRowAlignment = 32;
 
+/// A GPU kernel may evaluate operations this far beyond the end of a row, up to a multiple of it,
+/// and drop the results. What they read there may be anything, but must exist: each region of
+/// memory has kSlackBytes after it.
+inline constexpr int kOverhang = 256;
+inline constexpr std::size_t kSlackBytes = 16 * kOverhang;
+
 template <class T>
 constexpr T divide_up(T value, T divisor) {
   return (value + divisor - 1) / divisor;

@@ -41,6 +41,7 @@ struct Output {
   Place place = Place::none;
   Size size;
   Image image;
+  DType type = DType::float32;  ///< A frame's may be float16.
   Measure measure;
   Chain epilogue;
 
@@ -59,6 +60,12 @@ struct Pass {
   Input input;
   Core core;
   Output output;
+
+  [[nodiscard]] bool reads_maps() const {
+    const auto* scan = std::get_if<Scan>(&core);
+    return input.prologue.reads_maps || output.epilogue.reads_maps ||
+           (scan != nullptr && scan->a_by_pixel);
+  }
 };
 
 }  // namespace tomoprep

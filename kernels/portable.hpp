@@ -62,9 +62,12 @@ TOMOPREP_PORTABLE float at_most(float x, float limit) {
 #endif
 }
 
+/// For a normal x.
 TOMOPREP_PORTABLE float inverse_sqrt(float x) {
 #ifdef __CUDA_ARCH__
-  return rsqrtf(x);
+  float root;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  return root;
 #else
   return 1 / __builtin_sqrtf(x);
 #endif
@@ -82,14 +85,14 @@ inline constexpr float kLargestFloat = 3.40282347e38F;
 
 TOMOPREP_PORTABLE bool is_finite(float x) { return absolute(x) <= kLargestFloat; }
 
-/// An infinity becomes the largest float of its sign, and a NaN becomes 0.
-TOMOPREP_PORTABLE float made_finite(float x) {
-  const float bounded = at_most(at_least(x, -kLargestFloat), kLargestFloat);
+/// What lies beyond `largest` becomes that, with its sign, and a NaN becomes 0.
+TOMOPREP_PORTABLE float made_finite(float x, float largest = kLargestFloat) {
+  const float bounded = at_most(at_least(x, -largest), largest);
   return absolute(x) >= 0 ? bounded : 0;
 }
 
-/// -ln x for a positive normal x, within 4e-7 of the result even next to x = 1, where the GPU's
-/// hardware logarithm is not. Having no branch or table, it vectorises.
+/// -ln x for a positive normal x, within 4e-7 of the result even next to x = 1. Having no branch or
+/// table, it vectorises.
 TOMOPREP_PORTABLE float negative_log(float x) {
   // x = 2^e (1 + f) with |f| <= 1/3; `scaled` is e * 2^23.
   constexpr std::int32_t kTwoThirds = 0x3f2aaaab;
@@ -107,6 +110,18 @@ TOMOPREP_PORTABLE float negative_log(float x) {
   p = mad(p, f, -1);
   constexpr float kLn2 = std::numbers::ln2_v<float>;
   return mad(p, f, static_cast<float>(-scaled) * (kLn2 / 0x800000));
+}
+
+/// The same for an x that is itself a rounded result. A GPU's own logarithm takes two instructions
+/// in place of fourteen. Next to x = 1 it is off by up to 2e-7, but so is such an x.
+TOMOPREP_PORTABLE float negative_log_of_rounded(float x) {
+#ifdef __CUDA_ARCH__
+  float binary;
+  asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(binary) : "f"(x));
+  return -std::numbers::ln2_v<float> * binary;
+#else
+  return negative_log(x);
+#endif
 }
 
 }  // namespace tomoprep

@@ -31,11 +31,14 @@ TOMOPREP_PORTABLE void check_input(Run& run, float saturation) {
   run.count_if(Counter::saturated, [&](int i) { return run[i] >= saturation; });
 }
 
+/// Of an output's type.
+constexpr float largest_of(DType type) { return type == DType::float16 ? 65504 : kLargestFloat; }
+
 /// Clamps results that have overflowed, and counts them.
 template <class Run>
-TOMOPREP_PORTABLE void check_output(Run& run) {
-  if (run.count_if(Counter::overflowed, [&](int i) { return !is_finite(run[i]); })) {
-    for (int i = 0; i < run.size(); ++i) run[i] = made_finite(run[i]);
+TOMOPREP_PORTABLE void check_output(Run& run, float largest) {
+  if (run.count_if(Counter::overflowed, [&](int i) { return !(absolute(run[i]) <= largest); })) {
+    for (int i = 0; i < run.size(); ++i) run[i] = made_finite(run[i], largest);
   }
 }
 

@@ -13,7 +13,7 @@ enum class Counter : std::uint8_t {
   outside,            ///< Pixels outside the collimator's field.
   clamped,            ///< Pixels under the logarithm's floor,
   clamped_on_border,  ///< and those of them on the frame's border.
-  overflowed,         ///< Results beyond float32.
+  overflowed,         ///< Results beyond the output's type.
   not_normalized,     ///< Normalisations that had no positive divisor.
   no_air,             ///< Searches for the air level that found no clear peak,
   air_saturated,      ///< or a saturated one.

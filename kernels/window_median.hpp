@@ -24,11 +24,11 @@ template <int kRadius, class At>
 TOMOPREP_PORTABLE float window_median(At at) {
   if constexpr (kRadius == 1) {
     // With each column sorted, it is among the greatest minimum, the middle median and the least
-    // maximum. Neighbouring pixels share the sorting.
+    // maximum. Each step starts on the offsets 1 and 0.
     std::array<std::array<float, 3>, 3> c{};
     TOMOPREP_UNROLL
     for (int i = 0; i < 3; ++i) {
-      c[i] = {at(i - 1, -1), at(i - 1, 0), at(i - 1, 1)};
+      c[i] = {at(1 - i, 1), at(1 - i, 0), at(1 - i, -1)};
       sort_two(c[i][0], c[i][1]);
       sort_two(c[i][1], c[i][2]);
       sort_two(c[i][0], c[i][1]);

@@ -71,7 +71,10 @@ View Plan::view(int index, const std::byte* from, std::byte* to) const {
 }
 
 Plan make_plan(Recipe recipe, bool fuse) {
-  if (recipe.output_type != DType::float32) throw UsageError("the output's type must be float32");
+  if (recipe.output_type != DType::float32 && recipe.output_type != DType::float16) {
+    throw UsageError("the output's type must be float32 or float16, not ",
+                     name(recipe.output_type));
+  }
   check_size("dark", recipe.calibration.dark.size, recipe.input.size);
   check_size("flat", recipe.calibration.flat.size, recipe.input.size);
   check_size("bad-pixel map", recipe.calibration.bad_pixels.size, recipe.input.size);
@@ -101,8 +104,8 @@ Plan make_plan(Recipe recipe, bool fuse) {
     stage->info->plan(stage->arguments, scene, planner);
     scene.domain = stage->info->result.value_or(scene.domain);
   }
-  planner.finish();
   plan.output = {scene.size, scene.views, recipe.output_type, scene.domain, scene.geometry};
+  planner.finish();
   plan.defects = scene.defects;
   return plan;
 }

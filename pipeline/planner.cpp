@@ -1,5 +1,7 @@
 #include "pipeline/planner.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -52,19 +54,24 @@ void Planner::finish() {
     Output& last = plan_.passes.back().pass.output;
     if (last.place == Place::image && last.image.offset == input.image.offset) {
       last.place = Place::frame;
+      last.type = plan_.output.type;
       return;
     }
   }
   open_.pass.output.place = Place::frame;
+  open_.pass.output.type = plan_.output.type;
   plan_.passes.push_back(open_);
 }
 
-Map Planner::map(const Frame& values) {
-  std::vector<std::byte> bytes(padded_bytes(values.size));
-  pad(values, bytes);
+Map Planner::map(Size size, const std::function<void(int y, std::span<float> row)>& fill) {
+  std::vector<std::byte> bytes(padded_bytes(size));
+  tbb::parallel_for(0, size.height, [&](int y) {
+    float* row = reinterpret_cast<float*>(bytes.data()) + (pitch_of(size) * y);
+    fill(y, {row, row + size.width});
+  });
   const std::size_t offset = append(plan_.fixed_bytes, bytes.size());
   plan_.constants.push_back({offset, std::move(bytes)});
-  return {offset, pitch_of(values.size)};
+  return {offset, pitch_of(size)};
 }
 
 Image Planner::image(std::function<Frame(int view)> make) {
@@ -95,7 +102,7 @@ std::size_t Planner::add_constant(std::span<const std::byte> bytes) {
 
 std::size_t Planner::add_per_view(std::size_t bytes) { return append(plan_.view_bytes, bytes); }
 
-void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone) {
+void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) {
   const auto chain = [&]() -> Chain& {
     return has_core() ? open_.pass.output.epilogue : open_.pass.input.prologue;
   };
@@ -103,6 +110,7 @@ void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone) {
   op.type = op_index(type);
   chain().ops[chain().length++] = op;
   chain().stands_alone = chain().stands_alone || stands_alone;
+  chain().reads_maps = chain().reads_maps || reads_maps;
   note(open_.stages, stage_);
 }
 
@@ -112,8 +120,6 @@ void Planner::filter(const Core& core) {
   if (takes_prologue ? !can_repeat() : !is_stored()) close();
   open_.pass.core = core;
   if (reshape != nullptr) open_.pass.output.size = reshape->remap.size;
-  if (auto* lines = std::get_if<LineFilter>(&open_.pass.core); lines != nullptr && !fuse_)
-    lines->in_block = {};
   note(open_.stages, stage_);
 }
 
@@ -121,7 +127,8 @@ void Planner::probe(const Core& core) { emit_probe(core, {}); }
 
 PerView<Statistics> Planner::measure(Rect region, Image excluded) {
   const Measure measure{region, excluded, per_view<Statistics>(1)};
-  if (has_core()) {
+  // A block of a recursive filter may hold rows of several views.
+  if (has_core() && !std::holds_alternative<RecursiveFilter>(open_.pass.core)) {
     open_.pass.output.measure = measure;
     note(open_.stages, stage_);
     close();

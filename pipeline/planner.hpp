@@ -23,10 +23,11 @@ class Planner final : public Builder {
   Planner(Plan& plan, float saturation, bool fuse);
 
   void begin_stage(std::string label);
-  /// Sends the frame to the output.
+  /// Sends the frame to the plan's output, whose type is set.
   void finish();
 
-  Map map(const Frame& values) override;
+  [[nodiscard]] bool fuses() const override { return fuse_; }
+  Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) override;
   Image image(std::function<Frame(int view)> make) override;
   Image keep() override;
   State state(int planes) override;
@@ -39,7 +40,7 @@ class Planner final : public Builder {
   std::size_t add_constant(std::span<const std::byte> bytes) override;
   std::size_t add_per_view(std::size_t bytes) override;
   std::size_t add_feed(std::size_t bytes, Fill fill) override;
-  void add_point(std::type_index type, AnyOp op, bool stands_alone) override;
+  void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) override;
 
   struct Buffer {
     std::size_t offset;

@@ -39,16 +39,27 @@ struct BadPixels {
     PerView<float> patches;
 
     template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    [[nodiscard]] TOMOPREP_PORTABLE const Word& word_at(const Run& run, int start) const {
+      const Word* row = run.at(words) + (run.y * words_in_row);
+      return row[static_cast<unsigned>(run.x + start) / 32];
+    }
+
+    template <class Run>
+    [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t fetch(const Run& run) const {
+      return word_at(run, 0).bits;
+    }
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run, std::uint32_t first) const {
       // A run lies within one word, or starts at the beginning of one.
       for (int start = 0; start < run.size(); start += 32) {
         const auto x = static_cast<unsigned>(run.x + start);
-        const Word word = run.at(words)[(run.y * words_in_row) + (x / 32)];
+        const std::uint32_t all = start == 0 ? first : word_at(run, start).bits;
         const int count = run.size() - start < 32 ? run.size() - start : 32;
-        const std::uint32_t bits = (word.bits >> x % 32) & (~0U >> (32 - count));
+        const std::uint32_t bits = (all >> x % 32) & (~0U >> (32 - count));
         if (bits == 0) continue;
         const float* patch =
-            run.at(patches) + word.before + count_ones(word.bits & ((1U << x % 32) - 1));
+            run.at(patches) + word_at(run, start).before + count_ones(all & ((1U << x % 32) - 1));
         for (int i = 0; i < count; ++i) {
           if ((bits >> i & 1) != 0) run[start + i] = *patch++;
         }
@@ -57,8 +68,11 @@ struct BadPixels {
   };
   using Ops = TypeList<Patch>;
 
+  /// A word leads to an address, so those beyond the row must be real ones.
+  static int words_in(int width) { return round_up(width, kOverhang) / 32; }
+
   static std::vector<Word> words_of(const Repairs& repairs, Size size) {
-    const int words_in_row = divide_up(size.width, 32);
+    const int words_in_row = words_in(size.width);
     std::vector<Word> words(static_cast<std::size_t>(words_in_row) * size.height);
     std::uint32_t done = 0;
     for (const Point target : repairs.targets) {
@@ -97,7 +111,7 @@ struct BadPixels {
     builder.probe(Medians{
         static_cast<int>(lists), builder.table(varies, lists + 1, first),
         builder.table(varies, sources, [=](int view) { return repairs(view).sources; }), patches});
-    const int words_in_row = divide_up(scene.size.width, 32);
+    const int words_in_row = words_in(scene.size.width);
     const auto words = [=, size = scene.size](int view) { return words_of(repairs(view), size); };
     builder.point(Patch{
         builder.table(varies, static_cast<std::size_t>(words_in_row) * scene.size.height, words),

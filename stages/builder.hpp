@@ -40,6 +40,9 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
   virtual ~Builder() = default;
 
+  /// Off for a plan that is to be checked or profiled stage by stage, with the plainest kernels.
+  [[nodiscard]] virtual bool fuses() const = 0;
+
   template <class T>
   Table<T> table(const std::vector<T>& values) {
     return {add_constant(std::as_bytes(std::span(values)))};
@@ -61,7 +64,13 @@ class Builder {
   PerView<T> per_view(std::size_t count) {
     return {add_per_view(count * sizeof(T))};
   }
-  virtual Map map(const Frame& values) = 0;
+  /// `fill(y, row)` writes each row in place, from several threads at once.
+  virtual Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) = 0;
+  Map map(const Frame& values) {
+    return map(values.size, [&](int y, std::span<float> row) {
+      std::copy_n(&values(0, y), row.size(), row.begin());
+    });
+  }
   /// An image of the frame's size, made just before each view is launched.
   virtual Image image(std::function<Frame(int view)> make) = 0;
   virtual State state(int planes) = 0;
@@ -69,7 +78,7 @@ class Builder {
   /// Changes each pixel by an operation that the stage lists in its `Ops`.
   template <class Op>
   void point(const Op& op) {
-    add_point(typeid(Op), AnyOp::of(op), StandsAlone<Op>);
+    add_point(typeid(Op), AnyOp::of(op), StandsAlone<Op>, ReadsMaps<Op>);
   }
 
   /// Replaces the frame by what a core makes of it.
@@ -91,7 +100,7 @@ class Builder {
   virtual std::size_t add_constant(std::span<const std::byte> bytes) = 0;
   virtual std::size_t add_per_view(std::size_t bytes) = 0;
   virtual std::size_t add_feed(std::size_t bytes, Fill fill) = 0;
-  virtual void add_point(std::type_index type, AnyOp op, bool stands_alone) = 0;
+  virtual void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) = 0;
 };
 
 }  // namespace tomoprep

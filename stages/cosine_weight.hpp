@@ -39,10 +39,10 @@ struct CosineWeight {
           mad(static_cast<float>(run.y) - foot[1], pitch[1], -sweep[1] * angles.source_u);
       const float row_square = mad(dy, dy, angles.source_z * angles.source_z);
       const float row_dot = mad(dy, -sweep[1] * sin_ray, angles.source_z * cos_ray);
-      const auto first = static_cast<float>(run.x);
+      const float first =
+          mad(static_cast<float>(run.x) - foot[0], pitch[0], -sweep[0] * angles.source_u);
       for (int i = 0; i < run.size(); ++i) {
-        const float dx =
-            mad(first + static_cast<float>(i) - foot[0], pitch[0], -sweep[0] * angles.source_u);
+        const float dx = i == 0 ? first : mad(static_cast<float>(i), pitch[0], first);
         run[i] *= mad(dx, -sweep[0] * sin_ray, row_dot) * inverse_sqrt(mad(dx, dx, row_square));
       }
     }

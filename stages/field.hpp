@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "data/defects.hpp"
@@ -32,33 +33,41 @@ struct Field {
             .needs_linear_input = "its threshold is a transmission"};
   }
 
+  template <Axis kAxis>
   struct Replace {
     PerView<Extent> extents;
-    Axis axis = Axis::x;
+    PerView<EndValues> end_values;
     bool marks = false;  ///< Writes 1 outside, to make a mask.
 
     template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
-      const Extent* lines = run.at(extents);
-      if (axis == Axis::x) {
-        replace(run, [line = lines[run.y]](int) { return line; }, [&](int i) { return run.x + i; });
+    [[nodiscard]] TOMOPREP_PORTABLE auto fetch(const Run& run) const {
+      if constexpr (kAxis == Axis::x) {
+        return std::array{run.at(extents)[run.y]};
       } else {
-        replace(run, [&](int i) { return lines[run.x + i]; }, [&](int) { return run.y; });
+        return run.read_columns(extents);
       }
     }
 
-    template <class Run, class Line, class Position>
-    TOMOPREP_PORTABLE void replace(Run& run, Line line, Position position) const {
+    template <class Run, class Extents>
+    TOMOPREP_PORTABLE void operator()(Run& run, const Extents& lines) const {
+      constexpr bool kInRow = kAxis == Axis::x;
+      const auto position = [&](int i) { return kInRow ? run.x + i : run.y; };
+      int first = 0;
+      int end = kMaxSide;
+      for (int i = 0; i < (kInRow ? 1 : run.size()); ++i) {
+        first = std::max(first, lines[i].first());
+        end = std::min(end, lines[i].end());
+      }
+      if (position(0) >= first && position(run.size() - 1) < end) return;
+
+      const auto is_before = [&](int i) { return position(i) < lines[kInRow ? 0 : i].first(); };
       const auto is_outside = [&](int i) {
-        const Extent extent = line(i);
-        return static_cast<unsigned>(position(i) - extent.first) >=
-               static_cast<unsigned>(extent.end - extent.first);
+        return is_before(i) || position(i) >= lines[kInRow ? 0 : i].end();
       };
-      if (!marks && !run.count_if(Counter::outside, is_outside)) return;
+      if (!marks) run.count_if(Counter::outside, is_outside);
       for (int i = 0; i < run.size(); ++i) {
-        const Extent extent = line(i);
-        const float nearest = position(i) < extent.first ? extent.first_value : extent.last_value;
-        if (is_outside(i)) run[i] = marks ? 1 : nearest;
+        const EndValues ends = run.at(end_values)[kInRow ? run.y : run.x + i];
+        if (is_outside(i)) run[i] = marks ? 1 : (is_before(i) ? ends.first : ends.last);
       }
     }
   };
@@ -74,7 +83,7 @@ struct Field {
       for (int i = 0; i < run.size(); ++i) run[i] = run[i] >= low && run[i] <= high ? 1 : 0;
     }
   };
-  using Ops = TypeList<Replace, Mark>;
+  using Ops = TypeList<Replace<Axis::x>, Replace<Axis::y>, Mark>;
 
   /// Comes before the first stage, while the frame still has the input's values.
   static void mark_padding(std::array<double, 2> range, Scene& scene, Builder& builder) {
@@ -109,7 +118,9 @@ struct Field {
                               return unlit(panel(view), radius);
                             });
     }
-    const auto extents = builder.per_view<Extent>(round_up(scene.size.across(axis), kRowAlignment));
+    const int lines = round_up(scene.size.across(axis), kRowAlignment);
+    const auto extents = builder.per_view<Extent>(lines);
+    const auto end_values = builder.per_view<EndValues>(lines);
     builder.probe(Trim{.axis = axis,
                        .threshold = arguments.real("threshold"),
                        .padding = scene.padding,
@@ -117,12 +128,15 @@ struct Field {
                        .unlit = marks,
                        .margin = margin(arguments.number("margin_mm"), scene),
                        .blank = 1,
-                       .result = extents});
-    builder.point(Replace{extents, axis, false});
-    if (scene.statistics_follow) {
-      scene.excluded =
-          builder.branch(scene.excluded, [&] { builder.point(Replace{extents, axis, true}); });
-    }
+                       .extents = extents,
+                       .end_values = end_values});
+    const auto replace = [&](bool marking) {
+      if (axis == Axis::x) return builder.point(Replace<Axis::x>{extents, end_values, marking});
+      builder.point(Replace<Axis::y>{extents, end_values, marking});
+    };
+    replace(false);
+    if (scene.statistics_follow)
+      scene.excluded = builder.branch(scene.excluded, [&] { replace(true); });
   }
 };
 

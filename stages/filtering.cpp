@@ -20,10 +20,11 @@ std::vector<double> gaussian_taps(double sigma) {
 
 LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border, bool varies,
                        const std::function<std::vector<double>(int view)>& taps) {
+  const bool in_one_kernel = axis == Axis::x && builder.fuses();
   const auto both = remembered([=](int view) {
     const std::vector<double> own = taps(view);
     return std::pair{line_tables(own, size.along(axis), border),
-                     axis == Axis::x ? in_block_tables(own, size.width, border) : InBlockTables()};
+                     in_one_kernel ? in_block_tables(own, size.width, border) : InBlockTables()};
   });
   const auto table = [&](auto part) {
     return builder.table(varies, part(both(0)).size(), [=](int view) { return part(both(view)); });

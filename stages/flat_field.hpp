@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <memory>
 #include <numeric>
 
 #include "data/defects.hpp"
+#include "data/parallel.hpp"
 #include "stages/air.hpp"
 
 namespace tomoprep::stages {
@@ -28,44 +30,99 @@ struct FlatField {
             .result = Domain::transmission};
   }
 
-  /// `Gains` is a Map, or an Image where each view has its own flat.
-  template <class Gains>
-  struct DivideBy {
-    static constexpr bool kStandsAlone = std::is_same_v<Gains, Image>;
+  struct Divide {
+    static constexpr bool kReadsMaps = true;
+    /// A dead pixel has the dark -kHuge and the gain 1 / kHuge. Any count vanishes beside that, so
+    /// the result is exactly 1 with no test.
+    static constexpr float kHuge = 0x1p126F;
     Map dark;
-    Gains gain;  ///< 1 / (F - D), or 0 where the pixel is dead.
+    Map gain;  ///< 1 / (F - D).
+
+    template <class Run>
+    TOMOPREP_PORTABLE void operator()(Run& run) const {
+      const auto offsets = run.read(dark);
+      const auto gains = run.read(gain);
+      for (int i = 0; i < run.size(); ++i) run[i] = (run[i] - offsets[i]) * gains[i];
+    }
+  };
+
+  /// Where each view has its own flat.
+  struct DivideByOwn {
+    static constexpr bool kStandsAlone = true;
+    Map dark;
+    Image gain;  ///< 0 where the pixel is dead.
 
     template <class Run>
     TOMOPREP_PORTABLE void operator()(Run& run) const {
       const auto offsets = run.read(dark);
       const auto gains = run.read(gain);
       for (int i = 0; i < run.size(); ++i) {
-        run[i] = mad(run[i] - offsets[i], gains[i], gains[i] == 0 ? 1.0F : 0.0F);
+        run[i] = gains[i] == 0 ? 1 : (run[i] - offsets[i]) * gains[i];
       }
     }
   };
-  using Divide = DivideBy<Map>;
-  using Ops = TypeList<Divide, DivideBy<Image>, DivideByAir>;
+  using Ops = TypeList<Divide, DivideByOwn, DivideByAir>;
 
   static Panel panel_of(Frame flat, const Frame& dark, const Mask& marked) {
-    Mask dead(flat.size);
-    for (std::size_t i = 0; i < flat.pixels.size(); ++i) {
-      const float beam = flat.pixels[i] - dark.pixels[i];
-      flat.pixels[i] = std::isfinite(beam) ? beam : 0;
-      dead.pixels[i] = flat.pixels[i] > 0 ? 0 : 1;
-    }
-    return {std::move(flat), either(std::move(dead), marked)};
+    Mask bad = marked.empty() ? Mask(flat.size) : marked;
+    in_blocks(flat.pixels.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        const float beam = flat.pixels[i] - (dark.empty() ? 0 : dark.pixels[i]);
+        flat.pixels[i] = is_finite(beam) ? beam : 0;
+        if (flat.pixels[i] <= 0) bad.pixels[i] = 1;
+      }
+    });
+    return {std::move(flat), std::move(bad)};
   }
 
-  static Frame gains_of(Frame beam) {
-    for (float& value : beam.pixels) value = value > 0 ? at_most(1 / value, kLargestFloat) : 0;
-    return beam;
+  static std::size_t count_dead(const Frame& beam) {
+    std::atomic<std::size_t> dead = 0;
+    in_blocks(beam.pixels.size(), [&](std::size_t begin, std::size_t end) {
+      dead += std::ranges::count_if(std::span(beam.pixels).subspan(begin, end - begin),
+                                    [](float level) { return level <= 0; });
+    });
+    return dead;
+  }
+
+  static float gain_of(float beam, float if_dead) {
+    return beam > 0 ? at_most(1 / beam, kLargestFloat) : if_dead;
   }
 
   /// A dark that is not finite makes a pixel dead, and must not reach the arithmetic.
   static Map offsets_of(Frame dark, Builder& builder) {
     for (float& value : dark.pixels) value = std::isfinite(value) ? value : 0;
     return builder.map(dark);
+  }
+
+  static void divide_by_mean(Scene& scene, Builder& builder) {
+    const Calibration& maps = scene.calibration;
+    const auto panel =
+        std::make_shared<const Panel>(panel_of(maps.flat, maps.dark, maps.bad_pixels));
+    scene.beam = [panel](int) -> const Panel& { return *panel; };
+    const Map offsets = builder.map(scene.size, [&](int y, std::span<float> row) {
+      if (!maps.dark.empty()) std::copy_n(&maps.dark(0, y), row.size(), row.begin());
+      const float* beam = &panel->beam(0, y);
+      for (std::size_t x = 0; x < row.size(); ++x) row[x] = beam[x] > 0 ? row[x] : -Divide::kHuge;
+    });
+    const Map gains = builder.map(scene.size, [&](int y, std::span<float> row) {
+      const float* beam = &panel->beam(0, y);
+      for (std::size_t x = 0; x < row.size(); ++x) row[x] = gain_of(beam[x], 1 / Divide::kHuge);
+    });
+    builder.point(Divide{offsets, gains});
+  }
+
+  static void divide_by_own(Scene& scene, Builder& builder) {
+    const auto maps = std::make_shared<Calibration>(scene.calibration);
+    if (maps->dark.empty()) maps->dark = Frame(scene.size);
+    scene.beam = remembered([maps](int view) {
+      return panel_of(maps->flat_of_view(view), maps->dark, maps->bad_pixels);
+    });
+    const Map offsets = offsets_of(maps->dark, builder);
+    builder.point(DivideByOwn{offsets, builder.image([panel = scene.beam](int view) {
+                                Frame gains = panel(view).beam;
+                                for (float& value : gains.pixels) value = gain_of(value, 0);
+                                return gains;
+                              })});
   }
 
   static void divide_by_air(Scene& scene, Builder& builder) {
@@ -87,29 +144,18 @@ struct FlatField {
       throw UsageError(arguments.key("per_view"),
                        " needs a stack of flats: give --flat FILE or --flat FOLDER");
     }
+    scene.is_rounded = true;
     if (calibration.flat_is_air) return divide_by_air(scene, builder);
     if (!per_view && calibration.flat.empty()) {
       throw UsageError(
           "flat_field needs a flat: give --flat FILE, --flat FOLDER, --flat NUMBER or --flat auto "
           "(or calibration.flat), or choose stages without it, such as --preset none");
     }
-    const auto maps = std::make_shared<Calibration>(calibration);
-    if (maps->dark.empty()) maps->dark = Frame(scene.size);
-    const auto panel = remembered([maps, per_view](int view) {
-      return panel_of(per_view ? maps->flat_of_view(view) : maps->flat, maps->dark,
-                      maps->bad_pixels);
-    });
-    scene.beam = panel;
+    per_view ? divide_by_own(scene, builder) : divide_by_mean(scene, builder);
     scene.beam_varies = per_view;
     for (int view = 0; view < (per_view ? scene.views : 1); ++view) {
-      const auto dead =
-          std::ranges::count_if(panel(view).beam.pixels, [](float beam) { return beam <= 0; });
-      scene.defects.dead = std::max<std::size_t>(scene.defects.dead, dead);
+      scene.defects.dead = std::max(scene.defects.dead, count_dead(scene.beam(view).beam));
     }
-    const Map offsets = offsets_of(maps->dark, builder);
-    if (!per_view) return builder.point(Divide{offsets, builder.map(gains_of(panel(0).beam))});
-    builder.point(DivideBy<Image>{
-        offsets, builder.image([panel](int view) { return gains_of(panel(view).beam); })});
   }
 };
 

@@ -44,6 +44,7 @@ struct Linearize {
 
   struct Interpolate {
     static constexpr bool kStandsAlone = true;
+    static constexpr bool kReadsMaps = true;
     Table<Map> flats;
     Table<float> levels;
     int count = 0;

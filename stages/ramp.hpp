@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "kernels/recursive_fit.hpp"
 #include "stages/filtering.hpp"
 
 namespace tomoprep::stages {
@@ -12,6 +13,7 @@ struct Ramp {
   enum class Window : std::uint8_t { ram_lak, shepp_logan, cosine, hamming, hann };
 
   static constexpr double kPi = std::numbers::pi;
+  static constexpr int kLongest = RecursiveFilter::kMaxLength;
 
   static StageInfo info() {
     return {
@@ -104,6 +106,15 @@ struct Ramp {
         slope = cutoff * std::abs(std::tan(radians(slope))) / arguments.real("slice_cutoff");
     }
     const Border border = arguments.text("pad") == "edge" ? Border::nearest : Border::zero;
+    if (builder.fuses() && !evens_slices && scene.size.along(axis) <= kLongest) {
+      const std::vector<double> h = taps(window, cutoff, 0, pitch, kLongest);
+      // The stage's accuracy, less a share for rounding, at the worst frequency.
+      constexpr double kShare = 2.0 / 3;
+      const auto fit = fit_recursive(std::span(h).subspan(kLongest),
+                                     {kShare * 1e-4, kShare * 1e-6 / (2 * pitch)}, axis,
+                                     border == Border::nearest);
+      if (fit) return builder.filter(*fit);
+    }
     builder.filter(line_filter(builder, scene.size, axis, border, evens_slices,
                                [=, samples = scene.size.along(axis)](int view) {
                                  return taps(window, cutoff, slopes[view], pitch, samples);

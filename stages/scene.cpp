@@ -24,9 +24,9 @@ void follow(const Remap& remap, Geometry& geometry) {
 
 }  // namespace
 
-std::function<Panel(int view)> Scene::panel() const {
+PanelOf Scene::panel() const {
   if (beam) return beam;
-  return [bad = calibration.bad_pixels](int) { return Panel{{}, bad}; };
+  return [panel = Panel{{}, calibration.bad_pixels}](int) -> const Panel& { return panel; };
 }
 
 void Scene::reshape(const Remap& remap, Builder& builder) {
@@ -48,10 +48,10 @@ void Scene::reshape(const Remap& remap, Builder& builder) {
   calibration.change_levels([remap](const Frame& map) { return remap(map); });
   calibration.bad_pixels = remap(calibration.bad_pixels);
   if (!beam) return;
-  beam = [remap, before = beam](int view) {
-    const Panel panel = before(view);
+  beam = remembered([remap, before = beam](int view) {
+    const Panel& panel = before(view);
     return Panel{remap(panel.beam), remap(panel.bad)};
-  };
+  });
 }
 
 }  // namespace tomoprep

@@ -29,18 +29,22 @@ struct Panel {
   Mask bad;    ///< Dead, or marked by the user.
 };
 
+/// The result is valid until the next call for another view.
+using PanelOf = std::function<const Panel&(int view)>;
+
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
 struct Scene {
   Size size;
   int views = 0;
   Domain domain = Domain::unknown;
   double saturation = 0;
+  bool is_rounded = false;  ///< The values have been divided by a flat.
   Geometry geometry;
   Calibration calibration;
   LoadImages load_images;
 
   /// Set once a flat has been applied. It is the same for all views unless `beam_varies`.
-  std::function<Panel(int view)> beam;
+  PanelOf beam;
   bool beam_varies = false;
   int repair_radius = 8;  ///< How far bad pixels look for good ones.
   DefectCounts defects;
@@ -54,7 +58,7 @@ struct Scene {
   Image excluded;                  ///< Non-zero where a pixel stays out of statistics.
 
   /// `beam`, or without one, the user's bad pixels alone.
-  [[nodiscard]] std::function<Panel(int view)> panel() const;
+  [[nodiscard]] PanelOf panel() const;
 
   /// Moves the frame's pixels, and the maps, the masks and the geometry with them.
   void reshape(const Remap& remap, Builder& builder);

@@ -30,6 +30,10 @@ struct Run {
   [[nodiscard]] const float* read(Plane plane) const {
     return memory.at(plane, x, y);
   }
+  template <class T>
+  [[nodiscard]] const T* read_columns(PerView<T> table) const {
+    return memory.at(table) + x;
+  }
   template <class Handle>
   [[nodiscard]] const auto* at(Handle handle) const {
     return memory.at(handle);
@@ -59,7 +63,7 @@ void apply_chain(const Chain& chain, const Run& pixels) {
           }
           op(run, planes);
         } else {
-          op(run);
+          apply_stateless(op, run);
         }
       });
     }

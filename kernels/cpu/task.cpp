@@ -48,6 +48,17 @@ Moments moments_of(const float* values, const float* excluded, int count) {
   return total;
 }
 
+/// The bits of the nearest float16, or of the even one in a tie, for an x within its range.
+std::uint16_t to_half(float x) {
+  const auto bits = bits_as<std::uint32_t>(absolute(x));
+  const std::uint32_t normal = (bits - ((127 - 15) << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+  // From 0.5 up, floats are as far apart as the subnormal halves, so the addition does the
+  // rounding.
+  const std::uint32_t tiny =
+      bits_as<std::uint32_t>(absolute(x) + 0.5F) - bits_as<std::uint32_t>(0.5F);
+  return (bits_as<std::uint32_t>(x) >> 16 & 0x8000) | (absolute(x) < 0x1p-14F ? tiny : normal);
+}
+
 }  // namespace
 
 template <class Use>
@@ -88,7 +99,7 @@ void Task::read_extended(int y, float* row, int reach, Border border, bool count
 void Task::write(int x, int y, std::span<float> values) {
   in_runs(x, y, values, true, [&](Run& run) {
     if (pass_.output.epilogue.length > 0) apply_(pass_.output.epilogue, run);
-    vectorized([&] { check_output(run); });
+    vectorized([&] { check_output(run, largest_of(pass_.output.type)); });
     store(run);
     if (pass_.output.measure) measure(run);
   });
@@ -119,7 +130,13 @@ void Task::store(const Run& run) const {
     std::copy_n(run.values, run.length, memory_.at(output.image, run.x, run.y));
   } else if (output.place == Place::frame) {
     std::byte* row = view_.output + (static_cast<std::size_t>(run.y) * view_.output_pitch);
-    std::copy_n(run.values, run.length, reinterpret_cast<float*>(row) + run.x);
+    if (output.type == DType::float32) {
+      std::copy_n(run.values, run.length, reinterpret_cast<float*>(row) + run.x);
+      return;
+    }
+    vectorized([run, halves = reinterpret_cast<std::uint16_t*>(row) + run.x] {
+      for (int i = 0; i < run.size(); ++i) halves[i] = to_half(run[i]);
+    });
   }
 }
 

@@ -62,6 +62,7 @@ Kernel prepare(const Pass& pass, const Pointwise& core);
 Kernel prepare(const Pass& pass, const Stencil& core);
 Kernel prepare(const Pass& pass, const Scan& core);
 Kernel prepare(const Pass& pass, const LineFilter& core);
+Kernel prepare(const Pass& pass, const RecursiveFilter& core);
 Kernel prepare(const Pass& pass, const Medians& core);
 Kernel prepare(const Pass& pass, const Trim& core);
 Kernel prepare(const Pass& pass, const Outliers& core);

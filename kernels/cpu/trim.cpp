@@ -64,8 +64,7 @@ Kernel prepare(const Pass& pass, const Trim& core) {
         task.read(is_row ? position : line, is_row ? line : position, {&value, 1});
         return value;
       };
-      task.memory().at(core.result)[line] =
-          core.extent(size.along(core.axis), heads[i], tails[i], value_at);
+      core.record(task.memory(), line, size.along(core.axis), heads[i], tails[i], value_at);
     }
   });
 }

@@ -8,9 +8,19 @@ namespace tomoprep::cuda {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
-/// Every pass's block is this many threads in one dimension.
+/// A pass's block is at most this many threads, in one dimension.
 inline constexpr int kThreads = 256;
 inline constexpr int kWarps = kThreads / kWarp;
+
+/// The blocks that a multiprocessor is to hold, which caps their registers. The caps were found on
+/// Hopper, whose code needs fewer; elsewhere they would cause spills.
+constexpr int tuned_blocks([[maybe_unused]] int on_hopper) {
+#if __CUDA_ARCH__ == 900
+  return on_hopper;
+#else
+  return 2;
+#endif
+}
 
 __device__ __forceinline__ int lane_index() { return threadIdx.x % kWarp; }
 __device__ __forceinline__ int warp_index() { return threadIdx.x / kWarp; }
@@ -20,6 +30,14 @@ struct Job {
   Buffers buffers;
   Input input;
   Output output;
+  bool views_first = true;  ///< The view is the grid's fastest index, not its slowest.
+
+  /// For a kernel that tiled() launches.
+  __device__ int view() const { return views_first ? blockIdx.x : blockIdx.z; }
+  __device__ int tile_x() const { return views_first ? blockIdx.y : blockIdx.x; }
+  __device__ int tile_y() const { return views_first ? blockIdx.z : blockIdx.y; }
+  __device__ int tiles_x() const { return views_first ? gridDim.y : gridDim.x; }
+  __device__ int tiles_y() const { return views_first ? gridDim.z : gridDim.y; }
 };
 
 struct BlockShape {
@@ -38,19 +56,30 @@ void launch(void (*kernel)(Parameters...), dim3 grid, BlockShape block, cudaStre
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
+/// A block gets more than 48 KiB of shared memory only by asking.
+template <class... Parameters>
+void reserve_shared(void (*kernel)(Parameters...), int bytes) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "reserve shared memory");
+}
+
 inline dim3 tiles_over(Size size, Size tile) {
   return dim3(divide_up(size.width, tile.width), divide_up(size.height, tile.height));
 }
 
-/// A pass that is one kernel, with `tiles` blocks for each view. The view is the grid's fastest
-/// index, so blocks that run together share their part of the calibration maps in the cache.
+/// A pass that is one kernel, with `tiles` blocks for each view. Blocks that run together share the
+/// cache: they take the same tile of all views if there are maps to share, and else neighbouring
+/// tiles, which share their halos and their pages of memory.
 template <class Core>
 Kernel tiled(void (*kernel)(Job, Core), const Pass& pass, const Core& core, dim3 tiles,
              std::size_t shared_bytes = 0) {
+  const bool views_first = pass.reads_maps();
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
           .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
-            launch(kernel, dim3(views, tiles.x, tiles.y), {kThreads, shared_bytes}, stream,
-                   Job{buffers, pass.input, pass.output}, core);
+            launch(kernel,
+                   views_first ? dim3(views, tiles.x, tiles.y) : dim3(tiles.x, tiles.y, views),
+                   {kThreads, shared_bytes}, stream,
+                   Job{buffers, pass.input, pass.output, views_first}, core);
           }};
 }
 
@@ -63,49 +92,55 @@ class BlockViews {
   __device__ __forceinline__ bool begin(const Buffers& buffers, int first) {
     buffers_ = &buffers;
     first_ = first;
-    count_ = min(kViews, __ldg(&buffers.descriptor->count) - first);
-    alignment_ = {__ldg(&buffers.descriptor->alignment.input),
-                  __ldg(&buffers.descriptor->alignment.output)};
+    const int count = min(kViews, __ldg(&buffers.descriptor->count) - first);
+    if (threadIdx.x == 0) {
+      shared().count = count;
+      shared().input_alignment = __ldg(&buffers.descriptor->alignment.input);
+      shared().output_alignment = __ldg(&buffers.descriptor->alignment.output);
+    }
     const int* words = reinterpret_cast<const int*>(&buffers.descriptor->views[first]);
-    const int staged = kViews == 1 ? 1 : count_;  // One view need not wait for the count.
+    const int staged = kViews == 1 ? 1 : count;  // One view need not wait for the count.
 #pragma unroll 1
-    for (int i = threadIdx.x; i < staged * kViewWords; i += kThreads) {
+    for (int i = threadIdx.x; i < staged * kViewWords; i += blockDim.x) {
       shared().views[i] = __ldg(words + i);
     }
 #pragma unroll 1
-    for (int i = threadIdx.x; i < staged * kCounters; i += kThreads) shared().counts[i] = 0;
+    for (int i = threadIdx.x; i < staged * kCounters; i += blockDim.x) shared().counts[i] = 0;
     __syncthreads();
-    return count_ > 0;
+    return count > 0;
   }
 
   /// Adds the block's counts to the views'. Integer sums do not depend on the blocks' order.
   __device__ __forceinline__ void end() const {
     __syncthreads();
 #pragma unroll 1
-    for (int i = threadIdx.x; i < count_ * kCounters; i += kThreads) {
-      const unsigned count = shared().counts[i];
-      if (count != 0) atomicAdd(&view(i / kCounters).counts->values[i % kCounters], count);
+    for (int i = threadIdx.x; i < count() * kCounters; i += blockDim.x) {
+      const unsigned own = shared().counts[i];
+      if (own != 0) atomicAdd(&view(i / kCounters).counts->values[i % kCounters], own);
     }
   }
 
   __device__ int first() const { return first_; }
-  __device__ int count() const { return count_; }
+  __device__ int count() const { return shared().count; }
   __device__ Memory memory(int slot = 0) const { return buffers_->memory(first_ + slot); }
 
   /// The run at (x, y) in frames of `size`, with no values yet. x is a multiple of kLanes. Outside
   /// the frame it has no valid lane.
   template <int kLanes = 4>
   __device__ __forceinline__ Run<kLanes> run(Size size, int x, int y, int slot = 0) const {
-    const bool inside = size.contains(x, y);
+    // Each axis by itself, so that runs in one row or column share that half of the work.
+    const bool has_x = static_cast<unsigned>(x) < static_cast<unsigned>(size.width);
+    const bool has_y = static_cast<unsigned>(y) < static_cast<unsigned>(size.height);
     Run<kLanes> run;
-    run.x = inside ? x : 0;
-    run.y = inside ? y : 0;
-    run.valid = inside ? (1U << min(kLanes, size.width - x)) - 1 : 0;
+    run.x = has_x ? x : 0;
+    run.y = has_y ? y : 0;
+    run.shift = 0;
+    run.valid = has_x && has_y ? size.width - x : 0;
     run.counted = true;
     run.of_view = &view(slot);
     run.counts = reinterpret_cast<Counts*>(shared().counts) + slot;
     run.memory = memory(slot);
-    run.alignment = alignment_;
+    run.alignment = {shared().input_alignment, shared().output_alignment};
     return run;
   }
 
@@ -115,6 +150,10 @@ class BlockViews {
   struct Shared {
     alignas(16) int views[kViews * kViewWords];
     unsigned counts[kViews * kCounters];
+    // Here, so that they take no registers across a barrier.
+    int count;
+    unsigned input_alignment;
+    unsigned output_alignment;
   };
 
   __device__ static Shared& shared() {
@@ -127,8 +166,6 @@ class BlockViews {
 
   const Buffers* buffers_;
   int first_;
-  int count_;
-  Alignment alignment_;
 };
 
 using BlockView = BlockViews<1>;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/tile.cuh"
+#include "kernels/cuda/read.cuh"
 
 namespace tomoprep::cuda {
 
@@ -14,9 +14,10 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ unsigned rests[Histogram::kBins];
   for (int bin = threadIdx.x; bin < Histogram::kBins; bin += kThreads) counts[bin] = rests[bin] = 0;
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
-  const int x = (find.region.x / 4 * 4) + (blockIdx.y * kHistogramTile.width) + (4 * lane_index());
-  const int top = find.region.y + (blockIdx.z * kHistogramTile.height);
+  if (!block.begin(job.buffers, job.view())) return;
+  const int x =
+      (find.region.x / 4 * 4) + (job.tile_x() * kHistogramTile.width) + (4 * lane_index());
+  const int top = find.region.y + (job.tile_y() * kHistogramTile.height);
   const int bottom = min(top + kHistogramTile.height, find.region.y + find.region.height);
   for (int y = top + warp_index(); y < bottom; y += kWarps) {
     Quad runs[1] = {block.run(job.input.size, x, y)};

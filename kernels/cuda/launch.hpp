@@ -53,6 +53,7 @@ struct Buffers {
 struct Kernel {
   int blocks = 0;  ///< How many partial sums a view gets, if the pass measures.
   std::size_t work_bytes = 0;
+  std::size_t view_work_bytes = 0;  ///< So much more for each view of a launch.
   /// Enqueues the pass for up to that many views.
   std::function<void(const Buffers&, int views, cudaStream_t)> launch;
 };
@@ -71,6 +72,8 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const Scan& core);
 template <class Ops>
 Kernel prepare(const Pass& pass, const LineFilter& core);
+template <class Ops>
+Kernel prepare(const Pass& pass, const RecursiveFilter& core);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Medians& core);
 template <class Ops>

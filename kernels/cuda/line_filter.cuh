@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   Fft& fft = *reinterpret_cast<Fft*>(dynamic);
   __shared__ float2 ends[Fft::kRows];
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
+  if (!block.begin(job.buffers, job.view())) return;
   const Size size = job.input.size;
 
   // A thread's quads, in two batches.
@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kThreads, 3)
     return 4 * static_cast<int>((r % kPerRow * kThreads) + threadIdx.x);
   };
   const auto run_at = [&](int batch, int r) {
-    return block.run(size, column(r), (blockIdx.y * Fft::kRows) + row(batch, r));
+    return block.run(size, column(r), (job.tile_x() * Fft::kRows) + row(batch, r));
   };
   const auto quad = [&](int batch, int r) -> Vector<float, 4>& {
     return *reinterpret_cast<Vector<float, 4>*>(&fft.rows[row(batch, r)][column(r)]);
@@ -76,9 +76,7 @@ __global__ void __launch_bounds__(kThreads, 3)
 template <class Ops, int kRadix>
 Kernel prepare_rows(const Pass& pass, const LineFilter& core) {
   constexpr int kBytes = sizeof(BlockFft<kRadix>);
-  check(cudaFuncSetAttribute(filter_rows<Ops, kRadix>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             kBytes),
-        "reserve shared memory");
+  reserve_shared(filter_rows<Ops, kRadix>, kBytes);
   return tiled(filter_rows<Ops, kRadix>, pass, core,
                divide_up(pass.input.size.height, BlockFft<kRadix>::kRows), kBytes);
 }

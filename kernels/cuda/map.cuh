@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/sink.cuh"
+#include "kernels/cuda/reduce.cuh"
 
 namespace tomoprep::cuda {
 
@@ -14,20 +14,15 @@ template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     map_tiles(const __grid_constant__ Job job, Pointwise /*core*/) {
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
-  const Rect region = job.output.region();
-  const int x = region.x + (blockIdx.y * kMapTile.width) + (4 * lane_index());
-  const int y = region.y + (blockIdx.z * kMapTile.height) + (kMapRuns * warp_index());
+  if (!block.begin(job.buffers, job.view())) return;
+  const int x = (job.tile_x() * kMapTile.width) + (4 * lane_index());
+  const int y = (job.tile_y() * kMapTile.height) + (kMapRuns * warp_index());
   Quad runs[kMapRuns];
 #pragma unroll
-  for (int r = 0; r < kMapRuns; ++r) {
-    runs[r] = block.run(job.input.size, x, y + r);
-    runs[r].counted = job.output.place != Place::none;
-  }
+  for (int r = 0; r < kMapRuns; ++r) runs[r] = block.run(job.input.size, x, y + r);
   read<Ops>(job.input, runs);
-  Sink<Ops> sink(job, block);
-  sink.write(runs);
-  sink.end();
+  store(job.output, runs);
+  block.end();
 }
 
 template <class Ops, int kRuns, class Block>
@@ -40,9 +35,13 @@ __device__ __forceinline__ void map_views(const Job& job, const Block& block, in
   store(job.output, runs);
 }
 
+template <class Ops>
+inline constexpr int kStackBlocks = OpsTraits<Ops>::kCompiled ? tuned_blocks(4) : 2;
+
 /// A thread takes four pixels through all views in order, so maps and state come from memory once.
 template <class Ops>
-__global__ void __launch_bounds__(kThreads) map_stacks(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kThreads, kStackBlocks<Ops>)
+    map_stacks(const __grid_constant__ Job job) {
   BlockViews<kMaxLaunchViews> block;
   if (!block.begin(job.buffers, 0)) return;
   const int quads_in_row = divide_up(job.input.size.width, 4);
@@ -63,10 +62,11 @@ __global__ void __launch_bounds__(kThreads) map_stacks(const __grid_constant__ J
 
 template <class Ops>
 Kernel prepare_map(const Pass& pass, const Pointwise& core) {
-  const Rect region = pass.output.region();
-  const Kernel tiles = tiled(map_tiles<Ops>, pass, core, tiles_over(region.size(), kMapTile));
-  if (pass.output.measure) return tiles;
-  const int stacks = divide_up(divide_up(region.width, 4) * region.height, kThreads);
+  const Size size = pass.input.size;
+  const Kernel tiles = tiled(map_tiles<Ops>, pass, core, tiles_over(size, kMapTile));
+  const Chain& chain = pass.input.prologue;
+  if (!chain.stands_alone && !chain.reads_maps) return tiles;
+  const int stacks = divide_up(divide_up(size.width, 4) * size.height, kThreads);
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
     if (views < kMapRuns && !pass.input.prologue.stands_alone)
       return tiles.launch(buffers, views, stream);
@@ -76,8 +76,8 @@ Kernel prepare_map(const Pass& pass, const Pointwise& core) {
 
 template <class Ops>
 Kernel prepare(const Pass& pass, const Pointwise& core) {
-  return with_best_fit<Ops>(CommonChains<Ops, Pointwise>{}, pass,
-                            [&]<class Fit>(Fit) { return prepare_map<Fit>(pass, core); });
+  if (pass.output.measure) return prepare_reduce<Ops>(pass, core);
+  return prepare_map<Ops>(pass, core);
 }
 
 }  // namespace tomoprep::cuda

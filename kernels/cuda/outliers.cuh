@@ -13,24 +13,29 @@ static __device__ __noinline__ float median_of_25(const float* centre) {
 }
 
 template <class Ops, int kRadius>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads,
+                                  tuned_blocks(std::is_same_v<Ops, Compiled<float>> ? 5 : 3))
     replace_outliers(const __grid_constant__ Job job, Outliers outliers) {
   __shared__ WindowTile tile;
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
-  tile.load<Ops>(job.input, block, Border::nearest);
-  tile.extend_rows(job.input.size.width, Border::nearest);
+  if (!block.begin(job.buffers, job.view())) return;
+  tile.load<Ops>(job, block, Border::nearest, kRadius);
+  tile.extend_rows(job, Border::nearest);
   __syncthreads();
 
   Quad runs[WindowTile::kRowsPerWarp];
-  WindowTile::place(block, job.output.size, runs);
+  WindowTile::place(job, block, runs);
   const int lane = WindowTile::is_inner_lane() ? lane_index() : 1;
 #pragma unroll
   for (int r = 0; r < WindowTile::kRowsPerWarp; ++r) {
     const float* quad = tile.quads[4 + (warp_index() * WindowTile::kRowsPerWarp) + r][lane].lanes;
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      const auto at = [&](int i, int j) { return quad[(j * WindowTile::kColumns) + k + i]; };
+      // Every other window is mirrored, so that neighbours start on the same pair and share that
+      // work.
+      const auto at = [&](int i, int j) {
+        return quad[((r % 2 == 0 ? j : -j) * WindowTile::kColumns) + k + (k % 2 == 0 ? i : -i)];
+      };
       runs[r][k] =
           outliers.choose(at(0, 0), kRadius == 1 ? window_median<1>(at) : median_of_25(quad + k));
     }
@@ -40,10 +45,16 @@ __global__ void __launch_bounds__(kThreads)
   sink.end();
 }
 
+template <class Ops, int kRadius>
+Kernel prepare_outliers(const Pass& pass, const Outliers& core) {
+  return tiled(replace_outliers<Ops, kRadius>, pass, core,
+               tiles_over(pass.input.size, WindowTile::kInner));
+}
+
 template <class Ops>
 Kernel prepare(const Pass& pass, const Outliers& core) {
-  return tiled(core.radius == 1 ? replace_outliers<Ops, 1> : replace_outliers<Ops, 2>, pass, core,
-               tiles_over(pass.input.size, WindowTile::kInner));
+  return core.radius == 1 ? prepare_outliers<Ops, 1>(pass, core)
+                          : prepare_outliers<Ops, 2>(pass, core);
 }
 
 }  // namespace tomoprep::cuda

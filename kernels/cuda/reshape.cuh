@@ -12,8 +12,8 @@ template <class Ops, class Value>
 __device__ __forceinline__ void gather_tile(const Job& job, const BlockView& block, Value value) {
   constexpr int kQuads = kGatherTile.width / 4;
   Quad runs[1] = {block.run(job.output.size,
-                            (blockIdx.y * kGatherTile.width) + (4 * (threadIdx.x % kQuads)),
-                            (blockIdx.z * kGatherTile.height) + (threadIdx.x / kQuads))};
+                            (job.tile_x() * kGatherTile.width) + (4 * (threadIdx.x % kQuads)),
+                            (job.tile_y() * kGatherTile.height) + (threadIdx.x / kQuads))};
 #pragma unroll
   for (int i = 0; i < 4; ++i) runs[0][i] = runs[0].has(i) ? value(runs[0].x + i, runs[0].y) : 0;
   Sink<Ops> sink(job, block);
@@ -25,7 +25,7 @@ template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     reshape_tiles(const __grid_constant__ Job job, Reshape reshape) {
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
+  if (!block.begin(job.buffers, job.view())) return;
   const auto read = [&, memory = block.memory()](int x, int y) {
     return __ldg(memory.at(job.input.image, x, y));
   };

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/cuda/launch.hpp"
 #include "kernels/memory.hpp"
 #include "kernels/view.hpp"
 
 namespace tomoprep::cuda {
+
+/// Hides from the compiler that a value is the same in every turn of a loop. It would otherwise
+/// work out all that follows from it ahead of the loop, and hold that in registers.
+__device__ __forceinline__ int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
 
 /// `kLanes` neighbouring values, which move in one access.
 template <class T, int kLanes>
@@ -27,14 +36,16 @@ __device__ __forceinline__ const Vector<T, kLanes>& vector_at(const T* address) 
 }
 
 /// Neighbouring pixels of one row in a thread's registers, as kernels/chain.hpp describes them.
-/// Its position is always inside the frame, so that reading a map there is safe.
+/// Its position is inside the frame or its overhang, so that reading a map there is safe.
 template <int kLanes>
 struct Run {
   Vector<float, kLanes> values;
   int x;
   int y;
-  unsigned valid;  ///< A bit for each lane that is a pixel of the frame.
-  bool counted;    ///< Whether this is the one run that counts these pixels.
+  /// A constant part of x. Runs that differ only in it share the work on their addresses.
+  int shift;
+  int valid;     ///< So many lanes, or all, are pixels of the frame.
+  bool counted;  ///< Whether this is the one run that counts these pixels.
   const View* of_view;
   Counts* counts;
   Memory memory;
@@ -43,10 +54,23 @@ struct Run {
   __device__ static constexpr int size() { return kLanes; }
   __device__ float& operator[](int i) { return values[i]; }
   __device__ const View& view() const { return *of_view; }
-  __device__ bool has(int lane) const { return (valid >> lane & 1) != 0; }
+  __device__ bool has(int lane) const { return lane < valid; }
 
+  /// For a run at the start of a row: the one at `to` + `constant`, which may lie in the overhang.
+  __device__ __forceinline__ Run moved(int to, int constant) const {
+    Run run = *this;
+    run.x = to + constant;
+    run.shift = constant;
+    run.valid -= run.x;
+    return run;
+  }
+
+  template <class Plane>
+  __device__ float* address_in(Plane plane) const {
+    return memory.at(plane, x - shift, y) + shift;
+  }
   __device__ Vector<float, kLanes> read(Image image) const {
-    return vector_at<kLanes>(memory.at(image, x, y));
+    return vector_at<kLanes>(address_in(image));
   }
   /// No kernel writes a map that is read this way. Saying so lets the compiler keep it in registers
   /// from view to view.
@@ -55,11 +79,16 @@ struct Run {
     if constexpr (kLanes == 4) {
       asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
           : "=f"(v[0]), "=f"(v[1]), "=f"(v[2]), "=f"(v[3])
-          : "l"(memory.at(map, x, y)));
+          : "l"(address_in(map)));
     } else {
-      v[0] = __ldg(memory.at(map, x, y));
+      v[0] = __ldg(address_in(map));
     }
     return v;
+  }
+  template <class T>
+  __device__ Vector<T, kLanes> read_columns(PerView<T> table) const {
+    using Words = std::conditional_t<kLanes == 4, uint4, unsigned>;
+    return bits_as<Vector<T, kLanes>>(__ldg(reinterpret_cast<const Words*>(memory.at(table) + x)));
   }
   template <class Handle>
   __device__ const auto* at(Handle handle) const {
@@ -72,10 +101,13 @@ struct Run {
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) any |= is(i);
     if (any && counted) {
-      unsigned bits = 0;
+      // Has the tests made anew here, where it is rare, and not kept from above.
 #pragma unroll
-      for (int i = 0; i < kLanes; ++i) bits |= is(i) ? 1U << i : 0;
-      atomicAdd(&(*counts)[counter], __popc(bits & valid));
+      for (int i = 0; i < kLanes; ++i) asm volatile("" : "+f"(values[i]));
+      unsigned count = 0;
+#pragma unroll
+      for (int i = 0; i < kLanes; ++i) count += is(i) && has(i) ? 1 : 0;
+      atomicAdd(&(*counts)[counter], count);
     }
     return any;
   }

@@ -78,14 +78,14 @@ __device__ __forceinline__ Vector<float, 4> factors(const Scan& scan, const Quad
 
 /// A warp takes one row.
 template <class Ops, bool kBackward>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompiled ? 4 : 3))
     scan_rows(const __grid_constant__ Job job, const __grid_constant__ Scan scan) {
   constexpr int kRuns = 4;
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
+  if (!block.begin(job.buffers, job.view())) return;
   Sink<Ops> sink(job, block);
   const Size size = job.input.size;
-  const int y = (blockIdx.y * kWarps) + warp_index();
+  const int y = (job.tile_x() * kWarps) + warp_index();
   const int quads = y < size.height ? divide_up(size.width, 4) : 0;
   const int start = kBackward ? size.width - 1 : 0;
   float carry = 0;
@@ -123,13 +123,13 @@ inline constexpr int kScanColumns = 32;
 /// A block takes a strip of columns, 128 rows at a time. A thread holds 4 x 4 pixels; their maps
 /// cross shared memory so that a warp can scan all 32 segments of a column.
 template <class Ops>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, tuned_blocks(3))
     scan_columns(const __grid_constant__ Job job, const __grid_constant__ Scan scan) {
   static_assert(kScanColumns / 4 * kWarp == kThreads);
   __shared__ Affine segments[kScanColumns][kWarp + 1];
   __shared__ float entering[kScanColumns][kWarp + 1];
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
+  if (!block.begin(job.buffers, job.view())) return;
   Sink<Ops> sink(job, block);
   const Size size = job.input.size;
   const int column = 4 * (threadIdx.x % (kScanColumns / 4));
@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(kThreads)
     Quad runs[4];
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
-      runs[r] = block.run(size, (blockIdx.y * kScanColumns) + column,
+      runs[r] = block.run(size, (job.tile_x() * kScanColumns) + column,
                           scan.backward ? size.height - 1 - (position + r) : position + r);
     }
     read<Ops>(job.input, runs);

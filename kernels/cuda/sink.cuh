@@ -2,7 +2,8 @@
 
 #include <cub/block/block_reduce.cuh>
 
-#include "kernels/cuda/tile.cuh"
+#include "kernels/cuda/read.cuh"
+#include "kernels/cuda/write.cuh"
 
 namespace tomoprep::cuda {
 
@@ -13,26 +14,22 @@ __device__ __forceinline__ Moments block_sum(const Moments& own) {
   return Reduce(storage).Reduce(own, [](const Moments& a, const Moments& b) { return a + b; });
 }
 
-/// The moments of the runs' pixels that `measure` covers. Squares are taken about the runs' own
-/// mean, so floats suffice for them and doubles stay out of per-pixel code.
-template <int kRuns>
-__device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&runs)[kRuns]) {
+/// The moments of the pixels for which `is_included(r, i)`. Squares are taken about their own mean,
+/// so floats suffice for them and doubles stay out of per-pixel code.
+template <int kRuns, class IsIncluded>
+__device__ __forceinline__ Moments moments_where(Quad (&runs)[kRuns], IsIncluded is_included) {
   Moments moments;
-  bool included[kRuns][4];
   float count = 0;
   float sum = 0;
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) {
-    Quad& run = runs[r];
-    const auto excluded = measure.excluded ? run.read(measure.excluded) : Vector<float, 4>{};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      included[r][i] = run.has(i) && measure.region.contains(run.x + i, run.y) && excluded[i] == 0;
-      if (!included[r][i]) continue;
+      if (!is_included(r, i)) continue;
       count += 1;
-      sum += run[i];
-      moments.min = at_most(moments.min, run[i]);
-      moments.max = at_least(moments.max, run[i]);
+      sum += runs[r][i];
+      moments.min = at_most(moments.min, runs[r][i]);
+      moments.max = at_least(moments.max, runs[r][i]);
     }
   }
   const float pivot = made_finite(__fdividef(sum, count));
@@ -42,7 +39,7 @@ __device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&run
   for (int r = 0; r < kRuns; ++r) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const float difference = included[r][i] ? runs[r][i] - pivot : 0;
+      const float difference = is_included(r, i) ? runs[r][i] - pivot : 0;
       rest += difference;
       squares = mad(difference, difference, squares);
     }
@@ -53,6 +50,32 @@ __device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&run
   return moments;
 }
 
+/// The moments of the runs' pixels that `measure` covers.
+template <int kRuns>
+__device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&runs)[kRuns]) {
+  const Rect region = measure.region;
+  bool all = !measure.excluded;
+#pragma unroll
+  for (const Quad& run : runs) {
+    all &= run.has(3) && region.contains(run.x, run.y) && run.x + 3 < region.x + region.width;
+  }
+  if (all) return moments_where(runs, [](int, int) { return true; });
+
+  unsigned included = 0;
+#pragma unroll
+  for (int r = 0; r < kRuns; ++r) {
+    const Quad& run = runs[r];
+    const auto excluded = measure.excluded ? run.read(measure.excluded) : Vector<float, 4>{};
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (run.has(i) && region.contains(run.x + i, run.y) && excluded[i] == 0) {
+        included |= 1U << ((4 * r) + i);
+      }
+    }
+  }
+  return moments_where(runs, [=](int r, int i) { return (included >> ((4 * r) + i) & 1) != 0; });
+}
+
 /// The end of a pass in which a block works on one view: epilogue, store and block reduction.
 template <class Ops>
 class Sink {
@@ -61,25 +84,26 @@ class Sink {
 
   template <int kRuns>
   __device__ __forceinline__ void write(Quad (&runs)[kRuns]) {
-    if constexpr (!kIsCompiled<Ops>) apply_chain<Tile::spread>(Ops{}, job_.output.epilogue, runs);
-    store(job_.output, runs);
-    if (job_.output.measure) moments_ = moments_ + moments_of(job_.output.measure, runs);
+    cuda::write<Ops>(job_.output, runs);
+    if (measures()) moments_ = moments_ + moments_of(job_.output.measure, runs);
   }
 
   /// All threads call it. This block is number `index` of the view's `blocks`.
   __device__ __forceinline__ void end(int index, int blocks) {
     block_.end();
-    if (!job_.output.measure) return;
+    if (!measures()) return;
     const Moments total = block_sum(moments_);
     if (threadIdx.x == 0) job_.buffers.partials[(block_.first() * blocks) + index] = total;
   }
 
   /// For a kernel that tiled() launches.
   __device__ __forceinline__ void end() {
-    end((blockIdx.z * gridDim.y) + blockIdx.y, gridDim.y * gridDim.z);
+    end((job_.tile_y() * job_.tiles_x()) + job_.tile_x(), job_.tiles_x() * job_.tiles_y());
   }
 
  private:
+  __device__ bool measures() const { return !OpsTraits<Ops>::kCompiled && job_.output.measure; }
+
   const Job& job_;
   const BlockView& block_;
   Moments moments_;

@@ -19,8 +19,8 @@ struct StencilTile {
 
   Vector<float, 4> quads[kRows][kWarp];
 
-  __device__ static int left() { return (blockIdx.y * kInner.width) - kRadius; }
-  __device__ static int top() { return (blockIdx.z * kInner.height) - kRadius; }
+  __device__ static int left(const Job& job) { return (job.tile_x() * kInner.width) - kRadius; }
+  __device__ static int top(const Job& job) { return (job.tile_y() * kInner.height) - kRadius; }
   __device__ static bool is_inner_lane() {
     return lane_index() >= kRadius / 4 && lane_index() < kWarp - (kRadius / 4);
   }
@@ -29,71 +29,88 @@ struct StencilTile {
   }
 
   /// The thread's share of the tile's output.
-  __device__ __forceinline__ static void place(const BlockView& block, Size size,
+  __device__ __forceinline__ static void place(const Job& job, const BlockView& block,
                                                Quad (&runs)[kRowsPerWarp]) {
-    const int x = is_inner_lane() ? left() + (4 * lane_index()) : -1;
-    const int y = top() + kRadius + (warp_index() * kRowsPerWarp);
+    const int x = is_inner_lane() ? left(job) + (4 * lane_index()) : -1;
+    const int y = top(job) + kRadius + (warp_index() * kRowsPerWarp);
 #pragma unroll
-    for (int r = 0; r < kRowsPerWarp; ++r) runs[r] = block.run(size, x, y + r);
+    for (int r = 0; r < kRowsPerWarp; ++r) runs[r] = block.run(job.output.size, x, y + r);
   }
 
-  /// Loads the pixels that are inside the frame's columns. Rows beyond it follow the border rule.
+  /// Loads the pixels that are inside the frame's columns, in the rows within `reach` of the inner
+  /// ones. Rows beyond the frame follow the border rule.
   template <class Ops>
-  __device__ __forceinline__ void load(const Input& input, const BlockView& block, Border border) {
+  __device__ __forceinline__ void load(const Job& job, const BlockView& block, Border border,
+                                       int reach = kRadius) {
+    const Input& input = job.input;
+    const bool is_inside = top(job) >= 0 && top(job) + kRows <= input.size.height;
+    const unsigned counted_rows =
+        is_inner_lane() ? min(kInner.height, input.size.height - top(job) - kRadius) : 0;
     constexpr int kRowsEach = kRows / kWarps;
     constexpr int kRuns = kRowsEach <= 6 ? kRowsEach : kRowsEach / 2;
 #pragma unroll 1
     for (int done = 0; done < kRowsEach; done += kRuns) {
       const int first_row = warp_index() + (done * kWarps);
-      Quad runs[kRuns];
+      int ys[kRuns];
 #pragma unroll
       for (int r = 0; r < kRuns; ++r) {
         const int row = first_row + (r * kWarps);
-        const int y = source_position(top() + row, input.size.height, border);
-        runs[r] = block.run(input.size, left() + (4 * lane_index()), y);
-        runs[r].counted =
-            is_inner_lane() && row >= kRadius && row < kRows - kRadius && y == top() + row;
+        ys[r] =
+            top(job) +
+            (reach < kRadius ? min(max(row, kRadius - reach), kRows - 1 - kRadius + reach) : row);
+      }
+      if (!is_inside) {
+#pragma unroll
+        for (int& y : ys) y = source_position(y, input.size.height, border);
+      }
+      Quad runs[kRuns];
+#pragma unroll
+      for (int r = 0; r < kRuns; ++r) {
+        runs[r] = block.run(input.size, left(job) + (4 * lane_index()), ys[r]);
+        runs[r].counted = static_cast<unsigned>(first_row + (r * kWarps) - kRadius) < counted_rows;
       }
       read<Ops>(input, runs);
 #pragma unroll
       for (int r = 0; r < kRuns; ++r) {
         quads[first_row + (r * kWarps)][lane_index()] =
-            runs[r].valid != 0 ? runs[r].values : Vector<float, 4>{};
+            runs[r].has(0) ? runs[r].values : Vector<float, 4>{};
       }
     }
     __syncwarp();
   }
 
   /// Fills the columns beyond the frame from those inside it.
-  __device__ __forceinline__ void extend_rows(int width, Border border) {
-    if (left() >= 0 && left() + kColumns <= width) return;
+  __device__ __forceinline__ void extend_rows(const Job& job, Border border) {
+    const int width = job.input.size.width;
+    if (left(job) >= 0 && left(job) + kColumns <= width) return;
     for (int column = lane_index(); column < kColumns; column += kWarp) {
-      const int x = left() + column;
+      const int x = left(job) + column;
       if (x >= 0 && x < width) continue;
       // No output needs a column further out than the radius, whose source may be off the tile.
       const int source = x < width + kRadius ? source_position(x, width, border) : -1;
       for (int row = warp_index(); row < kRows; row += kWarps) {
         float* pixels = quads[row][0].lanes;
-        pixels[column] = source < 0 ? 0 : pixels[source - left()];
+        pixels[column] = source < 0 ? 0 : pixels[source - left(job)];
       }
     }
     __syncwarp();
   }
 
   __device__ __forceinline__ void filter_rows(const Stencil& stencil) {
-    for (int row = warp_index(); row < kRows; row += kWarps) {
+    // The halo's lanes repeat an inner lane's work, which is cheaper than a branch.
+    const int first = min(max(lane_index() - (kRadius / 4), 0), kWarp - 1 - (kRadius / 2));
+#pragma unroll(kRadius == 4 ? kRows / kWarps : 1)
+    for (int done = 0; done < kRows; done += kWarps) {
+      const int row = done + warp_index();
+      Vector<float, 4> window[(kRadius / 2) + 1];
+#pragma unroll
+      for (int q = 0; q <= kRadius / 2; ++q) window[q] = quads[row][first + q];
       Vector<float, 4> sums{};
-      if (is_inner_lane()) {
-        Vector<float, 4> window[(kRadius / 2) + 1];
 #pragma unroll
-        for (int q = 0; q <= kRadius / 2; ++q)
-          window[q] = quads[row][lane_index() - (kRadius / 4) + q];
+      for (int k = 0; k < kTaps; ++k) {
 #pragma unroll
-        for (int k = 0; k < kTaps; ++k) {
-#pragma unroll
-          for (int i = 0; i < 4; ++i) {
-            sums[i] = mad(tap(stencil, Axis::x, k), window[(i + k) / 4][(i + k) % 4], sums[i]);
-          }
+        for (int i = 0; i < 4; ++i) {
+          sums[i] = mad(tap(stencil, Axis::x, k), window[(i + k) / 4][(i + k) % 4], sums[i]);
         }
       }
       __syncwarp();
@@ -136,19 +153,19 @@ struct StencilTile {
 };
 
 template <class Ops, int kRadius>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompiled ? 5 : 2))
     stencil_tiles(const __grid_constant__ Job job, const __grid_constant__ Stencil stencil) {
   using Shared = StencilTile<kRadius>;
   __shared__ Shared tile;
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
-  tile.template load<Ops>(job.input, block, stencil.border);
-  tile.extend_rows(job.input.size.width, stencil.border);
+  if (!block.begin(job.buffers, job.view())) return;
+  tile.template load<Ops>(job, block, stencil.border);
+  tile.extend_rows(job, stencil.border);
   tile.filter_rows(stencil);
   __syncthreads();
 
   Quad runs[Shared::kRowsPerWarp];
-  Shared::place(block, job.output.size, runs);
+  Shared::place(job, block, runs);
   tile.filter_columns(stencil, runs);
   if (may_have_overflowed(runs)) tile.filter_columns_unpadded(stencil, runs);
   Sink<Ops> sink(job, block);

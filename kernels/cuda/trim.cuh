@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/tile.cuh"
+#include "kernels/cuda/read.cuh"
 
 namespace tomoprep::cuda {
 
@@ -12,8 +12,8 @@ template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     trim_lines(const __grid_constant__ Job job, const __grid_constant__ Trim trim) {
   BlockView block;
-  if (!block.begin(job.buffers, blockIdx.x)) return;
-  const int line = ((blockIdx.y * kThreads) + threadIdx.x) / kTrimGroup;
+  if (!block.begin(job.buffers, job.view())) return;
+  const int line = ((job.tile_x() * kThreads) + threadIdx.x) / kTrimGroup;
   if (line >= job.input.size.across(trim.axis)) return;
   const int length = job.input.size.along(trim.axis);
   const int member = threadIdx.x % kTrimGroup;
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads)
 
   const int head = dark_run(false);
   const int tail = head == length ? length : dark_run(true);
-  if (member == 0) memory.at(trim.result)[line] = trim.extent(length, head, tail, value);
+  if (member == 0) trim.record(memory, line, length, head, tail, value);
 }
 
 template <class Ops>

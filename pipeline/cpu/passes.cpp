@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "data/parallel.hpp"
 #include "stages/all.hpp"
 
 namespace tomoprep {
@@ -14,7 +15,11 @@ CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena)
       fixed_(allocate_host(plan.fixed_bytes)),
       own_(allocate_host(plan.view_bytes)) {
   for (const Constant& constant : plan.constants) {
-    std::ranges::copy(constant.bytes, fixed_.get() + constant.offset);
+    arena.execute([&] {
+      in_blocks(constant.bytes.size(), [&](std::size_t begin, std::size_t end) {
+        std::copy_n(&constant.bytes[begin], end - begin, fixed_.get() + constant.offset + begin);
+      });
+    });
   }
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;

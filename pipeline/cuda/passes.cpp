@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/cuda/common.hpp"
 #include "stages/all.hpp"
 
 namespace tomoprep {
@@ -11,7 +12,8 @@ CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStr
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
     const auto prepare = [&](const auto& core) { return cuda::prepare<stages::Ops>(pass, core); };
-    passes_.push_back({std::visit(prepare, pass.core), pass.output.measure});
+    const std::optional<cuda::Kernel> common = cuda::prepare_common(pass);
+    passes_.push_back({common ? *common : std::visit(prepare, pass.core), pass.output.measure});
   }
   allocate(plan, options.launch_views);
 
@@ -55,13 +57,13 @@ void CudaPasses::allocate(const Plan& plan, int views) {
   std::size_t work_bytes = 0;
   std::size_t partials = 0;
   for (const auto& [kernel, measure] : passes_) {
-    work_bytes = std::max(work_bytes, kernel.work_bytes);
+    work_bytes = std::max(work_bytes, kernel.work_bytes + (views * kernel.view_work_bytes));
     if (measure) partials = std::max<std::size_t>(partials, kernel.blocks);
   }
   descriptor_ = reinterpret_cast<cuda::Descriptor*>(zeroed(sizeof(cuda::Descriptor)));
   buffers_ = {.descriptor = descriptor_,
-              .fixed = zeroed(plan.fixed_bytes),
-              .views = zeroed(plan.view_bytes * views),
+              .fixed = zeroed(plan.fixed_bytes + kSlackBytes),
+              .views = zeroed((plan.view_bytes * views) + kSlackBytes),
               .view_bytes = plan.view_bytes,
               .partials = reinterpret_cast<Moments*>(zeroed(sizeof(Moments) * partials * views)),
               .work = zeroed(work_bytes)};

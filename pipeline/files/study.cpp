@@ -1,5 +1,7 @@
 #include "pipeline/files/study.hpp"
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
 
 #include "data/formats/number_list.hpp"
@@ -62,8 +64,8 @@ Plan Study::plan(bool fuse) {
 Plan Study::plan_first(std::size_t stages, bool fuse) const {
   Recipe recipe = recipe_;
   if (config_.has_stage("flat_field")) {
-    recipe.calibration.dark = level("dark", dark_);
-    recipe.calibration.flat = level("flat", flat_);
+    tbb::parallel_invoke([&] { recipe.calibration.dark = level("dark", dark_); },
+                         [&] { recipe.calibration.flat = level("flat", flat_); });
   }
   recipe.stages.erase(recipe.stages.begin() + static_cast<std::ptrdiff_t>(stages),
                       recipe.stages.end());

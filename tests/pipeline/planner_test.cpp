@@ -25,7 +25,8 @@ using Passes = std::vector<std::string>;
 TEST_CASE("pointwise stages join the pass beside them") {
   CHECK(passes_of(stage_list({"flat_field", "log"})) == Passes{"map: flat_field, log"});
   CHECK(passes_of("stage = [{type = 'flat_field'}, {type = 'gaussian', sigma = 1}, {type = 'log'}, "
-                  "{type = 'ramp'}]") == Passes{"stencil: flat_field, gaussian, log", "fft: ramp"});
+                  "{type = 'ramp'}]") ==
+        Passes{"stencil: flat_field, gaussian, log", "recursive: ramp"});
   CHECK(passes_of("") == Passes{"map: "});
 }
 
@@ -33,7 +34,17 @@ TEST_CASE("the whole of fbp writes one image") {
   CHECK(passes_of(
             stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight", "ramp"})) ==
         Passes{"sparse medians: bad_pixels", "line ends: field",
-               "fft: flat_field, bad_pixels, field, log, cosine_weight, ramp"});
+               "recursive: flat_field, bad_pixels, field, log, cosine_weight, ramp"});
+}
+
+TEST_CASE("the ramp is recursive unless its taps ring") {
+  for (const std::string window : {"ram_lak", "shepp_logan", "cosine", "hamming", "hann"}) {
+    const std::string keys = "window = '" + window + "'";
+    CHECK(passes_of(one_stage("ramp", keys)) == Passes{"recursive: ramp"});
+    CHECK(passes_of(one_stage("ramp", keys + ", cutoff = 0.9")) == Passes{"fft: ramp"});
+  }
+  CHECK(passes_of(stage_list({"ramp", "normalize"})) ==
+        Passes{"recursive: ramp", "reduce: normalize", "map: normalize"});
 }
 
 TEST_CASE("lag never shares a pass with a core or a probe") {

@@ -37,9 +37,9 @@ BACKEND_TEST("normalize keeps its digits over millions of pixels far from 0", "[
 }
 
 BACKEND_TEST("normalize takes its statistics in the pass before it", "[stage]") {
-  const std::string producer =
-      GENERATE("'gaussian', sigma = 1", "'recurrence', a = 0.5",
-               "'recurrence', a = 0.5, axis = 'y'", "'ramp'", "'ramp', axis = 'y'");
+  const std::string producer = GENERATE("'gaussian', sigma = 1", "'recurrence', a = 0.5",
+                                        "'recurrence', a = 0.5, axis = 'y'", "'ramp', cutoff = 0.9",
+                                        "'ramp', cutoff = 0.9, axis = 'y'");
   const std::string method = GENERATE("zscore", "minmax");
   Trial trial{concat("stage = [{type = ", producer, "}]"), random_frames({203, 151}, 3, 0, 1)};
   trial.launch_views = 3;

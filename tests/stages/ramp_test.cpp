@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numbers>
 
 #include "tests/reference/filters.hpp"
@@ -13,7 +14,7 @@ void check_ramp(BackendKind backend, const reference::Ramp& ramp, const Frames& 
   Trial trial{concat(one_stage("ramp", keys), "geometry.pixel_mm = ", ramp.pitch), frames};
   std::vector<reference::Image> expected = widen(frames);
   for (reference::Image& image : expected) image = reference::ramp(image, ramp);
-  // On a GPU these are two kernels: its own transform where that covers the size, and cuFFT's.
+  // Unfused, it always goes by the library's FFT.
   for (const bool fuse : {true, false}) {
     trial.fuse = fuse;
     check_against(
@@ -40,8 +41,38 @@ BACKEND_TEST("ramp matches its formula for every window", "[stage]") {
 BACKEND_TEST("ramp is right on either side of each length of transform", "[stage]") {
   const Size size = GENERATE(Size{1024, 9}, Size{2048, 5}, Size{2049, 2}, Size{3584, 3},
                              Size{4096, 2}, Size{4099, 3}, Size{3, 3584});
-  check_ramp(backend, {"hann", 1, "edge", size.width > 3 ? 'x' : 'y', 0.085},
+  check_ramp(backend, {"hann", 0.8, "edge", size.width > 3 ? 'x' : 'y', 0.085},
              random_frames(size, 1, 0, 3));
+}
+
+BACKEND_TEST("the recursive ramp is right at the edges of chunks and tiles", "[stage]") {
+  const int length = GENERATE(31, 32, 33, 256, 257, 2816, 3584, 4099, 8192, 8193);
+  const char axis = GENERATE('x', 'y');
+  check_ramp(backend, {"hann", 1, length % 4 == 3 ? "zero" : "edge", axis, 0.085},
+             random_frames(axis == 'x' ? Size{length, 3} : Size{3, length}, 1, 0, 3));
+}
+
+BACKEND_TEST("the recursive ramp keeps its accuracy at each frequency alone", "[stage][large]") {
+  constexpr int kLength = 3000;
+  const std::string window = GENERATE("ram_lak", "shepp_logan", "cosine", "hamming", "hann");
+  // From far under a period in the line up to Nyquist. On such smooth lines most of the input
+  // cancels.
+  Frames frames(48, Frame({kLength, 1}));
+  for (int k = 0; k < std::ssize(frames); ++k) {
+    const double step = std::numbers::pi * std::pow(0.8, k);
+    for (int x = 0; x < kLength; ++x)
+      frames[k](x, 0) = static_cast<float>(std::cos((step * x) + k));
+  }
+  Frame all({kLength, static_cast<int>(frames.size())});
+  for (int k = 0; k < all.size.height; ++k) std::ranges::copy(frames[k].pixels, &all(0, k));
+  const reference::Image expected = reference::ramp(widen(all), {.window = window});
+  check_against(
+      backend, {one_stage("ramp", "window = '" + window + "'"), frames},
+      [&](const auto&, int k) {
+        const auto row = expected.values.begin() + (std::ptrdiff_t{k} * kLength);
+        return reference::Image{kLength, 1, {row, row + kLength}};
+      },
+      kChainTolerance, 0.5);
 }
 
 BACKEND_TEST("ramp is right on more lines than one batch of transforms", "[stage][large]") {

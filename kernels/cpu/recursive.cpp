@@ -1,0 +1,158 @@
+// Sixteen lines go through the filter together, one in each lane of a vector.
+
+#include "kernels/recursive.hpp"
+
+#include <algorithm>
+
+#include "kernels/cpu/task.hpp"
+
+namespace tomoprep::cpu {
+namespace {
+
+using recursive::kCarried;
+using recursive::kChunk;
+
+constexpr std::ptrdiff_t kLanes = 16;
+using Lanes = std::array<float, kLanes>;
+using CarriedLanes = std::array<Lanes, kCarried>;
+using ChunkLanes = std::array<Lanes, kChunk>;
+
+/// The lines' values by position, and what enters each chunk from before it.
+struct Bundle {
+  ChunkLanes* chunks;
+  CarriedLanes* entering;
+
+  [[nodiscard]] Lanes& at(int position) const {
+    return chunks[position / kChunk][position % kChunk];
+  }
+};
+
+template <std::size_t kCount>
+std::array<float, kCount> lane_of(const std::array<Lanes, kCount>& all, int lane) {
+  std::array<float, kCount> values{};
+  TOMOPREP_UNROLL
+  for (std::size_t i = 0; i < kCount; ++i) values[i] = all[i][lane];
+  return values;
+}
+
+/// Takes what is carried across a chunk that sends `sent`.
+void advance(const RecursiveFilter& filter, CarriedLanes& carried, int lane,
+             const recursive::Carried& sent) {
+  TOMOPREP_UNROLL
+  for (int i = 0; i < kCarried; ++i)
+    carried[i][lane] = mad(filter.kept[i], carried[i][lane], sent[i]);
+}
+
+CarriedLanes from_beyond(const RecursiveFilter& filter, const Lanes& end) {
+  CarriedLanes carried{};
+  for (int i = 0; i < kCarried; ++i) {
+    for (int lane = 0; lane < kLanes; ++lane) carried[i][lane] = filter.beyond[i] * end[lane];
+  }
+  return carried;
+}
+
+/// In place. It sweeps forward for the sums alone, and then backward.
+void filter_bundle(const RecursiveFilter& taps, Bundle bundle, int length) {
+  const int chunks = divide_up(length, kChunk);
+  const Lanes last = taps.keeps_ends ? bundle.at(length - 1) : Lanes{};
+  for (int position = length; position < chunks * kChunk; ++position) bundle.at(position) = last;
+  vectorized([&] {
+    const RecursiveFilter filter = taps;  // A local copy, which the stores to pixels cannot alias.
+    CarriedLanes carried = from_beyond(filter, bundle.at(0));
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+      bundle.entering[chunk] = carried;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const recursive::Chunk pixels = lane_of(bundle.chunks[chunk], lane);
+        advance(filter, carried, lane,
+                recursive::send(filter, pixels, recursive::fold(pixels)).forward);
+      }
+    }
+    carried = from_beyond(filter, last);
+    for (int chunk = chunks - 1; chunk >= 0; --chunk) {
+      ChunkLanes results;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const recursive::Chunk pixels = lane_of(bundle.chunks[chunk], lane);
+        const recursive::Folded folded = recursive::fold(pixels);
+        const recursive::Chunk result =
+            recursive::receive(filter, recursive::filter_within(filter.within, folded),
+                               {lane_of(bundle.entering[chunk], lane), lane_of(carried, lane)});
+        advance(filter, carried, lane, recursive::send(filter, pixels, folded).backward);
+        TOMOPREP_UNROLL
+        for (int j = 0; j < kChunk; ++j) results[j][lane] = result[j];
+      }
+      bundle.chunks[chunk] = results;
+    }
+  });
+}
+
+/// Bundle `index` of a task's scratch, for lines of `length`.
+Bundle bundle_of(const Task& task, int length, int index) {
+  const int chunks = divide_up(length, kChunk);
+  auto* entering = reinterpret_cast<CarriedLanes*>(task.scratch());
+  return {reinterpret_cast<ChunkLanes*>(entering + chunks) + (index * chunks), entering};
+}
+
+void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share rows) {
+  constexpr int kPiece = 256;  // Of each row at a time, so that turning them stays in the cache.
+  const Bundle bundle = bundle_of(task, width, 0);
+  std::array<std::array<float, kPiece>, kLanes> pieces{};
+  for (int x = 0; x < width; x += kPiece) {
+    const std::size_t count = std::min(kPiece, width - x);
+    for (int r = 0; r < rows.size(); ++r) task.read(x, rows.begin + r, {pieces[r].data(), count});
+    vectorized([&pieces, count, turned = bundle.at(x).data()] {
+#pragma GCC ivdep
+      for (std::size_t i = 0; i < count; ++i) {
+        TOMOPREP_UNROLL
+        for (int r = 0; r < kLanes; ++r) turned[(i * kLanes) + r] = pieces[r][i];
+      }
+    });
+  }
+  filter_bundle(filter, bundle, width);
+  for (int x = 0; x < width; x += kPiece) {
+    const std::size_t count = std::min(kPiece, width - x);
+    vectorized([&pieces, count, turned = bundle.at(x).data()] {
+#pragma GCC ivdep
+      for (std::size_t i = 0; i < count; ++i) {
+        TOMOPREP_UNROLL
+        for (int r = 0; r < kLanes; ++r) pieces[r][i] = turned[(i * kLanes) + r];
+      }
+    });
+    for (int r = 0; r < rows.size(); ++r) task.write(x, rows.begin + r, {pieces[r].data(), count});
+  }
+}
+
+/// Four cache lines of each row.
+constexpr int kBundles = 4;
+
+void filter_columns(Task& task, const RecursiveFilter& filter, int height, Share columns) {
+  const int bundles = divide_up<int>(columns.size(), kLanes);
+  std::array<float, kBundles * kLanes> row{};
+  const std::span values(row.data(), columns.size());
+  for (int y = 0; y < height; ++y) {
+    task.read(columns.begin, y, values);
+    for (int b = 0; b < bundles; ++b) {
+      std::copy_n(&row[b * kLanes], kLanes, bundle_of(task, height, b).at(y).begin());
+    }
+  }
+  for (int b = 0; b < bundles; ++b) filter_bundle(filter, bundle_of(task, height, b), height);
+  for (int y = 0; y < height; ++y) {
+    for (int b = 0; b < bundles; ++b) {
+      std::ranges::copy(bundle_of(task, height, b).at(y), &row[b * kLanes]);
+    }
+    task.write(columns.begin, y, values);
+  }
+}
+
+}  // namespace
+
+Kernel prepare(const Pass& pass, const RecursiveFilter& core) {
+  const int length = pass.input.size.along(core.axis);
+  const int bundles = core.axis == Axis::x ? 1 : kBundles;
+  const std::size_t scratch = divide_up(length, kChunk) * kLanes * (kCarried + (bundles * kChunk));
+  return in_shares(
+      pass.input.size.across(core.axis), bundles * kLanes, scratch, [=](Task& task, Share lines) {
+        (core.axis == Axis::x ? filter_rows : filter_columns)(task, core, length, lines);
+      });
+}
+
+}  // namespace tomoprep::cpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/cuda/recursive_columns.cuh"
+#include "kernels/cuda/recursive_rows.cuh"
+
+namespace tomoprep::cuda {
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const RecursiveFilter& core) {
+  return core.axis == Axis::x ? prepare_recursive_rows<Ops>(pass, core)
+                              : prepare_recursive_columns<Ops>(pass, core);
+}
+
+}  // namespace tomoprep::cuda

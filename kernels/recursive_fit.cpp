@@ -1,0 +1,148 @@
+#include "kernels/recursive_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <kissfft/kissfft.hh>
+#include <numeric>
+#include <vector>
+
+#include "kernels/recursive.hpp"
+
+namespace tomoprep {
+namespace {
+
+using recursive::kChunk;
+using recursive::kHalf;
+using recursive::kNear;
+using recursive::kTerms;
+using Column = std::vector<double>;
+
+constexpr int kLength = RecursiveFilter::kMaxLength;
+
+/// Term k at the distances of one parity, and 0 at the others. Like the taps, it ends in a sum.
+Column term(int k, int parity) {
+  const double step = recursive::decay(k, 2);
+  Column values(kLength + 1);
+  double value = recursive::decay(k, 2 - parity);
+  // Stopping short of the denormals, which are slow to multiply.
+  for (int n = 2 - parity; n < kLength && value > 1e-100; n += 2) {
+    values[n] = value;
+    value *= step;
+  }
+  values[kLength] = value / (1 - step);
+  return values;
+}
+
+/// The x that makes |sum of x[j] columns[j] - target| least, by modified Gram-Schmidt. The columns
+/// are too much alike for the normal equations.
+Column least_squares(std::vector<Column> columns, Column target) {
+  const std::size_t count = columns.size();
+  columns.push_back(std::move(target));
+  const auto dot = [](const Column& a, const Column& b) {
+    return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  std::vector<Column> shares(count, Column(count + 1));
+  for (std::size_t i = 0; i < count; ++i) {
+    const double square = dot(columns[i], columns[i]);
+    for (std::size_t j = i + 1; j <= count; ++j) {
+      const double share = shares[i][j] = dot(columns[i], columns[j]) / square;
+      for (int n = 0; n <= kLength; ++n) columns[j][n] -= share * columns[i][n];
+    }
+  }
+  Column x(count);
+  for (std::size_t i = count; i-- > 0;) {
+    x[i] = shares[i][count];
+    for (std::size_t j = i + 1; j < count; ++j) x[i] -= shares[i][j] * x[j];
+  }
+  return x;
+}
+
+/// Errors far out weigh more, since they add up at low frequencies, where little is allowed. The
+/// near taps are put right afterwards.
+Column weighted(std::span<const double> values) {
+  Column result(values.begin(), values.end());
+  for (int n = 0; n < kLength; ++n) result[n] *= n > kNear ? std::sqrt(n) : 0;
+  return result;
+}
+
+bool is_within(std::span<const double> taps, const Column& fitted, Allowance allowed) {
+  // Both are real and even, so one transform gives the response and its error.
+  constexpr int kPoints = 4 * kLength;
+  std::vector<std::complex<double>> both(kPoints);
+  for (int n = 0; n <= kLength; ++n) {
+    both[n] = both[(kPoints - n) % kPoints] = {taps[n], fitted[n] - taps[n]};
+  }
+  std::vector<std::complex<double>> spectrum(kPoints);
+  kissfft<double>(kPoints, false).transform(both.data(), spectrum.data());
+  return std::ranges::all_of(spectrum, [&](std::complex<double> at) {
+    return std::abs(at.imag()) <= (allowed.relative * std::abs(at.real())) + allowed.absolute;
+  });
+}
+
+/// The chunk's own Toeplitz matrix, in the basis that filter_within() works in.
+void set_within(RecursiveFilter& filter, const Column& taps) {
+  std::array<recursive::Folded, kChunk> basis{};
+  for (int n = 0; n < kChunk; ++n) {
+    recursive::Chunk impulse{};
+    impulse[n] = 1;
+    basis[n] = recursive::by_symmetry(recursive::fold(impulse));
+  }
+  const auto element = [&](int part, int i, int j) {
+    double sum = 0;
+    for (int m = 0; m < kChunk; ++m) {
+      for (int n = 0; n < kChunk; ++n) {
+        sum += basis[m][part][i] * taps[std::abs(m - n)] * basis[n][part][j];
+      }
+    }
+    return static_cast<float>(sum / 16);  // Each basis vector has four entries of 1 or -1.
+  };
+  for (int part = 0; part < 2; ++part) {
+    for (int i = 0; i < kHalf; ++i) {
+      for (int j = 0; j <= i; ++j)
+        filter.within[part][recursive::packed(i, j)] = element(part, i, j);
+    }
+  }
+}
+
+/// What an endless line of ones carries.
+void set_beyond(RecursiveFilter& filter) {
+  recursive::Chunk ones{};
+  ones.fill(1);
+  filter.beyond = recursive::send(filter, ones, recursive::fold(ones)).forward;
+  for (int i = 0; i < recursive::kCarried; ++i) filter.beyond[i] /= 1 - filter.kept[i];
+}
+
+}  // namespace
+
+std::optional<RecursiveFilter> fit_recursive(std::span<const double> taps, Allowance allowed,
+                                             Axis axis, bool keeps_ends) {
+  std::vector<Column> terms;
+  std::vector<Column> columns;
+  for (int i = 0; i < 2 * kTerms; ++i) {
+    columns.push_back(weighted(terms.emplace_back(term(i / 2, i % 2))));
+  }
+  const Column weights = least_squares(std::move(columns), weighted(taps));
+
+  RecursiveFilter filter{.axis = axis, .keeps_ends = keeps_ends};
+  Column fitted(kLength + 1);
+  for (int i = 0; i < 2 * kTerms; ++i) {
+    filter.kept[i] = static_cast<float>(recursive::decay(i / 2, kChunk));
+    for (int n = 1; n <= kLength; ++n) fitted[n] += weights[i] * terms[i][n];
+    for (int n = 1; n <= 3; ++n)
+      filter.terms[i / 2][n - 1] += static_cast<float>(weights[i] * terms[i][n]);
+  }
+  for (int n = 1; n <= kNear; ++n) {
+    filter.near[n - 1] = static_cast<float>(taps[n] - fitted[n]);
+    fitted[n] = taps[n];
+  }
+  // The centre makes the response to a constant exact.
+  fitted[0] = taps[0] + (2 * (std::reduce(taps.begin() + 1, taps.end()) -
+                              std::reduce(fitted.begin() + 1, fitted.end())));
+  if (!is_within(taps, fitted, allowed)) return std::nullopt;
+  set_within(filter, fitted);
+  if (keeps_ends) set_beyond(filter);
+  return filter;
+}
+
+}  // namespace tomoprep
