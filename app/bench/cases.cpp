@@ -10,6 +10,14 @@ namespace {
 constexpr std::string_view kFbp = R"({type = "flat_field"}, {type = "log"},
     {type = "cosine_weight"}, {type = "ramp", window = "hann"})";
 
+constexpr std::string_view kPreset = R"({type = "flat_field"}, {type = "bad_pixels"},
+    {type = "field"}, {type = "log"}, {type = "cosine_weight"}, {type = "ramp", window = "hann"})";
+
+constexpr std::string_view kFull = R"({type = "flat_field"}, {type = "bad_pixels"},
+    {type = "lag", decay = [0.8, 0.1], weight = [0.02, 0.005]}, {type = "normalize"},
+    {type = "gaussian", sigma = 1}, {type = "log"}, {type = "cosine_weight"},
+    {type = "ramp", window = "hann"})";
+
 constexpr std::array kCases = {
     BenchCase{"correct", DType::uint16, R"({type = "flat_field"}, {type = "log"})"},
     BenchCase{"gaussian", DType::float32, R"({type = "gaussian", sigma = 1})"},
@@ -19,10 +27,11 @@ constexpr std::array kCases = {
     BenchCase{"despeckle", DType::float32, R"({type = "despeckle"})"},
     BenchCase{"fbp-x", DType::uint16, kFbp},
     BenchCase{"fbp-y", DType::uint16, kFbp, Axis::y},
-    BenchCase{"full", DType::uint16, R"({type = "flat_field"}, {type = "bad_pixels"},
-        {type = "lag", decay = [0.8, 0.1], weight = [0.02, 0.005]}, {type = "normalize"},
-        {type = "gaussian", sigma = 1}, {type = "log"}, {type = "cosine_weight"},
-        {type = "ramp", window = "hann"})"},
+    BenchCase{"preset-x", DType::uint16, kPreset},
+    BenchCase{"preset-y", DType::uint16, kPreset, Axis::y},
+    BenchCase{"full", DType::uint16, kFull},
+    BenchCase{"host", DType::uint16, kFull, Axis::x, Route::host},
+    BenchCase{"latency", DType::uint16, kFull, Axis::x, Route::latency},
 };
 
 /// The top bits of a 64-bit linear congruential generator: quick, and the same on every run.

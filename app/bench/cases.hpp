@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -11,11 +12,18 @@ namespace tomoprep::app {
 inline constexpr Size kStandardSize{3584, 2816};
 inline constexpr int kStandardViews = 25;
 
+enum class Route : std::uint8_t {
+  resident,  ///< A sweep whose frames are in the back end's own memory.
+  host,      ///< A sweep from host memory and back.
+  latency,   ///< One frame at a time from host memory and back: the 99th percentile.
+};
+
 struct BenchCase {
   std::string_view name;
   DType input;
   std::string_view stages;    ///< TOML: the inside of an array of tables.
   Axis sweep_axis = Axis::x;  ///< y transposes the frames too.
+  Route route = Route::resident;
 };
 
 std::span<const BenchCase> bench_cases();

@@ -2,28 +2,32 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
-#include <limits>
 
+#include "app/bench/check.hpp"
 #include "app/terminal.hpp"
 #include "data/order_statistics.hpp"
-#include "pipeline/ring.hpp"
 
 namespace tomoprep::app {
 namespace {
+
+template <class Work>
+float elapsed_ms(Work work) {
+  check_interrupt();
+  const auto begin = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - begin).count();
+}
 
 /// Each sample queues sweeps back to back for a few milliseconds and then waits, so the host clock
 /// measures the work and not the waiting.
 template <class Start, class Finish>
 double median_ms(Start start, Finish finish) {
   const auto sample = [&](int repeats) {
-    check_interrupt();
-    const auto begin = std::chrono::steady_clock::now();
-    for (int i = 0; i < repeats; ++i) start();
-    finish();
-    const std::chrono::duration<float, std::milli> elapsed =
-        std::chrono::steady_clock::now() - begin;
-    return elapsed.count() / static_cast<float>(repeats);
+    const float total = elapsed_ms([&] {
+      for (int i = 0; i < repeats; ++i) start();
+      finish();
+    });
+    return total / static_cast<float>(repeats);
   };
   sample(1);
   const float estimate = sample(1);
@@ -33,41 +37,9 @@ double median_ms(Start start, Finish finish) {
   return quantile(times, 0.5);
 }
 
-double worst_error(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
-                   const std::byte* results) {
-  const auto cpu = Backend::open({.kind = BackendKind::cpu});
-  const auto executor = cpu->build(make_plan(recipe, false), {});
-  std::vector<float> timed;
-  double worst = 0;
-  stream_sweep(
-      *executor, recipe.input.views,
-      [&](int view, std::span<std::byte> frame) {
-        std::ranges::copy(frames.subspan(view * frame.size(), frame.size()), frame.begin());
-      },
-      [&](int view, std::span<const std::byte> frame, const Counts&) {
-        const std::span expected(reinterpret_cast<const float*>(frame.data()),
-                                 frame.size() / sizeof(float));
-        timed.resize(expected.size());
-        backend.copy(reinterpret_cast<std::byte*>(timed.data()),
-                     results + (view * expected.size_bytes()), expected.size_bytes());
-        backend.finish_copies();
-        double off = 0;
-        double norm = std::numeric_limits<double>::min();
-        for (std::size_t i = 0; i < timed.size(); ++i) {
-          const double difference = timed[i] - expected[i];
-          off += difference * difference;
-          norm += double{expected[i]} * expected[i];
-        }
-        worst = std::isfinite(off) ? std::max(worst, std::sqrt(off / norm)) : INFINITY;
-      });
-  return worst;
-}
-
-}  // namespace
-
 Timing time_resident(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
-                     bool fuse, bool graph) {
-  Plan plan = make_plan(recipe, fuse);
+                     const BenchOptions& options) {
+  const Plan plan = make_plan(recipe, options.fuse);
   const int views = plan.input.views;
   const std::size_t in_bytes = plan.input_bytes() * views;
   const std::size_t out_bytes = plan.output_bytes() * views;
@@ -93,7 +65,7 @@ Timing time_resident(Backend& backend, const Recipe& recipe, std::span<const std
   }
   const int at_once = std::min(views, kMaxLaunchViews);
   const auto executor =
-      backend.build(std::move(plan), {.slots = 0, .launch_views = at_once, .graph = graph});
+      backend.build(plan, {.slots = 0, .launch_views = at_once, .graph = options.graph});
   timing.ms = median_ms(
       [&] {
         for (int first = 0; first < views; first += at_once) {
@@ -103,12 +75,121 @@ Timing time_resident(Backend& backend, const Recipe& recipe, std::span<const std
       },
       [&] { executor->finish_resident(); });
 
-  timing.error = worst_error(backend, recipe, frames, output.get());
-  constexpr double kChainTolerance = 1e-4;
-  if (timing.error > kChainTolerance) {
-    throw DeviceError("the timed result differs from the CPU's by ", timing.error, " of its norm");
-  }
+  std::vector<std::byte> result(plan.output_bytes());
+  timing.error = checked_error(
+      recipe,
+      [&](int view) { return frames.subspan(view * plan.input_bytes(), plan.input_bytes()); },
+      [&](int view) {
+        backend.copy(result.data(), sweep[view].output, result.size());
+        backend.finish_copies();
+        return std::span<const std::byte>(result);
+      });
   return timing;
+}
+
+/// A sweep in an executor's slots. Views beyond their number repeat the frames.
+class Streamed {
+ public:
+  Streamed(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
+           const BenchOptions& options)
+      : recipe_(recipe),
+        views_(recipe.input.views),
+        slots_(std::min(views_, kStandardViews)),
+        executor_(backend.build(make_plan(recipe, options.fuse),
+                                {.slots = slots_, .graph = options.graph})),
+        up_(backend),
+        down_(Backend::open(options.backend)),
+        uploaded_(backend.allocate(executor_->input(0).size())),
+        downloaded_(backend.allocate(executor_->output(0).size())) {
+    for (int slot = 0; slot < slots_; ++slot) {
+      const std::span<std::byte> input = executor_->input(slot);
+      std::ranges::copy(frames.subspan(slot * input.size(), input.size()), input.begin());
+    }
+  }
+
+  Timing time_sweeps() {
+    const auto copy_all = [&] {
+      for (int view = 0; view < views_; ++view) {
+        upload(view);
+        download(view);
+      }
+    };
+    const double floor_ms = median_ms(copy_all, [&] {
+      up_.finish_copies();
+      down_->finish_copies();
+    });
+    const auto process_all = [&] {
+      for (int view = 0; view < views_ + slots_; ++view) {
+        if (view >= slots_) executor_->finish(view % slots_);
+        if (view < views_) executor_->start(view % slots_, view);
+      }
+    };
+    const double ms = median_ms(process_all, [] {});
+    return {ms, floor_ms, error()};
+  }
+
+  Timing time_frames() {
+    const double floor_ms = quantile(each_ms([&](int view) {
+                                       upload(view);
+                                       up_.finish_copies();
+                                       download(view);
+                                       down_->finish_copies();
+                                     }),
+                                     0.5);
+    const double ms = quantile(each_ms([&](int view) {
+                                 executor_->start(view % slots_, view);
+                                 executor_->finish(view % slots_);
+                               }),
+                               0.99);
+    return {ms, floor_ms, error()};
+  }
+
+ private:
+  void upload(int view) {
+    const std::span<const std::byte> input = executor_->input(view % slots_);
+    up_.copy(uploaded_.get(), input.data(), input.size());
+  }
+
+  /// It leaves the slot full of wrong values.
+  void download(int view) {
+    const std::span<const std::byte> output = executor_->output(view % slots_);
+    down_->copy(const_cast<std::byte*>(output.data()), downloaded_.get(), output.size());
+  }
+
+  /// Whole sweeps, frame by frame: enough frames for a 99th percentile.
+  template <class Work>
+  [[nodiscard]] std::vector<float> each_ms(Work work) const {
+    std::vector<float> times(round_up(500, views_));
+    for (int n = 0; n < std::ssize(times); ++n) times[n] = elapsed_ms([&] { work(n % views_); });
+    return times;
+  }
+
+  double error() {
+    return checked_error(
+        recipe_, [&](int view) { return executor_->input(view % slots_); },
+        [&](int view) {
+          return view + slots_ < views_ ? std::span<const std::byte>()
+                                        : executor_->output(view % slots_);
+        });
+  }
+
+  const Recipe& recipe_;
+  int views_;
+  int slots_;
+  std::unique_ptr<Executor> executor_;
+  Backend& up_;
+  std::unique_ptr<Backend> down_;  ///< A second one, so that copies go both ways at once.
+  Backend::Buffer uploaded_;
+  Backend::Buffer downloaded_;
+};
+
+}  // namespace
+
+Timing time_case(Route route, Backend& backend, const Recipe& recipe,
+                 std::span<const std::byte> frames, const BenchOptions& options) {
+  if (route == Route::resident) return time_resident(backend, recipe, frames, options);
+  Streamed streamed(backend, recipe, frames, options);
+  return route == Route::host ? streamed.time_sweeps() : streamed.time_frames();
 }
 
 }  // namespace tomoprep::app

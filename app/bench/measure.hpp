@@ -2,19 +2,26 @@
 
 #include <span>
 
+#include "app/bench/cases.hpp"
 #include "pipeline/backend.hpp"
 
 namespace tomoprep::app {
 
 struct Timing {
   double ms = 0;
-  double floor_ms = 0;  ///< A plain copy of the same traffic: the input once, the output once.
-  double error = 0;     ///< The worst view's, relative in L2, against the CPU's unfused result.
+  double floor_ms = 0;  ///< Plain copies of the same traffic: the input once, the output once.
+  double error = 0;     ///< As checked_error() gives it.
 };
 
-/// The median time for a sweep whose frames are in the back end's own memory. Throws DeviceError if
-/// the result that was timed is wrong.
-Timing time_resident(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
-                     bool fuse, bool graph);
+struct BenchOptions {
+  BackendOptions backend;
+  bool fuse = true;
+  bool graph = true;
+};
+
+/// Times the recipe on a sweep of `frames`. Throws DeviceError if the result that was timed is
+/// wrong.
+Timing time_case(Route route, Backend& backend, const Recipe& recipe,
+                 std::span<const std::byte> frames, const BenchOptions& options);
 
 }  // namespace tomoprep::app

@@ -34,9 +34,12 @@ void bench(const CommandLine& line) {
   const std::vector<BenchCase> cases = chosen_cases(line);
   const Size size = line.size("size", kStandardSize);
   const int views = line.integer("views", kStandardViews, 1, kMaxViews);
-  const auto backend = Backend::open(read_backend(line));
+  const BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
+  const DType output_type =
+      line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16;
+  const auto backend = Backend::open(options.backend);
   print_note("back end", concat(backend->name(), " (", backend->description(), ')'));
-  print_note("sweep", concat(counted(views, "view"), " of ", size, ", in the back end's memory"));
+  print_note("sweep", concat(counted(views, "view"), " of ", size));
 
   const bool as_json = line.has("json");
   if (!as_json)
@@ -46,9 +49,9 @@ void bench(const CommandLine& line) {
   for (const BenchCase& work : cases) {
     if (!frames.contains(work.input))
       frames[work.input] = random_frames(work.input, size.pixels() * views);
-    const Timing timing =
-        time_resident(*backend, bench_recipe(work, size, views), frames[work.input],
-                      !line.has("no-fusion"), !line.has("no-graph"));
+    Recipe recipe = bench_recipe(work, size, views);
+    recipe.output_type = output_type;
+    const Timing timing = time_case(work.route, *backend, recipe, frames[work.input], options);
     results.push_back({{"case", work.name}, {"ms", timing.ms}, {"floor_ms", timing.floor_ms}});
     if (as_json) continue;
     fmt::print("{:<14}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}\n", work.name, timing.ms, timing.floor_ms,
@@ -68,6 +71,7 @@ Command bench_command() {
                         {"size", "WIDTHxHEIGHT",
                          concat("Default: ", kStandardSize.width, 'x', kStandardSize.height)},
                         {"views", "N", concat("Default: ", kStandardViews)},
+                        {"dtype", "float32|float16", "The output's type"},
                         {"json", "", "Print JSON"}}},
                       backend_options()},
           .examples = {"--json", "--case fbp-x --size 2048x2048 --backend cpu --threads 4"},

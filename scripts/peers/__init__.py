@@ -1,0 +1,1 @@
+"""The work of `tomoprep bench`, in CuPy and in PyTorch."""
