@@ -100,7 +100,6 @@ void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share row
     const std::size_t count = std::min(kPiece, width - x);
     for (int r = 0; r < rows.size(); ++r) task.read(x, rows.begin + r, {pieces[r].data(), count});
     vectorized([&pieces, count, turned = bundle.at(x).data()] {
-#pragma GCC ivdep
       for (std::size_t i = 0; i < count; ++i) {
         TOMOPREP_UNROLL
         for (int r = 0; r < kLanes; ++r) turned[(i * kLanes) + r] = pieces[r][i];
@@ -111,7 +110,6 @@ void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share row
   for (int x = 0; x < width; x += kPiece) {
     const std::size_t count = std::min(kPiece, width - x);
     vectorized([&pieces, count, turned = bundle.at(x).data()] {
-#pragma GCC ivdep
       for (std::size_t i = 0; i < count; ++i) {
         TOMOPREP_UNROLL
         for (int r = 0; r < kLanes; ++r) pieces[r][i] = turned[(i * kLanes) + r];
