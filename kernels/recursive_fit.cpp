@@ -117,10 +117,11 @@ void set_beyond(RecursiveFilter& filter) {
 
 std::optional<RecursiveFilter> fit_recursive(std::span<const double> taps, Allowance allowed,
                                              Axis axis, bool keeps_ends) {
-  std::vector<Column> terms;
-  std::vector<Column> columns;
+  std::vector<Column> terms(2 * kTerms);
+  std::vector<Column> columns(terms.size());
   for (int i = 0; i < 2 * kTerms; ++i) {
-    columns.push_back(weighted(terms.emplace_back(term(i / 2, i % 2))));
+    terms[i] = term(i / 2, i % 2);
+    columns[i] = weighted(terms[i]);
   }
   const Column weights = least_squares(std::move(columns), weighted(taps));
 
