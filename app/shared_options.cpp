@@ -56,6 +56,10 @@ OptionGroup result_options(const std::string& value, const std::string& help) {
   return group;
 }
 
+DType read_output_type(const CommandLine& line) {
+  return line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16;
+}
+
 Request read_request(const CommandLine& line) {
   return {.inputs = {line.positional().begin(), line.positional().end()},
           .config_file = line.text("config"),
@@ -67,8 +71,7 @@ Request read_request(const CommandLine& line) {
           .angles_file = line.text("angles"),
           .overrides = line.all("set"),
           .output = line.text("output"),
-          .output_type =
-              line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16};
+          .output_type = read_output_type(line)};
 }
 
 RunOptions read_run_options(const CommandLine& line) {

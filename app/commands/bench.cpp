@@ -35,8 +35,7 @@ void bench(const CommandLine& line) {
   const Size size = line.size("size", kStandardSize);
   const int views = line.integer("views", kStandardViews, 1, kMaxViews);
   const BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
-  const DType output_type =
-      line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16;
+  const DType output_type = read_output_type(line);
   const auto backend = Backend::open(options.backend);
   print_note("back end", concat(backend->name(), " (", backend->description(), ')'));
   print_note("sweep", concat(counted(views, "view"), " of ", size));

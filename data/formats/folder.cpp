@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace tomoprep {
 namespace {
@@ -112,17 +113,21 @@ std::string in_brief(const Series& series) {
 }
 
 std::string in_brief(const std::vector<Series>& all) {
-  constexpr std::size_t kMostShown = 6;
   std::vector<std::string> words;
-  for (const Series& series : all) {
-    if (words.size() == kMostShown)
-      return concat(join(words), " and ", all.size() - kMostShown, " more");
-    words.push_back(in_brief(series));
-  }
-  return join(words);
+  words.reserve(all.size());
+  for (const Series& series : all) words.push_back(in_brief(series));
+  return join_first_few(std::move(words));
 }
 
 }  // namespace
+
+std::string join_first_few(std::vector<std::string> names) {
+  constexpr std::size_t kMostShown = 6;
+  if (names.size() <= kMostShown) return join(names);
+  const std::size_t more = names.size() - kMostShown;
+  names.resize(kMostShown);
+  return concat(join(names), " and ", more, " more");
+}
 
 std::string name_pattern(const Path& file) { return Name(file).pattern; }
 

@@ -29,6 +29,9 @@ FolderContents list_folder(const Path& folder, const ReadOptions& options,
 /// SeveralStacks.
 std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn);
 
+/// The names of what a folder holds, for a message: the first few, and how many more there are.
+std::string join_first_few(std::vector<std::string> names);
+
 /// A file's name without its numbers or an image's extension: the same for all of a series.
 std::string name_pattern(const Path& file);
 

@@ -82,15 +82,13 @@ class Joined final : public Stack {
 };
 
 std::string in_brief(const std::vector<FoundStudy>& studies) {
-  constexpr std::size_t kMostShown = 6;
   std::vector<std::string> words;
+  words.reserve(studies.size());
   for (const FoundStudy& study : studies) {
-    if (words.size() == kMostShown)
-      return concat(join(words), " and ", studies.size() - kMostShown, " more");
     words.push_back(study.name.string() +
                     (study.series_number ? concat(" (series ", *study.series_number, ')') : ""));
   }
-  return join(words);
+  return join_first_few(std::move(words));
 }
 
 /// The one series under a folder, or else its one sweep: an export has slices and pictures too.
