@@ -28,6 +28,7 @@ Command plan_command();
 Command phantom_command();
 Command calibrate_command();
 Command preview_command();
+Command profile_command();
 Command bench_command();
 
 }  // namespace tomoprep::app

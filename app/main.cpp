@@ -52,7 +52,8 @@ void run_one(Command command, std::span<const std::string> words) {
 void dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = {run_command(),       batch_command(),   info_command(),
                                          stages_command(),    plan_command(),    phantom_command(),
-                                         calibrate_command(), preview_command(), bench_command()};
+                                         calibrate_command(), preview_command(), profile_command(),
+                                         bench_command()};
   if (words.empty()) throw UsageError("no command is given; `tomoprep --help` lists them");
   if (words.front() == "--version") return fmt::print("tomoprep {}\n", TOMOPREP_VERSION);
   if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {

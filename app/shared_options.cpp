@@ -86,8 +86,7 @@ BackendOptions read_backend(const CommandLine& line) {
   constexpr int kMostThreads = 4096;
   return {.kind = static_cast<BackendKind>(line.choice("backend", {"auto", "cuda", "cpu"})),
           .device = line.integer("device", 0, 0, kMostDevices),
-          .threads = line.integer("threads", 0, 1, kMostThreads),
-          .device_stays_current = true};
+          .threads = line.integer("threads", 0, 1, kMostThreads)};
 }
 
 Study open_input(const Request& request) {

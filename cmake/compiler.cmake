@@ -16,8 +16,19 @@ if(TOMOPREP_WERROR)
   list(APPEND cuda_options -Werror=all-warnings -Xcompiler=-Werror)
 endif()
 
+# With paths relative to the checkout, a wheel's build finds the objects of the main one.
+find_program(TOMOPREP_CCACHE ccache)
+foreach(language CXX CUDA)
+  if(TOMOPREP_CCACHE AND NOT CMAKE_${language}_COMPILER_LAUNCHER)
+    set(CMAKE_${language}_COMPILER_LAUNCHER
+        ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${TOMOPREP_CCACHE})
+  endif()
+endforeach()
+
 add_library(tomoprep_options INTERFACE)
-target_include_directories(tomoprep_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(tomoprep_options INTERFACE ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(tomoprep_options INTERFACE TOMOPREP_OWN_SOURCE)
 target_compile_options(tomoprep_options INTERFACE
                        "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                        "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

@@ -10,7 +10,10 @@
 
 namespace tomoprep {
 
-Frame mean_of(Size size, DType type, int frames, const ReadSamples& read) {
+Frame mean_of(const Pictures& stack) {
+  const Size size = stack.size;
+  const DType type = stack.type;
+  const int frames = stack.frames;
   // A group of frames is read at once, and then added in order, a run that fits the cache at a
   // time.
   constexpr std::size_t kRun = 2048;
@@ -26,7 +29,8 @@ Frame mean_of(Size size, DType type, int frames, const ReadSamples& read) {
   Frame mean(size);
   for (int first = 0; first < frames; first += group) {
     const int count = std::min(group, frames - first);
-    tbb::parallel_for(0, count, [&](int i) { read(first + i, {&samples[i * bytes], bytes}); });
+    tbb::parallel_for(0, count,
+                      [&](int i) { stack.read(first + i, {&samples[i * bytes], bytes}); });
     tbb::parallel_for(std::size_t{0}, pixels, kRun, [&](std::size_t at) {
       const std::size_t length = std::min(kRun, pixels - at);
       const std::span values = std::span(mean.pixels).subspan(at, length);

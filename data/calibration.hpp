@@ -1,11 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 
-#include "data/dtype.hpp"
-#include "data/frame.hpp"
+#include "data/pictures.hpp"
 
 namespace tomoprep {
 
@@ -28,11 +26,8 @@ struct Calibration {
   }
 };
 
-/// Fills `samples` with a frame. It is called from several threads at once.
-using ReadSamples = std::function<void(int frame, std::span<std::byte> samples)>;
-
 /// The mean of each pixel, in parallel. The bits do not depend on the number of threads.
-Frame mean_of(Size size, DType type, int frames, const ReadSamples& read);
+Frame mean_of(const Pictures& stack);
 
 /// What is suspect about a mean dark or flat, in words: that it is saturated, or constant. Empty if
 /// nothing is.

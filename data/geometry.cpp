@@ -88,7 +88,7 @@ const std::vector<double>& Geometry::angles(std::string_view user) const {
 void Geometry::require_poses(std::string_view user) const {
   if (!std::isfinite(distance(user)) || trajectory == Trajectory::circular) return;
   for (int view = 0; view < std::ssize(angles(user)); ++view) {
-    if (std::abs(angles_deg[view]) >= 90 || pose(view).source_z <= 0) {
+    if (!is_possible(view)) {
       throw UsageError(user, ": at ", angles_deg[view], " degrees the source is not above a fixed ",
                        "detector; if the detector turns with it, set ", kTrajectory, "=circular");
     }
@@ -100,11 +100,17 @@ bool Geometry::has_poses() const {
          (trajectory == Trajectory::circular || !angles_deg.empty());
 }
 
-Pose Geometry::pose(int view) const {
+bool Geometry::is_possible(int view, std::optional<double> measured_deg) const {
+  return trajectory == Trajectory::circular ||
+         (std::abs(measured_deg.value_or(angles_deg.at(view))) < 90 &&
+          pose(view, measured_deg).source_z > 0);
+}
+
+Pose Geometry::pose(int view, std::optional<double> measured_deg) const {
   const double height = distance("the source's position");
   if (trajectory == Trajectory::circular) return {0, height, 0};
   const double radius = height - pivot_height_mm;
-  const double angle = radians(angles_deg.at(view));
+  const double angle = radians(measured_deg.value_or(angles_deg.at(view)));
   if (trajectory == Trajectory::linear) return {radius * std::tan(angle), height, 0};
   const double u = radius * std::sin(angle);
   const double z = pivot_height_mm + (radius * std::cos(angle));

@@ -44,7 +44,10 @@ struct Geometry {
 
   /// Whether pose() has all it needs, and the beam is not parallel.
   [[nodiscard]] bool has_poses() const;
-  [[nodiscard]] Pose pose(int view) const;
+  /// A measured angle takes the place of the view's own.
+  [[nodiscard]] Pose pose(int view, std::optional<double> measured_deg = {}) const;
+  /// Whether the source is above the detector.
+  [[nodiscard]] bool is_possible(int view, std::optional<double> measured_deg = {}) const;
 };
 
 /// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.

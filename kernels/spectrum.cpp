@@ -9,51 +9,60 @@
 namespace tomoprep {
 namespace {
 
-/// Position i's weight for a line's first value is the sum of the taps that fall before the line;
-/// for its last value, of those that fall after it.
-void add_end_weights(std::span<const double> taps, int samples, LineTables& tables) {
-  const int radius = static_cast<int>(taps.size() / 2);
-  tables.first_weights.resize(samples);
-  tables.last_weights.resize(samples);
-  double before = 0;
-  double after = 0;
-  for (int distance = radius; distance > 0; --distance) {
-    before += taps[radius - distance];
-    after += taps[radius + distance];
-    if (distance > samples) continue;
-    tables.first_weights[distance - 1] = static_cast<float>(before);
-    tables.last_weights[samples - distance] = static_cast<float>(after);
-  }
+constexpr int kStride = LineFilter::InBlock::kStride;
+constexpr int kPoints = LineFilter::InBlock::kPoints;
+
+LineFilter::Complex narrowed(std::complex<double> value) {
+  return {static_cast<float>(value.real()), static_cast<float>(value.imag())};
 }
 
-/// Of the taps within `reach` of the centre, divided by `length`. A reflected line of `mirrored`
-/// samples repeats after twice that many, so further taps fold in.
-///
-/// In double, so that a response which cancels at low frequencies keeps its digits there.
-std::vector<std::complex<double>> spectrum_of(std::span<const double> taps, int length, int reach,
-                                              int mirrored) {
-  const int radius = static_cast<int>(taps.size() / 2);
-  std::vector<std::complex<double>> response(length);
-  for (int k = -radius; k <= radius; ++k) {
-    int offset = k;
-    if (mirrored > 0) {
-      offset %= 2 * mirrored;
-      if (std::abs(offset) > mirrored) offset += offset < 0 ? 2 * mirrored : -2 * mirrored;
-    }
-    if (std::abs(offset) <= reach)
-      response[(length - offset) % length] += taps[k + radius] / length;
+/// The second step's table, then powers 1, 2, 4, 8 and 16 of each thread's root for the first.
+std::vector<LineFilter::Complex> twiddles_for(int length) {
+  std::vector<LineFilter::Complex> twiddles;
+  const auto add = [&](double turns) {
+    twiddles.push_back(narrowed(std::polar(1.0, -2 * std::numbers::pi * turns)));
+  };
+  for (int t = 0; t < kStride; ++t) {
+    const int power = t / 16 * (t % 16);
+    add(power / double{kStride});
   }
-  std::vector<std::complex<double>> spectrum(length);
-  kissfft<double>(length, false).transform(response.data(), spectrum.data());
-  return spectrum;
-}
-
-LineFilter::Complex turned(double turns) {
-  const std::complex<double> root = std::polar(1.0, -2 * std::numbers::pi * turns);
-  return {static_cast<float>(root.real()), static_cast<float>(root.imag())};
+  for (int power = 1; power <= 16; power *= 2) {
+    for (int t = 0; t < kStride; ++t) add(power * t / static_cast<double>(length));
+  }
+  return twiddles;
 }
 
 }  // namespace
+
+/// In double, so that a response which cancels at low frequencies keeps its digits there.
+class LineTables::Transform {
+ public:
+  explicit Transform(int length) : fft_(length, false), response_(length), spectrum_(length) {}
+
+  /// Of the taps within `reach` of the centre, divided by the length. A reflected line of
+  /// `mirrored` samples repeats after twice that many, so further taps fold in.
+  std::span<const std::complex<double>> of(std::span<const double> taps, int reach, int mirrored) {
+    const int length = static_cast<int>(response_.size());
+    const int radius = static_cast<int>(taps.size() / 2);
+    std::ranges::fill(response_, 0);
+    for (int k = -radius; k <= radius; ++k) {
+      int offset = k;
+      if (mirrored > 0) {
+        offset %= 2 * mirrored;
+        if (std::abs(offset) > mirrored) offset += offset < 0 ? 2 * mirrored : -2 * mirrored;
+      }
+      if (std::abs(offset) <= reach)
+        response_[(length - offset) % length] += taps[k + radius] / length;
+    }
+    fft_.transform(response_.data(), spectrum_.data());
+    return spectrum_;
+  }
+
+ private:
+  kissfft<double> fft_;
+  std::vector<std::complex<double>> response_;
+  std::vector<std::complex<double>> spectrum_;
+};
 
 int fast_length(int least) {
   int best = std::numeric_limits<int>::max();
@@ -65,55 +74,63 @@ int fast_length(int least) {
   return best;
 }
 
-LineTables line_tables(std::span<const double> taps, int samples, Border border) {
-  const int radius = static_cast<int>(taps.size() / 2);
+LineTables::LineTables(std::span<const double> taps, int samples, Border border, bool in_block)
+    : samples_(samples), border_(border) {
   const bool reflects = border == Border::reflect;
-  LineTables tables;
-  tables.reach = std::min(radius, reflects ? samples : samples - 1);
+  reach = std::min(static_cast<int>(taps.size() / 2), reflects ? samples : samples - 1);
   // The transform is circular, so the two ends of a line can share their zeros.
-  tables.length = fast_length(samples + (tables.reach * (reflects ? 2 : 1)));
-  if (border == Border::nearest) add_end_weights(taps, samples, tables);
-
-  const auto spectrum = spectrum_of(taps, tables.length, tables.reach, reflects ? samples : 0);
-  tables.spectrum.reserve(spectrum.size());
-  for (const std::complex<double> value : spectrum) {
-    tables.spectrum.push_back({static_cast<float>(value.real()), static_cast<float>(value.imag())});
+  length = fast_length(samples + (reach * (reflects ? 2 : 1)));
+  whole_ = std::make_unique<Transform>(length);
+  spectrum.resize(length);
+  if (border == Border::nearest) {
+    first_weights.resize(samples);
+    last_weights.resize(samples);
   }
-  return tables;
+  if (in_block && samples <= kPoints && !reflects &&
+      std::equal(taps.begin(), taps.end(), taps.rbegin())) {
+    block_radix = 4;
+    while (block_radix * kStride < samples) block_radix *= 2;
+    in_block_ = std::make_unique<Transform>(2 * block_radix * kStride);
+    block_spectrum.resize(2 * kPoints);
+    block_twiddles = twiddles_for(2 * block_radix * kStride);
+  }
+  take(taps);
 }
 
-InBlockTables in_block_tables(std::span<const double> taps, int samples, Border border) {
-  constexpr int kStride = LineFilter::InBlock::kStride;
-  if (samples > LineFilter::InBlock::kPoints || border == Border::reflect ||
-      !std::equal(taps.begin(), taps.end(), taps.rbegin())) {
-    return {};
-  }
-  InBlockTables tables;
-  tables.radix = 4;
-  while (tables.radix * kStride < samples) tables.radix *= 2;
-  const int length = 2 * tables.radix * kStride;
+LineTables::~LineTables() = default;
 
-  // Thread 16 r + k2 ends up with the bins r % radix + radix (k2 + 16 k3) of the even half, then of
-  // the odd half, and loads four k3 at a time.
-  const auto spectrum = spectrum_of(taps, length, samples - 1, 0);
-  tables.spectrum.resize(2 * LineFilter::InBlock::kPoints);
-  for (int i = 0; i < std::ssize(tables.spectrum); ++i) {
+void LineTables::take(std::span<const double> taps) {
+  std::ranges::transform(whole_->of(taps, reach, border_ == Border::reflect ? samples_ : 0),
+                         spectrum.begin(), narrowed);
+  if (border_ == Border::nearest) take_end_weights(taps);
+  if (in_block_) take_in_block(taps);
+}
+
+/// Position i's weight for a line's first value is the sum of the taps that fall before the line;
+/// for its last value, of those that fall after it.
+void LineTables::take_end_weights(std::span<const double> taps) {
+  const int radius = static_cast<int>(taps.size() / 2);
+  double before = 0;
+  double after = 0;
+  for (int distance = radius; distance > 0; --distance) {
+    before += taps[radius - distance];
+    after += taps[radius + distance];
+    if (distance > samples_) continue;
+    first_weights[distance - 1] = static_cast<float>(before);
+    last_weights[samples_ - distance] = static_cast<float>(after);
+  }
+}
+
+/// Thread 16 r + k2 ends up with the bins r % radix + radix (k2 + 16 k3) of the even half, then of
+/// the odd half, and loads four k3 at a time.
+void LineTables::take_in_block(std::span<const double> taps) {
+  const auto bins = in_block_->of(taps, samples_ - 1, 0);
+  for (int i = 0; i < std::ssize(block_spectrum); ++i) {
     const int thread = i / 4 % kStride;
     const int k3 = (i % 4) + (4 * (i / (4 * kStride) % 4));
-    const int bin = (thread / 16 % tables.radix) + (tables.radix * ((thread % 16) + (16 * k3)));
-    tables.spectrum[i] =
-        static_cast<float>(spectrum[(2 * bin) + (i / LineFilter::InBlock::kPoints)].real());
+    const int bin = (thread / 16 % block_radix) + (block_radix * ((thread % 16) + (16 * k3)));
+    block_spectrum[i] = static_cast<float>(bins[(2 * bin) + (i / kPoints)].real());
   }
-  // The second step's table, then powers 1, 2, 4, 8 and 16 of each thread's root for the first.
-  for (int t = 0; t < kStride; ++t) {
-    const int power = t / 16 * (t % 16);
-    tables.twiddles.push_back(turned(power / double{kStride}));
-  }
-  for (int power = 1; power <= 16; power *= 2) {
-    for (int t = 0; t < kStride; ++t)
-      tables.twiddles.push_back(turned(power * t / static_cast<double>(length)));
-  }
-  return tables;
 }
 
 }  // namespace tomoprep

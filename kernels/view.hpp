@@ -49,11 +49,13 @@ struct alignas(16) Angles {
 struct alignas(16) View {
   const std::byte* input = nullptr;
   std::uint32_t input_pitch = 0;  ///< Bytes from row to row.
-  int index = 0;                  ///< The view's place in its sweep.
+  int elapsed = 0;                ///< Frame periods since the last view; 0 starts state afresh.
   std::byte* output = nullptr;
   std::uint32_t output_pitch = 0;
   Angles angles;
   Counts* counts = nullptr;
+  float mas = 1;
+  float first_mas = 1;  ///< As planned for the sweep's first view.
 };
 
 /// The most views that one launch covers.

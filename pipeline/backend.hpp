@@ -4,16 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
-#include <vector>
 
-#include "kernels/view.hpp"
-#include "pipeline/plan.hpp"
+#include "pipeline/executor.hpp"
 
 namespace tomoprep {
-
-class SlotMemory;
 
 enum class BackendKind : std::uint8_t { automatic, cuda, cpu };
 
@@ -24,51 +19,11 @@ struct BackendOptions {
   /// Whether `device` counts round the GPUs that there are, as a rank among a node's processes
   /// does.
   bool device_wraps = false;
-  /// Leaves the GPU current on the threads that call, for a program with no other use for CUDA.
-  /// Going back to a thread's default device would open a context on GPU 0 as well.
-  bool device_stays_current = false;
 };
 
-struct ExecutorOptions {
-  /// Host frames in flight. One is read, one or two cross the bus, and one is written.
-  int slots = 4;
-  int launch_views = 1;  ///< The most resident views that go in one launch.
-  bool graph = true;     ///< Off: plain launches, for profiling and testing.
-  /// For the slots, in place of memory of the executor's own. It needs a SlotLayout's bytes for
-  /// each.
-  std::shared_ptr<SlotMemory> memory{};
-};
-
-/// Runs a plan, view by view in the order of the calls, without allocating. Slots may be started
-/// from any thread, one at a time, while other threads finish theirs. View 0 begins a sweep.
-class Executor {
- public:
-  Executor() = default;
-  Executor(const Executor&) = delete;
-  Executor& operator=(const Executor&) = delete;
-  /// Waits for the work in flight.
-  virtual ~Executor() = default;
-
-  [[nodiscard]] virtual int slots() const = 0;
-  /// A slot's frames, in host memory, without gaps between rows.
-  virtual std::span<std::byte> input(int slot) = 0;
-  virtual std::span<const std::byte> output(int slot) = 0;
-
-  /// Takes the angles and the feeds for the sweeps to come from `plan`, and keeps its graphs and
-  /// memory. In all else, `plan` must equal the one it was built for. Not while views are in
-  /// flight.
-  virtual void adopt(const Plan& plan) = 0;
-
-  /// Starts on the slot's input as view `index` of a sweep, and returns at once.
-  virtual void start(int slot, int index) = 0;
-  /// Waits until the slot's output is there.
-  virtual Counts finish(int slot) = 0;
-
-  /// Starts on up to ExecutorOptions::launch_views views whose frames are in the back end's own
-  /// memory. Not while slots are in flight.
-  virtual void start_resident(std::span<const View> views) = 0;
-  /// Waits for them, and gives the counts of the last launch's views.
-  virtual std::span<const Counts> finish_resident() = 0;
+struct MemoryNeed {
+  std::size_t host = 0;
+  std::size_t device = 0;
 };
 
 /// Where work runs: a GPU, or the CPU's threads.
@@ -89,8 +44,14 @@ class Backend {
   /// The card; or the threads and vector instructions, and why no GPU was taken.
   [[nodiscard]] virtual std::string description() const = 0;
 
-  /// Does all allocation, capture and warm-up. The executor must not outlive this.
-  virtual std::unique_ptr<Executor> build(Plan plan, const ExecutorOptions& options) = 0;
+  /// Does all allocation and capture. The executor must not outlive this.
+  virtual std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) = 0;
+  /// What build() would allocate.
+  virtual MemoryNeed memory_need(const Plan& plan, const ExecutorOptions& options) = 0;
+
+  /// Lets copies to and from host memory go straight over the bus, while the result is held. Null
+  /// where the driver will not have it.
+  virtual std::shared_ptr<void> pin(void* memory, std::size_t bytes) = 0;
 
   /// Memory for resident frames.
   virtual Buffer allocate(std::size_t bytes) = 0;

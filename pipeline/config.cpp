@@ -23,6 +23,10 @@ StageConfig::StageConfig(std::string_view type, std::string own_name)
   }
 }
 
+bool StageConfig::takes_mas() const {
+  return info->type == "normalize" && arguments.text("method") == "exposure";
+}
+
 Config Config::parse(std::string_view toml, const std::string& source,
                      const std::filesystem::path& folder) {
   Config config;
@@ -32,18 +36,34 @@ Config Config::parse(std::string_view toml, const std::string& source,
 
 void Config::use_preset(std::string_view name) { stages = parse(find_preset(name).toml).stages; }
 
+void Config::add_stage(StageConfig stage) {
+  if (stages.size() == kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
+  if (!stage.name.empty() && std::ranges::count(stages, stage.name, &StageConfig::name) > 0)
+    throw UsageError("two stages are named '", stage.name, "'; rename one");
+  stages.push_back(std::move(stage));
+}
+
 void Config::set(std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
-  const std::string key(trimmed(assignment.substr(0, equals)));
-  const std::string table = table_of(key);
-  if (equals == std::string_view::npos || table == key) {
-    throw UsageError("--set takes TABLE.KEY=VALUE or STAGE.KEY=VALUE, such as ramp.window=hann, ",
-                     "not '", assignment, "'");
-  }
-  const bool is_setting = is_setting_table(table);
-  Arguments& arguments = is_setting ? settings : stage_arguments(table, key);
-  const std::string name = is_setting ? key : key.substr(table.size() + 1);
+  const bool has_value = equals != std::string_view::npos;
+  const auto [arguments, name] =
+      locate(std::string(has_value ? trimmed(assignment.substr(0, equals)) : ""), assignment);
   set_from_toml(arguments, name, trimmed(assignment.substr(equals + 1)));
+}
+
+void Config::set(const std::string& key, Value value) {
+  const auto [arguments, name] = locate(key, key);
+  arguments.set(name, std::move(value), Origin::option);
+}
+
+std::pair<Arguments&, std::string> Config::locate(const std::string& key, std::string_view given) {
+  const std::string table = table_of(key);
+  if (table == key) {
+    throw UsageError("a setting is TABLE.KEY=VALUE or STAGE.KEY=VALUE, such as ramp.window=hann, ",
+                     "not '", given, "'");
+  }
+  if (is_setting_table(table)) return {settings, key};
+  return {stage_arguments(table, key), key.substr(table.size() + 1)};
 }
 
 Arguments& Config::stage_arguments(const std::string& label, const std::string& key) {
@@ -55,17 +75,23 @@ Arguments& Config::stage_arguments(const std::string& label, const std::string& 
   const auto count = std::ranges::count_if(stages, is_of_type);
   if (count == 1) return std::ranges::find_if(stages, is_of_type)->arguments;
   if (count > 1) {
-    throw UsageError("--set ", key, ": there are ", count, " stages of type ", label,
+    throw UsageError("cannot set ", key, ": there are ", count, " stages of type ", label,
                      "; give the one you mean a `name`, and use that");
   }
   std::vector<std::string> known = setting_tables();
   for (const StageConfig& stage : stages) known.push_back(stage.label());
-  throw UsageError("--set ", key, ": this run has no stage or table '", label, "'; ",
+  throw UsageError("cannot set ", key, ": there is no stage or table '", label, "'; ",
                    suggestion(label, known));
 }
 
 bool Config::has_stage(std::string_view type) const {
   return std::ranges::any_of(stages, [&](const auto& stage) { return stage.info->type == type; });
+}
+
+bool Config::has_flat_per_view() const {
+  return std::ranges::any_of(stages, [](const StageConfig& stage) {
+    return stage.info->type == "flat_field" && stage.arguments.flag("per_view");
+  });
 }
 
 std::string Config::to_toml() const {

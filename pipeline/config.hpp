@@ -20,6 +20,9 @@ struct StageConfig {
   /// Its name, or else its type.
   [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
 
+  /// Whether it scales by each view's exposure, which its `mas` then lists.
+  [[nodiscard]] bool takes_mas() const;
+
   const StageInfo* info;
   std::string name;
   Arguments arguments;
@@ -35,10 +38,15 @@ class Config {
   /// Replaces the stages.
   void use_preset(std::string_view name);
 
+  /// Appends a stage, whose keys can then be set.
+  void add_stage(StageConfig stage);
+
   /// Overrides one key, from `KEY=VALUE`. VALUE is TOML, or else a string.
   void set(std::string_view assignment);
+  void set(const std::string& key, Value value);
 
   [[nodiscard]] bool has_stage(std::string_view type) const;
+  [[nodiscard]] bool has_flat_per_view() const;
 
   /// The TOML that parse() would give this back from.
   [[nodiscard]] std::string to_toml() const;
@@ -47,6 +55,8 @@ class Config {
   std::vector<StageConfig> stages;
 
  private:
+  /// Those that `key` is in, and its name there.
+  std::pair<Arguments&, std::string> locate(const std::string& key, std::string_view given);
   Arguments& stage_arguments(const std::string& label, const std::string& key);
 };
 

@@ -4,11 +4,11 @@
 
 namespace tomoprep {
 
-Findings::Findings(const Plan& plan, const Config& config)
+Findings::Findings(const Plan& plan)
     : size_(plan.input.size),
       output_type_(plan.output.type),
       defects_(plan.defects),
-      replaces_shadow_(config.has_stage("field")) {}
+      replaces_shadow_(plan.replaces_shadow) {}
 
 void Findings::add(const Counts& view) {
   counts_ += view;

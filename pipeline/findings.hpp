@@ -9,11 +9,10 @@ namespace tomoprep {
 /// Adds up a sweep's counts, and turns the ones that call for action into warnings.
 class Findings {
  public:
-  Findings(const Plan& plan, const Config& config);
+  explicit Findings(const Plan& plan);
 
   void add(const Counts& view);
 
-  [[nodiscard]] const Tally<std::uint64_t>& counts() const { return counts_; }
   void report(const Warn& warn) const;
 
  private:

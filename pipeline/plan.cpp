@@ -1,7 +1,6 @@
 #include "pipeline/plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "pipeline/planner.hpp"
 #include "stages/field.hpp"
@@ -23,6 +22,19 @@ void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
   }
 }
 
+/// A view has one exposure, whichever stage's `mas` gives it.
+std::vector<double> planned_mas(const std::vector<StageConfig>& stages, int views) {
+  std::vector<double> mas;
+  for (const StageConfig& stage : stages) {
+    if (!stage.arguments.has("mas")) continue;
+    std::vector<double> own = stage.arguments.per_view("mas", views);
+    if (!mas.empty() && own != mas)
+      throw UsageError(stage.arguments.key("mas"), " differs from an earlier stage's; give one");
+    mas = std::move(own);
+  }
+  return mas;
+}
+
 void check_size(const char* what, Size size, Size frames) {
   if (size.pixels() != 0 && size != frames) {
     throw DataError("the ", what, " is ", size, " but the frames are ", frames);
@@ -31,13 +43,20 @@ void check_size(const char* what, Size size, Size frames) {
 
 }  // namespace
 
-Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
+Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type) {
   Arguments& settings = config.settings;
+  return {size,
+          views,
+          working_type(stored_type),
+          settings.has("input.domain") ? settings.choice<Domain>("input.domain") : Domain::unknown,
+          resolve_geometry(settings, size, views),
+          planned_mas(config.stages, views)};
+}
+
+Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
+  const Arguments& settings = config.settings;
   Recipe recipe;
-  recipe.input = {
-      size, views, working_type(stored_type),
-      settings.has("input.domain") ? settings.choice<Domain>("input.domain") : Domain::unknown,
-      resolve_geometry(settings, size, views)};
+  recipe.input = resolve_sweep(config, size, views, stored_type);
   recipe.saturation =
       settings.has("input.saturation") ? settings.number("input.saturation") : top_of(stored_type);
   if (settings.has("input.padding")) recipe.padding = settings.pair("input.padding");
@@ -54,20 +73,27 @@ std::string PlannedPass::kind() const {
   return pass.output.place == Place::none ? "reduce" : name + " + reduce";
 }
 
-View Plan::view(int index, const std::byte* from, std::byte* to) const {
-  View view;
-  view.input = from;
-  view.output = to;
-  view.input_pitch = static_cast<std::uint32_t>(input_pitch());
-  view.output_pitch = static_cast<std::uint32_t>(output_pitch());
-  view.index = index;
-  if (input.geometry.has_poses()) {
-    const Pose pose = input.geometry.pose(index);
-    view.angles = {static_cast<float>(pose.source_u), static_cast<float>(pose.source_z),
-                   static_cast<float>(std::sin(pose.ray_angle)),
-                   static_cast<float>(std::cos(pose.ray_angle))};
+std::string PlannedPass::work() const { return stages.empty() ? "convert" : join(stages); }
+
+std::size_t PlannedPass::traffic() const {
+  const auto& [input, core, output] = pass;
+  if (std::holds_alternative<Medians>(core) || std::holds_alternative<Trim>(core)) return 0;
+  const auto sample_bytes = [](const auto& end) -> std::size_t {
+    if (end.place == Place::none) return 0;
+    return end.place == Place::frame ? size_of(end.type) : sizeof(float);
+  };
+  const std::size_t all = input.size.pixels();
+  std::size_t read = all;
+  if (output.place == Place::none) {
+    const auto* peak = std::get_if<FindPeak>(&core);
+    read = (peak != nullptr ? peak->region : output.region()).size().pixels();
   }
-  return view;
+  return (read * (sample_bytes(input) + (map_bytes / all))) +
+         (output.size.pixels() * sample_bytes(output));
+}
+
+std::string Plan::pass_name(std::size_t index) const {
+  return concat("pass ", index + 1, ": ", passes[index].kind());
 }
 
 Plan make_plan(Recipe recipe, bool fuse) {
@@ -88,6 +114,8 @@ Plan make_plan(Recipe recipe, bool fuse) {
   scene.geometry = recipe.input.geometry;
   scene.calibration = std::move(recipe.calibration);
   scene.load_images = std::move(recipe.load_images);
+  // Half a per cent is more than most panels have, and spare room costs a launch little.
+  if (recipe.is_open) scene.repair_step = std::max<std::size_t>(256, scene.size.pixels() / 200);
 
   Plan plan;
   plan.input = recipe.input;
@@ -103,6 +131,10 @@ Plan make_plan(Recipe recipe, bool fuse) {
     planner.begin_stage(stage->label());
     stage->info->plan(stage->arguments, scene, planner);
     scene.domain = stage->info->result.value_or(scene.domain);
+    plan.replaces_shadow = plan.replaces_shadow || stage->info->type == "field";
+  }
+  if (!recipe.is_open) {
+    for (const Requirement& require : plan.requirements) require(plan.input);
   }
   plan.output = {scene.size, scene.views, recipe.output_type, scene.domain, scene.geometry};
   planner.finish();

@@ -5,24 +5,13 @@
 #include <vector>
 
 #include "data/calibration.hpp"
-#include "data/domain.hpp"
-#include "data/dtype.hpp"
-#include "data/geometry.hpp"
+#include "data/sweep.hpp"
 #include "kernels/pass.hpp"
 #include "kernels/view.hpp"
 #include "pipeline/config.hpp"
 #include "stages/scene.hpp"
 
 namespace tomoprep {
-
-/// A stack of frames, and what is known about it.
-struct Sweep {
-  Size size;
-  int views = 0;
-  DType type = DType::float32;
-  Domain domain = Domain::unknown;
-  Geometry geometry;
-};
 
 /// All that a plan is made from.
 struct Recipe {
@@ -33,7 +22,12 @@ struct Recipe {
   std::vector<StageConfig> stages;
   LoadImages load_images;
   DType output_type = DType::float32;  ///< Or float16.
+  /// For sweeps and defect maps that are yet to come. The input's views then only count the flats.
+  bool is_open = false;
 };
+
+/// The sweep that `config` describes for a stack of this shape. It adds its guesses to `config`.
+Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type);
 
 /// The recipe for a stack of this shape. It adds the guesses it makes to `config`, and leaves the
 /// calibration and the loading of images to the caller.
@@ -43,7 +37,13 @@ struct PlannedPass {
   Pass pass;
   /// The stages whose work it does, in order. Empty for a plain copy.
   std::vector<std::string> stages;
+  /// What those stages read and write for each view beside the frame: maps and state.
+  std::size_t map_bytes = 0;
 
+  /// Its stages, in a list.
+  [[nodiscard]] std::string work() const;
+  /// The least that it moves through memory for one view. 0 for one that visits few pixels.
+  [[nodiscard]] std::size_t traffic() const;
   /// How it visits pixels, in a word or two.
   [[nodiscard]] std::string kind() const;
 };
@@ -59,6 +59,7 @@ struct Feed {
   std::size_t offset = 0;
   std::size_t bytes = 0;
   Fill fill;
+  std::size_t staged = 0;  ///< Where it lies among the view's feeds, on their way to a GPU.
 };
 
 /// Passes and the layout of their memory: plain data, which either executor can run.
@@ -69,18 +70,17 @@ struct Plan {
   std::vector<PlannedPass> passes;
   std::vector<Constant> constants;
   std::vector<Feed> feeds;
+  std::vector<Requirement> requirements;
   std::size_t fixed_bytes = 0;
   std::size_t view_bytes = 0;  ///< For each view of a launch.
+  std::size_t feed_bytes = 0;  ///< Of one view.
+  bool replaces_shadow = false;
 
-  [[nodiscard]] std::size_t input_pitch() const { return input.size.width * size_of(input.type); }
-  [[nodiscard]] std::size_t output_pitch() const {
-    return output.size.width * size_of(output.type);
-  }
-  [[nodiscard]] std::size_t input_bytes() const { return input_pitch() * input.size.height; }
-  [[nodiscard]] std::size_t output_bytes() const { return output_pitch() * output.size.height; }
-
-  /// View number `index` of the sweep, in frames without gaps between their rows.
-  [[nodiscard]] View view(int index, const std::byte* from, std::byte* to) const;
+  /// "pass 2: stencil", as `plan` numbers them.
+  [[nodiscard]] std::string pass_name(std::size_t index) const;
+  /// The bytes of its passes and of its memory's layout. Plans with the same differ only in their
+  /// constants' values and in their feeds, so one executor can run either.
+  [[nodiscard]] std::vector<std::byte> structure() const;
 };
 
 /// Checks the stage list and cuts it into passes: as few as it can, or with `fuse` off, so that no

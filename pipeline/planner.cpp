@@ -63,12 +63,17 @@ void Planner::finish() {
   plan_.passes.push_back(open_);
 }
 
+void Planner::require(Requirement requirement) {
+  plan_.requirements.push_back(std::move(requirement));
+}
+
 Map Planner::map(Size size, const std::function<void(int y, std::span<float> row)>& fill) {
   std::vector<std::byte> bytes(padded_bytes(size));
   tbb::parallel_for(0, size.height, [&](int y) {
     float* row = reinterpret_cast<float*>(bytes.data()) + (pitch_of(size) * y);
     fill(y, {row, row + size.width});
   });
+  map_bytes_ += sizeof(float) * size.pixels();
   const std::size_t offset = append(plan_.fixed_bytes, bytes.size());
   plan_.constants.push_back({offset, std::move(bytes)});
   return {offset, pitch_of(size)};
@@ -76,19 +81,23 @@ Map Planner::map(Size size, const std::function<void(int y, std::span<float> row
 
 Image Planner::image(std::function<Frame(int view)> make) {
   const Size size = open_.pass.output.size;
+  map_bytes_ += sizeof(float) * size.pixels();
   return {add_feed(padded_bytes(size),
-                   [make = std::move(make)](int view, std::span<std::byte> bytes) {
+                   [make = std::move(make)](const Sweep&, int view, std::span<std::byte> bytes) {
                      pad(make(view), bytes);
                    }),
           pitch_of(size)};
 }
 
 std::size_t Planner::add_feed(std::size_t bytes, Fill fill) {
-  return plan_.feeds.emplace_back(Feed{add_per_view(bytes), bytes, std::move(fill)}).offset;
+  plan_.feeds.push_back(
+      {add_per_view(bytes), bytes, std::move(fill), append(plan_.feed_bytes, bytes)});
+  return plan_.feeds.back().offset;
 }
 
 State Planner::state(int planes) {
   const Size size = open_.pass.output.size;
+  map_bytes_ += 2 * sizeof(float) * planes * size.pixels();  // Read and written.
   return {{append(plan_.fixed_bytes, planes * padded_bytes(size)), pitch_of(size)},
           size.height,
           planes};
@@ -111,6 +120,7 @@ void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone, bool 
   chain().ops[chain().length++] = op;
   chain().stands_alone = chain().stands_alone || stands_alone;
   chain().reads_maps = chain().reads_maps || reads_maps;
+  open_.map_bytes += std::exchange(map_bytes_, 0);
   note(open_.stages, stage_);
 }
 
@@ -119,6 +129,7 @@ void Planner::filter(const Core& core) {
   const bool takes_prologue = reshape == nullptr && !std::holds_alternative<PlaneFilter>(core);
   if (takes_prologue ? !can_repeat() : !is_stored()) close();
   open_.pass.core = core;
+  open_.map_bytes += std::exchange(map_bytes_, 0);
   if (reshape != nullptr) open_.pass.output.size = reshape->remap.size;
   note(open_.stages, stage_);
 }
@@ -180,7 +191,7 @@ void Planner::close() {
 
 void Planner::emit_probe(const Core& core, const Measure& measure) {
   if (!can_repeat()) close();
-  PlannedPass looking{.pass = open_.pass, .stages = {stage_}};
+  PlannedPass looking{.pass = open_.pass, .stages = {stage_}, .map_bytes = open_.map_bytes};
   looking.pass.core = core;
   looking.pass.output.measure = measure;
   plan_.passes.push_back(std::move(looking));

@@ -27,6 +27,7 @@ class Planner final : public Builder {
   void finish();
 
   [[nodiscard]] bool fuses() const override { return fuse_; }
+  void require(Requirement requirement) override;
   Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) override;
   Image image(std::function<Frame(int view)> make) override;
   Image keep() override;
@@ -65,6 +66,7 @@ class Planner final : public Builder {
   PlannedPass open_;
   std::string stage_;
   std::vector<Buffer> buffers_;
+  std::size_t map_bytes_ = 0;  ///< Of the maps and the state that the next step will use.
 };
 
 }  // namespace tomoprep

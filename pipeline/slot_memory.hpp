@@ -5,19 +5,24 @@
 #include <stop_token>
 
 #include "pipeline/cpu/host_memory.hpp"
-#include "pipeline/plan.hpp"
+#include "pipeline/executor.hpp"
 
 namespace tomoprep {
 
-/// Where the parts of one slot lie in host memory.
+/// The room that a slot's frames take, in whole pages.
 struct SlotLayout {
-  explicit SlotLayout(const Plan& plan);
+  static constexpr std::size_t kPage = 4096;
 
-  // The input is at 0.
-  std::size_t feeds = 0;
-  std::size_t output = 0;  ///< The view's counts follow it, so that one copy brings both.
-  std::size_t counts = 0;
-  std::size_t bytes = 0;
+  SlotLayout(const Plan& plan, const ExecutorOptions& options)
+      : result(round_up(plan.output.frame_bytes(), kPage)),
+        input(options.frames == Side::host ? round_up(plan.input.frame_bytes(), kPage) : 0),
+        output(options.external_results ? 0 : result) {}
+
+  [[nodiscard]] std::size_t bytes() const { return input + output; }
+
+  std::size_t result;  ///< Wherever it goes.
+  std::size_t input;
+  std::size_t output;
 };
 
 /// Host memory for an executor's slots. It needs no back end, so it can be made ready while one

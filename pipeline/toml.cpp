@@ -115,7 +115,6 @@ class Reader {
     if (list == nullptr || (!list->empty() && !list->is_array_of_tables())) {
       throw UsageError("each stage must start with [[stage]], in double brackets");
     }
-    if (list->size() > kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
     for (const toml::node& item : *list) read_stage(*item.as_table());
   }
 
@@ -126,15 +125,11 @@ class Reader {
     if (table.contains("name") && !table["name"].is_string()) {
       throw UsageError("a stage's name must be a string");
     }
-    StageConfig stage(*type, table["name"].value_or(std::string()));
-    if (!stage.name.empty() &&
-        std::ranges::count(config_.stages, stage.name, &StageConfig::name) > 0) {
-      throw UsageError("two stages are named '", stage.name, "'; rename one");
-    }
+    config_.add_stage(StageConfig(*type, table["name"].value_or(std::string())));
     for (const auto& [key, value] : table) {
-      if (key.str() != "type" && key.str() != "name") read_key(stage.arguments, key.str(), value);
+      if (key.str() != "type" && key.str() != "name")
+        read_key(config_.stages.back().arguments, key.str(), value);
     }
-    config_.stages.push_back(std::move(stage));
   }
 
   void read_key(Arguments& arguments, std::string_view name, const toml::node& node) {

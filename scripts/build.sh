@@ -4,6 +4,7 @@
 #   scripts/build.sh [-DOPTION=VALUE...] [TARGET...]
 #
 # Options are kept for later builds. TOMOPREP_BUILD_DIR names another folder.
+# -DTOMOPREP_PYTHON=ON adds the Python package, for python3 or the interpreter that PYTHON names.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
@@ -15,6 +16,15 @@ for argument in "$@"; do
 done
 
 scripts/install-dependencies.sh
+if [[ ${options[*]} == *-DTOMOPREP_PYTHON=ON* ]]; then
+  scripts/install-dependencies.sh python
+  venv=$(realpath --canonicalize-missing "$build/venv")
+  if [[ ! -x $venv/bin/pytest ]]; then
+    "${PYTHON:-python3}" -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check 'nanobind>=3.1,<4' numpy pytest
+  fi
+  options+=("-DPython_EXECUTABLE=$venv/bin/python")
+fi
 [[ -e $build/CMakeCache.txt ]] || options+=(-G Ninja)
 cmake -S . -B "$build" "${options[@]}"
 cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]:-all}"

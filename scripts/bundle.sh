@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Packs the programs and their libraries into an archive that runs from any folder of an offline
-# x86-64 Linux host, whose C and C++ runtimes are at least as new as this machine's.
+# Packs the programs, the library and, if it is built, the Python package, with all that they load,
+# into an archive that runs from any folder of an offline x86-64 Linux host,
+# whose C and C++ runtimes are at least as new as this machine's.
 #
 #   scripts/bundle.sh [--with-cufft] [ARCHIVE]     default: dist/tomoprep.tar.gz
 #
@@ -31,8 +32,14 @@ trap 'rm -rf "$staging"' EXIT
 root=$staging/tomoprep
 mkdir -p "$root/bin" "$root/lib" "$root/share" "$root/licenses"
 cp "$build"/bin/* "$root/bin"
-cp -r README.md docs scripts/slurm-batch.sh "$root"
-strip "$root"/bin/*
+cp -r README.md docs scripts/{slurm-batch.sh,profile.sh,summarize_trace.py} "$root"
+cp -r include "$root"
+cp "$build/lib/libtomoprep.so.1" "$root/lib"
+ln --symbolic libtomoprep.so.1 "$root/lib/libtomoprep.so"
+[[ ! -d $build/python ]] || cp -r "$build/python" "$root"
+shopt -s nullglob
+modules=("$root"/python/tomoprep/*.so)
+strip "$root"/bin/* "$root/lib/libtomoprep.so.1" "${modules[@]}"
 
 # add FILE FOLDER, with its package's licence.
 add() {
@@ -50,7 +57,7 @@ dictionary=$(sed -n 's/^#define DCM_DICT_DEFAULT_PATH "\([^:"]*\).*/\1/p' "$dcmt
 [[ -z $dictionary ]] || add "$dictionary" "$root/share/dicom.dic"
 
 # What every host has stays out, since it has to match that host's loader and driver.
-hosts_own='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cuda))\.so'
+hosts_own='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cuda|tomoprep))\.so'
 mapfile -t libraries < <(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | grep -Ev "$hosts_own" | sort -u)
 for library in "${libraries[@]}"; do
   add "$library" "$root/lib"
@@ -63,7 +70,11 @@ for tables in "$root"/lib/libicudata.so*; do
   cc -shared -fPIC -Wl,-soname,"$(basename "$tables")" -o "$tables" -x c - <<<"const char ${symbol}[256] = {0};"
 done
 # shellcheck disable=SC2016 # The loader expands $ORIGIN.
-patchelf --set-rpath '$ORIGIN/../lib' "$root"/bin/* "$root"/lib/*
+patchelf --set-rpath '$ORIGIN/../lib' "$root"/bin/* "$root"/lib/*.so.*
+for module in "${modules[@]}"; do
+  # shellcheck disable=SC2016
+  patchelf --set-rpath '$ORIGIN/../../lib' "$module"
+done
 
 if $with_cufft; then
   cufft=$(sed -n 's/^CUDA_cufft_LIBRARY:FILEPATH=//p' "$build/CMakeCache.txt")

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way: app -> pipeline -> stages -> kernels -> data."""
+"""Checks that includes point one way: app -> bindings -> pipeline -> stages -> kernels -> data."""
 
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["data", "kernels", "stages", "pipeline", "app", "tests"]
+LAYERS = ["data", "kernels", "stages", "pipeline", "bindings", "app", "tests"]
 # tomoprep::core is all but these, and may not depend on them.
 OUTSIDE_CORE = (
     "data/calibrate/",
@@ -14,6 +14,7 @@ OUTSIDE_CORE = (
     "data/phantom/",
     "data/preview/",
     "pipeline/files/",
+    "bindings/python/",
     "app/",
     "tests/",
 )

@@ -3,8 +3,9 @@
 #
 #   scripts/install-dependencies.sh          what the build and the tests need
 #   scripts/install-dependencies.sh lint     what scripts/lint.sh needs
-#   scripts/install-dependencies.sh python   what tests/peers/rtk.sh needs
+#   scripts/install-dependencies.sh python   what the Python package and tests/peers/rtk.sh need
 #   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
+#   scripts/install-dependencies.sh package  what tests/system/packages.sh needs
 #   scripts/install-dependencies.sh cluster  what the tests under Slurm and MPI need
 set -euo pipefail
 
@@ -16,11 +17,12 @@ case "${1:-build}" in
       libxxhash-dev nlohmann-json3-dev zlib1g-dev)
     ;;
   lint) packages=(clang-format-19 clang-tidy-19 git python3 python3-venv shellcheck) ;;
-  python) packages=(python3 python3-venv) ;;
+  python) packages=(python3 python3-dev python3-venv) ;;
   bundle) packages=(binutils patchelf) ;;
+  package) packages=(ccache dpkg-dev file git) ;;
   cluster) packages=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
   *)
-    echo "usage: $0 [build|lint|python|bundle|cluster]" >&2
+    echo "usage: $0 [build|lint|python|bundle|package|cluster]" >&2
     exit 2
     ;;
 esac

@@ -9,26 +9,25 @@ cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
 
 scripts/install-dependencies.sh lint
-[[ -e $build/compile_commands.json ]] || scripts/build.sh
-tools=$build/lint-tools
-if [[ ! -x $tools/bin/mypy ]]; then
-  python3 -m venv "$tools"
+scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON tomoprep_engine
+tools=$build/venv
+[[ -x $tools/bin/mypy ]] ||
   "$tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*'
-fi
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
-sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
+sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
 python3 scripts/check_includes.py
 sources '*.sh' .ci/run | xargs -0 shellcheck
-sources '*.py' | xargs -0 "$tools/bin/ruff" format --check
-sources '*.py' | xargs -0 "$tools/bin/ruff" check
-sources '*.py' ':!tests' | xargs -0 "$tools/bin/mypy"
+sources '*.py' '*.pyi' | xargs -0 "$tools/bin/ruff" format --check
+sources '*.py' '*.pyi' | xargs -0 "$tools/bin/ruff" check
+sources '*.py' '*.pyi' ':!tests' | xargs -0 "$tools/bin/mypy"
 
 # Without nvcc, the CUDA back end's host code has no headers to be checked against.
 skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
-sources "${@:-*.cpp}" "${skipped[@]}" |
+(($# > 0)) || set -- '*.c' '*.cpp'
+sources "$@" "${skipped[@]}" |
   xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-19 -p "$build" --quiet 2>&1 |
   sed --unbuffered '/^[0-9]* warnings\? generated\.$/d'
 echo "Lint passed."

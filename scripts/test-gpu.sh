@@ -3,13 +3,19 @@
 # and racecheck.
 #
 #   scripts/test-gpu.sh [FOLDER]    the folder of the programs: build/bin, or a bundle's bin
+#
+# The Python package must have been built for python3, or for the interpreter that PYTHON names,
+# which needs pytest, CuPy and PyTorch.
 set -euo pipefail
-tests=${1:-$(dirname "$0")/../build/bin}/tomoprep_tests
+source=$(realpath "$(dirname "$0")/..")
+programs=$(realpath "${1:-$source/build/bin}")
+tests=$programs/tomoprep_tests
 export TOMOPREP_REQUIRE_GPU=1
 
 # The sanitizers slow kernels a hundredfold, so the cases with millions of pixels stay out. So do
-# those that only start the executable, whose kernels the others cover.
-sanitized='[cuda]~[large]~[program]'
+# those that only start the executable, whose kernels the others cover, and those that hold a
+# stream up, as the sanitizers wait for each launch.
+sanitized='[cuda]~[large]~[program]~[gated]~[alone]'
 # Catch2 version 2 has the first option, and exits with the number of cases.
 names=$("$tests" "$sanitized" --list-test-names-only 2>/dev/null || true)
 [[ -n $names ]] || names=$("$tests" "$sanitized" --list-tests --verbosity quiet)
@@ -25,9 +31,14 @@ sanitize() {
 }
 export -f sanitize
 
-"$tests" &
-suite=$!
 status=0
+# These need the GPU to themselves.
+"$tests" '[alone]' || status=1
+{
+  "$tests" '~[alone]' && PATH=$programs:$PATH PYTHONPATH=$programs/../python \
+    "${PYTHON:-python3}" -m pytest --quiet -p no:cacheprovider "$source/tests/python"
+} &
+suite=$!
 sanitize "$tests" memcheck "$sanitized" &
 memcheck=$!
 # racecheck does its work on the host, so each case gets a process.

@@ -6,6 +6,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/build.sh -DTOMOPREP_TESTS=ON
+scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON
 ctest --test-dir "${TOMOPREP_BUILD_DIR:-build}" --parallel "$(nproc)" --output-on-failure \
   --no-tests=error "$@"

@@ -100,6 +100,10 @@ struct BadPixels {
       scene.defects.unrepaired = std::max(scene.defects.unrepaired, repairs(view).unrepaired);
     }
     scene.defects.repaired = lists;
+    if (scene.repair_step > 0) {
+      lists = round_up(lists + 1, scene.repair_step);
+      sources = round_up(sources + 1, 8 * lists);
+    }
     if (lists == 0) return;
 
     const auto first = [=](int view) {

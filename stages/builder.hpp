@@ -10,6 +10,7 @@
 
 #include "data/error.hpp"
 #include "data/frame.hpp"
+#include "data/sweep.hpp"
 #include "kernels/chain.hpp"
 #include "kernels/cores.hpp"
 #include "kernels/memory.hpp"
@@ -17,8 +18,10 @@
 
 namespace tomoprep {
 
-/// Writes a view's values.
-using Fill = std::function<void(int view, std::span<std::byte> bytes)>;
+/// Writes the values of a view of the input's sweep.
+using Fill = std::function<void(const Sweep&, int view, std::span<std::byte> bytes)>;
+/// Throws unless the input's sweep has what a stage needs.
+using Requirement = std::function<void(const Sweep&)>;
 
 /// `make`, remembering its last result, for several tables that come from one computation.
 template <class Make>
@@ -33,6 +36,9 @@ auto remembered(const Make& make) {
 
 /// What a stage tells the planner: the memory it needs, and its steps in order. The planner decides
 /// which steps share a pass.
+///
+/// One plan serves any number of sweeps, so the passes may not depend on their angles or their mAs.
+/// Those reach a stage through the View or a feed.
 class Builder {
  public:
   Builder() = default;
@@ -43,22 +49,34 @@ class Builder {
   /// Off for a plan that is to be checked or profiled stage by stage, with the plainest kernels.
   [[nodiscard]] virtual bool fuses() const = 0;
 
+  virtual void require(Requirement requirement) = 0;
+
   template <class T>
   Table<T> table(const std::vector<T>& values) {
     return {add_constant(std::as_bytes(std::span(values)))};
   }
-  /// A table of `make(view)`. If it `varies`, it is made anew just before each view is launched, so
-  /// that memory does not grow with the views; it then has at most `capacity` values.
+  /// A table that `fill(sweep, view, values)` writes just before each view is launched, so that
+  /// memory does not grow with the views.
+  template <class T, class Write>
+  Table<T> feed(std::size_t count, const Write& fill) {
+    const auto fill_bytes = [=](const Sweep& sweep, int view, std::span<std::byte> bytes) {
+      fill(sweep, view, std::span(reinterpret_cast<T*>(bytes.data()), count));
+    };
+    return {add_feed(count * sizeof(T), fill_bytes), true};
+  }
+  /// A table of `make(view)`, which has at most `capacity` values. It is a feed if it `varies`.
   template <class Make, class T = typename std::invoke_result_t<Make, int>::value_type>
   Table<T> table(bool varies, std::size_t capacity, const Make& make) {
-    if (!varies) return table(make(0));
-    const auto fill = [make](int view, std::span<std::byte> bytes) {
+    if (!varies) {
+      std::vector<T> values = make(0);
+      values.resize(capacity);
+      return table(values);
+    }
+    return feed<T>(capacity, [make](const Sweep&, int view, std::span<T> room) {
       const std::vector<T> values = make(view);
-      if (values.size() * sizeof(T) > bytes.size())
-        throw DataError("a flat changed while it was being read");
-      std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
-    };
-    return {add_feed(capacity * sizeof(T), fill), true};
+      if (values.size() > room.size()) throw DataError("a flat changed while it was being read");
+      std::ranges::copy(values, room.begin());
+    });
   }
   template <class T>
   PerView<T> per_view(std::size_t count) {

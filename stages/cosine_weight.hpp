@@ -57,7 +57,7 @@ struct CosineWeight {
       op.foot[index(axis)] = static_cast<float>(geometry.foot_px[index(axis)]);
       op.pitch[index(axis)] = static_cast<float>(geometry.pitch(axis, "cosine_weight"));
     }
-    geometry.require_poses("cosine_weight");
+    builder.require([](const Sweep& sweep) { sweep.geometry.require_poses("cosine_weight"); });
     // The angle table is that of the input, before any flip.
     op.sweep[index(geometry.sweep_axis)] = scene.sweep_is_flipped ? -1 : 1;
     builder.point(op);

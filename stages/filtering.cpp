@@ -18,27 +18,33 @@ std::vector<double> gaussian_taps(double sigma) {
   return taps;
 }
 
-LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border, bool varies,
-                       const std::function<std::vector<double>(int view)>& taps) {
-  const bool in_one_kernel = axis == Axis::x && builder.fuses();
-  const auto both = remembered([=](int view) {
-    const std::vector<double> own = taps(view);
-    return std::pair{line_tables(own, size.along(axis), border),
-                     in_one_kernel ? in_block_tables(own, size.width, border) : InBlockTables()};
-  });
-  const auto table = [&](auto part) {
-    return builder.table(varies, part(both(0)).size(), [=](int view) { return part(both(view)); });
+LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border,
+                       std::vector<double> taps, const Retune& retune) {
+  const auto tables = std::make_shared<LineTables>(taps, size.along(axis), border,
+                                                   axis == Axis::x && builder.fuses());
+  if (retune) {
+    // Feeds are filled in order, so this empty one does the work for those that follow.
+    builder.feed<float>(0, [=, own = std::make_shared<std::vector<double>>(std::move(taps))](
+                               const Sweep& sweep, int view, std::span<float>) {
+      retune(sweep, view, *own);
+      tables->take(*own);
+    });
+  }
+  const auto table = [&]<class T>(std::vector<T> LineTables::* part) {
+    if (!retune) return builder.table(*tables.*part);
+    return builder.feed<T>((*tables.*part).size(), [=](const Sweep&, int, std::span<T> values) {
+      std::ranges::copy(*tables.*part, values.begin());
+    });
   };
-  const auto& [line, in_block] = both(0);
   return {.axis = axis,
-          .length = line.length,
+          .length = tables->length,
           .border = border,
-          .reach = line.reach,
-          .spectrum = table([](const auto& of) { return of.first.spectrum; }),
-          .first_weights = table([](const auto& of) { return of.first.first_weights; }),
-          .last_weights = table([](const auto& of) { return of.first.last_weights; }),
-          .in_block = {in_block.radix, table([](const auto& of) { return of.second.spectrum; }),
-                       builder.table(in_block.twiddles)}};
+          .reach = tables->reach,
+          .spectrum = table(&LineTables::spectrum),
+          .first_weights = table(&LineTables::first_weights),
+          .last_weights = table(&LineTables::last_weights),
+          .in_block = {tables->block_radix, table(&LineTables::block_spectrum),
+                       builder.table(tables->block_twiddles)}};
 }
 
 void convolve(Builder& builder, Size size, const Taps& taps, Border border, int iterations) {
@@ -50,7 +56,7 @@ void convolve(Builder& builder, Size size, const Taps& taps, Border border, int 
     const int radius = static_cast<int>(own.size() / 2);
     if (radius > Stencil::kMaxRadius) {
       stencil.taps[index(axis)][Stencil::kMaxRadius] = 1;
-      cores.emplace_back(line_filter(builder, size, axis, border, false, [&](int) { return own; }));
+      cores.emplace_back(line_filter(builder, size, axis, border, own));
       continue;
     }
     stencil.radius[index(axis)] = radius;

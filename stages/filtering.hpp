@@ -16,9 +16,11 @@ using Taps = std::array<std::vector<double>, 2>;
 /// Sampled taps of unit sum, out to 4 sigma as in SciPy.
 std::vector<double> gaussian_taps(double sigma);
 
-/// `taps(view)` has the same length for all views, and the same values unless it `varies`.
-LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border, bool varies,
-                       const std::function<std::vector<double>(int view)>& taps);
+/// Replaces taps by a view's own, of the same symmetry.
+using Retune = std::function<void(const Sweep&, int view, std::span<double> taps)>;
+
+LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border,
+                       std::vector<double> taps, const Retune& retune = {});
 
 /// Filters along rows and then along columns, `iterations` times. Short taps run as a stencil and
 /// long ones by FFT, whose cost does not grow with them.

@@ -153,6 +153,12 @@ struct FlatField {
     }
     per_view ? divide_by_own(scene, builder) : divide_by_mean(scene, builder);
     scene.beam_varies = per_view;
+    if (per_view) {
+      builder.require([key = arguments.key("per_view"), flats = scene.views](const Sweep& sweep) {
+        if (sweep.views != flats)
+          throw DataError(key, " has ", counted(flats, "flat"), ", so a sweep needs as many views");
+      });
+    }
     for (int view = 0; view < (per_view ? scene.views : 1); ++view) {
       scene.defects.dead = std::max(scene.defects.dead, count_dead(scene.beam(view).beam));
     }

@@ -36,14 +36,28 @@ struct Lag {
     std::array<float, kMaxTerms> weight{};
     float scale = 1;
 
+    /// Lets the sums decay over the periods with no view, or clears them if there was none yet.
+    template <class Planes>
+    TOMOPREP_PORTABLE void catch_up(Planes& sums, int size, int elapsed) const {
+      TOMOPREP_UNROLL
+      for (int n = 0; n < kMaxTerms; ++n) {
+        if (n >= state.planes) break;
+        float kept = 1;
+        float square = keep[n];
+        for (int rest = elapsed - 1; rest > 0; rest >>= 1, square *= square)
+          kept *= (rest & 1) != 0 ? square : 1;
+        for (int i = 0; i < size; ++i) sums[n][i] = elapsed == 0 ? 0 : kept * sums[n][i];
+      }
+    }
+
     template <class Run, class Planes>
     TOMOPREP_PORTABLE void operator()(Run& run, Planes& sums) const {
-      const bool starts_sweep = run.view().index == 0;
+      if (run.view().elapsed != 1) catch_up(sums, run.size(), run.view().elapsed);
       TOMOPREP_UNROLL
       for (int n = 0; n < kMaxTerms; ++n) {
         if (n >= state.planes) break;
         for (int i = 0; i < run.size(); ++i) {
-          sums[n][i] = starts_sweep ? 0 : keep[n] * sums[n][i];
+          sums[n][i] *= keep[n];
           run[i] = mad(-weight[n], sums[n][i], run[i]);
         }
       }

@@ -63,31 +63,30 @@ struct Normalize {
   };
 
   struct Scale {
-    Table<float> by_view;
+    float reference_mas = 0;  ///< 0 for the first view's.
 
     template <class Run>
     TOMOPREP_PORTABLE void operator()(Run& run) const {
-      const float factor = run.at(by_view)[run.view().index];
+      const View& view = run.view();
+      const float factor = (reference_mas > 0 ? reference_mas : view.first_mas) / view.mas;
       for (int i = 0; i < run.size(); ++i) run[i] *= factor;
     }
   };
   using Ops = TypeList<Rescale, Scale>;
 
-  static Scale by_exposure(const Arguments& arguments, const Scene& scene, Builder& builder) {
-    const std::vector<double> mas = arguments.per_view("mas", scene.views);
-    const double reference =
-        arguments.has("reference_mas") ? arguments.number("reference_mas") : mas.front();
-    std::vector<float> factors(mas.size());
-    std::ranges::transform(mas, factors.begin(),
-                           [&](double own) { return static_cast<float>(reference / own); });
-    return {builder.table(factors)};
+  static Scale by_exposure(const Arguments& arguments, Builder& builder) {
+    builder.require([key = arguments.key("mas")](const Sweep& sweep) {
+      if (sweep.mas.empty())
+        throw UsageError(key, " is required, as the input does not give each view's mAs");
+    });
+    return {arguments.has("reference_mas") ? arguments.real("reference_mas") : 0};
   }
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Rect region =
         arguments.has("roi") ? arguments.rectangle("roi", scene.size) : whole(scene.size);
     const auto method = arguments.choice<Method>("method");
-    if (method == Method::exposure) return builder.point(by_exposure(arguments, scene, builder));
+    if (method == Method::exposure) return builder.point(by_exposure(arguments, builder));
     if (arguments.has("mas") || arguments.has("reference_mas")) {
       throw UsageError(arguments.key("method"), " must be \"exposure\" for mAs to have a use");
     }

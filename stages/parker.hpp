@@ -59,24 +59,25 @@ struct Parker {
     for (int i = 0; i < std::ssize(gammas); ++i)
       gammas[i] = std::atan((i - geometry.foot_px[index(axis)]) * pitch / distance);
 
-    const std::vector<double>& angles = geometry.angles("parker");
-    const auto ends = std::ranges::minmax(angles);
-    const double range = radians(ends.max - ends.min);
     const double needed = kPi + (2 * std::max(-gammas.front(), gammas.back()));
-    if (range < needed - 1e-9) {
-      throw UsageError("parker needs a scan of at least ", needed / radians(1),
-                       " degrees, but this one covers ", ends.max - ends.min);
-    }
-    const bool is_full_turn = range * scene.views / (scene.views - 1) >= (2 * kPi) - 1e-6;
-    const auto padded = round_up<std::size_t>(gammas.size(), kRowAlignment);
-    const auto weights = [=](int view) {
-      std::vector<float> line(padded, 0.5F);
-      for (std::size_t i = 0; i < gammas.size() && !is_full_turn; ++i) {
-        line[i] = static_cast<float>(weight(radians(angles[view] - ends.min), gammas[i], range));
+    builder.require([needed](const Sweep& sweep) {
+      const auto [low, high] = std::ranges::minmax(sweep.geometry.angles("parker"));
+      if (radians(high - low) < needed - 1e-9) {
+        throw UsageError("parker needs a scan of at least ", needed / radians(1),
+                         " degrees, but this one covers ", high - low);
       }
-      return line;
+    });
+    const auto weigh = [gammas, flipped = scene.sweep_is_flipped](const Sweep& sweep, int view,
+                                                                  std::span<float> line) {
+      const std::vector<double>& angles = sweep.geometry.angles_deg;
+      const auto [low, high] = std::ranges::minmax(angles);
+      const double range = radians(high - low);
+      const bool is_full_turn = range * sweep.views / (sweep.views - 1) >= (2 * kPi) - 1e-6;
+      const double beta = radians(flipped ? high - angles[view] : angles[view] - low);
+      for (std::size_t i = 0; i < gammas.size(); ++i)
+        line[i] = is_full_turn ? 0.5F : static_cast<float>(weight(beta, gammas[i], range));
     };
-    builder.point(Weigh{builder.table(!is_full_turn, padded, weights), axis});
+    builder.point(Weigh{builder.feed<float>(gammas.size(), weigh), axis});
   }
 };
 

@@ -73,9 +73,9 @@ struct Ramp {
   /// h[n] for |n| < samples. The outermost pair, at n = +-samples, stands for all further taps:
   /// they all fall beyond the line, and since h sums to 0 their total is known. The slice
   /// filter has s = slope * q.
-  static std::vector<double> taps(Window window, double cutoff, double slope, double pitch,
-                                  int samples) {
-    std::vector<double> h((2 * static_cast<std::size_t>(samples)) + 1);
+  static void fill_taps(Window window, double cutoff, double slope, double pitch,
+                        std::span<double> h) {
+    const auto samples = static_cast<int>(h.size() / 2);
     double rest = 0;
     for (int n = 0; n < samples; ++n) {
       const double z = kPi * cutoff * n;
@@ -89,7 +89,6 @@ struct Ramp {
       rest -= n == 0 ? tap / 2 : tap;
     }
     h.front() = h.back() = rest;
-    return h;
   }
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
@@ -99,15 +98,14 @@ struct Ramp {
     const double cutoff = arguments.real("cutoff");
     const double pitch = geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1;
     const bool evens_slices = arguments.has("slice_cutoff");
-    std::vector<double> slopes =
-        evens_slices ? geometry.angles("ramp.slice_cutoff") : std::vector{0.0};
-    for (double& slope : slopes) {
-      if (evens_slices)
-        slope = cutoff * std::abs(std::tan(radians(slope))) / arguments.real("slice_cutoff");
-    }
+    const auto plain_taps = [&](std::size_t samples) {
+      std::vector<double> h((2 * samples) + 1);
+      fill_taps(window, cutoff, 0, pitch, h);
+      return h;
+    };
     const Border border = arguments.text("pad") == "edge" ? Border::nearest : Border::zero;
     if (builder.fuses() && !evens_slices && scene.size.along(axis) <= kLongest) {
-      const std::vector<double> h = taps(window, cutoff, 0, pitch, kLongest);
+      const std::vector<double> h = plain_taps(kLongest);
       // The stage's accuracy, less a share for rounding, at the worst frequency.
       constexpr double kShare = 2.0 / 3;
       const auto fit = fit_recursive(std::span(h).subspan(kLongest),
@@ -115,10 +113,19 @@ struct Ramp {
                                      border == Border::nearest);
       if (fit) return builder.filter(*fit);
     }
-    builder.filter(line_filter(builder, scene.size, axis, border, evens_slices,
-                               [=, samples = scene.size.along(axis)](int view) {
-                                 return taps(window, cutoff, slopes[view], pitch, samples);
-                               }));
+    Retune by_angle;
+    if (evens_slices) {
+      builder.require([](const Sweep& sweep) {
+        static_cast<void>(sweep.geometry.angles("ramp.slice_cutoff"));
+      });
+      by_angle = [=, slice = arguments.real("slice_cutoff")](const Sweep& sweep, int view,
+                                                             std::span<double> h) {
+        const double tangent = std::tan(radians(sweep.geometry.angles_deg[view]));
+        fill_taps(window, cutoff, cutoff * std::abs(tangent) / slice, pitch, h);
+      };
+    }
+    builder.filter(line_filter(builder, scene.size, axis, border,
+                               plain_taps(scene.size.along(axis)), by_angle));
   }
 };
 

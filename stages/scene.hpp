@@ -35,7 +35,7 @@ using PanelOf = std::function<const Panel&(int view)>;
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
 struct Scene {
   Size size;
-  int views = 0;
+  int views = 0;  ///< Only for counting flats: see Builder.
   Domain domain = Domain::unknown;
   double saturation = 0;
   bool is_rounded = false;  ///< The values have been divided by a flat.
@@ -47,6 +47,9 @@ struct Scene {
   PanelOf beam;
   bool beam_varies = false;
   int repair_radius = 8;  ///< How far bad pixels look for good ones.
+  /// If not 0, the tables of repairs have room for the next multiple of so many, so that another
+  /// defect map gets the same passes.
+  std::size_t repair_step = 0;
   DefectCounts defects;
 
   Size detector_size;

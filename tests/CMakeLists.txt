@@ -2,13 +2,30 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 add_executable(tomoprep_tests)
-tomoprep_sources(tomoprep_tests */*.cpp)
-target_link_libraries(tomoprep_tests PRIVATE tomoprep_io tomoprep_tools
+tomoprep_sources(tomoprep_tests app/*.cpp bindings/*.cpp data/*.cpp pipeline/*.cpp reference/*.cpp
+                 stages/*.cpp support/*.cpp validation/*.cpp)
+target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_io tomoprep_tools
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
 target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(tomoprep_tests tomoprep)
+add_dependencies(tomoprep_tests tomoprep example_detector example_detector_c)
+if(CMAKE_CUDA_COMPILER)
+  tomoprep_sources(tomoprep_tests cuda/*.cpp)
+  target_link_libraries(tomoprep_tests PRIVATE CUDA::cudart_static)
+  add_dependencies(tomoprep_tests example_device_consumer)
+endif()
 
-catch_discover_tests(tomoprep_tests PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+# They measure what all processes on a GPU share.
+catch_discover_tests(tomoprep_tests TEST_SPEC "[alone]"
+                     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
+
+if(TOMOPREP_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_test(NAME "the Python package" COMMAND ${Python_EXECUTABLE} -m pytest -rs -p no:cacheprovider
+                                             ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties("the Python package" PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+                       "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+endif()
 
 # The CPU kernels are compiled once for each width of vector, so each gets its turn.
 foreach(simd baseline avx2)

@@ -62,7 +62,7 @@ std::vector<std::byte> random_samples(std::size_t count) {
 
 std::span<const BenchCase> bench_cases() { return kCases; }
 
-Recipe bench_recipe(const BenchCase& work, Size size, int views) {
+BenchJob bench_job(const BenchCase& work, Size size, int views) {
   const bool along_x = work.sweep_axis == Axis::x;
   if (!along_x) std::swap(size.width, size.height);
   Config config = Config::parse(concat(
@@ -78,17 +78,17 @@ Recipe bench_recipe(const BenchCase& work, Size size, int views) {
     config.set(concat("normalize.roi=[0, 0, ", divide_up(size.width, 16), ", ",
                       divide_up(size.height, 16), ']'));
   }
-  Recipe recipe = make_recipe(config, size, views, work.input);
-  if (!config.has_stage("flat_field")) return recipe;
+  BenchJob job{config.to_toml(), make_recipe(config, size, views, work.input)};
+  if (!config.has_stage("flat_field")) return job;
 
   Uniform uniform;
-  Calibration& maps = recipe.calibration = {Frame(size), Frame(size), Mask(size)};
+  Calibration& maps = job.recipe.calibration = {Frame(size), Frame(size), Mask(size)};
   for (std::size_t i = 0; i < size.pixels(); ++i) {
     maps.dark.pixels[i] = uniform(350, 450);
     maps.flat.pixels[i] = uniform(12000, 14000);
     maps.bad_pixels.pixels[i] = uniform(0, 1) < 0.002F ? 1 : 0;
   }
-  return recipe;
+  return job;
 }
 
 std::vector<std::byte> random_frames(DType type, std::size_t pixels) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "pipeline/plan.hpp"
@@ -28,10 +29,16 @@ struct BenchCase {
 
 std::span<const BenchCase> bench_cases();
 
-/// With random calibration maps, in which 0.2% of the pixels are marked bad.
-Recipe bench_recipe(const BenchCase& work, Size size, int views);
+/// A case at one size.
+struct BenchJob {
+  std::string toml;
+  /// The same, with random calibration maps in which 0.2% of the pixels are marked bad.
+  Recipe recipe;
+};
 
-/// Random counts between the dark and the flat of bench_recipe().
+BenchJob bench_job(const BenchCase& work, Size size, int views);
+
+/// Random counts between the dark and the flat of bench_job().
 std::vector<std::byte> random_frames(DType type, std::size_t pixels);
 
 }  // namespace tomoprep::app

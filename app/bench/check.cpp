@@ -4,7 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "pipeline/ring.hpp"
+#include "pipeline/backend.hpp"
+#include "pipeline/stream/ring.hpp"
 
 namespace tomoprep::app {
 
@@ -16,7 +17,7 @@ double checked_error(const Recipe& recipe, const FrameOf& input, const FrameOf& 
   std::vector<float> expected(timed.size());
   double worst = 0;
   stream_sweep(
-      *executor, recipe.input.views,
+      *executor, plan,
       [&](int view, std::span<std::byte> frame) { std::ranges::copy(input(view), frame.begin()); },
       [&](int view, std::span<const std::byte> frame, const Counts&) {
         const std::span<const std::byte> own = result(view);

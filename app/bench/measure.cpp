@@ -1,116 +1,143 @@
 #include "app/bench/measure.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <cstring>
+#include <tomoprep/tomoprep.hpp>
 
 #include "app/bench/check.hpp"
-#include "app/terminal.hpp"
-#include "data/order_statistics.hpp"
+#include "app/timing.hpp"
+#include "pipeline/cpu/host_memory.hpp"
 
 namespace tomoprep::app {
 namespace {
 
-template <class Work>
-float elapsed_ms(Work work) {
-  check_interrupt();
-  const auto begin = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - begin).count();
+v1::Pipeline build(const BenchJob& job, const Backend& backend, const BenchOptions& options,
+                   v1::Options own) {
+  const Sweep& input = job.recipe.input;
+  own.width = input.size.width;
+  own.height = input.size.height;
+  own.frame_type = input.type == DType::uint16 ? v1::Type::uint16 : v1::Type::float32;
+  if (job.recipe.output_type == DType::float16) own.result_type = v1::Type::float16;
+  own.backend = backend.name() == "cuda" ? v1::Backend::cuda : v1::Backend::cpu;
+  own.device = options.backend.device;
+  own.threads = options.backend.threads;
+  own.fusion = options.fuse;
+  own.graph = options.graph;
+  const Calibration& maps = job.recipe.calibration;
+  return {v1::Config(job.toml),
+          own,
+          {{maps.dark.pixels.data(), v1::Type::float32},
+           {maps.flat.pixels.data(), v1::Type::float32},
+           {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
 }
 
-/// Each sample queues sweeps back to back for a few milliseconds and then waits, so the host clock
-/// measures the work and not the waiting.
-template <class Start, class Finish>
-double median_ms(Start start, Finish finish) {
-  const auto sample = [&](int repeats) {
-    const float total = elapsed_ms([&] {
-      for (int i = 0; i < repeats; ++i) start();
-      finish();
-    });
-    return total / static_cast<float>(repeats);
+/// Room for a sweep's frames and results. Views beyond `kept` share that of earlier ones.
+struct Stacks {
+  Stacks(const Recipe& recipe, int most)
+      : views(recipe.input.views),
+        kept(std::min(views, most)),
+        in_bytes(recipe.input.frame_bytes()),
+        out_bytes(recipe.input.size.pixels() * size_of(recipe.output_type)) {}
+
+  [[nodiscard]] std::byte* input(int view) const { return inputs.get() + (view % kept * in_bytes); }
+  [[nodiscard]] std::byte* output(int view) const {
+    return outputs.get() + (view % kept * out_bytes);
+  }
+
+  int views;
+  int kept;
+  std::size_t in_bytes;
+  std::size_t out_bytes;
+  Backend::Buffer inputs;
+  Backend::Buffer outputs;
+};
+
+/// Sweeps back to back, with the frames and the results where the caller has them.
+double time_sweeps(const BenchJob& job, const Backend& backend, const BenchOptions& options,
+                   const Stacks& stacks, v1::Memory memory) {
+  // Deep enough for the next launch to wait while one runs.
+  const int at_once = memory == v1::Memory::device ? kMaxLaunchViews : 1;
+  v1::Pipeline pipeline = build(job, backend, options,
+                                {.queue = std::max(8, 3 * std::min(stacks.views, at_once)),
+                                 .frame_memory = memory,
+                                 .result_memory = memory,
+                                 .external_results = true,
+                                 .on_result = [](v1::Result) {}});
+  std::vector<v1::Frame> frames(stacks.views);
+  for (int view = 0; view < stacks.views; ++view) {
+    frames[view] = {.data = stacks.input(view),
+                    .id = static_cast<std::uint64_t>(view),
+                    .in_place = true,
+                    .output = stacks.output(view)};
+  }
+  const auto sweep = [&] {
+    pipeline.begin_sweep({.views = stacks.views});
+    for (int first = 0; first < stacks.views; first += at_once)
+      pipeline.submit(std::span(frames).subspan(first, std::min(at_once, stacks.views - first)));
+    pipeline.end_sweep();
   };
-  sample(1);
-  const float estimate = sample(1);
-  const int repeats = std::clamp(static_cast<int>(10 / estimate), 1, 100);
-  std::vector<float> times(estimate < 100 ? 15 : 5);
-  for (float& time : times) time = sample(repeats);
-  return quantile(times, 0.5);
+  return median_ms(sweep, [&] { pipeline.drain(); });
 }
 
-Timing time_resident(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
+Timing time_resident(Backend& backend, const BenchJob& job, std::span<const std::byte> frames,
                      const BenchOptions& options) {
-  const Plan plan = make_plan(recipe, options.fuse);
-  const int views = plan.input.views;
-  const std::size_t in_bytes = plan.input_bytes() * views;
-  const std::size_t out_bytes = plan.output_bytes() * views;
+  Stacks stacks(job.recipe, kMaxViews);
+  const std::size_t in_bytes = stacks.in_bytes * stacks.views;
+  const std::size_t out_bytes = stacks.out_bytes * stacks.views;
   const std::size_t floor_bytes = (in_bytes + out_bytes) / 2;  // A copy reads and writes each byte.
-  const Backend::Buffer input = backend.allocate(std::max(in_bytes, floor_bytes));
-  const Backend::Buffer output = backend.allocate(std::max(out_bytes, floor_bytes));
+  stacks.inputs = backend.allocate(std::max(in_bytes, floor_bytes));
+  stacks.outputs = backend.allocate(std::max(out_bytes, floor_bytes));
   for (std::size_t done = 0; done < std::max(in_bytes, floor_bytes); done += in_bytes) {
-    backend.copy(input.get() + done, frames.data(),
+    backend.copy(stacks.input(0) + done, frames.data(),
                  std::min(in_bytes, std::max(in_bytes, floor_bytes) - done));
   }
   backend.finish_copies();
 
   // The floor goes first, and so leaves the output full of wrong values.
   Timing timing;
-  timing.floor_ms = median_ms([&] { backend.copy(output.get(), input.get(), floor_bytes); },
+  timing.floor_ms = median_ms([&] { backend.copy(stacks.output(0), stacks.input(0), floor_bytes); },
                               [&] { backend.finish_copies(); });
+  timing.ms = time_sweeps(job, backend, options, stacks,
+                          backend.name() == "cuda" ? v1::Memory::device : v1::Memory::host);
 
-  std::vector<View> sweep;
-  sweep.reserve(views);
-  for (int view = 0; view < views; ++view) {
-    sweep.push_back(plan.view(view, input.get() + (view * plan.input_bytes()),
-                              output.get() + (view * plan.output_bytes())));
-  }
-  const int at_once = std::min(views, kMaxLaunchViews);
-  const auto executor =
-      backend.build(plan, {.slots = 0, .launch_views = at_once, .graph = options.graph});
-  timing.ms = median_ms(
-      [&] {
-        for (int first = 0; first < views; first += at_once) {
-          executor->start_resident(
-              std::span(sweep).subspan(first, std::min(at_once, views - first)));
-        }
-      },
-      [&] { executor->finish_resident(); });
-
-  std::vector<std::byte> result(plan.output_bytes());
+  std::vector<std::byte> result(stacks.out_bytes);
   timing.error = checked_error(
-      recipe,
-      [&](int view) { return frames.subspan(view * plan.input_bytes(), plan.input_bytes()); },
+      job.recipe, [&](int view) { return frames.subspan(view * stacks.in_bytes, stacks.in_bytes); },
       [&](int view) {
-        backend.copy(result.data(), sweep[view].output, result.size());
+        backend.copy(result.data(), stacks.output(view), result.size());
         backend.finish_copies();
         return std::span<const std::byte>(result);
       });
   return timing;
 }
 
-/// A sweep in an executor's slots. Views beyond their number repeat the frames.
+/// A sweep in pinned host memory.
 class Streamed {
  public:
-  Streamed(Backend& backend, const Recipe& recipe, std::span<const std::byte> frames,
+  Streamed(Backend& backend, const BenchJob& job, std::span<const std::byte> frames,
            const BenchOptions& options)
-      : recipe_(recipe),
-        views_(recipe.input.views),
-        slots_(std::min(views_, kStandardViews)),
-        executor_(backend.build(make_plan(recipe, options.fuse),
-                                {.slots = slots_, .graph = options.graph})),
+      : job_(job),
+        options_(options),
+        stacks_(job.recipe, kStandardViews),
         up_(backend),
         down_(Backend::open(options.backend)),
-        uploaded_(backend.allocate(executor_->input(0).size())),
-        downloaded_(backend.allocate(executor_->output(0).size())) {
-    for (int slot = 0; slot < slots_; ++slot) {
-      const std::span<std::byte> input = executor_->input(slot);
-      std::ranges::copy(frames.subspan(slot * input.size(), input.size()), input.begin());
-    }
+        uploaded_(backend.allocate(stacks_.in_bytes)),
+        downloaded_(backend.allocate(stacks_.out_bytes)) {
+    const auto pinned = [&](std::size_t frame_bytes) {
+      HostMemory memory = allocate_host(frame_bytes * stacks_.kept);
+      if (!pins_.emplace_back(backend.pin(memory.get(), frame_bytes * stacks_.kept)))
+        throw DeviceError("the driver will not pin ", byte_size(frame_bytes * stacks_.kept));
+      return memory;
+    };
+    stacks_.inputs = pinned(stacks_.in_bytes);
+    stacks_.outputs = pinned(stacks_.out_bytes);
+    std::copy_n(frames.begin(), stacks_.in_bytes * stacks_.kept, stacks_.input(0));
   }
 
-  Timing time_sweeps() {
+  Timing time_whole() {
     const auto copy_all = [&] {
-      for (int view = 0; view < views_; ++view) {
-        upload(view);
+      for (int view = 0; view < stacks_.views; ++view) {
+        upload(stacks_.input(view));
         download(view);
       }
     };
@@ -118,65 +145,70 @@ class Streamed {
       up_.finish_copies();
       down_->finish_copies();
     });
-    const auto process_all = [&] {
-      for (int view = 0; view < views_ + slots_; ++view) {
-        if (view >= slots_) executor_->finish(view % slots_);
-        if (view < views_) executor_->start(view % slots_, view);
-      }
-    };
-    const double ms = median_ms(process_all, [] {});
+    const double ms = time_sweeps(job_, up_, options_, stacks_, v1::Memory::host);
     return {ms, floor_ms, error()};
   }
 
+  /// Each frame is written into a lent slot before the clock starts, for the floor too.
   Timing time_frames() {
-    const double floor_ms = quantile(each_ms([&](int view) {
-                                       upload(view);
-                                       up_.finish_copies();
-                                       download(view);
-                                       down_->finish_copies();
-                                     }),
-                                     0.5);
-    const double ms = quantile(each_ms([&](int view) {
-                                 executor_->start(view % slots_, view);
-                                 executor_->finish(view % slots_);
-                               }),
-                               0.99);
-    return {ms, floor_ms, error()};
+    v1::Pipeline pipeline = build(job_, up_, options_, {.queue = 2});
+    const auto lend = [&](int view) {
+      auto* slot = static_cast<std::byte*>(pipeline.borrow());
+      std::copy_n(stacks_.input(view), stacks_.in_bytes, slot);
+      return slot;
+    };
+    // Whole sweeps, with enough frames for a 99th percentile.
+    const int frames = round_up(500, stacks_.views);
+    std::vector<float> floors(frames / 5);
+    for (int n = 0; n < std::ssize(floors); ++n) {
+      std::byte* slot = lend(n % stacks_.views);
+      floors[n] = elapsed_ms([&] {
+        upload(slot);
+        up_.finish_copies();
+        download(n % stacks_.views);
+        down_->finish_copies();
+      });
+      pipeline.give_back(slot);
+    }
+    std::vector<float> times(frames);
+    for (int n = 0; n < frames; ++n) {
+      const int view = n % stacks_.views;
+      if (view == 0) pipeline.begin_sweep({.views = stacks_.views});
+      const v1::Frame frame{.data = lend(view), .id = static_cast<std::uint64_t>(view)};
+      v1::Result result;
+      times[n] = elapsed_ms([&] {
+        pipeline.submit(frame);
+        result = pipeline.wait();
+      });
+      if (result.outcome() != v1::Outcome::done) pipeline.drain();  // It throws the cause.
+      if (view + 1 == stacks_.views) pipeline.end_sweep();
+      if (n + stacks_.views >= frames)
+        std::memcpy(stacks_.output(view), result.data(), stacks_.out_bytes);
+    }
+    return {quantile(times, 0.99), quantile(floors, 0.5), error()};
   }
 
  private:
-  void upload(int view) {
-    const std::span<const std::byte> input = executor_->input(view % slots_);
-    up_.copy(uploaded_.get(), input.data(), input.size());
-  }
+  void upload(const std::byte* frame) { up_.copy(uploaded_.get(), frame, stacks_.in_bytes); }
 
-  /// It leaves the slot full of wrong values.
+  /// It leaves the output full of wrong values.
   void download(int view) {
-    const std::span<const std::byte> output = executor_->output(view % slots_);
-    down_->copy(const_cast<std::byte*>(output.data()), downloaded_.get(), output.size());
+    down_->copy(stacks_.output(view), downloaded_.get(), stacks_.out_bytes);
   }
 
-  /// Whole sweeps, frame by frame: enough frames for a 99th percentile.
-  template <class Work>
-  [[nodiscard]] std::vector<float> each_ms(Work work) const {
-    std::vector<float> times(round_up(500, views_));
-    for (int n = 0; n < std::ssize(times); ++n) times[n] = elapsed_ms([&] { work(n % views_); });
-    return times;
-  }
-
-  double error() {
+  [[nodiscard]] double error() const {
     return checked_error(
-        recipe_, [&](int view) { return executor_->input(view % slots_); },
+        job_.recipe, [&](int view) { return std::span(stacks_.input(view), stacks_.in_bytes); },
         [&](int view) {
-          return view + slots_ < views_ ? std::span<const std::byte>()
-                                        : executor_->output(view % slots_);
+          return std::span(stacks_.output(view),
+                           view + stacks_.kept < stacks_.views ? 0 : stacks_.out_bytes);
         });
   }
 
-  const Recipe& recipe_;
-  int views_;
-  int slots_;
-  std::unique_ptr<Executor> executor_;
+  const BenchJob& job_;
+  const BenchOptions& options_;
+  Stacks stacks_;
+  std::vector<std::shared_ptr<void>> pins_;
   Backend& up_;
   std::unique_ptr<Backend> down_;  ///< A second one, so that copies go both ways at once.
   Backend::Buffer uploaded_;
@@ -185,11 +217,11 @@ class Streamed {
 
 }  // namespace
 
-Timing time_case(Route route, Backend& backend, const Recipe& recipe,
+Timing time_case(Route route, Backend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options) {
-  if (route == Route::resident) return time_resident(backend, recipe, frames, options);
-  Streamed streamed(backend, recipe, frames, options);
-  return route == Route::host ? streamed.time_sweeps() : streamed.time_frames();
+  if (route == Route::resident) return time_resident(backend, job, frames, options);
+  Streamed streamed(backend, job, frames, options);
+  return route == Route::host ? streamed.time_whole() : streamed.time_frames();
 }
 
 }  // namespace tomoprep::app

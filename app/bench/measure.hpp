@@ -19,9 +19,9 @@ struct BenchOptions {
   bool graph = true;
 };
 
-/// Times the recipe on a sweep of `frames`. Throws DeviceError if the result that was timed is
-/// wrong.
-Timing time_case(Route route, Backend& backend, const Recipe& recipe,
+/// Times a sweep of `frames` through the public interface. Throws DeviceError if the result that
+/// was timed is wrong.
+Timing time_case(Route route, Backend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options);
 
 }  // namespace tomoprep::app

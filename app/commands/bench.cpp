@@ -48,9 +48,9 @@ void bench(const CommandLine& line) {
   for (const BenchCase& work : cases) {
     if (!frames.contains(work.input))
       frames[work.input] = random_frames(work.input, size.pixels() * views);
-    Recipe recipe = bench_recipe(work, size, views);
-    recipe.output_type = output_type;
-    const Timing timing = time_case(work.route, *backend, recipe, frames[work.input], options);
+    BenchJob job = bench_job(work, size, views);
+    job.recipe.output_type = output_type;
+    const Timing timing = time_case(work.route, *backend, job, frames[work.input], options);
     results.push_back({{"case", work.name}, {"ms", timing.ms}, {"floor_ms", timing.floor_ms}});
     if (as_json) continue;
     fmt::print("{:<14}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}\n", work.name, timing.ms, timing.floor_ms,

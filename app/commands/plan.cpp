@@ -9,14 +9,10 @@
 #include "data/formats/pending_file.hpp"
 #include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/run.hpp"
-#include "pipeline/memory_need.hpp"
+#include "pipeline/files/slots.hpp"
 
 namespace tomoprep::app {
 namespace {
-
-std::string work_of(const PlannedPass& pass) {
-  return pass.stages.empty() ? "convert" : join(pass.stages);
-}
 
 /// Names the images between passes A, B, ... in the order of their first use.
 class Places {
@@ -45,15 +41,16 @@ void print_passes(const Plan& plan, int threads) {
     const std::string to = places.name(output.place, output.image, "output");
     fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
-               work_of(planned));
+               planned.work());
   }
-  const MemoryNeed need = memory_need(plan, {.slots = slots_for_files(plan, threads)});
+  const int slots = slots_for_files(plan, threads);
   fmt::print("#\n# Memory, which does not grow with the views:\n");
-  fmt::print("#   {:>10}  calibration, tables and state\n", byte_size(need.fixed));
-  fmt::print("#   {:>10}  images between passes\n", byte_size(need.images));
-  fmt::print("#   {:>10}  frames in flight; with a GPU, as much again of pinned host memory\n",
-             byte_size(need.slots));
-  fmt::print("#   {:>10}  in all, and the kernels' scratch\n", byte_size(need.total()));
+  fmt::print("#   {:>10}  calibration, tables and state\n", byte_size(plan.fixed_bytes));
+  fmt::print("#   {:>10}  images between passes\n", byte_size(plan.view_bytes));
+  fmt::print(
+      "#   {:>10}  frames in flight; with a GPU they are pinned, and it holds up to four too\n",
+      byte_size(slot_bytes(plan) * slots));
+  fmt::print("#   {:>10}  in all, and the kernels' scratch\n", byte_size(least_bytes(plan, slots)));
 }
 
 /// Each pass hangs on the one that wrote its input. Dashed edges carry tables to the next pass that
@@ -66,7 +63,7 @@ std::string to_dot(const Plan& plan) {
   std::vector<std::size_t> probes;
   for (std::size_t i = 0; i < plan.passes.size(); ++i) {
     const auto& [input, core, output] = plan.passes[i].pass;
-    const std::string work = to_toml(work_of(plan.passes[i]));  // Quoted as DOT needs it, too.
+    const std::string work = to_toml(plan.passes[i].work());  // Quoted as DOT needs it, too.
     dot += fmt::format("  pass{} [label=\"{}: {}\\n\" + {}];\n", i, i + 1, plan.passes[i].kind(),
                        work);
     if (input.place == Place::frame) dot += fmt::format("  input -> pass{};\n", i);

@@ -36,18 +36,12 @@ void StackInfo::set_shape(const Path& path, std::uint64_t views, std::uint64_t r
   size = {static_cast<int>(columns), static_cast<int>(rows)};
 }
 
-Frame Stack::read_frame(int frame) {
-  Frame values(info_.size);
-  const DType type = working_type(info_.type);
-  if (type == DType::float32) {
-    read(frame, std::as_writable_bytes(std::span(values.pixels)));
-  } else {
-    std::vector<std::byte> samples(info_.stored_bytes());
-    read(frame, samples);
-    to_float(type, samples.data(), values.pixels);
-  }
-  return values;
+Pictures Stack::pictures() {
+  return {info_.size, working_type(info_.type), info_.frames,
+          [this](int frame, std::span<std::byte> samples) { read(frame, samples); }};
 }
+
+Frame Stack::read_frame(int frame) { return pictures().frame(frame); }
 
 void Stack::read_converted(std::span<std::byte> samples,
                            const std::function<void(std::span<std::byte>)>& read_stored) const {

@@ -14,6 +14,7 @@
 #include "data/formats/file.hpp"
 #include "data/frame.hpp"
 #include "data/parameter.hpp"
+#include "data/pictures.hpp"
 
 namespace tomoprep {
 
@@ -64,6 +65,8 @@ class Stack {
   /// go from the file straight into `samples`.
   virtual void read(int frame, std::span<std::byte> samples) = 0;
   Frame read_frame(int frame);
+  /// It must not outlive this.
+  Pictures pictures();
 
   /// The calibration frames that are in the same file, or null.
   virtual std::unique_ptr<Stack> darks() { return nullptr; }

@@ -96,8 +96,10 @@ Kernel prepare(const Pass& pass, const PlaneFilter& core) {
   const Kernel columns =
       in_shares(core.bins(), kColumns, std::size_t{2} * (kColumns + 1) * core.period.height,
                 [=](Task& task, Share bins) { convolver->filter_columns(task, bins); });
-  return then(then(by_rows(&PlaneConvolver::transform_row), columns),
-              by_rows(&PlaneConvolver::restore_row));
+  Kernel all = then(then(by_rows(&PlaneConvolver::transform_row), columns),
+                    by_rows(&PlaneConvolver::restore_row));
+  all.own_bytes = 2 * sizeof(float) * core.bins() * pass.input.size.height;
+  return all;
 }
 
 }  // namespace tomoprep::cpu

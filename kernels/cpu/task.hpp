@@ -56,6 +56,7 @@ struct Kernel {
   std::function<void(Task&, int)> run;
   /// What has to be finished before it, in a pass of several phases. Those write and count nothing.
   std::shared_ptr<const Kernel> before{};
+  std::size_t own_bytes = 0;  ///< What it holds for itself, if that grows with the frame.
 };
 
 Kernel prepare(const Pass& pass, const Pointwise& core);

@@ -174,7 +174,8 @@ class LineFilterPass {
         batches_(count_batches(pass.input.size.across(filter.axis), filter.length)),
         lines_(round_up(divide_up(pass.input.size.across(filter.axis), batches_), kSide)),
         fft_(filter.length, lines_ / 2) {
-    for (int i = 0; i < kBranches; ++i) branches_.push_back({make_stream(), make_event()});
+    for (int i = 0; i < kBranches; ++i)
+      branches_.push_back({make_stream("tomoprep fft"), make_event()});
   }
 
   int blocks() const { return batches_ * (lines_ / kSide) * divide_up(samples_, kSide); }

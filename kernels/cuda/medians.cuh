@@ -53,6 +53,7 @@ __global__ void __launch_bounds__(kThreads)
   const Point* sources = memory.at(medians.sources);
   const int member = threadIdx.x % kListLanes;
   const int done = ((job.tile_y() * job.tiles_x()) + job.tile_x()) * kBlockLists;
+  if (__ldg(first + min(done, medians.lists)) == __ldg(first + medians.lists)) return;  // Spare.
   const int own = done + (threadIdx.x / kListLanes * kListRuns);
   const auto start_of = [&](int r) { return __ldg(first + min(own + r, medians.lists)); };
 

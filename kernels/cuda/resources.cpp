@@ -1,10 +1,29 @@
 #include "kernels/cuda/resources.hpp"
 
+#include <dlfcn.h>
+#include <nvtx3/nvToolsExtCudaRt.h>
+
 #include <algorithm>
 
 #include "data/error.hpp"
 
 namespace tomoprep::cuda {
+namespace {
+
+/// The runtime can only go back to a device, which would open a context on GPU 0 for a thread that
+/// never had one. A scope is only made once the runtime has found the driver.
+struct Driver {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  int (*get_current)(void**) = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
+  int (*set_current)(void*) = reinterpret_cast<int (*)(void*)>(dlsym(library, "cuCtxSetCurrent"));
+};
+
+const Driver& driver() {
+  static const Driver loaded;
+  return loaded;
+}
+
+}  // namespace
 
 void check(cudaError_t status, std::string_view doing) {
   if (status == cudaSuccess) return;
@@ -21,19 +40,22 @@ DeviceMemory allocate_device(std::size_t bytes) {
 
 PinnedMemory allocate_pinned(std::size_t bytes) {
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, bytes), concat("allocate ", byte_size(bytes), " of pinned memory"));
+  check(cudaMallocHost(&memory, std::max<std::size_t>(bytes, 1)),
+        concat("allocate ", byte_size(bytes), " of pinned memory"));
   return PinnedMemory(static_cast<std::byte*>(memory));
 }
 
-Stream make_stream() {
+Stream make_stream(const char* name) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  nvtxNameCudaStreamA(stream, name);
   return Stream(stream);
 }
 
-Event make_event() {
+Event make_event(bool timed) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming),
+        "create an event");
   return Event(event);
 }
 
@@ -41,21 +63,37 @@ void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy memory");
 }
 
+void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+               std::size_t bytes, int rows, cudaStream_t stream) {
+  if (to_pitch == bytes && from_pitch == bytes) return copy(to, from, bytes * rows, stream);
+  check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault, stream),
+        "copy a frame");
+}
+
 void wait(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "finish its work"); }
 
+void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "record an event");
+}
+
+void follow(cudaStream_t stream, const Event& event) {
+  check(cudaStreamWaitEvent(stream, event.get()), "join two streams");
+}
+
 void order(cudaStream_t working, const Event& event, cudaStream_t waiting) {
-  check(cudaEventRecord(event.get(), working), "record an event");
-  check(cudaStreamWaitEvent(waiting, event.get()), "join two streams");
+  record(event, working);
+  follow(waiting, event);
 }
 
 DeviceScope::DeviceScope(int device) {
-  check(cudaGetDevice(&previous_), "find the current device");
-  changed_ = previous_ != device;
-  check(cudaSetDevice(device), "select the device");
+  driver().get_current(&previous_);
+  if (cudaSetDevice(device) != cudaSuccess) static_cast<void>(cudaGetLastError());
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
 }
 
 DeviceScope::~DeviceScope() {
-  if (changed_) static_cast<void>(cudaSetDevice(previous_));
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_));
+  driver().set_current(previous_);
 }
 
 }  // namespace tomoprep::cuda

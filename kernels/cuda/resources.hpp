@@ -34,30 +34,40 @@ using GraphExec = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 DeviceMemory allocate_device(std::size_t bytes);
 PinnedMemory allocate_pinned(std::size_t bytes);
-/// A stream that does not wait for the default stream.
-Stream make_stream();
-/// An event for ordering, not for timing.
-Event make_event();
+/// A stream that does not wait for the default stream. Profilers show its name.
+Stream make_stream(const char* name);
+/// An event for ordering, and only if asked, for timing.
+Event make_event(bool timed = false);
 
 /// Enqueues a copy between any two kinds of memory.
 void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
+/// The same for `rows` rows of `bytes`.
+void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+               std::size_t bytes, int rows, cudaStream_t stream);
 /// Waits for the stream, and reports any failure of the work on it.
 void wait(cudaStream_t stream);
 
-/// Makes later work on `waiting` wait for the work so far on `working`.
+/// Makes the event stand for the work so far on the stream.
+void record(const Event& event, cudaStream_t stream);
+/// Makes later work on the stream wait for the event.
+void follow(cudaStream_t stream, const Event& event);
+
+/// Both: makes later work on `waiting` wait for the work so far on `working`.
 void order(cudaStream_t working, const Event& event, cudaStream_t waiting);
 
-/// Makes a device current for a scope, and then the caller's again.
+/// Makes a device current for a scope, and then gives the thread back the context that it had, or
+/// none. Meanwhile its calls cannot spoil a capture that another thread has begun in global mode.
 class DeviceScope {
  public:
+  /// A failure shows in the next call.
   explicit DeviceScope(int device);
   ~DeviceScope();
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int previous_ = 0;
-  bool changed_ = false;
+  void* previous_ = nullptr;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 }  // namespace tomoprep::cuda

@@ -25,8 +25,16 @@ class CpuBackend final : public Backend {
                   instead_of_gpu_.empty() ? "" : "; ", instead_of_gpu_);
   }
 
-  std::unique_ptr<Executor> build(Plan plan, const ExecutorOptions& options) override {
-    return make_cpu_executor(std::move(plan), options, threads_);
+  std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) override {
+    return make_cpu_executor(plan, options, threads_);
+  }
+
+  MemoryNeed memory_need(const Plan& plan, const ExecutorOptions& options) override {
+    return cpu_memory_need(plan, options, threads_.arena.max_concurrency());
+  }
+
+  std::shared_ptr<void> pin(void* memory, std::size_t /*bytes*/) override {
+    return {memory, [](void*) {}};
   }
 
   Buffer allocate(std::size_t bytes) override { return allocate_host(bytes); }

@@ -1,117 +1,96 @@
 #include "pipeline/cpu/executor.hpp"
 
-#include <exception>
-#include <optional>
-#include <thread>
-#include <utility>
+#include <algorithm>
 
-#include "pipeline/channel.hpp"
 #include "pipeline/cpu/passes.hpp"
 #include "pipeline/slot_memory.hpp"
 
 namespace tomoprep {
 namespace {
 
-/// Slots are worked on by a thread of their own, so that reading and writing overlap with it.
+/// A view is done when start() returns. The kernels work on its frames where they lie.
 class CpuExecutor final : public Executor {
  public:
-  CpuExecutor(Plan plan, const ExecutorOptions& options, CpuThreads& threads)
-      : plan_(std::move(plan)),
+  CpuExecutor(const Plan& plan, const ExecutorOptions& options, CpuThreads& threads)
+      : Executor(options),
         threads_(threads),
-        passes_(plan_, threads.arena),
-        memory_(options.memory),
-        slots_(options.slots),
-        started_(options.slots) {
-    plan_.constants.clear();
-    const SlotLayout layout(plan_);
-    if (!memory_) memory_ = std::make_shared<SlotMemory>(layout.bytes * slots_.size());
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      slots_[i].input = memory_->data() + (i * layout.bytes);
-      slots_[i].output = slots_[i].input + layout.output;
-    }
-    resident_counts_.reserve(options.launch_views);
-    worker_ = std::jthread([this] { work(); });
+        input_(plan.input),
+        output_(plan.output),
+        layout_(plan, options),
+        passes_(std::make_unique<CpuPasses>(plan, threads.arena)),
+        memory_(options.memory ? options.memory
+                               : std::make_shared<SlotMemory>(layout_.bytes() * options.slots)) {}
+
+  [[nodiscard]] std::byte* input(int slot) const override {
+    return layout_.input == 0 ? nullptr : memory_->data() + (slot * layout_.bytes());
   }
 
-  CpuExecutor(const CpuExecutor&) = delete;
-  CpuExecutor& operator=(const CpuExecutor&) = delete;
-  ~CpuExecutor() override { started_.close(); }
-
-  [[nodiscard]] int slots() const override { return static_cast<int>(slots_.size()); }
-
-  std::span<std::byte> input(int slot) override {
-    return {slots_[slot].input, plan_.input_bytes()};
+  [[nodiscard]] std::byte* output(int slot) const override {
+    return layout_.output == 0 ? nullptr
+                               : memory_->data() + (slot * layout_.bytes()) + layout_.input;
   }
 
-  std::span<const std::byte> output(int slot) override {
-    return {slots_[slot].output, plan_.output_bytes()};
+  [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
+  void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
+
+  [[nodiscard]] int room() const override { return has_counts_ ? 0 : 1; }
+
+  void start(std::span<const Work> work, std::span<const Feed> feeds, const Sweep& sweep) override {
+    for (const Feed& feed : feeds) passes_->feed(feed, sweep, work.front().index);
+    const std::scoped_lock lock(threads_.busy);
+    counts_ = passes_->run(work.front().view);
+    has_counts_ = true;
   }
 
-  void adopt(const Plan& plan) override {
-    plan_.input = plan.input;
-    plan_.feeds = plan.feeds;
+  std::span<const Counts> collect() override {
+    has_counts_ = false;
+    return {&counts_, 1};
   }
 
-  void start(int slot, int index) override {
-    slots_[slot].view = plan_.view(index, slots_[slot].input, slots_[slot].output);
-    started_.push(slot);
+  [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
+
+  void warm_up() override {
+    if (!touched_) memory_->touch(threads_.arena.max_concurrency(), {});
+    touched_ = true;
+    // A frame of one row, over and over, takes the passes' pages and starts the threads.
+    const HostMemory row = allocate_host(input_.pitch());
+    const HostMemory result = allocate_host(output_.frame_bytes());
+    View view;
+    view.input = row.get();
+    view.output = result.get();
+    view.output_pitch = output_.pitch();
+    const std::scoped_lock lock(threads_.busy);
+    passes_->run(view);
   }
 
-  Counts finish(int slot) override {
-    slots_[slot].done.pop();
-    if (slots_[slot].failure) std::rethrow_exception(std::exchange(slots_[slot].failure, {}));
-    return slots_[slot].counts;
-  }
+  void load(const Plan& plan) override { passes_->load(plan); }
 
-  void start_resident(std::span<const View> views) override {
-    resident_counts_.clear();
-    for (const View& view : views) resident_counts_.push_back(run(view));
+  void rebuild(const Plan& plan) override {
+    passes_ = std::make_unique<CpuPasses>(plan, threads_.arena);
   }
-
-  std::span<const Counts> finish_resident() override { return resident_counts_; }
 
  private:
-  struct Slot {
-    std::byte* input = nullptr;
-    std::byte* output = nullptr;
-    View view;
-    Counts counts;
-    std::exception_ptr failure;
-    Channel<int> done{1};
-  };
-
-  Counts run(const View& view) {
-    const std::scoped_lock lock(threads_.busy);
-    return passes_.run(view);
-  }
-
-  void work() {
-    while (const std::optional<int> next = started_.pop()) {
-      Slot& slot = slots_[*next];
-      try {
-        slot.counts = run(slot.view);
-      } catch (...) {
-        slot.failure = std::current_exception();
-      }
-      slot.done.push(*next);
-    }
-  }
-
-  Plan plan_;
   CpuThreads& threads_;
-  CpuPasses passes_;
+  Sweep input_;
+  Sweep output_;
+  SlotLayout layout_;
+  std::unique_ptr<CpuPasses> passes_;
   std::shared_ptr<SlotMemory> memory_;
-  std::vector<Slot> slots_;
-  std::vector<Counts> resident_counts_;
-  Channel<int> started_;
-  std::jthread worker_;  // Last, so that it ends before what it uses.
+  bool touched_ = false;  ///< The slots may hold results once it has run.
+  Counts counts_;
+  bool has_counts_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_cpu_executor(Plan plan, const ExecutorOptions& options,
+std::unique_ptr<Executor> make_cpu_executor(const Plan& plan, const ExecutorOptions& options,
                                             CpuThreads& threads) {
-  return std::make_unique<CpuExecutor>(std::move(plan), options, threads);
+  return std::make_unique<CpuExecutor>(plan, options, threads);
+}
+
+MemoryNeed cpu_memory_need(const Plan& plan, const ExecutorOptions& options, int threads) {
+  return {(SlotLayout(plan, options).bytes() * options.slots) + CpuPasses::bytes_for(plan, threads),
+          0};
 }
 
 }  // namespace tomoprep

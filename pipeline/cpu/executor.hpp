@@ -17,7 +17,8 @@ struct CpuThreads {
   std::mutex busy;
 };
 
-std::unique_ptr<Executor> make_cpu_executor(Plan plan, const ExecutorOptions& options,
+std::unique_ptr<Executor> make_cpu_executor(const Plan& plan, const ExecutorOptions& options,
                                             CpuThreads& threads);
+MemoryNeed cpu_memory_need(const Plan& plan, const ExecutorOptions& options, int threads);
 
 }  // namespace tomoprep

@@ -2,6 +2,8 @@
 
 #include <tbb/task_arena.h>
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/cpu/task.hpp"
@@ -13,12 +15,35 @@ namespace tomoprep {
 /// A plan's passes with their memory. Each pass of a view is spread over the arena's threads.
 class CpuPasses {
  public:
-  /// `plan` must outlive this, but not its constants.
   CpuPasses(const Plan& plan, tbb::task_arena& arena);
 
+  /// The memory that it would take.
+  static std::size_t bytes_for(const Plan& plan, int threads);
+
+  void load(const Plan& plan);
+  /// For the next view.
+  void feed(const Feed& feed, const Sweep& sweep, int index);
   Counts run(const View& view);
+  /// Of the last view.
+  [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
 
  private:
+  struct Prepared {
+    Pass pass;
+    cpu::Kernel kernel;
+    std::string stages;
+    std::string name;
+  };
+
+  /// The passes, with the most that any phase of them needs.
+  struct Kernels {
+    explicit Kernels(const Plan& plan);
+
+    std::vector<Prepared> passes;
+    int tasks = 0;
+    std::size_t scratch_floats = 0;  ///< For each thread.
+  };
+
   struct Partial {
     Counts counts;
     Moments moments;
@@ -26,14 +51,13 @@ class CpuPasses {
 
   Counts run_pass(const Pass& pass, const cpu::Kernel& kernel, const View& view);
 
-  const Plan& plan_;
   tbb::task_arena& arena_;
-  std::vector<cpu::Kernel> kernels_;
+  Kernels kernels_;
   std::vector<Partial> partials_;  ///< One for each task.
+  std::vector<double> pass_ms_;
   HostMemory fixed_;
   HostMemory own_;
   HostMemory scratch_;
-  std::size_t scratch_floats_ = 0;  ///< For each thread.
 };
 
 }  // namespace tomoprep

@@ -29,47 +29,64 @@ int find_device(int device, bool wraps) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(Gpu gpu) : gpu_(gpu) {
-    const cuda::DeviceScope scope = gpu_.scope();
+  explicit CudaBackend(int device) : device_(device) {
+    const cuda::DeviceScope scope(device_);
+    cuda::check(cudaSetDevice(device_), "open the GPU");
     cudaDeviceProp properties{};
-    cuda::check(cudaGetDeviceProperties(&properties, gpu.number), "describe the GPU");
+    cuda::check(cudaGetDeviceProperties(&properties, device_), "describe the GPU");
     card_ = properties.name;
     if (!cuda::has_kernels()) {
       throw DeviceError("this build has no code for the ", card_,
                         ", so build it with CUDAARCHS=", properties.major, properties.minor);
     }
-    copies_ = cuda::make_stream();
+    copies_ = cuda::make_stream("tomoprep copies");
   }
 
   CudaBackend(const CudaBackend&) = delete;
   CudaBackend& operator=(const CudaBackend&) = delete;
-  ~CudaBackend() override { gpu_.settle(); }
+  ~CudaBackend() override {
+    const cuda::DeviceScope scope(device_);
+    copies_.reset();
+  }
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return card_; }
 
-  std::unique_ptr<Executor> build(Plan plan, const ExecutorOptions& options) override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    return make_cuda_executor(std::move(plan), options, gpu_);
+  std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) override {
+    const cuda::DeviceScope scope(device_);
+    return make_cuda_executor(plan, options, device_);
+  }
+
+  MemoryNeed memory_need(const Plan& plan, const ExecutorOptions& options) override {
+    const cuda::DeviceScope scope(device_);
+    return cuda_memory_need(plan, options);
+  }
+
+  std::shared_ptr<void> pin(void* memory, std::size_t bytes) override {
+    const cuda::DeviceScope scope(device_);
+    return pin_for_cuda(memory, bytes, device_);
   }
 
   Buffer allocate(std::size_t bytes) override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    return cuda::allocate_device(bytes);
+    const cuda::DeviceScope scope(device_);
+    return {cuda::allocate_device(bytes).release(), [device = device_](std::byte* memory) {
+              const cuda::DeviceScope freeing(device);
+              const cuda::DeviceMemory owned(memory);
+            }};
   }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    const cuda::DeviceScope scope = gpu_.scope();
+    const cuda::DeviceScope scope(device_);
     cuda::copy(to, from, bytes, copies_.get());
   }
 
   void finish_copies() override {
-    const cuda::DeviceScope scope = gpu_.scope();
+    const cuda::DeviceScope scope(device_);
     cuda::wait(copies_.get());
   }
 
  private:
-  Gpu gpu_;
+  int device_;
   std::string card_;
   cuda::Stream copies_;
 };
@@ -77,8 +94,7 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> open_cuda_backend(const BackendOptions& options) {
-  return std::make_unique<CudaBackend>(
-      Gpu{find_device(options.device, options.device_wraps), options.device_stays_current});
+  return std::make_unique<CudaBackend>(find_device(options.device, options.device_wraps));
 }
 
 }  // namespace tomoprep

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <optional>
 
 #include "pipeline/cuda/passes.hpp"
 #include "pipeline/slot_memory.hpp"
@@ -10,157 +10,243 @@
 namespace tomoprep {
 namespace {
 
-/// Pinning huge pages that are already there takes a fraction of the time of cudaMallocHost. False
-/// where the driver will not have them.
-bool pin(SlotMemory& memory) {
-  if (memory.pinning()) return true;
-  if (cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable) != cudaSuccess) {
-    static_cast<void>(cudaGetLastError());
-    return false;
-  }
-  memory.pinning() = std::shared_ptr<void>(memory.data(), cuda::Destroy<cudaHostUnregister>());
-  return true;
-}
+/// What an executor needs beside its passes. A launch in flight has its own frames on the device,
+/// so a deep queue of host frames costs host memory only.
+struct Layout {
+  Layout(const Plan& plan, const ExecutorOptions& options)
+      // One each to upload, compute and download, and one that waits.
+      : flights(options.timed ? 1 : std::min(options.slots, 4)),
+        slot(plan, options),
+        counts(round_up(sizeof(Counts) * options.launch_views, SlotLayout::kPage)),
+        flight_on_host(counts + (plan.feed_bytes * options.launch_views)),
+        flight_on_device(counts + slot.input + (options.results == Side::host ? slot.result : 0)),
+        slot_on_host(slot.input + (options.results == Side::host ? slot.output : 0)),
+        slot_on_device(options.results == Side::device ? slot.output : 0) {}
 
-/// Makes the plan's feeds call those in `current`, which can then change from sweep to sweep.
-Plan fed_from(const std::vector<Feed>& current, Plan plan) {
-  for (std::size_t i = 0; i < plan.feeds.size(); ++i) {
-    plan.feeds[i].fill = [&current, i](int view, std::span<std::byte> bytes) {
-      current[i].fill(view, bytes);
-    };
-  }
-  return plan;
-}
+  int flights;
+  SlotLayout slot;
+  std::size_t counts;
+  std::size_t flight_on_host;    ///< Counts, then feeds.
+  std::size_t flight_on_device;  ///< Counts, then the frame and the result that cross the bus.
+  std::size_t slot_on_host;
+  std::size_t slot_on_device;
+};
 
 /// Upload, compute and download each have a stream, joined by events, so that three frames can be
 /// in the three steps at once.
 class CudaExecutor final : public Executor {
  public:
-  CudaExecutor(Plan plan, const ExecutorOptions& options, Gpu gpu)
-      : gpu_(gpu),
-        feeds_(plan.feeds),
-        plan_(fed_from(feeds_, std::move(plan))),
-        layout_(plan_),
-        passes_(plan_, options, compute_.get()),
-        resident_counts_(cuda::allocate_device(sizeof(Counts) * options.launch_views)) {
-    plan_.constants.clear();
-    if (passes_.feed_bytes() > 0)
-      resident_feeds_ = cuda::allocate_pinned(passes_.feed_bytes() * options.launch_views);
-    if (options.slots == 0) return;
-    const std::size_t bytes = layout_.bytes * options.slots;
-    if (options.memory && pin(*options.memory)) {
-      lent_ = options.memory;
-    } else {
-      pinned_ = cuda::allocate_pinned(bytes);
+  CudaExecutor(const Plan& plan, const ExecutorOptions& options, int device)
+      : Executor(options),
+        device_(device),
+        input_(plan.input),
+        output_(plan.output),
+        layout_(plan, options),
+        passes_(plan, options, compute_.get()),
+        pass_ms_(plan.passes.size()),
+        device_slots_(cuda::allocate_device(layout_.slot_on_device * options.slots)),
+        marks_(options.slots) {
+    for (int i = 0; i < layout_.flights; ++i) {
+      flights_.push_back({cuda::allocate_pinned(layout_.flight_on_host),
+                          cuda::allocate_device(layout_.flight_on_device)});
     }
-    std::byte* host = lent_ ? lent_->data() : pinned_.get();
-    // The feeds go straight to the passes' memory, so a slot on the device has no room for them.
-    const std::size_t stride = layout_.feeds + (layout_.bytes - layout_.output);
-    frames_ = cuda::allocate_device(stride * options.slots);
-    for (int i = 0; i < options.slots; ++i) {
-      std::byte* own = frames_.get() + (i * stride);
-      slots_.push_back({host + (i * layout_.bytes), own, own + layout_.feeds});
-    }
+    // Pinning huge pages that are already there takes a fraction of the time of cudaMallocHost.
+    SlotMemory* lent = options.memory.get();
+    if (lent != nullptr && !lent->pinning())
+      lent->pinning() = pin_for_cuda(lent->data(), lent->size(), device);
+    if (lent == nullptr || !lent->pinning())
+      pinned_ = cuda::allocate_pinned(layout_.slot_on_host * options.slots);
+    host_slots_ = pinned_ ? pinned_.get() : lent->data();
   }
 
   CudaExecutor(const CudaExecutor&) = delete;
   CudaExecutor& operator=(const CudaExecutor&) = delete;
   ~CudaExecutor() override {
-    gpu_.settle();
+    closing_.emplace(device_);
     for (const auto* stream : {&upload_, &compute_, &download_}) {
       static_cast<void>(cudaStreamSynchronize(stream->get()));
     }
   }
 
-  [[nodiscard]] int slots() const override { return static_cast<int>(slots_.size()); }
-
-  std::span<std::byte> input(int slot) override { return {slots_[slot].host, plan_.input_bytes()}; }
-
-  std::span<const std::byte> output(int slot) override {
-    return {slots_[slot].host + layout_.output, plan_.output_bytes()};
+  [[nodiscard]] std::byte* input(int slot) const override {
+    return layout_.slot.input == 0 ? nullptr : host_slots_ + (slot * layout_.slot_on_host);
   }
 
-  void adopt(const Plan& plan) override {
-    plan_.input = plan.input;
-    feeds_ = plan.feeds;
+  [[nodiscard]] std::byte* output(int slot) const override {
+    if (layout_.slot.output == 0) return nullptr;
+    if (options().results == Side::device)
+      return device_slots_.get() + (slot * layout_.slot_on_device);
+    return host_slots_ + (slot * layout_.slot_on_host) + layout_.slot.input;
   }
 
-  void start(int slot, int index) override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    const Slot& own = slots_[slot];
-    const std::size_t counts_at = layout_.counts - layout_.output;
-    View view = plan_.view(index, own.input, own.result);
-    view.counts = reinterpret_cast<Counts*>(own.result + counts_at);
-
-    cuda::copy(own.input, own.host, plan_.input_bytes(), upload_.get());
-    cuda::order(upload_.get(), own.uploaded, compute_.get());
-    passes_.launch({&view, 1}, own.host + layout_.feeds);
-    cuda::order(compute_.get(), own.computed, download_.get());
-    cuda::copy(own.host + layout_.output, own.result, counts_at + sizeof(Counts), download_.get());
-    cuda::check(cudaEventRecord(own.downloaded.get(), download_.get()), "record an event");
+  [[nodiscard]] bool reaches(const void* address) const override {
+    const cuda::DeviceScope scope(device_);
+    cudaPointerAttributes found{};
+    cuda::check(cudaPointerGetAttributes(&found, address), "look up an address");
+    return found.devicePointer == address &&
+           (found.type != cudaMemoryTypeDevice || found.device == device_);
   }
 
-  Counts finish(int slot) override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    const Slot& own = slots_[slot];
-    cuda::check(cudaEventSynchronize(own.downloaded.get()), "process a frame");
-    Counts counts;
-    std::memcpy(&counts, own.host + layout_.counts, sizeof(counts));
-    return counts;
+  void mark(int slot, Mark mark, void* stream) override {
+    const cuda::DeviceScope scope(device_);
+    const Marks& own = marks_[slot];
+    cuda::record(mark == Mark::submitted ? own.submitted : own.released,
+                 static_cast<cudaStream_t>(stream));
   }
 
-  void start_resident(std::span<const View> views) override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    std::array<View, kMaxLaunchViews> counted{};
-    resident_ = views.size();
-    for (std::size_t i = 0; i < resident_; ++i) {
-      counted.at(i) = views[i];
-      counted[i].counts = reinterpret_cast<Counts*>(resident_counts_.get()) + i;
+  [[nodiscard]] int room() const override {
+    return started_ - collected_ < flights_.size() ? options().launch_views : 0;
+  }
+
+  void start(std::span<const Work> work, std::span<const Feed> feeds, const Sweep& sweep) override {
+    const cuda::DeviceScope scope(device_);
+    Flight& flight = flights_[started_ % flights_.size()];
+    flight.views = work.size();
+    std::array<View, kMaxLaunchViews> views;
+    for (std::size_t i = 0; i < work.size(); ++i) {
+      views.at(i) = work[i].view;
+      views[i].counts = reinterpret_cast<Counts*>(flight.device.get()) + i;
+      const Marks& marks = marks_[work[i].slot];
+      if (work[i].after_submitted) cuda::follow(compute_.get(), marks.submitted);
+      if (work[i].after_released) cuda::follow(compute_.get(), marks.released);
+      stage(feeds, sweep, work, i, flight);
     }
-    if (resident_feeds_) cuda::wait(compute_.get());
-    passes_.launch(std::span(counted).first(resident_), resident_feeds_.get());
+    if (options().frames == Side::host) upload(views[0], flight);
+    if (options().results == Side::host) {
+      views[0].output = flight.device.get() + layout_.counts + layout_.slot.input;
+      views[0].output_pitch = output_.pitch();
+    }
+    passes_.launch(std::span(views).first(work.size()));
+
+    cuda::order(compute_.get(), flight.computed, download_.get());
+    cuda::copy(flight.host.get(), flight.device.get(), sizeof(Counts) * work.size(),
+               download_.get());
+    if (options().results == Side::host) {
+      cuda::copy_rows(work[0].view.output, work[0].view.output_pitch, views[0].output,
+                      output_.pitch(), output_.pitch(), output_.size.height, download_.get());
+    }
+    cuda::record(flight.downloaded, download_.get());
+    ++started_;
   }
 
-  std::span<const Counts> finish_resident() override {
-    const cuda::DeviceScope scope = gpu_.scope();
-    cuda::copy(host_counts_.data(), resident_counts_.get(), sizeof(Counts) * resident_,
-               compute_.get());
-    cuda::wait(compute_.get());
-    return std::span(host_counts_).first(resident_);
+  std::span<const Counts> collect() override {
+    const cuda::DeviceScope scope(device_);
+    const Flight& flight = flights_[collected_ % flights_.size()];
+    const cudaError_t status = cudaEventQuery(flight.downloaded.get());
+    if (status == cudaErrorNotReady) return {};
+    cuda::check(status, "process a frame");
+    if (options().timed) passes_.read_times(pass_ms_);
+    ++collected_;
+    return {reinterpret_cast<const Counts*>(flight.host.get()), flight.views};
+  }
+
+  [[nodiscard]] std::span<const double> pass_ms() const override { return pass_ms_; }
+
+  /// The passes have run since they were captured, but the first copy on a stream is slow too.
+  void warm_up() override {
+    const cuda::DeviceScope scope(device_);
+    const Flight& flight = flights_.front();
+    cuda::copy(flight.device.get(), flight.host.get(), layout_.counts, upload_.get());
+    cuda::wait(upload_.get());
+    cuda::copy(flight.host.get(), flight.device.get(), layout_.counts, download_.get());
+    cuda::wait(download_.get());
+  }
+
+  void load(const Plan& plan) override {
+    const cuda::DeviceScope scope(device_);
+    passes_.load(plan);
+  }
+
+  void rebuild(const Plan& plan) override {
+    const cuda::DeviceScope scope(device_);
+    std::vector<cuda::PinnedMemory> staging(flights_.size());
+    for (auto& one : staging) one = cuda::allocate_pinned(Layout(plan, options()).flight_on_host);
+    passes_ = CudaPasses(plan, options(), compute_.get());
+    pass_ms_.resize(plan.passes.size());
+    for (std::size_t i = 0; i < staging.size(); ++i) flights_[i].host = std::move(staging[i]);
   }
 
  private:
-  struct Slot {
-    std::byte* host;  ///< Laid out by `layout_`.
-    std::byte* input;
-    std::byte* result;
+  struct Flight {
+    cuda::PinnedMemory host;
+    cuda::DeviceMemory device;
+    std::size_t views = 0;
     cuda::Event uploaded = cuda::make_event();
     cuda::Event computed = cuda::make_event();
     cuda::Event downloaded = cuda::make_event();
   };
 
-  Gpu gpu_;
-  std::vector<Feed> feeds_;
-  Plan plan_;
-  SlotLayout layout_;
-  cuda::Stream upload_ = cuda::make_stream();
-  cuda::Stream compute_ = cuda::make_stream();
-  cuda::Stream download_ = cuda::make_stream();
+  struct Marks {
+    cuda::Event submitted = cuda::make_event();
+    cuda::Event released = cuda::make_event();
+  };
+
+  /// A copy reads its source when it runs, so each view in flight has its own room for feeds.
+  void stage(std::span<const Feed> feeds, const Sweep& sweep, std::span<const Work> work,
+             std::size_t view, const Flight& flight) const {
+    for (const Feed& feed : feeds) {
+      std::byte* pinned = flight.host.get() + layout_.counts +
+                          (feed.staged * options().launch_views) +
+                          (view * round_up(feed.bytes, alignof(std::max_align_t)));
+      feed.fill(sweep, work[view].index, {pinned, feed.bytes});
+      passes_.feed(static_cast<int>(view), feed, pinned);
+    }
+  }
+
+  void upload(View& view, const Flight& flight) const {
+    std::byte* frame = flight.device.get() + layout_.counts;
+    cuda::copy_rows(frame, input_.pitch(), view.input, view.input_pitch, input_.pitch(),
+                    input_.size.height, upload_.get());
+    cuda::order(upload_.get(), flight.uploaded, compute_.get());
+    view.input = frame;
+    view.input_pitch = input_.pitch();
+  }
+
+  std::optional<cuda::DeviceScope> closing_;  // First, so that it covers the others' ends.
+  int device_;
+  Sweep input_;
+  Sweep output_;
+  Layout layout_;
+  cuda::Stream upload_ = cuda::make_stream("tomoprep upload");
+  cuda::Stream compute_ = cuda::make_stream("tomoprep compute");
+  cuda::Stream download_ = cuda::make_stream("tomoprep download");
   CudaPasses passes_;
-  std::shared_ptr<SlotMemory> lent_;
+  std::vector<double> pass_ms_;
+  cuda::DeviceMemory device_slots_;
   cuda::PinnedMemory pinned_;  ///< Where none is lent.
-  cuda::DeviceMemory frames_;
-  std::vector<Slot> slots_;
-  cuda::DeviceMemory resident_counts_;
-  cuda::PinnedMemory resident_feeds_;
-  std::array<Counts, kMaxLaunchViews> host_counts_{};
-  std::size_t resident_ = 0;
+  std::byte* host_slots_ = nullptr;
+  std::vector<Marks> marks_;
+  std::vector<Flight> flights_;
+  std::size_t started_ = 0;
+  std::size_t collected_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options, Gpu gpu) {
-  return std::make_unique<CudaExecutor>(std::move(plan), options, gpu);
+std::unique_ptr<Executor> make_cuda_executor(const Plan& plan, const ExecutorOptions& options,
+                                             int device) {
+  return std::make_unique<CudaExecutor>(plan, options, device);
+}
+
+MemoryNeed cuda_memory_need(const Plan& plan, const ExecutorOptions& options) {
+  const Layout layout(plan, options);
+  return {(layout.slot_on_host * options.slots) + (layout.flight_on_host * layout.flights),
+          (layout.slot_on_device * options.slots) + (layout.flight_on_device * layout.flights) +
+              CudaPasses::bytes_for(plan, options.launch_views)};
+}
+
+std::shared_ptr<void> pin_for_cuda(void* memory, std::size_t bytes, int device) {
+  cudaPointerAttributes found{};
+  cuda::check(cudaPointerGetAttributes(&found, memory), "look up an address");
+  if (found.type == cudaMemoryTypeHost) return {memory, [](void*) {}};  // Its owner has pinned it.
+  if (cudaHostRegister(memory, bytes, cudaHostRegisterPortable) != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+    return nullptr;
+  }
+  return {memory, [device](void* pinned) {
+            const cuda::DeviceScope scope(device);
+            cuda::Destroy<cudaHostUnregister>()(pinned);
+          }};
 }
 
 }  // namespace tomoprep

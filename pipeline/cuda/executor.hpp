@@ -3,11 +3,16 @@
 #include <memory>
 
 #include "pipeline/backend.hpp"
-#include "pipeline/cuda/gpu.hpp"
 
 namespace tomoprep {
 
-/// `gpu` must be the calling thread's current one.
-std::unique_ptr<Executor> make_cuda_executor(Plan plan, const ExecutorOptions& options, Gpu gpu);
+// For all of these, GPU number `device` must be the calling thread's current one.
+
+std::unique_ptr<Executor> make_cuda_executor(const Plan& plan, const ExecutorOptions& options,
+                                             int device);
+MemoryNeed cuda_memory_need(const Plan& plan, const ExecutorOptions& options);
+
+/// As Backend::pin().
+std::shared_ptr<void> pin_for_cuda(void* memory, std::size_t bytes, int device);
 
 }  // namespace tomoprep

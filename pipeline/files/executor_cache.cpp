@@ -5,9 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "data/trace.hpp"
 #include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/fingerprint.hpp"
-#include "pipeline/memory_need.hpp"
+#include "pipeline/files/slots.hpp"
 #include "pipeline/slot_memory.hpp"
 
 namespace tomoprep {
@@ -31,7 +32,11 @@ Plan without_constants(Plan& plan) {
 Device::Device(const BackendOptions& options)
     : threads_(usable_threads(options.threads)),
       may_be_gpu_(options.kind != BackendKind::cpu),
-      opening_(std::async(std::launch::async, Backend::open, options)) {}
+      opening_(std::async(std::launch::async, [options] {
+        trace::name_thread("tomoprep open");
+        const trace::Range range("open the back end");
+        return Backend::open(options);
+      })) {}
 
 bool Device::is_open() const {
   try {
@@ -47,8 +52,8 @@ void ExecutorCache::expect(const Sweep& input, DType output_type) {
   likely.input = likely.output = input;
   likely.output.type = output_type;
   const int threads = device_.threads();
-  memory_ =
-      std::make_shared<SlotMemory>(SlotLayout(likely).bytes * slots_for_files(likely, threads));
+  memory_ = std::make_shared<SlotMemory>(SlotLayout(likely, {}).bytes() *
+                                         slots_for_files(likely, threads));
   touching_ = std::jthread([memory = memory_, threads](const std::stop_token& stop) {
     memory->touch(divide_up(threads, 3), stop);
   });
@@ -70,18 +75,17 @@ void ExecutorCache::provide(Planned planned, bool graph) {
   planned.plan = without_constants(plan);
 
   const auto found = std::ranges::find(kept_, print, &Kept::fingerprint);
-  if (found != kept_.end() && found->executor->slots() >= options.slots) {
-    found->executor->adopt(plan);
+  if (found != kept_.end() && found->executor->options().slots >= options.slots) {
     found->planned = std::move(planned);
     return kept_.splice(kept_.begin(), kept_, found);
   }
-  const std::size_t bytes = memory_need(plan, options).total();
+  const std::size_t bytes = least_bytes(plan, options.slots);
   if (touching_.joinable()) touching_.join();
   Backend& backend = device_.backend();
   const std::scoped_lock lock(building());
   if (found != kept_.end()) kept_.erase(found);
   make_room(bytes);
-  kept_.push_front({std::move(planned), print, bytes, build(backend, std::move(plan), options)});
+  kept_.push_front({std::move(planned), print, bytes, build(backend, plan, options)});
   ++builds_;
 }
 
@@ -91,9 +95,9 @@ void ExecutorCache::clear() {
   memory_.reset();
 }
 
-std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, Plan plan,
+std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, const Plan& plan,
                                                ExecutorOptions options) {
-  const std::size_t bytes = SlotLayout(plan).bytes * options.slots;
+  const std::size_t bytes = SlotLayout(plan, options).bytes() * options.slots;
   if (!memory_ || memory_->size() < bytes) memory_ = std::make_shared<SlotMemory>(bytes);
   options.memory = memory_;
   if (!kept_.empty()) {
@@ -103,7 +107,7 @@ std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, Plan plan,
       kept_.clear();  // Their memory may be what is missing.
     }
   }
-  return backend.build(std::move(plan), options);
+  return backend.build(plan, options);
 }
 
 void ExecutorCache::make_room(std::size_t bytes) {

@@ -61,9 +61,10 @@ class ExecutorCache {
   /// Makes the executor that has this recipe the current one, and gives its plan, without the
   /// constants. Null if there is none.
   const Planned* recall(const std::string& recipe);
-  /// Makes an executor for this plan the current one: one that can adopt it, or else a new one.
+  /// Makes an executor for this plan the current one: one that can run it, or else a new one.
   void provide(Planned planned, bool graph);
   [[nodiscard]] Executor& current() const { return *kept_.front().executor; }
+  [[nodiscard]] const Plan& current_plan() const { return kept_.front().planned.plan; }
 
   void clear();
 
@@ -79,7 +80,7 @@ class ExecutorCache {
     std::unique_ptr<Executor> executor;
   };
 
-  std::unique_ptr<Executor> build(Backend& backend, Plan plan, ExecutorOptions options);
+  std::unique_ptr<Executor> build(Backend& backend, const Plan& plan, ExecutorOptions options);
   void make_room(std::size_t bytes);
 
   Device& device_;

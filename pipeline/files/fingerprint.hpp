@@ -6,8 +6,8 @@
 
 namespace tomoprep {
 
-/// A hash of all that an executor is built from. Plans that share it differ at most in what
-/// Executor::adopt() takes: the views' angles and the feeds.
+/// A hash of all that an executor is built from. Plans that share it differ at most in their
+/// sweeps and their feeds.
 std::string fingerprint(const Plan& plan);
 
 }  // namespace tomoprep

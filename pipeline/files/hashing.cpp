@@ -1,5 +1,6 @@
 #include "pipeline/files/hashing.hpp"
 
+#include "data/trace.hpp"
 #include "pipeline/files/team.hpp"
 
 namespace tomoprep {
@@ -13,6 +14,8 @@ FileState state_of(const Path& path, const std::stop_token& stop) {
 
 Hashing::Hashing(std::vector<Path> paths, FileStates& known, int threads) {
   std::packaged_task task([paths = std::move(paths), &known, threads](const std::stop_token& stop) {
+    trace::name_thread("tomoprep hash");
+    const trace::Range range("hash");
     share_out(paths.size(), threads, [&](std::size_t i) {
       known.get(paths[i], [&] { return state_of(paths[i], stop); });
     });

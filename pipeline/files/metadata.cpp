@@ -28,10 +28,8 @@ void add_statement(const Statement& statement, Arguments& settings, const Warn& 
 
 void add_exposures(const StackInfo& stack, std::vector<StageConfig>& stages) {
   for (StageConfig& stage : stages) {
-    if (!stack.mas.empty() && stage.info->type == "normalize" &&
-        stage.arguments.text("method") == "exposure") {
+    if (!stack.mas.empty() && stage.takes_mas())
       stage.arguments.set("mas", stack.mas, Origin::file);
-    }
   }
 }
 

@@ -14,7 +14,9 @@ Config load_config(const Request& request, const Warn& warn) {
   if (const Path& file = request.config_file; !file.empty()) {
     config = Config::parse(read_text_file(file), file.string(), file.parent_path());
   }
-  if (!request.preset.empty()) {
+  if (!request.stages.empty()) {
+    config.stages = Config::parse(request.stages, "stages").stages;
+  } else if (!request.preset.empty()) {
     config.use_preset(request.preset);
   } else if (config.stages.empty()) {
     config.use_preset(kDefaultPreset);

@@ -13,6 +13,7 @@ struct Request {
   std::vector<Path> inputs;
   Path config_file{};
   std::string preset{};
+  std::string stages{};  ///< TOML whose stages replace the file's, as a preset's do.
   std::string scanner{};
   std::string dark{};  ///< A path or a number, like `flat`.
   std::string flat{};

@@ -8,10 +8,10 @@
 
 #include "data/formats/bulk_file.hpp"
 #include "data/formats/formats.hpp"
+#include "data/trace.hpp"
 #include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/metadata.hpp"
-#include "pipeline/findings.hpp"
-#include "pipeline/ring.hpp"
+#include "pipeline/stream/ring.hpp"
 
 namespace tomoprep {
 namespace {
@@ -82,6 +82,7 @@ class Run {
   }
 
   Planned plan(const std::string& recipe) {
+    const trace::Range range("plan");
     const auto files = std::ssize(study_.files());
     const auto warnings = std::ssize(warnings_);
     // Dumps need the calibration, which a recalled plan does not load.
@@ -116,7 +117,6 @@ class Run {
     Outcome& outcome = product.outcome;
     outcome.output = planned.plan.output;
     outcome.defects = planned.plan.defects;
-    Findings findings(planned.plan, study_.config());
     product.write_stack([&] {
       const auto writer =
           create_stack(product.name(), product.temporary(), output_info(outcome.output));
@@ -127,10 +127,8 @@ class Run {
       outcome.backend = backend.name();
       outcome.device = backend.description();
       if (done_ == 0) tell(observer_.started, study_, backend);
-      sweep(*writer, findings);
+      sweep(*writer, outcome);
     });
-    outcome.counts = findings.counts();
-    findings.report([&](const std::string& message) { outcome.warnings.push_back(message); });
   }
 
   /// Takes the output's pages until the thread is dropped.
@@ -143,21 +141,21 @@ class Run {
     });
   }
 
-  void sweep(StackWriter& writer, Findings& findings) {
+  void sweep(StackWriter& writer, Outcome& outcome) {
     const int views = study_.sweep().views;
     const int total = views * static_cast<int>(products_.size());
     tell(observer_.progress, done_, total);
     std::mutex mutex;
     stream_sweep(
-        executors_.current(), views,
+        executors_.current(), executors_.current_plan(),
         [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
         [&](int view, std::span<const std::byte> frame, const Counts& counts) {
           writer.write(view, frame);
           const std::scoped_lock lock(mutex);
-          findings.add(counts);
+          outcome.counts += counts;
           tell(observer_.progress, ++done_, total);
         },
-        Calls::at_once);
+        Calls::at_once, [&](const std::string& message) { outcome.warnings.push_back(message); });
     writer.finish();
   }
 
@@ -201,6 +199,7 @@ class Run {
 Outcome run_study(const Request& request, const Config& config, std::vector<std::string> warnings,
                   const RunOptions& options, const RunObserver& observer, ExecutorCache& executors,
                   SharedInputs& shared) {
+  const trace::Range range("study");
   return Run(request, config, std::move(warnings), options, observer, executors, shared).run();
 }
 

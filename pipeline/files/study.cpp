@@ -13,15 +13,16 @@ namespace tomoprep {
 namespace {
 
 std::vector<Frame> only_mean(Stack& stack) {
-  const StackInfo& info = stack.info();
   std::vector<Frame> one;
-  one.push_back(
-      mean_of(info.size, working_type(info.type), info.frames,
-              [&](int frame, std::span<std::byte> samples) { stack.read(frame, samples); }));
+  one.push_back(mean_of(stack.pictures()));
   return one;
 }
 
 }  // namespace
+
+bool is_pixel_list(const Path& path) {
+  return format_named_by(path) == nullptr && format_of(path) == nullptr;
+}
 
 Study::Study(const Request& request, Config config, Warn warn, std::shared_ptr<ImageCache> images)
     : config_(std::move(config)), warn_(std::move(warn)), images_(std::move(images)) {
@@ -95,9 +96,7 @@ std::vector<Frame> Study::load_images(const std::string& path, int frames) {
       throw file_error(path, "has ", counted(stack->info().frames, "frame"),
                        " but its stage needs ", frames);
     }
-    std::vector<Frame> images(frames);
-    for (int i = 0; i < frames; ++i) images[i] = stack->read_frame(i);
-    return images;
+    return stack->pictures().all();
   });
 }
 
@@ -118,10 +117,7 @@ std::unique_ptr<Stack> Study::open_calibration(const std::string& role, Embedded
 void Study::load_flat() {
   Calibration& calibration = recipe_.calibration;
   if (calibration.flat_is_air) return;
-  const auto takes_own = [](const StageConfig& stage) {
-    return stage.info->type == "flat_field" && stage.arguments.flag("per_view");
-  };
-  if (std::ranges::none_of(config_.stages, takes_own)) {
+  if (!config_.has_flat_per_view()) {
     flat_ = load_mean("flat", &Stack::flats);
     return;
   }
@@ -162,19 +158,13 @@ Frame Study::level(const std::string& role, const Images& mean) const {
 Mask Study::load_bad_pixels() {
   if (!config_.settings.has("calibration.bad_pixels")) return {};
   const Path path = config_.settings.text("calibration.bad_pixels");
-  if (format_named_by(path) == nullptr && format_of(path) == nullptr) {
+  if (is_pixel_list(path)) {
     files_.push_back({"bad_pixels", path});
     return parse_pixel_list(read_text_file(path), path, sweep().size);
   }
   const auto images = open_other("bad_pixels", path);
   check_size(*images);
-  Mask bad(sweep().size);
-  for (int index = 0; index < images->info().frames; ++index) {
-    const Frame image = images->read_frame(index);
-    for (std::size_t i = 0; i < bad.pixels.size(); ++i)
-      bad.pixels[i] |= image.pixels[i] != 0 ? 1 : 0;
-  }
-  return bad;
+  return images->pictures().marks();
 }
 
 std::unique_ptr<Stack> Study::open_other(const std::string& role, const Path& path) {

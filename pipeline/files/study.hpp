@@ -23,6 +23,9 @@ struct InputFile {
 /// stages' own.
 using ImageCache = Memo<std::vector<Frame>>;
 
+/// Whether a bad-pixel file is text, and no image.
+bool is_pixel_list(const Path& path);
+
 /// A stack on disk, with all that is known about it.
 class Study {
  public:

@@ -119,4 +119,30 @@ TEST_CASE("a terminal gets a progress bar") {
       must(folder, "run p.npy --preset none -o b.npy --quiet", {.on_terminal = true}).err.empty());
 }
 
+BACKEND_TEST("profile gives each stage's and each pass's time and traffic", "[program]") {
+  const Scratch folder;
+  must(folder, "phantom -o . --size 256x320 --views 3 --quiet");
+  const std::string command = "profile projections.tif -c scan.toml --preset fbp" + on(backend);
+  const auto figures = nlohmann::json::parse(must(folder, command + " --json").out);
+  std::map<std::string, double> bytes_a_pixel;
+  for (const auto& stage : figures["stages"]) {
+    bytes_a_pixel[stage["stages"]] = stage["bytes"].get<double>() / (256 * 320);
+    const double rate = stage["bytes"].get<double>() / stage["ms"].get<double>() / 1e6;
+    CHECK(stage["ms"] > 0);
+    CHECK(std::abs((rate / figures["copy_gb_per_s"].get<double>()) -
+                   stage["share_of_copy"].get<double>()) < 1e-9);
+  }
+  // Counts, two maps and the result; and then one image in and one out.
+  CHECK((bytes_a_pixel == std::map<std::string, double>{{"flat_field", 14},
+                                                        {"bad_pixels", 8},
+                                                        {"field", 8},
+                                                        {"log", 8},
+                                                        {"cosine_weight", 8},
+                                                        {"ramp", 8}}));
+  REQUIRE(figures["passes"].size() == 3);
+  CHECK(figures["passes"][2]["bytes"] == 14 * 256 * 320);
+  CHECK_HAS(must(folder, command + " --no-graph").out,
+            "flat_field, bad_pixels, field, log, cosine_weight, ramp (");
+}
+
 }  // namespace tomoprep::test

@@ -211,10 +211,10 @@ TEST_CASE("the mean of many calibration frames is that of float64") {
   const Size size{67, 45};
   const Frames frames = random_frames(size, GENERATE(1, 16, 37), -10, 3000);
   const Frame mean =
-      mean_of(size, DType::float32, static_cast<int>(frames.size()),
-              [&](int frame, std::span<std::byte> samples) {
-                std::ranges::copy(to_samples(frames[frame], DType::float32), samples.begin());
-              });
+      mean_of({size, DType::float32, static_cast<int>(frames.size()),
+               [&](int frame, std::span<std::byte> samples) {
+                 std::ranges::copy(to_samples(frames[frame], DType::float32), samples.begin());
+               }});
   check_close(mean, reference::mean(widen(frames)), 1e-7);
 }
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <thread>
 
-#include "pipeline/ring.hpp"
 #include "pipeline/slot_memory.hpp"
+#include "pipeline/stream/ring.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/reference/geometry.hpp"
@@ -129,11 +129,12 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
   Trial second = first;
   second.frames = random_counts({149, 83}, kViews, 300, 2000);
   const auto opened = Backend::open({.kind = backend});
-  const auto executor = opened->build(first.plan(), {});
+  const Plan plan = first.plan();
+  const auto executor = opened->build(plan, {});
   for (const Trial* trial : {&first, &std::as_const(second), &first}) {
     const Frames expected = process(backend, *trial).frames;
     stream_sweep(
-        *executor, kViews,
+        *executor, plan,
         [&](int view, std::span<std::byte> frame) {
           std::ranges::copy(to_samples(trial->frames[view], trial->type), frame.begin());
         },
@@ -145,12 +146,13 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
 
 BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the executor usable", "") {
   const auto opened = Backend::open({.kind = backend});
-  const auto executor = opened->build(Trial{"", Frames(50, Frame({1, 1}))}.plan(), {});
+  const Plan plan = Trial{"", Frames(50, Frame({1, 1}))}.plan();
+  const auto executor = opened->build(plan, {});
   const Calls calls = GENERATE(Calls::in_order, Calls::at_once);
   const auto sweep = [&](int bad_read, int bad_write) {
     std::atomic<int> written = 0;
     stream_sweep(
-        *executor, 50,
+        *executor, plan,
         [&](int view, std::span<std::byte> frame) {
           if (view == bad_read) throw DataError("reading");
           std::ranges::copy(to_samples(Frame({1, 1}, static_cast<float>(view)), DType::float32),
@@ -173,11 +175,11 @@ BACKEND_TEST("views that are read and written at once are still processed in ord
   const Trial trial = long_chain({149, 83}, 'x');
   const Plan plan = trial.plan();
   constexpr int kSlots = 4;
-  const auto memory = std::make_shared<SlotMemory>(SlotLayout(plan).bytes * kSlots);
+  const auto memory = std::make_shared<SlotMemory>(SlotLayout(plan, {}).bytes() * kSlots);
   memory->touch(3, {});
   const auto opened = Backend::open({.kind = backend});
   const auto executor = opened->build(plan, {.slots = kSlots, .memory = memory});
-  CHECK(executor->input(0).data() == memory->data());
+  CHECK(executor->input(0) == memory->data());
 
   // The first view is read last, and written last, of its round.
   std::atomic<int> read = 0;
@@ -192,7 +194,7 @@ BACKEND_TEST("views that are read and written at once are still processed in ord
   };
   Frames results(kViews, Frame(plan.output.size));
   stream_sweep(
-      *executor, kViews,
+      *executor, plan,
       [&](int view, std::span<std::byte> frame) {
         after_others(view, read);
         std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());

@@ -33,7 +33,7 @@ BACKEND_TEST("a float16 output is the float32 one rounded to the nearest", "[sta
   for (Frame& frame : expected)
     std::ranges::transform(frame.pixels, frame.pixels.begin(), nearest_half);
   trial.output_type = DType::float16;
-  CHECK(2 * trial.plan().output_bytes() == sizeof(float) * expected[0].pixels.size());
+  CHECK(2 * trial.plan().output.frame_bytes() == sizeof(float) * expected[0].pixels.size());
   CHECK((process(backend, trial).frames == expected));
 }
 

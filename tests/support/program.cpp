@@ -53,7 +53,8 @@ class Terminal {
 
 Exit tomoprep(const Scratch& folder, const std::string& arguments, const Launch& launch) {
   const Scratch logs;
-  const Path program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "tomoprep";
+  const Path program =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / launch.program;
   std::optional<Terminal> terminal;
   if (launch.on_terminal) terminal.emplace();
   std::string shell = "/bin/sh";

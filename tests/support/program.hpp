@@ -24,7 +24,8 @@ struct Launch {
   std::string before{};
   /// Called with the process's id again and again while it runs.
   std::function<void(int)> meanwhile{};
-  bool on_terminal = false;  ///< Whether its stderr is one.
+  bool on_terminal = false;          ///< Whether its stderr is one.
+  std::string program = "tomoprep";  ///< Or another that lies beside it.
 };
 
 /// `arguments` are split and expanded by the shell, in `folder`.

@@ -5,7 +5,8 @@
 #include <cstring>
 #include <random>
 
-#include "pipeline/ring.hpp"
+#include "pipeline/stream/ring.hpp"
+#include "pipeline/stream/stream.hpp"
 #include "tests/support/files.hpp"
 
 namespace tomoprep::test {
@@ -21,14 +22,14 @@ std::mt19937& engine() {
   return numbers;
 }
 
-void through_slots(Executor& executor, DType type, const Trial& trial, Result& result) {
+void through_slots(Executor& executor, const Plan& plan, const Trial& trial, Result& result) {
   stream_sweep(
-      executor, static_cast<int>(trial.frames.size()),
+      executor, plan,
       [&](int view, std::span<std::byte> frame) {
         std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
       },
       [&](int view, std::span<const std::byte> frame, const Counts& counts) {
-        to_float(type, frame.data(), result.frames[view].pixels);
+        to_float(plan.output.type, frame.data(), result.frames[view].pixels);
         result.counts += counts;
       });
 }
@@ -47,38 +48,44 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
     return buffer;
   };
   const int step = trial.launch_views % 2 == 0 ? 16 : 1;
-  std::vector<View> views;
-  for (int index = 0; index < plan.input.views; ++index) {
-    View& view = views.emplace_back(plan.view(index, nullptr, nullptr));
-    view.input_pitch += index % 3 * step * size_of(trial.type);
-    view.output_pitch += index % 5 * step * size_of(plan.output.type);
+  const std::size_t in_row = plan.input.pitch();
+  const std::size_t out_row = plan.output.pitch();
+  std::vector<Submission> views(plan.input.views);
+  for (std::size_t index = 0; index < views.size(); ++index) {
+    Submission& view = views[index];
+    view.id = index;
+    view.pitch = in_row + (index % 3 * step * size_of(trial.type));
+    view.output_pitch = out_row + (index % 5 * step * size_of(plan.output.type));
     const std::vector<std::byte> tight = to_samples(trial.frames[index], trial.type);
-    std::vector padded(std::size_t{view.input_pitch} * plan.input.size.height, kPoison);
-    for (std::size_t y = 0; y * view.input_pitch < padded.size(); ++y) {
-      std::memcpy(&padded[y * view.input_pitch], &tight[y * plan.input_pitch()],
-                  plan.input_pitch());
-    }
-    view.input = upload(padded);
-    view.output =
-        upload(std::vector(std::size_t{view.output_pitch} * plan.output.size.height, kPoison));
+    std::vector padded(view.pitch * plan.input.size.height, kPoison);
+    for (std::size_t y = 0; y * view.pitch < padded.size(); ++y)
+      std::memcpy(&padded[y * view.pitch], &tight[y * in_row], in_row);
+    view.data = upload(padded);
+    view.output = upload(std::vector(view.output_pitch * plan.output.size.height, kPoison));
   }
+  Stream stream(executor, plan);
+  stream.begin(plan.input);
   for (std::size_t first = 0; first < views.size(); first += trial.launch_views) {
-    executor.start_resident(std::span(views).subspan(
-        first, std::min<std::size_t>(trial.launch_views, views.size() - first)));
-    for (const Counts& counts : executor.finish_resident()) result.counts += counts;
+    const auto count = std::min<std::size_t>(trial.launch_views, views.size() - first);
+    stream.submit(count, [&](int i) { return views[first + i]; });
+    for (std::size_t i = 0; i < count; ++i) {
+      const Delivery done = stream.next().value();
+      result.counts += done.counts;
+      stream.release(done.slot);
+    }
   }
+  stream.drain();
   std::size_t overrun = 0;
-  for (const View& view : views) {
-    std::vector<std::byte> padded(std::size_t{view.output_pitch} * plan.output.size.height);
+  for (const Submission& view : views) {
+    std::vector<std::byte> padded(view.output_pitch * plan.output.size.height);
     backend.copy(padded.data(), view.output, padded.size());
     backend.finish_copies();
     for (int y = 0; y < plan.output.size.height; ++y) {
-      const auto row =
-          std::span(padded).subspan(std::size_t{view.output_pitch} * y, view.output_pitch);
+      const auto row = std::span(padded).subspan(view.output_pitch * y, view.output_pitch);
       to_float(plan.output.type, row.data(),
-               std::span(&result.frames[view.index](0, y), plan.output.size.width));
-      overrun += std::ranges::count_if(row.subspan(plan.output_pitch()),
-                                       [&](std::byte b) { return b != kPoison; });
+               std::span(&result.frames[view.id](0, y), plan.output.size.width));
+      overrun +=
+          std::ranges::count_if(row.subspan(out_row), [&](std::byte b) { return b != kPoison; });
     }
   }
   CHECK(overrun == 0);
@@ -144,12 +151,16 @@ Result process(BackendKind backend, const Trial& trial) {
   const Plan plan = trial.plan();
   const auto opened = Backend::open({.kind = backend, .threads = trial.threads});
   const bool resident = trial.launch_views > 0;
-  const auto executor = opened->build(plan, {.slots = resident ? 0 : 2,
+  const Side side = resident ? Side::device : Side::host;
+  const auto executor = opened->build(plan, {.slots = resident ? trial.launch_views : 2,
+                                             .frames = side,
+                                             .results = side,
+                                             .external_results = resident,
                                              .launch_views = std::max(1, trial.launch_views),
                                              .graph = trial.graph});
   Result result{Frames(trial.frames.size(), Frame(plan.output.size)), {}, plan.defects};
   resident ? as_residents(*opened, *executor, plan, trial, result)
-           : through_slots(*executor, plan.output.type, trial, result);
+           : through_slots(*executor, plan, trial, result);
   return result;
 }
 

@@ -1,4 +1,4 @@
-#include "pipeline/ring.hpp"
+#include "pipeline/stream/ring.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -6,6 +6,9 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "data/trace.hpp"
+#include "pipeline/stream/stream.hpp"
 
 namespace tomoprep {
 namespace {
@@ -43,9 +46,14 @@ class Turns {
 
 }  // namespace
 
-void stream_sweep(Executor& executor, int views, const ReadView& read, const WriteView& write,
-                  Calls calls) {
-  const int slots = executor.slots();
+void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
+                  const WriteView& write, Calls calls, const Warn& warn) {
+  const int views = plan.input.views;
+  const int slots = executor.options().slots;
+  Stream stream(executor, plan, {.log = [&](Severity severity, const std::string& message) {
+                  if (severity == Severity::warning && warn) warn(message);
+                }});
+  stream.begin(plan.input);
   Turns reads(slots);
   Turns starts(slots);
   Turns writes(slots);
@@ -61,14 +69,30 @@ void stream_sweep(Executor& executor, int views, const ReadView& read, const Wri
     step();
     return true;
   };
-  const auto serve = [&](int slot) {
+  const auto turn = [&](int view) {
+    const std::span frame(stream.borrow(), plan.input.frame_bytes());
+    const auto fill = [&] {
+      const trace::Range range("read", view);
+      read(view, frame);
+    };
+    const Submission submission{.data = frame.data(), .id = static_cast<std::uint64_t>(view)};
+    const auto submit = [&] { stream.submit(1, [&](int) { return submission; }); };
+    if (!call(reads, view, fill) || !starts.take(view, submit)) return false;
+
+    const Delivery result = stream.next().value();
+    if (result.fate != Fate::done) stream.drain();  // It throws the cause.
+    const auto index = static_cast<int>(result.id);
+    const bool goes_on = call(writes, index, [&] {
+      const trace::Range range("write", index);
+      write(index, {result.data, plan.output.frame_bytes()}, result.counts);
+    });
+    stream.release(result.slot);
+    return goes_on;
+  };
+  const auto serve = [&](int first) {
     try {
-      for (int view = slot; view < views; view += slots) {
-        if (!call(reads, view, [&] { read(view, executor.input(slot)); })) return;
-        if (!starts.take(view, [&] { executor.start(slot, view); })) return;
-        const Counts counts = executor.finish(slot);
-        if (!call(writes, view, [&] { write(view, executor.output(slot), counts); })) return;
-      }
+      if (first > 0) trace::name_thread("tomoprep files");
+      for (int view = first; view < views && turn(view);) view += slots;
     } catch (...) {
       fail();
     }
@@ -76,13 +100,14 @@ void stream_sweep(Executor& executor, int views, const ReadView& read, const Wri
 
   std::vector<std::jthread> others;
   try {
-    for (int slot = 1; slot < std::min(slots, views); ++slot) others.emplace_back(serve, slot);
+    for (int first = 1; first < std::min(slots, views); ++first) others.emplace_back(serve, first);
     serve(0);
   } catch (...) {
     fail();
   }
   others.clear();
   if (failure) std::rethrow_exception(failure);
+  stream.end();
 }
 
 }  // namespace tomoprep

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "pipeline/backend.hpp"
+#include "pipeline/executor.hpp"
 
 namespace tomoprep {
 
@@ -20,11 +20,11 @@ enum class Calls : std::uint8_t {
   at_once,   ///< As many as there are slots, in any order.
 };
 
-/// Takes one sweep round the executor's ring of slots. Each slot has a thread, which reads a view,
-/// starts it in its turn, waits for it and writes it; view k takes slot k modulo their number.
-/// What `read` or `write` throws ends the sweep and is thrown from here, with no slot left in
-/// flight.
-void stream_sweep(Executor& executor, int views, const ReadView& read, const WriteView& write,
-                  Calls calls = Calls::in_order);
+/// Takes the plan's own sweep through a Stream, with a thread for each of the executor's slots. A
+/// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result.
+/// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
+/// flight. `warn` gets the sweep's findings.
+void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
+                  const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {});
 
 }  // namespace tomoprep

@@ -1,0 +1,68 @@
+#include "bindings/c/config.hpp"
+
+#include <memory>
+
+#include "bindings/c/guard.hpp"
+#include "data/presets/scanners.hpp"
+#include "data/presets/stage_lists.hpp"
+
+using tomoprep::c::guard;
+using tomoprep::c::required;
+
+tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** config) {
+  return guard([&] {
+    *required(config, "config") = nullptr;
+    auto made = std::make_unique<tomoprep_config>();
+    if (toml != nullptr) made->config = tomoprep::Config::parse(toml);
+    made->has_default_stages = made->config.stages.empty();
+    if (made->has_default_stages) made->config.use_preset(tomoprep::kDefaultPreset);
+    *config = made.release();
+  });
+}
+
+void tomoprep_config_destroy(tomoprep_config* config) { delete config; }
+
+tomoprep_status tomoprep_config_use_preset(tomoprep_config* config, const char* name) {
+  return guard([&] {
+    required(config, "config")->config.use_preset(required(name, "name"));
+    config->has_default_stages = false;
+  });
+}
+
+tomoprep_status tomoprep_config_use_scanner(tomoprep_config* config, const char* name) {
+  return guard([&] {
+    required(config, "config")->scanner = tomoprep::find_scanner(required(name, "name")).name;
+  });
+}
+
+tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* type,
+                                          const char* name) {
+  return guard([&] {
+    tomoprep::StageConfig stage(required(type, "type"), name == nullptr ? "" : name);
+    if (required(config, "config")->has_default_stages) config->config.stages.clear();
+    config->has_default_stages = false;
+    config->config.add_stage(std::move(stage));
+  });
+}
+
+tomoprep_status tomoprep_config_set(tomoprep_config* config, const char* key, const char* value) {
+  return guard([&] {
+    // A table of keys may fail half way.
+    tomoprep::Config changed = required(config, "config")->config;
+    changed.set(tomoprep::concat(required(key, "key"), '=', required(value, "value")));
+    config->config = std::move(changed);
+  });
+}
+
+tomoprep_status tomoprep_config_set_number(tomoprep_config* config, const char* key, double value) {
+  return guard([&] { required(config, "config")->config.set(required(key, "key"), value); });
+}
+
+tomoprep_status tomoprep_config_set_list(tomoprep_config* config, const char* key,
+                                         const double* values, size_t count) {
+  return guard([&] {
+    if (count > 0) required(values, "values");
+    required(config, "config")
+        ->config.set(required(key, "key"), std::vector(values, values + count));
+  });
+}

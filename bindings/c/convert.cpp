@@ -1,0 +1,125 @@
+#include "bindings/c/convert.hpp"
+
+#include "bindings/c/config.hpp"
+#include "bindings/c/guard.hpp"
+
+namespace tomoprep::c {
+namespace {
+
+/// The choice that a C enum's value stands for.
+template <class T>
+T choose(std::int32_t value, std::initializer_list<T> choices, const char* name) {
+  if (value < 0 || value >= std::ssize(choices))
+    throw UsageError("`", name, "` is ", value, ", which is none of its enum's values");
+  return choices.begin()[value];
+}
+
+DType to_type(std::int32_t type, DType fallback, const char* name) {
+  return choose(
+      type, {fallback, DType::uint8, DType::uint16, DType::int16, DType::float16, DType::float32},
+      name);
+}
+
+template <class T>
+std::optional<T> pointed(const T* value) {
+  return value == nullptr ? std::nullopt : std::optional(*value);
+}
+
+template <class T>
+T unless_zero(T value, T fallback) {
+  return value == 0 ? fallback : value;
+}
+
+}  // namespace
+
+Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
+  const auto side = [](std::int32_t memory, const char* name) {
+    return choose(memory, {Side::host, Side::device}, name);
+  };
+  const auto kinds = {BackendKind::automatic, BackendKind::cuda, BackendKind::cpu};
+  return {.config = required(config, "config")->config,
+          .scanner = config->scanner,
+          .size = {options.width, options.height},
+          .type = to_type(options.frame_type, DType::uint16, "frame_type"),
+          .output_type = to_type(options.result_type, DType::float32, "result_type"),
+          .backend = {choose(options.backend, kinds, "backend"), options.device, options.threads},
+          .executor = {.slots = unless_zero(options.queue, Pipeline::kDefaultQueue),
+                       .frames = side(options.frame_memory, "frame_memory"),
+                       .results = side(options.result_memory, "result_memory"),
+                       .external_results = options.external_results != 0,
+                       .graph = options.no_graph == 0},
+          .fuse = options.no_fusion == 0,
+          .stream = {.patience =
+                         in_seconds(unless_zero(options.watchdog, Pipeline::kDefaultPatience))}};
+}
+
+Maps to_maps(const tomoprep_image* images, std::size_t count, Size size, DType type) {
+  Maps maps;
+  for (std::size_t i = 0; i < count; ++i) {
+    const tomoprep_image image = read_struct(images, "images", i);
+    const std::string name = required(image.name, "name");
+    if (maps.given.contains(name)) throw UsageError("two images are named '", name, "'");
+    try {
+      maps.given[name] = Pictures::in_memory(
+          required(image.data, "data"),
+          {unless_zero(image.width, size.width), unless_zero(image.height, size.height)},
+          to_type(image.type, type, "type"), unless_zero(image.frames, 1), image.pitch,
+          image.frame_pitch);
+    } catch (const UsageError& error) {
+      throw UsageError("the image '", name, "': ", error.what());
+    }
+  }
+  return maps;
+}
+
+Schedule to_schedule(const tomoprep_sweep& sweep) {
+  const auto list = [&](const double* values) {
+    if (values == nullptr) return std::span<const double>();
+    if (sweep.views <= 0) throw UsageError("a sweep with angles or mAs needs its `views`");
+    return std::span(values, sweep.views);
+  };
+  return {sweep.views, list(sweep.angles_deg), list(sweep.detector_angles_deg), list(sweep.mas)};
+}
+
+SweepStart to_start(const tomoprep_sweep& sweep) {
+  return {pointed(sweep.first_id),
+          sweep.carry_lag != 0 ? std::optional(sweep.idle_frames) : std::nullopt};
+}
+
+Submission to_submission(const tomoprep_frame& frame) {
+  return {.data = static_cast<const std::byte*>(frame.data),
+          .pitch = frame.pitch,
+          .id = frame.id,
+          .angle_deg = pointed(frame.angle_deg),
+          .mas = pointed(frame.mas),
+          .in_place = frame.in_place != 0,
+          .output = static_cast<std::byte*>(frame.output),
+          .output_pitch = frame.output_pitch,
+          .stream = frame.stream};
+}
+
+tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline) {
+  static_assert(static_cast<int>(Fate::aborted) == TOMOPREP_ABORTED &&
+                static_cast<int>(Fate::failed) == TOMOPREP_FAILED);
+  const Sweep& shape = pipeline.output();
+  return {.struct_size = sizeof(tomoprep_result),
+          .data = delivery.data,
+          .pitch = delivery.pitch,
+          .id = delivery.id,
+          .sweep = delivery.sweep,
+          .view = delivery.arrival.view,
+          .missed = delivery.arrival.missed,
+          .late = delivery.arrival.is_late ? 1 : 0,
+          .outcome = static_cast<std::int32_t>(delivery.fate),
+          .width = shape.size.width,
+          .height = shape.size.height,
+          .type = shape.type == DType::float16 ? TOMOPREP_FLOAT16 : TOMOPREP_FLOAT32,
+          .memory = pipeline.options().results == Side::host ? TOMOPREP_HOST : TOMOPREP_DEVICE,
+          .outside = delivery.counts[Counter::outside],
+          .clamped = delivery.counts[Counter::clamped],
+          .saturated = delivery.counts[Counter::saturated],
+          .non_finite = delivery.counts[Counter::non_finite],
+          .overflowed = delivery.counts[Counter::overflowed]};
+}
+
+}  // namespace tomoprep::c

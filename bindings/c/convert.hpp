@@ -1,0 +1,21 @@
+#pragma once
+
+// Between the C interface's structs and the library's own.
+
+#include <tomoprep/tomoprep.h>
+
+#include "pipeline/pipeline.hpp"
+
+namespace tomoprep::c {
+
+/// Without the callbacks.
+Setup to_setup(const tomoprep_config* config, const tomoprep_options& options);
+/// `size` and `type` are the frames'.
+Maps to_maps(const tomoprep_image* images, std::size_t count, Size size, DType type);
+Schedule to_schedule(const tomoprep_sweep& sweep);
+SweepStart to_start(const tomoprep_sweep& sweep);
+Submission to_submission(const tomoprep_frame& frame);
+
+tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline);
+
+}  // namespace tomoprep::c

@@ -1,0 +1,44 @@
+#include "bindings/c/guard.hpp"
+
+#include <array>
+#include <new>
+#include <string_view>
+
+namespace tomoprep::c {
+namespace {
+
+/// Of a fixed size, so that a lack of memory can be reported too.
+std::array<char, 2048>& last_error() {
+  thread_local std::array<char, 2048> text{};
+  return text;
+}
+
+tomoprep_status note(tomoprep_status status, std::string_view message) {
+  auto& text = last_error();
+  text[message.copy(text.data(), text.size() - 1)] = '\0';
+  return status;
+}
+
+}  // namespace
+
+tomoprep_status current_status() noexcept {
+  try {
+    throw;
+  } catch (const UsageError& error) {
+    return note(TOMOPREP_INVALID, error.what());
+  } catch (const DataError& error) {
+    return note(TOMOPREP_INVALID, error.what());
+  } catch (const std::bad_alloc&) {
+    return note(TOMOPREP_UNAVAILABLE, "out of memory");
+  } catch (const std::exception& error) {
+    return note(TOMOPREP_UNAVAILABLE, error.what());
+  } catch (...) {
+    return note(TOMOPREP_UNAVAILABLE, "an exception of an unknown type");
+  }
+}
+
+}  // namespace tomoprep::c
+
+const char* tomoprep_last_error() { return tomoprep::c::last_error().data(); }
+
+const char* tomoprep_version() { return TOMOPREP_VERSION; }

@@ -1,0 +1,101 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <future>
+
+#include "bindings/python/native.hpp"
+#include "pipeline/cpu/backend.hpp"
+#include "pipeline/cpu/host_memory.hpp"
+#include "pipeline/files/run.hpp"
+#include "pipeline/stream/ring.hpp"
+
+namespace tomoprep::python {
+namespace {
+
+/// Runs `work` on another thread. After Ctrl-C, the function that it is given throws.
+void interruptibly(const std::function<void(const std::function<void()>&)>& work) {
+  std::atomic<bool> stop = false;
+  std::future<void> done = std::async(std::launch::async, work, [&] {
+    if (stop) throw Interrupted();
+  });
+  try {
+    keep_trying(-1, [&](Timeout slice) {
+      return done.wait_for(slice.value_or(std::chrono::seconds(0))) == std::future_status::ready;
+    });
+  } catch (...) {
+    stop = true;
+    const nb::gil_scoped_release unlocked;
+    done.wait();
+    throw;
+  }
+  done.get();
+}
+
+/// Gives the report.
+nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwrite,
+            const std::string& packages) {
+  options.request.inputs = std::move(inputs);
+  options.request.output = std::move(output);
+  std::string report;
+  interruptibly([&](const std::function<void()>& check) {
+    run_request(options.request, options.backend,
+                {.fuse = options.fuse,
+                 .graph = options.graph,
+                 .overwrite = overwrite,
+                 .exports = parse_packages(packages)},
+                {.warn = {},
+                 .progress = [&](int, int) { check(); },
+                 .reporting = [&](Json& json, const auto&, auto) { report = to_text(json); }});
+  });
+  return to_str(report);
+}
+
+/// Gives the stack, and the messages.
+nb::tuple process_files(Options options, std::vector<Path> inputs) {
+  options.request.inputs = std::move(inputs);
+  Messages messages;
+  const Warn warn = [&](const std::string& text) { messages.add(Severity::warning, text); };
+  Sweep shape;
+  auto memory = std::make_unique<HostMemory>();
+  interruptibly([&](const std::function<void()>& check) {
+    const Config config = load_config(options.request, warn);
+    Device device(options.backend);
+    ExecutorCache executors(device);
+    Study study(options.request, config, warn);
+    Planned planned;
+    with_threads(device.threads(), [&] { planned.plan = study.plan(options.fuse); });
+    shape = planned.plan.output;
+    *memory = allocate_host(shape.frame_bytes() * shape.views);
+    executors.provide(std::move(planned), options.graph);
+    stream_sweep(
+        executors.current(), executors.current_plan(),
+        [&](int view, std::span<std::byte> frame) {
+          check();
+          study.stack().read(view, frame);
+        },
+        [&](int view, std::span<const std::byte> frame, const Counts&) {
+          std::ranges::copy(frame, memory->get() + (view * frame.size()));
+        },
+        Calls::at_once, warn);
+  });
+  void* data = memory->get();
+  const nb::capsule owner(memory.release(),
+                          [](void* held) noexcept { delete static_cast<HostMemory*>(held); });
+  const std::array<std::size_t, 3> sides = {static_cast<std::size_t>(shape.views),
+                                            static_cast<std::size_t>(shape.size.height),
+                                            static_cast<std::size_t>(shape.size.width)};
+  return nb::make_tuple(nb::ndarray<nb::numpy>(data, sides.size(), sides.data(), owner, nullptr,
+                                               to_dlpack(shape.type)),
+                        messages.take());
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  module.def("run", run);
+  module.def("process_files", process_files);
+}
+
+}  // namespace tomoprep::python

@@ -1,0 +1,243 @@
+#include "pipeline/pipeline.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/python/arrays.hpp"
+
+namespace tomoprep::python {
+namespace {
+
+using List = std::vector<double>;
+
+/// A pipeline, which its results keep alive.
+class Live {
+ public:
+  Live(const Options& options, const Sources& sources, std::pair<int, int> shape,
+       const std::string& type, int queue, bool device_frames, bool device_results,
+       bool external_results) {
+    const nb::gil_scoped_release unlocked;
+    config_ = load_config(options.request, warn_);
+    const Size size{shape.second, shape.first};
+    pipeline_ = std::make_unique<Pipeline>(
+        Setup{.config = config_,
+              .scanner = options.request.scanner,
+              .size = size,
+              .type = type_named(type),
+              .output_type = options.request.output_type,
+              .backend = options.backend,
+              .executor = {.slots = queue,
+                           .frames = device_frames ? Side::device : Side::host,
+                           .results = device_results ? Side::device : Side::host,
+                           .external_results = external_results,
+                           .graph = options.graph},
+              .fuse = options.fuse,
+              .stream = {.log = std::bind_front(&Messages::add, &messages),
+                         .patience = in_seconds(Pipeline::kDefaultPatience)}},
+        to_maps(sources, config_, size, warn_));
+    device = options.backend.device;
+  }
+
+  [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
+
+  /// Runs `body`, and makes any error fatal once the pipeline has failed.
+  template <class Body>
+  auto call(const Body& body) const {
+    try {
+      return body(pipeline_->stream());
+    } catch (const Error& error) {
+      if (pipeline_->stream().has_failed()) throw FatalError(error.what());
+      throw;
+    }
+  }
+
+  void recalibrate(const Sources& sources) const {
+    const nb::gil_scoped_release unlocked;
+    call([&](Stream&) {
+      pipeline_->recalibrate(to_maps(sources, config_, pipeline_->input().size, warn_));
+    });
+  }
+
+  [[nodiscard]] std::uint64_t begin(int views, const List& angles, const List& tilts,
+                                    const List& mas, std::optional<std::uint64_t> first_id,
+                                    std::optional<int> idle_frames) const {
+    const nb::gil_scoped_release unlocked;
+    return call([&](Stream&) {
+      return pipeline_->begin({views, angles, tilts, mas}, {first_id, idle_frames});
+    });
+  }
+
+  [[nodiscard]] bool submit(const Array& array, std::uint64_t id, std::optional<double> angle,
+                            std::optional<double> mas, double timeout) const {
+    const Frames frames(array, pipeline_->input(), pipeline_->options().frames, "the frame");
+    const Submission frame{frames.data, frames.pitch, id, angle, mas};
+    return call([&](Stream& stream) {
+      return keep_trying(timeout, [&](Timeout slice) {
+        return stream.submit(1, [&](int) { return frame; }, slice);
+      });
+    });
+  }
+
+  /// Takes all frames through the open sweep, and ends it. Both arrays are used where they lie.
+  void process(const Array& input, const Array& output) const {
+    const Frames from(input, pipeline_->input(), pipeline_->options().frames, "the frames");
+    const Frames to(output, pipeline_->output(), pipeline_->options().results, "out");
+    if (to.count != from.count)
+      throw UsageError("out has ", counted(to.count, "frame"), " but needs ", from.count);
+    int sent = 0;
+    int received = 0;
+    const auto receive = [&](Stream& stream, Timeout timeout) {
+      const std::optional<Delivery> result = stream.next(timeout);
+      if (result) stream.release(result->slot);
+      received += result ? 1 : 0;
+    };
+    call([&](Stream& stream) {
+      try {
+        keep_trying(-1, [&](Timeout slice) {
+          const auto end =
+              std::chrono::steady_clock::now() + slice.value_or(std::chrono::seconds(0));
+          while (received < from.count && std::chrono::steady_clock::now() < end) {
+            if (!send(stream, from, to, sent, sent == received)) receive(stream, slice);
+          }
+          return received == from.count;
+        });
+        stream.end();
+      } catch (...) {
+        // Nothing may touch the arrays once this has returned.
+        const nb::gil_scoped_release unlocked;
+        stream.abort();
+        while (received < sent) receive(stream, {});
+        throw;
+      }
+    });
+  }
+
+  Messages messages;
+  int device = 0;
+
+ private:
+  /// False if there is nothing to send, or no room.
+  bool send(Stream& stream, const Frames& from, const Frames& to, int& sent, bool is_idle) const {
+    const auto frame = [&](int i) {
+      return Submission{.data = from.at(sent + i),
+                        .pitch = from.pitch,
+                        .id = static_cast<std::uint64_t>(sent + i),
+                        .in_place = true,
+                        .output = to.at(sent + i),
+                        .output_pitch = to.pitch};
+    };
+    int count = std::min(pipeline_->options().launch_views, from.count - sent);
+    for (; count > 0; count = is_idle ? count - 1 : 0) {
+      if (!stream.submit(count, frame, std::chrono::seconds(0))) continue;
+      sent += count;
+      return true;
+    }
+    if (is_idle) throw UsageError("the queue is full of earlier results; release them");
+    return false;
+  }
+
+  Warn warn_ = std::bind_front(&Messages::add, &messages, Severity::warning);
+  Config config_;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+class Result {
+ public:
+  Result(Live& live, const Delivery& given)
+      : delivery(given), live_(live), owner_(nb::find(live)) {}
+  Result(const Result&) = delete;
+  Result& operator=(const Result&) = delete;
+  ~Result() { release(0); }
+
+  /// `stream` is a cudaStream_t.
+  void release(std::uintptr_t stream) noexcept {
+    if (std::exchange(is_released_, true)) return;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.
+    live_.pipeline().stream().release(delivery.slot, reinterpret_cast<void*>(stream));
+  }
+
+  [[nodiscard]] nb::object array() const {
+    if (is_released_) throw UsageError("this result has been released");
+    if (delivery.data == nullptr) throw UsageError("frame ", delivery.id, " was not processed");
+    const Sweep& shape = live_.pipeline().output();
+    void* data = const_cast<std::byte*>(delivery.data);
+    const std::array<std::size_t, 2> sides = {static_cast<std::size_t>(shape.size.height),
+                                              static_cast<std::size_t>(shape.size.width)};
+    const nb::object self = nb::find(*this);
+    if (live_.pipeline().options().results == Side::host)
+      return nb::ndarray<nb::numpy>(data, 2, sides.data(), self, nullptr, to_dlpack(shape.type))
+          .cast();
+    return nb::ndarray<nb::array_api>(data, 2, sides.data(), self, nullptr, to_dlpack(shape.type),
+                                      nb::device::cuda::value, live_.device)
+        .cast();
+  }
+
+  Delivery delivery;
+
+ private:
+  Live& live_;
+  nb::object owner_;
+  bool is_released_ = false;
+};
+
+nb::dict facts_of(const Result& result) {
+  const Delivery& delivery = result.delivery;
+  nb::dict counts;
+  counts["outside"] = delivery.counts[Counter::outside];
+  counts["clamped"] = delivery.counts[Counter::clamped];
+  counts["saturated"] = delivery.counts[Counter::saturated];
+  counts["non_finite"] = delivery.counts[Counter::non_finite];
+  counts["overflowed"] = delivery.counts[Counter::overflowed];
+  nb::dict facts;
+  facts["outcome"] = std::array{"done", "aborted", "failed"}.at(static_cast<int>(delivery.fate));
+  facts["id"] = delivery.id;
+  facts["sweep"] = delivery.sweep;
+  facts["view"] = delivery.arrival.view;
+  facts["missed"] = delivery.arrival.missed;
+  facts["late"] = delivery.arrival.is_late;
+  facts["counts"] = counts;
+  return facts;
+}
+
+Result* wait(Live& live, double timeout) {
+  std::optional<Delivery> next;
+  live.call([&](Stream& stream) {
+    keep_trying(timeout, [&](Timeout slice) { return (next = stream.next(slice)).has_value(); });
+  });
+  return next ? new Result(live, *next) : nullptr;
+}
+
+}  // namespace
+
+void bind_pipeline(nb::module_& module) {
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<Result>(module, "Result")
+      .def("facts", facts_of)
+      .def("array", &Result::array)
+      .def("release", &Result::release);
+  nb::class_<Live>(module, "Pipeline")
+      .def(nb::init<const Options&, const Sources&, std::pair<int, int>, const std::string&, int,
+                    bool, bool, bool>())
+      .def("messages", [](Live& live) { return live.messages.take(); })
+      .def("backend", [](const Live& live) { return live.pipeline().backend().name(); })
+      .def("result_shape",
+           [](const Live& live) {
+             const Size size = live.pipeline().output().size;
+             return std::pair(size.height, size.width);
+           })
+      .def("recalibrate", &Live::recalibrate)
+      .def("begin", &Live::begin)
+      .def("end", [](const Live& live) { return live.call([](Stream& own) { return own.end(); }); })
+      .def("abort", [](const Live& live) { live.pipeline().stream().abort(); })
+      .def("submit", &Live::submit)
+      .def("wait", wait, nb::rv_policy::take_ownership)
+      .def("process", &Live::process)
+      .def("close", [](const Live& live) { live.pipeline().close(); }, Unlocked());
+}
+
+}  // namespace tomoprep::python

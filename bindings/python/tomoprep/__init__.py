@@ -1,0 +1,26 @@
+"""Prepares X-ray tomosynthesis projections for reconstruction.
+
+`process` takes an array or a file to an array, `run` takes a file to a file, and a `Pipeline`
+streams frames or processes many stacks with one calibration.
+"""
+
+from tomoprep._errors import DataError, DataWarning, DeviceError, Error, FatalError, UsageError
+from tomoprep._native import version as __version__
+from tomoprep._options import Options
+from tomoprep._pipeline import Pipeline, Result
+from tomoprep._whole import process, run
+
+__all__ = [
+    "DataError",
+    "DataWarning",
+    "DeviceError",
+    "Error",
+    "FatalError",
+    "Options",
+    "Pipeline",
+    "Result",
+    "UsageError",
+    "__version__",
+    "process",
+    "run",
+]

@@ -1,0 +1,77 @@
+"""NumPy's arrays and those on a GPU, in the forms that the native code takes."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tomoprep._errors import UsageError
+
+# An array of NumPy, CuPy, PyTorch or any other library that has DLPack.
+Array = Any
+
+NATIVE_TYPES = ("uint8", "uint16", "int16", "float32")
+DLPACK_GPUS = (2, 13)  # Device memory, and managed memory.
+DLPACK_DEFAULT_STREAM = 1
+
+
+def gpu_of(array: object) -> int | None:
+    """The number of the GPU that it is on, if any."""
+    locate = getattr(array, "__dlpack_device__", None)
+    if locate is None or isinstance(array, np.ndarray):
+        return None
+    kind, number = locate()
+    return int(number) if kind in DLPACK_GPUS else None
+
+
+def type_name(dtype: DTypeLike) -> str:
+    """PyTorch's types are taken too."""
+    text = str(dtype)
+    try:
+        return np.dtype(text.removeprefix("torch.") if text.startswith("torch.") else dtype).name
+    except TypeError as error:
+        raise UsageError(f"the type {text} cannot be used here") from error
+
+
+def working_type(dtype: DTypeLike) -> str:
+    """The kernels read the detectors' usual types. The rest become float32 beforehand."""
+    name = type_name(dtype)
+    if np.dtype(name).kind not in "buif":
+        raise UsageError(f"pixels must be real numbers, not {name}")
+    return name if name in NATIVE_TYPES else "float32"
+
+
+def as_array(array: object) -> Array:
+    return np.asarray(array) if gpu_of(array) is None else array
+
+
+def as_stack(array: Array, what: str) -> Array:
+    if array.ndim not in (2, 3):
+        raise UsageError(f"{what} must have 2 or 3 dimensions, not the shape {tuple(array.shape)}")
+    return array if array.ndim == 3 else array[None]
+
+
+def on_host(array: object) -> NDArray[Any]:
+    """In a working type, without gaps."""
+    given: Any = array
+    if gpu_of(given) is not None:
+        given = given.get() if hasattr(given, "get") else given.cpu()
+    host = np.asarray(given)
+    return np.require(host, working_type(host.dtype), ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def exported(stack: Array) -> object:
+    """An array on a GPU is ordered before the default stream, and the pipeline after that."""
+    return stack if gpu_of(stack) is None else stack.__dlpack__(stream=DLPACK_DEFAULT_STREAM)
+
+
+def empty_beside(array: Array, shape: tuple[int, ...], dtype: str) -> Array:
+    """A new array of the same library, on the same GPU."""
+    library = importlib.import_module(type(array).__module__.partition(".")[0])
+    if library.__name__ == "torch":
+        return library.empty(shape, dtype=getattr(library, dtype), device=array.device)
+    if library.__name__ == "cupy":
+        with array.device:
+            return library.empty(shape, dtype)
+    raise UsageError("give `out`, on the GPU: only CuPy's and PyTorch's arrays can be made here")

@@ -1,0 +1,130 @@
+"""The options that every entry point takes."""
+
+import json
+import numbers
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from tomoprep import _native
+from tomoprep._arrays import Array, as_stack, on_host, type_name
+from tomoprep._errors import UsageError
+
+Path = str | os.PathLike[str]
+
+BACKENDS = ("auto", "cuda", "cpu")
+MAPS = ("dark", "flat", "bad_pixels")
+
+
+class Options(TypedDict, total=False):
+    """They mean what the executable's options of the same names do. None is as if left out."""
+
+    config: Path | None
+    """A TOML file."""
+    preset: str | None
+    stages: Sequence[str | Mapping[str, object]] | None
+    """In place of a preset: each a type, or a table such as {"type": "ramp", "window": "hann"}."""
+    scanner: str | None
+    settings: Mapping[str, object] | None
+    """As --set: {"geometry.pixel_mm": 0.085}."""
+    dark: Array | Path | float | None
+    """Frames, which are averaged, or one number for all pixels."""
+    flat: Array | Path | float | None
+    """The same, or "auto"."""
+    bad_pixels: Array | Path | None
+    angles: ArrayLike | Path | None
+    """In degrees."""
+    result_dtype: DTypeLike | None
+    """float32, the default, or float16."""
+    backend: Literal["auto", "cuda", "cpu"] | None
+    device: int | None
+    threads: int | None
+    fusion: bool | None
+    graph: bool | None
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def is_array(value: object) -> bool:
+    return value is not None and not is_path(value) and not isinstance(value, numbers.Real)
+
+
+def to_toml(value: Any) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if is_path(value):
+        return json.dumps(os.fspath(value), ensure_ascii=False)
+    if isinstance(value, numbers.Real):
+        return repr(float(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{to_toml(k)} = {to_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, Sequence):
+        return "[" + ", ".join(map(to_toml, value)) + "]"
+    raise UsageError(f"a setting cannot be {value!r}")
+
+
+def given_in(options: Options) -> dict[str, Any]:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unknown option {name!r}; there are {', '.join(Options.__annotations__)}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def arrays_in(options: Options) -> dict[str, Array]:
+    """The calibration that is given as arrays."""
+    given = given_in(options)
+    return {
+        name: as_stack(on_host(given[name]), name) for name in MAPS if is_array(given.get(name))
+    }
+
+
+def to_native(options: Options) -> _native.Options:
+    """All but the arrays."""
+    given = given_in(options)
+    if "stages" in given and "preset" in given:
+        raise UsageError("give `stages` or `preset`, not both")
+    if given.get("backend", "auto") not in BACKENDS:
+        raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {given['backend']!r}")
+    if given.get("device", 0) < 0 or given.get("threads", 0) < 0:
+        raise UsageError("the device and the threads cannot be negative")
+    settings = dict(given.get("settings", {}))
+    if is_array(given.get("angles")):
+        settings["geometry.angles_deg"] = on_list(given["angles"], "angles")
+    for name in MAPS:
+        if isinstance(given.get(name), numbers.Real):
+            settings[f"calibration.{name}"] = given[name]
+    stages = [{"type": one} if isinstance(one, str) else one for one in given.get("stages", ())]
+    return _native.Options(
+        **{name: given[name] if is_path(given.get(name)) else "" for name in (*MAPS, "angles")},
+        config=os.fspath(given.get("config", "")),
+        preset=given.get("preset", ""),
+        stages=f"stage = {to_toml(stages)}" if "stages" in given else "",
+        scanner=given.get("scanner", ""),
+        settings=[f"{key}={to_toml(value)}" for key, value in settings.items()],
+        dtype=result_type(options),
+        backend=BACKENDS.index(given.get("backend", "auto")),
+        device=int(given.get("device", 0)),
+        threads=int(given.get("threads", 0)),
+        fusion=bool(given.get("fusion", True)),
+        graph=bool(given.get("graph", True)),
+    )
+
+
+def result_type(options: Options) -> str:
+    return type_name(given_in(options).get("result_dtype", "float32"))
+
+
+def on_list(values: ArrayLike | None, what: str) -> list[float]:
+    """One number for each view."""
+    if values is None:
+        return []
+    array = np.asarray(values, np.float64)
+    if array.ndim != 1 or array.size == 0:
+        raise UsageError(f"{what} must be one number for each view, not of shape {array.shape}")
+    return [float(value) for value in array]

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "data/dtype.hpp"
+#include "data/frame.hpp"
+
+namespace tomoprep {
+
+/// Fills `samples` with a frame. It is called from several threads at once.
+using ReadSamples = std::function<void(int frame, std::span<std::byte> samples)>;
+
+/// A stack that is read frame by frame, from a file or from someone else's memory.
+struct Pictures {
+  Size size;
+  DType type = DType::float32;
+  int frames = 0;
+  ReadSamples read;
+
+  /// In memory that must outlive the result. A pitch of 0 stands for no gaps.
+  static Pictures in_memory(const void* data, Size size, DType type, int frames = 1,
+                            std::size_t pitch = 0, std::size_t frame_pitch = 0);
+
+  [[nodiscard]] Frame frame(int index) const;
+  [[nodiscard]] std::vector<Frame> all() const;
+  /// Marks the pixels that are not zero in any frame.
+  [[nodiscard]] Mask marks() const;
+};
+
+/// Throws UsageError for a size that is empty or over the limit.
+void check_sides(Size size);
+
+}  // namespace tomoprep

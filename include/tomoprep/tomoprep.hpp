@@ -1,0 +1,536 @@
+#pragma once
+
+// tomoprep's C++20 interface. docs/embedding.md is the manual. It is inline code over the C one,
+// whose header has each call's details, so it works with any compiler and standard library.
+//
+// Threads: any thread may make any call on a Pipeline at any time, also from the result callback,
+// but for moving and destroying it. A Config or a Result is for one thread at a time. The log
+// callback must not call the library.
+
+#include <tomoprep/tomoprep.h>
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tomoprep {
+namespace v1 {
+
+enum class Type : std::uint8_t {
+  uint8 = TOMOPREP_UINT8,
+  uint16 = TOMOPREP_UINT16,
+  int16 = TOMOPREP_INT16,
+  float16 = TOMOPREP_FLOAT16,
+  float32 = TOMOPREP_FLOAT32,
+};
+enum class Backend : std::uint8_t {
+  automatic = TOMOPREP_AUTO,
+  cuda = TOMOPREP_CUDA,
+  cpu = TOMOPREP_CPU
+};
+enum class Memory : std::uint8_t { host = TOMOPREP_HOST, device = TOMOPREP_DEVICE };
+enum class Severity : std::uint8_t {
+  info = TOMOPREP_INFO,
+  warning = TOMOPREP_WARNING,
+  error = TOMOPREP_ERROR
+};
+enum class Outcome : std::uint8_t {
+  done = TOMOPREP_DONE,
+  aborted = TOMOPREP_ABORTED,
+  failed = TOMOPREP_FAILED
+};
+
+/// Any std::chrono duration converts to it. 0 does not wait.
+using Seconds = std::chrono::duration<double>;
+inline constexpr Seconds forever{TOMOPREP_FOREVER};
+
+inline std::string version() { return tomoprep_version(); }
+
+/// Unless it is fatal, the call has changed nothing and the pipeline works on.
+class Error : public std::runtime_error {
+ public:
+  Error(tomoprep_status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+
+  [[nodiscard]] tomoprep_status status() const noexcept { return status_; }
+  [[nodiscard]] bool fatal() const noexcept { return status_ == TOMOPREP_FATAL; }
+
+ private:
+  tomoprep_status status_;
+};
+
+namespace detail {
+
+/// False for a time-out.
+inline bool check(tomoprep_status status) {
+  if (status > TOMOPREP_TIMEOUT) throw Error(status, tomoprep_last_error());
+  return status == TOMOPREP_OK;
+}
+
+template <auto kEnd>
+struct End {
+  template <class T>
+  void operator()(T* object) const noexcept {
+    kEnd(object);
+  }
+};
+
+template <class T>
+T blank() {
+  T value{};
+  value.struct_size = sizeof(T);
+  return value;
+}
+
+template <class T>
+const T* address(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+}  // namespace detail
+
+/// Settings and stages, from TOML or put together in code.
+class Config {
+ public:
+  /// If it names no stage, the stages are the preset "line-integrals".
+  explicit Config(const std::string& toml = {}) {
+    tomoprep_config* made = nullptr;
+    detail::check(tomoprep_config_create(toml.c_str(), &made));
+    handle_.reset(made);
+  }
+
+  Config& use_preset(const std::string& name) {
+    return after(tomoprep_config_use_preset(handle_.get(), name.c_str()));
+  }
+  Config& use_scanner(const std::string& name) {
+    return after(tomoprep_config_use_scanner(handle_.get(), name.c_str()));
+  }
+  /// The first takes the place of the default stages.
+  Config& add_stage(const std::string& type, const std::string& name = {}) {
+    return after(tomoprep_config_add_stage(handle_.get(), type.c_str(), name.c_str()));
+  }
+  /// `key` is such as "ramp.window". `value` is TOML, such as "true", or else a string.
+  Config& set(const std::string& key, const std::string& value) {
+    return after(tomoprep_config_set(handle_.get(), key.c_str(), value.c_str()));
+  }
+  Config& set_number(const std::string& key, double value) {
+    return after(tomoprep_config_set_number(handle_.get(), key.c_str(), value));
+  }
+  Config& set_list(const std::string& key, const std::vector<double>& values) {
+    return after(
+        tomoprep_config_set_list(handle_.get(), key.c_str(), values.data(), values.size()));
+  }
+
+ private:
+  friend class Pipeline;
+
+  Config& after(tomoprep_status status) {
+    detail::check(status);
+    return *this;
+  }
+
+  std::unique_ptr<tomoprep_config, detail::End<tomoprep_config_destroy>> handle_;
+};
+
+/// A view of calibration frames in host memory. What is left at its default is as in the frames.
+struct Image {
+  const void* data = nullptr;
+  std::optional<Type> type{};
+  int frames = 1;
+  int width = 0;
+  int height = 0;
+  std::size_t pitch = 0;  ///< Bytes from row to row; 0 for no gaps, like `frame_pitch`.
+  std::size_t frame_pitch = 0;
+};
+
+/// It is only read during the call that it is given to. An image with no data is not given.
+struct Calibration {
+  Image dark{};  ///< Its frames are averaged, as the flat's are.
+  Image flat{};
+  Image bad_pixels{};                    ///< Non-zero where bad.
+  std::map<std::string, Image> named{};  ///< In place of the files that the configuration names.
+};
+
+struct Sweep {
+  /// 0 for as many as the lists have, here or in the configuration; without any, it has no set end.
+  int views = 0;
+  /// As planned. Empty takes the configuration's.
+  std::vector<double> angles_deg{};
+  std::vector<double> detector_angles_deg{};
+  std::vector<double> mas{};
+  std::optional<std::uint64_t> first_id{};  ///< Of view 0. None takes the first to arrive.
+  bool carry_lag = false;                   ///< `lag` goes on from the last sweep,
+  int idle_frames = 0;                      ///< after so many frame periods between the two.
+};
+
+struct Frame {
+  const void* data = nullptr;
+  std::size_t pitch = 0;  ///< Bytes from row to row; 0 for no gaps, like `output_pitch`.
+  std::uint64_t id = 0;   ///< Rises by one from view to view.
+  /// As measured, in place of the planned ones.
+  std::optional<double> angle_deg{};
+  std::optional<double> mas{};
+  /// Host data is not copied, and must stay as it is until the result has come. That always holds
+  /// for data on the device.
+  bool in_place = false;
+  void* output = nullptr;  ///< Where the result goes, if not to the pipeline's own memory.
+  std::size_t output_pitch = 0;
+  void* stream = nullptr;  ///< The cudaStream_t in whose order device memory is ready.
+};
+
+/// Pixels of one frame, as in a report.
+struct Counts {
+  std::uint64_t outside = 0;
+  std::uint64_t clamped = 0;
+  std::uint64_t saturated = 0;
+  std::uint64_t non_finite = 0;
+  std::uint64_t overflowed = 0;
+
+  bool operator==(const Counts&) const = default;
+};
+
+/// Holds a frame's result, and its place in the queue, until it is released or destroyed. It may
+/// outlive its pipeline.
+class Result {
+ public:
+  Result() = default;
+
+  /// Whether it holds one. If not, only the releases may be called.
+  explicit operator bool() const noexcept { return held_ != nullptr; }
+
+  [[nodiscard]] Outcome outcome() const { return static_cast<Outcome>(held_->outcome); }
+  [[nodiscard]] std::uint64_t id() const { return held_->id; }
+  [[nodiscard]] std::uint64_t sweep() const { return held_->sweep; }
+  /// Its place in the sweep.
+  [[nodiscard]] std::uint64_t view() const { return held_->view; }
+  /// How many views just before it had not come.
+  [[nodiscard]] std::uint64_t missed() const { return held_->missed; }
+  /// Whether an earlier result has counted it as missed.
+  [[nodiscard]] bool late() const { return held_->late != 0; }
+
+  /// Null unless it is done. It is complete, so any thread or stream can read it.
+  [[nodiscard]] const void* data() const { return held_->data; }
+  [[nodiscard]] std::size_t pitch() const { return held_->pitch; }
+  [[nodiscard]] int width() const { return held_->width; }
+  [[nodiscard]] int height() const { return held_->height; }
+  [[nodiscard]] Type type() const { return static_cast<Type>(held_->type); }
+  [[nodiscard]] Memory memory() const { return static_cast<Memory>(held_->memory); }
+  [[nodiscard]] Counts counts() const {
+    return {held_->outside, held_->clamped, held_->saturated, held_->non_finite, held_->overflowed};
+  }
+
+  void release() noexcept { held_.reset(); }
+  /// For a result on the device that work in this cudaStream_t has yet to read. It does not wait.
+  void release_after(void* stream) noexcept { tomoprep_release_after(held_.release(), stream); }
+
+ private:
+  friend class Pipeline;
+
+  explicit Result(const tomoprep_result* held) : held_(held) {}
+
+  std::unique_ptr<const tomoprep_result, detail::End<tomoprep_release>> held_;
+};
+
+struct Options {
+  int width = 0;
+  int height = 0;
+  Type frame_type = Type::uint16;
+  Type result_type = Type::float32;  ///< Or float16.
+  /// How many frames can be between their submission and their result's release.
+  int queue = 8;
+  Backend backend = Backend::automatic;
+  int device = 0;
+  int threads = 0;  ///< For the CPU's work; 0 for all that the process may use.
+  Memory frame_memory = Memory::host;
+  Memory result_memory = Memory::host;
+  bool external_results = false;  ///< Each frame brings an `output`, so none is allocated.
+  bool fusion = true;             ///< These two are turned off for profiling.
+  bool graph = true;
+  Seconds watchdog{30};  ///< A GPU that finishes no frame for so long is taken for lost.
+  /// Gets each result in place of wait(): in order, on a thread of the pipeline's own.
+  std::function<void(Result)> on_result{};
+  /// Gets each message: one at a time, on any thread.
+  std::function<void(Severity, const std::string&)> on_log{};
+};
+
+struct MemoryNeed {
+  std::size_t host_bytes = 0;
+  std::size_t device_bytes = 0;
+};
+
+struct Info {
+  Backend backend = Backend::cpu;
+  std::string device;  ///< The card, or the CPU's threads.
+  int queue = 0;
+  int result_width = 0;
+  int result_height = 0;
+  std::uint64_t dead = 0;  ///< Pixels, by the current calibration.
+  std::uint64_t repaired = 0;
+  std::uint64_t unrepaired = 0;
+};
+
+namespace detail {
+
+/// An exception cannot pass through the library, so the first that a callback throws is kept.
+class Callbacks {
+ public:
+  explicit Callbacks(const Options& options)
+      : on_result(options.on_result), on_log(options.on_log) {}
+
+  template <class Call>
+  void guard(const Call& call) noexcept {
+    try {
+      call();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      if (!thrown_) thrown_ = std::current_exception();
+    }
+  }
+
+  void rethrow() {
+    const std::scoped_lock lock(mutex_);
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+  }
+
+  std::function<void(Result)> on_result;
+  std::function<void(Severity, const std::string&)> on_log;
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr thrown_;
+};
+
+inline std::vector<tomoprep_image> to_c(const Calibration& calibration) {
+  std::vector<tomoprep_image> images;
+  const auto add = [&](const char* name, const Image& image) {
+    if (image.data == nullptr) return;
+    tomoprep_image& own = images.emplace_back(blank<tomoprep_image>());
+    own.name = name;
+    own.data = image.data;
+    own.pitch = image.pitch;
+    own.frame_pitch = image.frame_pitch;
+    own.type = image.type ? static_cast<std::int32_t>(*image.type) : 0;
+    own.width = image.width;
+    own.height = image.height;
+    own.frames = image.frames;
+  };
+  add("dark", calibration.dark);
+  add("flat", calibration.flat);
+  add("bad_pixels", calibration.bad_pixels);
+  for (const auto& [name, image] : calibration.named) add(name.c_str(), image);
+  return images;
+}
+
+inline tomoprep_options to_c(const Options& options) {
+  auto own = blank<tomoprep_options>();
+  own.width = options.width;
+  own.height = options.height;
+  own.frame_type = static_cast<std::int32_t>(options.frame_type);
+  own.result_type = static_cast<std::int32_t>(options.result_type);
+  own.queue = options.queue;
+  own.backend = static_cast<std::int32_t>(options.backend);
+  own.device = options.device;
+  own.threads = options.threads;
+  own.frame_memory = static_cast<std::int32_t>(options.frame_memory);
+  own.result_memory = static_cast<std::int32_t>(options.result_memory);
+  own.external_results = options.external_results ? 1 : 0;
+  own.no_fusion = options.fusion ? 0 : 1;
+  own.no_graph = options.graph ? 0 : 1;
+  own.watchdog = options.watchdog.count();
+  return own;
+}
+
+inline tomoprep_frame to_c(const Frame& frame) {
+  auto own = blank<tomoprep_frame>();
+  own.data = frame.data;
+  own.pitch = frame.pitch;
+  own.id = frame.id;
+  own.angle_deg = address(frame.angle_deg);
+  own.mas = address(frame.mas);
+  own.output = frame.output;
+  own.output_pitch = frame.output_pitch;
+  own.stream = frame.stream;
+  own.in_place = frame.in_place ? 1 : 0;
+  return own;
+}
+
+}  // namespace detail
+
+/// Its end aborts an open sweep, and finishes the frames of ended ones; the callback gets them all
+/// first. A callback must not bring that about.
+class Pipeline {
+ public:
+  /// What it would hold on to, without CUDA's own context and code.
+  static MemoryNeed memory_need(const Config& config, const Options& options,
+                                const Calibration& calibration = {}) {
+    const tomoprep_options own = detail::to_c(options);
+    const std::vector images = detail::to_c(calibration);
+    MemoryNeed need;
+    detail::check(tomoprep_memory_need(config.handle_.get(), &own, images.data(), images.size(),
+                                       &need.host_bytes, &need.device_bytes));
+    return need;
+  }
+
+  /// Does all allocation, capture and warm-up.
+  Pipeline(const Config& config, const Options& options, const Calibration& calibration = {})
+      : callbacks_(std::make_unique<detail::Callbacks>(options)) {
+    tomoprep_options own = detail::to_c(options);
+    own.on_result = options.on_result ? &give_result : nullptr;
+    own.on_log = options.on_log ? &give_message : nullptr;
+    own.user = callbacks_.get();
+    const std::vector images = detail::to_c(calibration);
+    detail::check(
+        tomoprep_create(config.handle_.get(), &own, images.data(), images.size(), &handle_));
+  }
+
+  ~Pipeline() { tomoprep_destroy(handle_); }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  Pipeline(Pipeline&& other) noexcept
+      : callbacks_(std::move(other.callbacks_)), handle_(std::exchange(other.handle_, nullptr)) {}
+  Pipeline& operator=(Pipeline&& other) noexcept {
+    if (this == &other) return *this;
+    tomoprep_destroy(handle_);
+    callbacks_ = std::move(other.callbacks_);
+    handle_ = std::exchange(other.handle_, nullptr);
+    return *this;
+  }
+
+  [[nodiscard]] Info info() const {
+    auto own = detail::blank<tomoprep_info>();
+    detail::check(tomoprep_get_info(handle_, &own));
+    return {static_cast<Backend>(own.backend),
+            own.device,
+            own.queue,
+            own.result_width,
+            own.result_height,
+            own.dead,
+            own.repaired,
+            own.unrepaired};
+  }
+
+  /// Between sweeps: replaces the images that are given, and keeps the others.
+  void set_calibration(const Calibration& calibration) {
+    const std::vector images = detail::to_c(calibration);
+    detail::check(tomoprep_set_calibration(handle_, images.data(), images.size()));
+  }
+
+  /// Gives the sweep's number, counted from 0. Earlier sweeps may still be in flight.
+  std::uint64_t begin_sweep(const Sweep& sweep = {}) {
+    auto own = detail::blank<tomoprep_sweep>();
+    own.views = sweep.views;
+    const auto list = [&](const char* name, const std::vector<double>& values) -> const double* {
+      if (values.empty()) return nullptr;
+      if (own.views == 0) own.views = static_cast<std::int32_t>(values.size());
+      if (std::cmp_equal(values.size(), own.views)) return values.data();
+      throw Error(TOMOPREP_INVALID, "the sweep has " + std::to_string(own.views) + " views, but " +
+                                        std::to_string(values.size()) + " values in " + name);
+    };
+    own.angles_deg = list("angles_deg", sweep.angles_deg);
+    own.detector_angles_deg = list("detector_angles_deg", sweep.detector_angles_deg);
+    own.mas = list("mas", sweep.mas);
+    own.first_id = detail::address(sweep.first_id);
+    own.carry_lag = sweep.carry_lag ? 1 : 0;
+    own.idle_frames = sweep.idle_frames;
+    std::uint64_t number = 0;
+    detail::check(tomoprep_begin_sweep(handle_, &own, &number));
+    return number;
+  }
+
+  /// Says how many views never came. It does not wait: the sweep's results keep coming.
+  std::uint64_t end_sweep() {
+    std::uint64_t missing = 0;
+    detail::check(tomoprep_end_sweep(handle_, &missing));
+    return missing;
+  }
+
+  /// Frames that have been launched come back as done, and the rest as aborted.
+  void abort_sweep() { detail::check(tomoprep_abort_sweep(handle_)); }
+
+  /// Waits for room in the queue. Several frames are taken all or none.
+  void submit(const Frame& frame) { submit(std::span(&frame, 1)); }
+  void submit(std::span<const Frame> frames) { static_cast<void>(try_submit(frames, forever)); }
+
+  /// False if the queue is full. With no time-out it does not block.
+  [[nodiscard]] bool try_submit(const Frame& frame, Seconds timeout = {}) {
+    return try_submit(std::span(&frame, 1), timeout);
+  }
+  [[nodiscard]] bool try_submit(std::span<const Frame> frames, Seconds timeout = {}) {
+    constexpr std::size_t kFew = 32;  // So many need no allocation.
+    std::array<tomoprep_frame, kFew> few;
+    std::vector<tomoprep_frame> many(frames.size() > kFew ? frames.size() : 0);
+    tomoprep_frame* own = many.empty() ? few.data() : many.data();
+    for (std::size_t i = 0; i < frames.size(); ++i) own[i] = detail::to_c(frames[i]);
+    return detail::check(tomoprep_submit(handle_, own, frames.size(), timeout.count()));
+  }
+
+  /// Host memory for one frame, without gaps between rows; null if the queue stays full. Fill it
+  /// and submit it as a frame's data, which then needs no copy and no more room; or give it back.
+  [[nodiscard]] void* borrow(Seconds timeout = forever) {
+    void* data = nullptr;
+    detail::check(tomoprep_borrow(handle_, timeout.count(), &data));
+    return data;
+  }
+  void give_back(void* data) { detail::check(tomoprep_give_back(handle_, data)); }
+
+  /// Pins host memory for frames in place and for outputs. False where the driver cannot: they then
+  /// go through its own buffers.
+  bool register_memory(void* data, std::size_t bytes) {
+    std::int32_t pinned = 0;
+    detail::check(tomoprep_register_memory(handle_, data, bytes, &pinned));
+    return pinned != 0;
+  }
+  /// Between sweeps.
+  void unregister_memory(void* data) { detail::check(tomoprep_unregister_memory(handle_, data)); }
+
+  /// The next result, or an empty one if none comes in time. After a fatal error it gives those
+  /// that remain, and then throws.
+  [[nodiscard]] Result wait(Seconds timeout = forever) {
+    const tomoprep_result* result = nullptr;
+    detail::check(tomoprep_wait(handle_, timeout.count(), &result));
+    return Result(result);
+  }
+
+  /// Waits until all frames so far are finished, and the callback, if any, has had them. False if
+  /// the time runs out. It throws the first exception that a callback has let out since last time.
+  bool drain(Seconds timeout = forever) {
+    const bool done = detail::check(tomoprep_drain(handle_, timeout.count()));
+    callbacks_->rethrow();
+    return done;
+  }
+
+ private:
+  static void give_result(void* user, const tomoprep_result* result) {
+    auto& callbacks = *static_cast<detail::Callbacks*>(user);
+    callbacks.guard([&] { callbacks.on_result(Result(result)); });
+  }
+
+  static void give_message(void* user, tomoprep_severity severity, const char* message) {
+    auto& callbacks = *static_cast<detail::Callbacks*>(user);
+    callbacks.guard([&] { callbacks.on_log(static_cast<Severity>(severity), message); });
+  }
+
+  std::unique_ptr<detail::Callbacks> callbacks_;
+  tomoprep_pipeline* handle_ = nullptr;
+};
+
+}  // namespace v1
+
+// The library's own sources use some of these names for other things.
+#ifndef TOMOPREP_OWN_SOURCE
+using namespace v1;
+#endif
+
+}  // namespace tomoprep

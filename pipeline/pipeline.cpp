@@ -1,0 +1,141 @@
+#include "pipeline/pipeline.hpp"
+
+#include <algorithm>
+
+#include "data/trace.hpp"
+#include "pipeline/cpu/backend.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// Checks the options, and fills in those that follow from others.
+Setup& settled(Setup& setup) {
+  ExecutorOptions& options = setup.executor;
+  if (options.slots < 1 || options.slots > Pipeline::kMaxQueue)
+    throw UsageError("the queue must hold from 1 to ", Pipeline::kMaxQueue, " frames");
+  if (setup.backend.device < 0 || setup.backend.threads < 0)
+    throw UsageError("the device and the threads cannot be negative");
+  if (options.frames == Side::device || options.results == Side::device) {
+    if (setup.backend.kind == BackendKind::cpu)
+      throw UsageError("frames and results on the device need the CUDA back end");
+    setup.backend.kind = BackendKind::cuda;
+  }
+  if (options.frames == Side::device && options.results == Side::device)
+    options.launch_views = std::min(options.slots, kMaxLaunchViews);
+  return setup;
+}
+
+LiveRecipe recipe_of(const Setup& setup) {
+  return {setup.config, setup.scanner, setup.size, setup.type, setup.output_type};
+}
+
+Plan plan_on(int threads, LiveRecipe& recipe, const Maps& maps, bool fuse, const Log& log) {
+  const trace::Range range("plan");
+  std::vector<std::string> warnings;
+  Plan plan;
+  with_threads(usable_threads(threads), [&] {
+    plan = recipe.plan(maps, fuse, [&](const std::string& text) { warnings.push_back(text); });
+  });
+  for (const std::string& warning : warnings) {
+    if (log) log(Severity::warning, warning);
+  }
+  return plan;
+}
+
+/// Keeps an object for as long as the process lives.
+template <class T>
+void abandon(T object) {
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new,clang-analyzer-cplusplus.NewDeleteLeaks)
+  static_cast<void>(new T(std::move(object)));
+}
+
+}  // namespace
+
+MemoryNeed Pipeline::memory_need(Setup setup, const Maps& maps) {
+  Arguments& settings = settled(setup).config.settings;
+  for (const char* key : {"calibration.dark", "calibration.flat"}) {
+    if (!settings.has(key)) settings.set(key, 1.0, Origin::option);
+  }
+  LiveRecipe recipe = recipe_of(setup);
+  const Plan plan = plan_on(setup.backend.threads, recipe, maps, setup.fuse, {});
+  MemoryNeed need = Backend::open(setup.backend)->memory_need(plan, setup.executor);
+  need.host += recipe.bytes();
+  return need;
+}
+
+Pipeline::Pipeline(Setup setup, const Maps& maps)
+    : recipe_(recipe_of(settled(setup))),
+      fuse_(setup.fuse),
+      threads_(setup.backend.threads),
+      plan_(plan_on(threads_, recipe_, maps, fuse_, setup.stream.log)),
+      structure_(plan_.structure()),
+      input_(plan_.input),
+      output_(plan_.output),
+      backend_(Backend::open(setup.backend)),
+      executor_(backend_->build(plan_, setup.executor)) {
+  plan_.constants.clear();
+  executor_->warm_up();
+  stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
+  stream_->log(Severity::info,
+               concat("back end: ", backend_->name(), " (", backend_->description(), ')'));
+}
+
+Pipeline::~Pipeline() {
+  close();
+  if (stream_->is_stuck()) abandon(std::move(executor_));
+}
+
+void Pipeline::close() noexcept {
+  stream_->close();
+  const std::scoped_lock lock(changing_);
+  // Freeing or unpinning memory waits for the GPU, which a hung one would make for ever.
+  if (stream_->is_stuck()) abandon(std::move(registered_));
+  registered_.clear();
+}
+
+std::uint64_t Pipeline::begin(const Schedule& schedule, SweepStart start) {
+  if (start.idle_frames.value_or(0) < 0) throw UsageError("the idle frames cannot be negative");
+  const std::scoped_lock lock(changing_);
+  start.reverses_angles = recipe_.reverses_angles();
+  return stream_->begin(recipe_.sweep(schedule), start);
+}
+
+void Pipeline::recalibrate(const Maps& maps) {
+  const std::scoped_lock lock(changing_);
+  stream_->pause();
+  LiveRecipe recipe = recipe_;
+  Plan plan = plan_on(threads_, recipe, maps, fuse_, std::bind_front(&Stream::log, stream_.get()));
+  std::vector<std::byte> structure = plan.structure();
+  if (structure == structure_) {
+    executor_->load(plan);
+  } else {
+    executor_->rebuild(plan);
+    stream_->forget();
+    executor_->warm_up();
+    stream_->log(Severity::info, "this calibration has needed new passes, so lag starts afresh");
+  }
+  plan.constants.clear();
+  recipe_ = std::move(recipe);
+  plan_ = std::move(plan);
+  structure_ = std::move(structure);
+}
+
+bool Pipeline::register_memory(void* memory, std::size_t bytes) {
+  if (memory == nullptr || bytes == 0) throw UsageError("there is no memory to register");
+  const std::scoped_lock lock(changing_);
+  if (registered_.contains(memory)) throw UsageError("that memory is registered already");
+  return registered_.emplace(memory, backend_->pin(memory, bytes)).first->second != nullptr;
+}
+
+void Pipeline::unregister_memory(void* memory) {
+  const std::scoped_lock lock(changing_);
+  stream_->pause();
+  if (registered_.erase(memory) == 0) throw UsageError("that memory is not registered");
+}
+
+DefectCounts Pipeline::defects() const {
+  const std::scoped_lock lock(changing_);
+  return plan_.defects;
+}
+
+}  // namespace tomoprep

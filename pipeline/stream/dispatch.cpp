@@ -1,0 +1,143 @@
+// A stream's own threads: one that drives the executor, and one for the callback.
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "data/trace.hpp"
+#include "pipeline/stream/stream.hpp"
+
+namespace tomoprep {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Waking from a sleep would add a tenth to a frame's latency, so the dispatcher spins for longer
+/// than most launches take, and only then naps between its polls.
+constexpr auto kSpin = 5ms;
+constexpr auto kNap = 200us;
+
+}  // namespace
+
+void Stream::dispatch() {
+  trace::name_thread("tomoprep launch");
+  Lock lock(mutex_);
+  while (!is_closing_ || finished_ < accepted_) {
+    const bool has_next = started_ < accepted_ && at(started_).phase == Phase::queued;
+    const bool is_dropped = has_next && (failure_ || at(started_).sweep->is_aborted);
+    if (has_next && !is_dropped && launch(lock)) continue;
+    if (finished_ < started_) {
+      collect(lock);
+    } else if (is_dropped) {
+      finish(lock, at(started_++).sweep->is_aborted ? Fate::aborted : Fate::failed);
+    } else {
+      work_came_.wait(lock);
+    }
+  }
+}
+
+/// False if the executor has no room.
+bool Stream::launch(Lock& lock) {
+  const std::uint64_t end = std::min(accepted_, started_ + executor_.room());
+  const LiveSweep& sweep = *at(started_).sweep;
+  std::array<Work, kMaxLaunchViews> work;
+  std::size_t count = 0;
+  for (; started_ + count < end; ++count) {
+    Slot& slot = at(started_ + count);
+    if (slot.phase != Phase::queued || slot.sweep.get() != &sweep) break;
+    const std::uint64_t tick = sweep.first_tick + slot.delivery.arrival.view;
+    if (!launched_ || launched_->epoch != sweep.epoch) {
+      launched_ = {sweep.epoch, tick};
+    } else {
+      // A late frame counts as the next one, as the state cannot go back.
+      const std::uint64_t elapsed = std::max(tick, launched_->tick) - launched_->tick;
+      slot.work.view.elapsed =
+          static_cast<int>(std::clamp<std::uint64_t>(elapsed, 1, std::numeric_limits<int>::max()));
+      launched_->tick += elapsed;
+    }
+    work.at(count) = slot.work;
+    slot.work.after_released = false;
+  }
+  if (count == 0) return false;
+
+  const std::uint64_t id = at(started_).delivery.id;
+  lock.unlock();
+  try {
+    const trace::Range range("launch", id);
+    executor_.start(std::span(work).first(count), plan_.feeds, sweep.planned);
+    lock.lock();
+    progress_ = Clock::now();
+    started_ += count;
+  } catch (...) {
+    lock.lock();
+    fail(lock, std::current_exception());
+  }
+  return true;
+}
+
+void Stream::collect(Lock& lock) {
+  const auto waited = Clock::now() - progress_;
+  const bool is_overdue = options_.patience && waited > *options_.patience;
+  std::span<const Counts> counts;
+  std::exception_ptr failure;
+  lock.unlock();
+  try {
+    counts = executor_.collect();
+    if (counts.empty()) std::this_thread::yield();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  if (!failure && counts.empty() && is_overdue) {
+    is_stuck_ = true;
+    failure = std::make_exception_ptr(DeviceError(
+        "the GPU has finished no frame for ", std::chrono::duration<double>(waited).count(),
+        " s; it has hung, or so has a stream that a frame waits for"));
+  }
+  if (failure) {
+    fail(lock, failure);
+    while (finished_ < started_) finish(lock, Fate::failed);
+  } else if (!counts.empty()) {
+    for (const Counts& view : counts) finish(lock, Fate::done, view);
+    progress_ = Clock::now();
+  } else if (waited > kSpin) {
+    work_came_.wait_for(lock, kNap);
+  }
+}
+
+void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
+  Slot& slot = at(finished_);
+  slot.delivery.fate = fate;
+  slot.delivery.counts = counts;
+  if (fate != Fate::done) slot.delivery.data = nullptr;
+  trace::end(slot.range);
+  const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
+  sweep->findings.add(counts);
+  // Before the last result shows, so that whoever has waited for it has the warnings too.
+  if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);
+  ++finished_;
+  result_came_.notify_all();
+}
+
+void Stream::announce() {
+  trace::name_thread("tomoprep result");
+  Lock lock(mutex_);
+  announcing_ = std::this_thread::get_id();
+  while (!is_closing_ || delivered_ < accepted_) {
+    if (delivered_ == finished_) {
+      result_came_.wait(lock);
+      continue;
+    }
+    const Delivery delivery = take();
+    lock.unlock();
+    {
+      const trace::Range range("callback", delivery.id);
+      options_.deliver(delivery);
+    }
+    lock.lock();
+    ++announced_;
+    result_came_.notify_all();
+  }
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,70 @@
+#include "pipeline/stream/live_sweep.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace tomoprep {
+
+Arrival ViewCounter::take(std::uint64_t id) {
+  const std::uint64_t first = first_id_.value_or(id);
+  if (id < first) {
+    throw UsageError("frame ", id, " is before the sweep's first, ", first,
+                     "; ids must rise, and a counter that wraps must be widened");
+  }
+  const std::uint64_t view = id - first;
+  // Half the range, so that sums of frame periods cannot wrap.
+  if (view >= (views_ > 0 ? views_ : std::numeric_limits<std::uint64_t>::max() / 2)) {
+    throw UsageError("frame ", id, " lies beyond the sweep, which has ", counted(length(), "view"),
+                     " from id ", first, "; ids must rise by one from view to view");
+  }
+  Arrival arrival{view};
+  if (view >= next_) {
+    arrival.missed = view - next_;
+    const auto shifted = [](std::uint64_t bits, std::uint64_t by) {
+      return by < kLatest ? bits << by : 0;
+    };
+    gaps_ = (shifted(gaps_, arrival.missed) | (shifted(1, arrival.missed) - 1)) << 1;
+    next_ = view + 1;
+  } else {
+    const std::uint64_t behind = next_ - 1 - view;
+    if (behind >= kLatest || (gaps_ >> behind & 1) == 0) {
+      throw UsageError("frame ", id, " has been submitted already, or is ", kLatest,
+                       " or more frames late");
+    }
+    gaps_ &= ~(std::uint64_t{1} << behind);
+    arrival.is_late = true;
+  }
+  first_id_ = first;
+  ++taken_;
+  return arrival;
+}
+
+View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
+  // Only a sweep with a planned end has lists, and an int holds its views.
+  const int place = planned.views > 0 ? static_cast<int>(index) : 0;
+  const Geometry& geometry = planned.geometry;
+  std::optional<double> angle = frame.angle_deg;
+  if (angle && start.reverses_angles) angle = -*angle;
+  if (angle && (!std::isfinite(*angle) || (geometry.has_poses() && geometry.is_possible(place) &&
+                                           !geometry.is_possible(place, angle)))) {
+    throw UsageError("frame ", frame.id, ": at a measured angle of ", *frame.angle_deg,
+                     " degrees the source is not above the detector");
+  }
+  if (frame.mas && !(std::abs(*frame.mas) <= Range::kLargest && static_cast<float>(*frame.mas) > 0))
+    throw UsageError("frame ", frame.id, ": the measured mAs must be positive, not ", *frame.mas);
+
+  View view;
+  if (geometry.has_poses()) {
+    const Pose pose = geometry.pose(place, angle);
+    view.angles = {static_cast<float>(pose.source_u), static_cast<float>(pose.source_z),
+                   static_cast<float>(std::sin(pose.ray_angle)),
+                   static_cast<float>(std::cos(pose.ray_angle))};
+  }
+  if (!planned.mas.empty()) {
+    view.mas = static_cast<float>(frame.mas.value_or(planned.mas[place]));
+    view.first_mas = static_cast<float>(planned.mas.front());
+  }
+  return view;
+}
+
+}  // namespace tomoprep

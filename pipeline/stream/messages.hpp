@@ -1,0 +1,71 @@
+#pragma once
+
+// What goes into a Stream, and what comes out.
+
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "data/error.hpp"
+#include "kernels/view.hpp"
+
+namespace tomoprep {
+
+/// None waits for ever.
+using Timeout = std::optional<std::chrono::nanoseconds>;
+
+/// A negative number is for ever, and so is one too large for a clock to add.
+inline Timeout in_seconds(double seconds) {
+  if (std::isnan(seconds)) throw UsageError("a time-out must be a number");
+  if (seconds < 0 || seconds > 1e9) return std::nullopt;
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+struct SweepStart {
+  std::optional<std::uint64_t> first_id{};  ///< None takes the first that arrives.
+  /// Carries state over from the last sweep, with so many frame periods between the two.
+  std::optional<int> idle_frames{};
+  bool reverses_angles = false;  ///< Negates the measured ones, as the planned ones have been.
+};
+
+struct Submission {
+  const std::byte* data = nullptr;
+  std::size_t pitch = 0;  ///< 0 for rows without gaps, like `output_pitch`.
+  std::uint64_t id = 0;
+  std::optional<double> angle_deg{};
+  std::optional<double> mas{};
+  bool in_place = false;  ///< Not copied. Frames on the device and in borrowed slots never are.
+  std::byte* output = nullptr;  ///< Null for the slot's own.
+  std::size_t output_pitch = 0;
+  void* stream = nullptr;  ///< The caller's, in whose order device memory is ready.
+};
+
+/// Where a frame falls in its sweep.
+struct Arrival {
+  std::uint64_t view = 0;
+  std::uint64_t missed = 0;  ///< The views just before it that have not come.
+  bool is_late = false;      ///< An earlier frame has counted it as missed.
+};
+
+enum class Fate : std::uint8_t { done, aborted, failed };
+
+/// A frame's result. Its slot is taken until it is released.
+struct Delivery {
+  int slot = 0;
+  Fate fate = Fate::done;
+  std::uint64_t id = 0;
+  std::uint64_t sweep = 0;
+  Arrival arrival;
+  const std::byte* data = nullptr;  ///< Null unless it is done.
+  std::size_t pitch = 0;
+  Counts counts;
+};
+
+enum class Severity : std::uint8_t { info, warning, error };
+using Log = std::function<void(Severity, const std::string&)>;
+
+}  // namespace tomoprep

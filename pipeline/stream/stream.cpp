@@ -1,0 +1,188 @@
+// A stream's sweeps, its results, and its end.
+
+#include "pipeline/stream/stream.hpp"
+
+#include <numeric>
+#include <utility>
+
+namespace tomoprep {
+
+Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
+    : executor_(executor),
+      plan_(plan),
+      options_(std::move(options)),
+      input_(plan.input),
+      output_(plan.output),
+      slots_(executor.options().slots),
+      free_(slots_.size()),
+      order_(slots_.size()) {
+  std::iota(free_.rbegin(), free_.rend(), 0);
+  for (int slot = 0; slot < std::ssize(slots_) && executor.input(slot) != nullptr; ++slot)
+    inputs_.push_back(executor.input(slot));
+  dispatcher_ = std::jthread(&Stream::dispatch, this);
+  try {
+    if (options_.deliver) announcer_ = std::jthread(&Stream::announce, this);
+  } catch (...) {
+    close();
+    throw;
+  }
+}
+
+std::uint64_t Stream::begin(Sweep sweep, const SweepStart& start) {
+  for (const Requirement& require : plan_.requirements) require(sweep);
+  const ViewCounter counter(sweep.views, start.first_id);
+  auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, Findings(plan_));
+  const Lock lock(mutex_);
+  check_usable();
+  if (open_) throw UsageError("a sweep is open already; end or abort it first");
+  if (!start.idle_frames) due_ = {due_.epoch + 1, 0};
+  live->epoch = due_.epoch;
+  live->first_tick = due_.tick + start.idle_frames.value_or(0);
+  live->number = sweeps_++;
+  open_ = std::move(live);
+  return open_->number;
+}
+
+std::uint64_t Stream::end() {
+  Lock lock(mutex_);
+  check_usable();
+  if (!open_) throw UsageError("no sweep is open, so none can end");
+  const std::uint64_t missing = open_->counter.missing();
+  const std::uint64_t number = open_->number;
+  conclude(lock, false);
+  lock.unlock();
+  if (missing > 0) {
+    log(Severity::warning,
+        concat("sweep ", number, " has ended with ", counted(missing, "view"), " missing"));
+  }
+  return missing;
+}
+
+void Stream::abort() {
+  Lock lock(mutex_);
+  if (open_) conclude(lock, true);
+}
+
+void Stream::conclude(Lock& lock, bool aborted) {
+  const std::shared_ptr<LiveSweep> sweep = std::move(open_);
+  sweep->is_over = true;
+  sweep->is_aborted = aborted;
+  due_.tick = sweep->first_tick + (aborted ? sweep->counter.reached() : sweep->counter.length());
+  slot_came_.notify_all();
+  if (sweep->unfinished == 0) report(lock, *sweep);
+}
+
+void Stream::report(Lock& lock, const LiveSweep& sweep) const {
+  lock.unlock();
+  sweep.findings.report([&](const std::string& message) { log(Severity::warning, message); });
+  lock.lock();
+}
+
+std::optional<Delivery> Stream::next(Timeout timeout) {
+  if (options_.deliver) throw UsageError("this pipeline gives its results to its callback");
+  Lock lock(mutex_);
+  const auto is_spent = [&] { return (failure_ || is_closing_) && delivered_ == accepted_; };
+  wait(result_came_, lock, timeout, [&] { return delivered_ < finished_ || is_spent(); });
+  if (is_spent()) check_usable();
+  return delivered_ < finished_ ? std::optional(take()) : std::nullopt;
+}
+
+Delivery Stream::take() {
+  Slot& slot = at(delivered_++);
+  slot.phase = Phase::delivered;
+  if (failure_ || is_closing_) result_came_.notify_all();  // Others may wait for one in vain.
+  return slot.delivery;
+}
+
+void Stream::release(int slot, std::optional<void*> after) {
+  Lock lock(mutex_);
+  if (slots_.at(slot).phase != Phase::delivered) throw UsageError("a result is released twice");
+  if (after && executor_.options().results == Side::device && !failure_ && !is_closing_) {
+    slots_[slot].work.after_released = true;
+    lock.unlock();
+    try {
+      executor_.mark(slot, Mark::released, *after);
+      lock.lock();
+    } catch (const DeviceError&) {
+      lock.lock();
+      fail(lock, std::current_exception());
+    }
+  }
+  free(slot);
+}
+
+void Stream::free(int slot) {
+  slots_[slot].phase = Phase::free;
+  free_.push_back(slot);
+  slot_came_.notify_all();
+}
+
+bool Stream::drain(Timeout timeout) {
+  Lock lock(mutex_);
+  // The callback cannot wait for its own return.
+  const bool announces = options_.deliver && std::this_thread::get_id() != announcing_;
+  const std::uint64_t& done = announces ? announced_ : finished_;
+  if (!wait(result_came_, lock, timeout, [&, goal = accepted_] { return done >= goal; }))
+    return false;
+  check_usable();
+  return true;
+}
+
+void Stream::pause() {
+  Lock lock(mutex_);
+  check_usable();
+  if (open_) throw UsageError("this can only be done between sweeps; end or abort the open one");
+  result_came_.wait(lock, [&] { return finished_ == accepted_; });
+  check_usable();
+}
+
+void Stream::forget() {
+  const Lock lock(mutex_);
+  launched_.reset();
+}
+
+void Stream::close() noexcept {
+  Lock lock(mutex_);
+  if (std::exchange(is_closing_, true)) return;
+  if (open_) conclude(lock, true);
+  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify_all();
+  lock.unlock();
+  for (std::jthread* thread : {&dispatcher_, &announcer_}) {
+    if (thread->joinable()) thread->join();
+  }
+}
+
+void Stream::fail(Lock& lock, const std::exception_ptr& failure) {
+  if (failure_) return;
+  failure_ = failure;
+  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify_all();
+  lock.unlock();
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    log(Severity::error, error.what());
+  }
+  lock.lock();
+}
+
+void Stream::check_usable() const {
+  if (failure_) std::rethrow_exception(failure_);
+  if (is_closing_) throw UsageError("the pipeline is closed");
+}
+
+void Stream::log(Severity severity, const std::string& message) const {
+  const std::scoped_lock lock(logging_);
+  if (options_.log) options_.log(severity, message);
+}
+
+bool Stream::has_failed() const {
+  const Lock lock(mutex_);
+  return failure_ != nullptr;
+}
+
+bool Stream::is_stuck() const {
+  const Lock lock(mutex_);
+  return is_stuck_;
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,119 @@
+// A stream over an executor that fails or hangs when it is told to.
+
+#include "pipeline/stream/stream.hpp"
+
+#include <atomic>
+
+#include "tests/support/rig.hpp"
+
+namespace tomoprep::test {
+namespace {
+
+/// Takes two launches at a time, and ends only as many as it is allowed to.
+class Puppet final : public Executor {
+ public:
+  Puppet() : Executor({.slots = 8, .frames = Side::device, .external_results = true}) {}
+
+  [[nodiscard]] std::byte* input(int /*slot*/) const override { return nullptr; }
+  [[nodiscard]] std::byte* output(int /*slot*/) const override { return nullptr; }
+  [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
+  void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
+  [[nodiscard]] int room() const override { return started - collected_ < 2 ? 1 : 0; }
+  void start(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/,
+             const Sweep& /*sweep*/) override {
+    if (started == bad_start) throw DeviceError("cannot start");
+    ++started;
+  }
+  std::span<const Counts> collect() override {
+    if (collected_ == bad_end) throw DeviceError("fell off the bus");
+    if (collected_ >= allowed) return {};
+    ++collected_;
+    return {&counts_, 1};
+  }
+  [[nodiscard]] std::span<const double> pass_ms() const override { return {}; }
+  void warm_up() override {}
+  void load(const Plan& /*plan*/) override {}
+  void rebuild(const Plan& /*plan*/) override {}
+
+  int bad_start = -1;
+  int bad_end = -1;
+  std::atomic<int> allowed = 100;
+  std::atomic<int> started = 0;
+
+ private:
+  int collected_ = 0;
+  Counts counts_;
+};
+
+void submit_six(Stream& stream, const Plan& plan) {
+  static std::array<float, 1> pixel{};
+  auto* address = reinterpret_cast<std::byte*>(pixel.data());
+  stream.begin(plan.input);
+  stream.submit(6, [&](int i) {
+    return Submission{.data = address, .id = static_cast<std::uint64_t>(i), .output = address};
+  });
+}
+
+/// A letter for each: done, aborted or failed.
+std::string fates_of_six(Stream& stream) {
+  std::string fates;
+  for (std::uint64_t id = 0; id < 6; ++id) {
+    const Delivery result = stream.next(kLongWait).value();
+    CHECK(result.id == id);
+    fates += std::string_view("daf").at(static_cast<int>(result.fate));
+  }
+  return fates;
+}
+
+}  // namespace
+
+TEST_CASE("after a failure each accepted frame is reported before the error", "[stream]") {
+  const Plan plan = Trial{"", Frames(6, Frame({1, 1}))}.plan();
+  Puppet puppet;
+  const std::string cause = GENERATE("cannot start", "fell off the bus", "has hung");
+  if (cause == "cannot start") puppet.bad_start = 3;
+  if (cause == "fell off the bus") puppet.bad_end = 3;
+  if (cause == "has hung") puppet.allowed = 3;
+  std::string logged;
+  Stream stream(
+      puppet, plan,
+      {.log = [&](Severity, const std::string& text) { logged += text; }, .patience = 100ms});
+  submit_six(stream, plan);
+  CHECK(fates_of_six(stream) == "dddfff");
+  CHECK_HAS(logged, cause);
+  CHECK(stream.has_failed());
+  CHECK(stream.is_stuck() == (cause == "has hung"));
+  // None of these may wait.
+  CHECK_FAILS(DeviceError, cause, stream.next());
+  CHECK_FAILS(DeviceError, cause, stream.drain());
+  CHECK_FAILS(DeviceError, cause, stream.end());
+  CHECK_FAILS(DeviceError, cause, stream.begin(plan.input));
+}
+
+TEST_CASE("an abort drops exactly the frames that were not launched", "[stream]") {
+  const Plan plan = Trial{"", Frames(6, Frame({1, 1}))}.plan();
+  Puppet puppet;
+  puppet.allowed = 1;
+  Stream stream(puppet, plan);
+  submit_six(stream, plan);
+  while (puppet.started < 3) std::this_thread::yield();
+  stream.abort();
+  CHECK_FALSE(stream.drain(10ms));
+  puppet.allowed = 100;
+  CHECK(fates_of_six(stream) == "dddaaa");
+  CHECK_FALSE(stream.has_failed());
+}
+
+TEST_CASE("a late frame is taken once if it is among the last 64") {
+  ViewCounter counter(0, 0);
+  const std::uint64_t jump = GENERATE(2, 63, 64, 65, 1000);
+  counter.take(0);
+  CHECK(counter.take(jump).missed == jump - 1);
+  for (std::uint64_t id = 0; id <= jump; ++id) {
+    if (id > 0 && id < jump && jump - id < ViewCounter::kLatest) CHECK(counter.take(id).is_late);
+    CHECK_FAILS(UsageError, "submitted already", counter.take(id));
+  }
+  CHECK(counter.missing() == (jump > 64 ? jump - 64 : 0));
+}
+
+}  // namespace tomoprep::test

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Uses tomoprep as its users get it, outside the checkout: installed, as a .deb, as a wheel, and by
+# `pip install` from the last commit. The .deb and the wheel are left in dist/.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source=$PWD
+build=$(realpath --canonicalize-missing "${TOMOPREP_BUILD_DIR:-build}")
+
+for kind in package python; do scripts/install-dependencies.sh "$kind"; done
+scripts/build.sh
+work=$(mktemp --directory)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+"$build/bin/tomoprep" phantom -o scan --size 96x128 --views 5 --quiet
+"$build/bin/tomoprep" run scan/projections.tif -c scan/scan.toml -o expected.npy --quiet
+
+main_job() {
+  rm -f out.npy*
+  "$1" run scan/projections.tif -c scan/scan.toml -o out.npy --quiet
+  cmp out.npy expected.npy
+}
+
+echo "== cmake --install"
+cmake --install "$build" --prefix "$work/first" >/dev/null
+mv first prefix # Nothing in it may depend on where it is.
+main_job prefix/bin/tomoprep
+library=$(find "$work/prefix" -name libtomoprep.so)
+readelf --dynamic "$library" | grep 'SONAME.*libtomoprep\.so\.1\]' >/dev/null || fail "no SONAME"
+if readelf --dynamic "$library" | grep -E 'NEEDED.*(tiff|hdf5|dcm|opencv|cud|cufft)'; then
+  fail "the library needs more than a scanner should have to install"
+fi
+diff <(nm --dynamic --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort) \
+  <(grep -oP '^\w.* \Ktomoprep_\w+(?=\()' prefix/include/tomoprep/tomoprep.h | sort) ||
+  fail "the library's exports differ from its header"
+
+echo "== find_package and pkg-config"
+cp -r prefix/share/doc/tomoprep/examples .
+cuda_compiler=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
+cmake -S examples -B examples/build -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" \
+  -DCMAKE_CUDA_COMPILER="$cuda_compiler" >/dev/null
+cmake --build examples/build
+examples/build/example_detector 320 240 100
+read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs tomoprep)
+cc -std=c11 -pedantic-errors -Wall -Wextra -Werror examples/detector.c "${flags[@]}" -lm -o detector
+LD_LIBRARY_PATH=$(dirname "$library") ./detector
+
+echo "== .deb"
+cpack --config "$build/CPackConfig.cmake" -B "$work/deb" >/dev/null
+dpkg-deb --field deb/*.deb Depends | grep libtiff >/dev/null || fail "the .deb lacks its dependencies"
+apt-get install --simulate "$work"/deb/*.deb >/dev/null
+dpkg-deb --extract deb/*.deb unpacked
+main_job unpacked/usr/bin/tomoprep
+[[ -e unpacked/usr/include/tomoprep/tomoprep.hpp ]] || fail "the .deb has no headers"
+
+# With the main build's options, ccache has nearly all the objects.
+CMAKE_ARGS=$(grep -E '^TOMOPREP_(CUDA|WERROR|FFT):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)
+CUDAARCHS=$(sed -n 's/^CMAKE_CUDA_ARCHITECTURES:[A-Z]*=//p' "$build/CMakeCache.txt")
+export CMAKE_ARGS CUDAARCHS PIP_DISABLE_PIP_VERSION_CHECK=1
+
+from_pip() {
+  "${PYTHON:-python3}" -m venv --clear venv
+  venv/bin/pip install --quiet "$1"
+  main_job venv/bin/tomoprep
+  venv/bin/python -c "import tomoprep
+tomoprep.run('scan/projections.tif', 'out.npy', config='scan/scan.toml', overwrite=True)"
+  cmp out.npy expected.npy
+  venv/bin/python examples/stream.py
+  find venv -path '*/tomoprep/py.typed' | grep . >/dev/null || fail "the package is not marked as typed"
+}
+
+echo "== wheel"
+"${PYTHON:-python3}" -m venv venv
+venv/bin/pip wheel --quiet --no-deps --wheel-dir wheel "$source"
+from_pip wheel/*.whl
+
+echo "== pip install git+file://"
+from_pip "git+file://$source"
+
+mkdir -p "$source/dist"
+cp deb/*.deb wheel/*.whl "$source/dist"
+echo "The packages work."
