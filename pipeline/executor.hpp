@@ -61,6 +61,8 @@ class Executor {
   /// A slot's frames, without gaps between rows. Null where the options leave it none.
   [[nodiscard]] virtual std::byte* input(int slot) const = 0;
   [[nodiscard]] virtual std::byte* output(int slot) const = 0;
+  /// Whether its work leaves the processor free, so that threads can afford to spin for it.
+  [[nodiscard]] virtual bool is_remote() const = 0;
   /// Whether kernels can use this address. It does not block.
   [[nodiscard]] virtual bool reaches(const void* address) const = 0;
   /// Notes how far `stream` has come. It does not block.

@@ -30,6 +30,7 @@ class CpuExecutor final : public Executor {
                                : memory_->data() + (slot * layout_.bytes()) + layout_.input;
   }
 
+  [[nodiscard]] bool is_remote() const override { return false; }
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
 

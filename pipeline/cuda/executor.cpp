@@ -79,6 +79,8 @@ class CudaExecutor final : public Executor {
     return host_slots_ + (slot * layout_.slot_on_host) + layout_.slot.input;
   }
 
+  [[nodiscard]] bool is_remote() const override { return true; }
+
   [[nodiscard]] bool reaches(const void* address) const override {
     const cuda::DeviceScope scope(device_);
     cudaPointerAttributes found{};

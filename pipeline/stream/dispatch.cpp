@@ -12,9 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Waking from a sleep would add a tenth to a frame's latency, so the dispatcher spins for longer
-/// than most launches take, and only then naps between its polls.
-constexpr auto kSpin = 5ms;
+/// Between the polls for a launch that has outlasted the spinning.
 constexpr auto kNap = 200us;
 
 }  // namespace
@@ -22,19 +20,22 @@ constexpr auto kNap = 200us;
 void Stream::dispatch() {
   trace::name_thread("tomoprep launch");
   Lock lock(mutex_);
-  while (!is_closing_ || finished_ < accepted_) {
-    const bool has_next = started_ < accepted_ && at(started_).phase == Phase::queued;
-    const bool is_dropped = has_next && (failure_ || at(started_).sweep->is_aborted);
-    if (has_next && !is_dropped && launch(lock)) continue;
+  const auto is_over = [&] { return is_closing_ && finished_ == accepted_; };
+  while (!is_over()) {
+    if (is_launchable() && launch(lock)) continue;
     if (finished_ < started_) {
       collect(lock);
-    } else if (is_dropped) {
+    } else if (has_next()) {
       finish(lock, at(started_++).sweep->is_aborted ? Fate::aborted : Fate::failed);
     } else {
-      work_came_.wait(lock);
+      work_came_.wait(lock, {}, [&] { return has_next() || is_over(); });
     }
   }
 }
+
+bool Stream::has_next() { return started_ < accepted_ && at(started_).phase == Phase::queued; }
+
+bool Stream::is_launchable() { return has_next() && !failure_ && !at(started_).sweep->is_aborted; }
 
 /// False if the executor has no room.
 bool Stream::launch(Lock& lock) {
@@ -68,6 +69,7 @@ bool Stream::launch(Lock& lock) {
     lock.lock();
     progress_ = Clock::now();
     started_ += count;
+    expect(result_came_);
   } catch (...) {
     lock.lock();
     fail(lock, std::current_exception());
@@ -100,8 +102,8 @@ void Stream::collect(Lock& lock) {
   } else if (!counts.empty()) {
     for (const Counts& view : counts) finish(lock, Fate::done, view);
     progress_ = Clock::now();
-  } else if (waited > kSpin) {
-    work_came_.wait_for(lock, kNap);
+  } else if (waited > Signal::kSpin) {
+    work_came_.wait(lock, kNap, [&] { return is_launchable() && executor_.room() > 0; });
   }
 }
 
@@ -116,18 +118,16 @@ void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
   // Before the last result shows, so that whoever has waited for it has the warnings too.
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);
   ++finished_;
-  result_came_.notify_all();
+  result_came_.notify();
 }
 
 void Stream::announce() {
   trace::name_thread("tomoprep result");
   Lock lock(mutex_);
   announcing_ = std::this_thread::get_id();
-  while (!is_closing_ || delivered_ < accepted_) {
-    if (delivered_ == finished_) {
-      result_came_.wait(lock);
-      continue;
-    }
+  const auto is_over = [&] { return is_closing_ && delivered_ == accepted_; };
+  while (result_came_.wait(lock, {}, [&] { return delivered_ < finished_ || is_over(); }) &&
+         !is_over()) {
     const Delivery delivery = take();
     lock.unlock();
     {
@@ -136,7 +136,7 @@ void Stream::announce() {
     }
     lock.lock();
     ++announced_;
-    result_came_.notify_all();
+    result_came_.notify();
   }
 }
 

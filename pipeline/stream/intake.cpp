@@ -33,12 +33,13 @@ std::uint32_t pitch_of(std::size_t given, const Sweep& shape) {
 std::byte* Stream::borrow(Timeout timeout) {
   if (inputs_.empty()) throw UsageError("a pipeline for frames on the device has no slot to lend");
   Lock lock(mutex_);
-  wait(slot_came_, lock, timeout, [&] { return !free_.empty() || failure_ || is_closing_; });
+  slot_came_.wait(lock, timeout, [&] { return !free_.empty() || failure_ || is_closing_; });
   check_usable();
   if (free_.empty()) return nullptr;
   const int slot = free_.back();
   free_.pop_back();
   slots_[slot].phase = Phase::lent;
+  expect(work_came_);
   return executor_.input(slot);
 }
 
@@ -69,13 +70,14 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   if (!open_) throw UsageError("no sweep is open; begin one before submitting frames");
   const auto is_over = [&, number = open_->number] { return !open_ || open_->number != number; };
   const auto has_room = [&] { return std::ssize(free_) >= needed; };
-  wait(slot_came_, lock, timeout, [&] { return has_room() || failure_ || is_over(); });
+  slot_came_.wait(lock, timeout, [&] { return has_room() || failure_ || is_over(); });
   check_usable();
   if (is_over()) throw UsageError("the sweep ended while this frame waited for a slot");
   if (!has_room()) return false;
   check_turns(count, frame);
   const std::uint64_t first = accepted_;
   for (int i = 0; i < count; ++i) accept(frame(i));
+  expect(work_came_);
 
   // The frames have their turns now, so several callers can copy at once.
   lock.unlock();
@@ -90,7 +92,7 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   if (failure) fail(lock, failure);
   for (int i = 0; i < count; ++i) at(first + i).phase = Phase::queued;
   lock.unlock();
-  work_came_.notify_one();
+  work_came_.notify();
   return true;
 }
 

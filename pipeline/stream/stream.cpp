@@ -68,7 +68,7 @@ void Stream::conclude(Lock& lock, bool aborted) {
   sweep->is_over = true;
   sweep->is_aborted = aborted;
   due_.tick = sweep->first_tick + (aborted ? sweep->counter.reached() : sweep->counter.length());
-  slot_came_.notify_all();
+  slot_came_.notify();
   if (sweep->unfinished == 0) report(lock, *sweep);
 }
 
@@ -82,7 +82,7 @@ std::optional<Delivery> Stream::next(Timeout timeout) {
   if (options_.deliver) throw UsageError("this pipeline gives its results to its callback");
   Lock lock(mutex_);
   const auto is_spent = [&] { return (failure_ || is_closing_) && delivered_ == accepted_; };
-  wait(result_came_, lock, timeout, [&] { return delivered_ < finished_ || is_spent(); });
+  result_came_.wait(lock, timeout, [&] { return delivered_ < finished_ || is_spent(); });
   if (is_spent()) check_usable();
   return delivered_ < finished_ ? std::optional(take()) : std::nullopt;
 }
@@ -90,7 +90,7 @@ std::optional<Delivery> Stream::next(Timeout timeout) {
 Delivery Stream::take() {
   Slot& slot = at(delivered_++);
   slot.phase = Phase::delivered;
-  if (failure_ || is_closing_) result_came_.notify_all();  // Others may wait for one in vain.
+  if (failure_ || is_closing_) result_came_.notify();  // Others may wait for one in vain.
   return slot.delivery;
 }
 
@@ -114,7 +114,7 @@ void Stream::release(int slot, std::optional<void*> after) {
 void Stream::free(int slot) {
   slots_[slot].phase = Phase::free;
   free_.push_back(slot);
-  slot_came_.notify_all();
+  slot_came_.notify();
 }
 
 bool Stream::drain(Timeout timeout) {
@@ -122,7 +122,7 @@ bool Stream::drain(Timeout timeout) {
   // The callback cannot wait for its own return.
   const bool announces = options_.deliver && std::this_thread::get_id() != announcing_;
   const std::uint64_t& done = announces ? announced_ : finished_;
-  if (!wait(result_came_, lock, timeout, [&, goal = accepted_] { return done >= goal; }))
+  if (!result_came_.wait(lock, timeout, [&, goal = accepted_] { return done >= goal; }))
     return false;
   check_usable();
   return true;
@@ -132,7 +132,7 @@ void Stream::pause() {
   Lock lock(mutex_);
   check_usable();
   if (open_) throw UsageError("this can only be done between sweeps; end or abort the open one");
-  result_came_.wait(lock, [&] { return finished_ == accepted_; });
+  result_came_.wait(lock, {}, [&] { return finished_ == accepted_; });
   check_usable();
 }
 
@@ -145,7 +145,7 @@ void Stream::close() noexcept {
   Lock lock(mutex_);
   if (std::exchange(is_closing_, true)) return;
   if (open_) conclude(lock, true);
-  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify_all();
+  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify();
   lock.unlock();
   for (std::jthread* thread : {&dispatcher_, &announcer_}) {
     if (thread->joinable()) thread->join();
@@ -155,7 +155,7 @@ void Stream::close() noexcept {
 void Stream::fail(Lock& lock, const std::exception_ptr& failure) {
   if (failure_) return;
   failure_ = failure;
-  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify_all();
+  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify();
   lock.unlock();
   try {
     std::rethrow_exception(failure);
@@ -163,6 +163,10 @@ void Stream::fail(Lock& lock, const std::exception_ptr& failure) {
     log(Severity::error, error.what());
   }
   lock.lock();
+}
+
+void Stream::expect(Signal& change) const {
+  if (executor_.is_remote()) change.expect();
 }
 
 void Stream::check_usable() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 
 #include "pipeline/executor.hpp"
 #include "pipeline/stream/live_sweep.hpp"
+#include "pipeline/stream/signal.hpp"
 
 namespace tomoprep {
 
@@ -92,14 +92,7 @@ class Stream {
   /// The slot of the frame that was accepted as number `position`.
   Slot& at(std::uint64_t position) { return slots_[order_[position % order_.size()]]; }
   void check_usable() const;
-  /// False if the time runs out first.
-  template <class Ready>
-  static bool wait(std::condition_variable& changed, Lock& lock, Timeout timeout, Ready ready) {
-    if (timeout)
-      return ready() || (timeout->count() > 0 && changed.wait_for(lock, *timeout, ready));
-    changed.wait(lock, ready);
-    return true;
-  }
+  void expect(Signal& change) const;
   void free(int slot);
   void conclude(Lock& lock, bool aborted);
   void report(Lock& lock, const LiveSweep& sweep) const;
@@ -115,6 +108,8 @@ class Stream {
 
   // In dispatch.cpp:
   void dispatch();
+  bool has_next();
+  bool is_launchable();
   bool launch(Lock& lock);
   void collect(Lock& lock);
   void finish(Lock& lock, Fate fate, const Counts& counts = {});
@@ -129,9 +124,9 @@ class Stream {
 
   mutable std::mutex mutex_;
   mutable std::mutex logging_;
-  std::condition_variable work_came_;
-  std::condition_variable slot_came_;
-  std::condition_variable result_came_;
+  Signal work_came_;
+  Signal slot_came_;
+  Signal result_came_;
   std::vector<Slot> slots_;
   std::vector<int> free_;
   std::vector<int> order_;

@@ -182,7 +182,8 @@ TEST_CASE("a GPU that does not answer gives a fatal error and no hang", "[cuda][
   for (const auto outcome : {v1::Outcome::done, v1::Outcome::failed, v1::Outcome::failed})
     CHECK(next_of(*pipeline).outcome() == outcome);
   try {
-    FAIL_CHECK("a result too many: " << pipeline->wait().id());
+    const v1::Result extra = pipeline->wait();
+    FAIL_CHECK("a result too many: " << extra.id());
   } catch (const v1::Error& error) {
     CHECK(error.fatal());
     CHECK_HAS(error.what(), "has hung");

@@ -16,6 +16,7 @@ class Puppet final : public Executor {
 
   [[nodiscard]] std::byte* input(int /*slot*/) const override { return nullptr; }
   [[nodiscard]] std::byte* output(int /*slot*/) const override { return nullptr; }
+  [[nodiscard]] bool is_remote() const override { return true; }
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
   [[nodiscard]] int room() const override { return started - collected_ < 2 ? 1 : 0; }
