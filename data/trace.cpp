@@ -1,7 +1,6 @@
 #include "data/trace.hpp"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #ifdef TOMOPREP_WITH_CUDA
 #include <nvtx3/nvToolsExt.h>
@@ -56,11 +55,7 @@ void end(std::uint64_t /*range*/) {}
 
 #endif
 
-void name_thread(const char* name) {
-  pthread_setname_np(pthread_self(), name);
-#ifdef TOMOPREP_WITH_CUDA
-  nvtxNameOsThreadA(gettid(), name);
-#endif
-}
+// Not through NVTX, whose call for it crashes Nsight Compute 2025.3.
+void name_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
 }  // namespace tomoprep::trace

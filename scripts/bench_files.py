@@ -230,11 +230,11 @@ class Bench:
         counts = [n for n in self.options.threads if n <= len(os.sched_getaffinity(0))]
         for threads in sorted(counts, reverse=True):
             command = [*self.ours("run", source, output, "cpu"), "--threads", str(threads)]
-            ours = self.median(command, threads, patience=1).seconds
+            ours = self.median(command, threads, patience=8).seconds
             figures[str(threads)] = {"tomoprep_s": round(ours, 3)}
-            if threads in (self.options.peer_threads or (min(counts), max(counts))):
+            if threads in (self.options.peer_threads or counts):
                 rows = sample(output, self.step)
-                theirs = self.median(self.theirs(str(threads), source), threads, 2).seconds
+                theirs = self.median(self.theirs(str(threads), source), threads, 12).seconds
                 error = difference(rows, sample(output, self.step))
                 figures[str(threads)] = compared(ours, theirs, error)
         return {"threads": figures}
@@ -270,7 +270,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=3, help="the most runs behind a median")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2, 4, 8, 16])
     parser.add_argument(
-        "--peer-threads", type=int, nargs="+", help="those at which SciPy runs; default: the ends"
+        "--peer-threads", type=int, nargs="+", help="those at which SciPy runs; default: all"
     )
     parser.add_argument(
         "--backend", choices=("cuda", "cpu"), default="cuda", help="with cpu, SciPy is every peer"

@@ -3,12 +3,12 @@
 
     bench_files_peer.py cupy|THREADS DARK FLAT INPUT OUTPUT [INPUT OUTPUT]...
 
-Both stream view by view through buffers that they reuse, and load the calibration once. CuPy's
-buffers are pinned and its pointwise work is one kernel. SciPy's threads take blocks of rows that
-fit the cache, while the main thread reads the next view and writes the last. Each imports only
-what it uses, as its start-up is timed too.
+CuPy streams view by view through pinned buffers, and its pointwise work is one kernel. SciPy's
+threads each take a block of rows, which fits the cache, through all views. Each imports only what
+it uses, as its start-up is timed too.
 """
 
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,10 +18,10 @@ import numpy as np
 import tifffile
 
 Array = Any
-# Starts on the counts in one of two buffers, and gives a function that waits for the result.
-Start = Callable[[int], Callable[[], Array]]
+Convert = Callable[[str, str], None]  # From one file to another.
 
 FLOOR = 1e-5
+ROWS = 32
 
 
 def ramp_spectrum(width: int, length: int) -> Array:
@@ -34,7 +34,7 @@ def ramp_spectrum(width: int, length: int) -> Array:
     return np.fft.rfft(response).real.astype(np.float32)
 
 
-def with_cupy(darks: Array, flats: Array) -> tuple[Array, Start]:
+def with_cupy(darks: Array, flats: Array) -> Convert:
     import cupy as cp
     import cupyx
     from cupyx.scipy.fft import next_fast_len
@@ -58,6 +58,7 @@ def with_cupy(darks: Array, flats: Array) -> tuple[Array, Start]:
     stream = cp.cuda.Stream.null
 
     def start(buffer: int) -> Callable[[], Array]:
+        """Starts on the counts in one of two buffers. The function that it gives waits."""
         counts.set(inputs[buffer], stream)
         correct(counts, dark, gain, padded[:, :width])
         bins = cp.fft.rfft(padded)
@@ -72,49 +73,7 @@ def with_cupy(darks: Array, flats: Array) -> tuple[Array, Start]:
 
         return wait
 
-    return inputs, start
-
-
-def with_scipy(darks: Array, flats: Array, threads: int) -> tuple[Array, Start]:
-    from scipy import fft
-
-    dark = darks.mean(axis=0, dtype=np.float32)
-    gain = 1 / (flats.mean(axis=0, dtype=np.float32) - dark)
-    height, width = dark.shape
-    length = fft.next_fast_len(2 * width - 1, real=True)
-    spectrum = -ramp_spectrum(width, length)  # With the logarithm's sign.
-    inputs = np.empty((2, height, width), np.uint16)
-    outputs = np.empty((2, height, width), np.float32)
-    pool = ThreadPoolExecutor(threads)
-
-    def block(buffer: int, rows: slice) -> None:
-        p = inputs[buffer, rows] - dark[rows]
-        p *= gain[rows]
-        np.log(np.maximum(p, FLOOR, out=p), out=p)
-        bins = fft.rfft(p, length)
-        bins *= spectrum
-        outputs[buffer, rows] = fft.irfft(bins, length, overwrite_x=True)[:, :width]
-
-    def start(buffer: int) -> Callable[[], Array]:
-        blocks = [pool.submit(block, buffer, slice(y, y + 32)) for y in range(0, height, 32)]
-
-        def wait() -> Array:
-            for one in blocks:
-                one.result()
-            return outputs[buffer]
-
-        return wait
-
-    return inputs, start
-
-
-def main() -> None:
-    kind, dark, flat, *paths = sys.argv[1:]
-    darks, flats = tifffile.imread(dark), tifffile.imread(flat)
-    inputs, start = (
-        with_cupy(darks, flats) if kind == "cupy" else with_scipy(darks, flats, int(kind))
-    )
-    for source, target in zip(paths[::2], paths[1::2], strict=True):
+    def convert(source: str, target: str) -> None:
         with tifffile.TiffFile(source) as reader, tifffile.TiffWriter(target, bigtiff=True) as out:
             waits = []
             for view, page in enumerate(reader.pages):
@@ -123,6 +82,59 @@ def main() -> None:
                 if view > 0:
                     out.write(waits.pop(0)(), contiguous=True)
             out.write(waits.pop()(), contiguous=True)
+
+    return convert
+
+
+def with_scipy(darks: Array, flats: Array, threads: int) -> Convert:
+    import ctypes
+
+    from scipy import fft
+
+    # glibc would hand each block's temporaries back to the kernel, which stops all threads.
+    trim_threshold, mmap_threshold = -1, -3
+    for option in (trim_threshold, mmap_threshold):
+        ctypes.CDLL(None).mallopt(option, 32 << 20)
+
+    _, height, width = darks.shape
+    length = fft.next_fast_len(2 * width - 1, real=True)
+    spectrum = -ramp_spectrum(width, length)  # With the logarithm's sign.
+    pool = ThreadPoolExecutor(threads)
+
+    def convert(source: str, target: str) -> None:
+        counts = tifffile.memmap(source, mode="r")
+        # Plain writes are faster than filling this mapping, on one thread and on sixteen.
+        start = tifffile.memmap(
+            target, shape=counts.shape, dtype=np.float32, bigtiff=True, photometric="minisblack"
+        ).offset
+        descriptor = os.open(target, os.O_WRONLY)
+
+        def block(top: int) -> None:
+            rows = slice(top, top + ROWS)
+            dark = darks[:, rows].mean(axis=0, dtype=np.float32)
+            gain = 1 / (flats[:, rows].mean(axis=0, dtype=np.float32) - dark)
+            for view, frame in enumerate(counts):
+                p = frame[rows] - dark
+                p *= gain
+                np.log(np.maximum(p, FLOOR, out=p), out=p)
+                bins = fft.rfft(p, length)
+                bins *= spectrum
+                filtered = fft.irfft(bins, length, overwrite_x=True)[:, :width]
+                p[:] = filtered
+                os.pwrite(descriptor, p, start + 4 * width * (view * height + top))
+
+        list(pool.map(block, range(0, height, ROWS)))
+        os.close(descriptor)
+
+    return convert
+
+
+def main() -> None:
+    kind, dark, flat, *paths = sys.argv[1:]
+    darks, flats = tifffile.imread(dark), tifffile.imread(flat)
+    convert = with_cupy(darks, flats) if kind == "cupy" else with_scipy(darks, flats, int(kind))
+    for source, target in zip(paths[::2], paths[1::2], strict=True):
+        convert(source, target)
 
 
 if __name__ == "__main__":

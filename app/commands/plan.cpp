@@ -30,7 +30,7 @@ class Places {
 };
 
 /// As comments, so that all that `plan` prints is a valid configuration.
-void print_passes(const Plan& plan, int threads) {
+void print_passes(const Plan& plan, int threads, bool on_cpu) {
   fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input.size, plan.input.views, plan.input.type),
              in_words(plan.output.size, plan.output.views, plan.output.type));
   Places places;
@@ -43,14 +43,16 @@ void print_passes(const Plan& plan, int threads) {
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
                planned.work());
   }
-  const int slots = slots_for_files(plan, threads);
+  const ExecutorOptions options = options_for_files(plan, threads, on_cpu);
   fmt::print("#\n# Memory, which does not grow with the views:\n");
   fmt::print("#   {:>10}  calibration, tables and state\n", byte_size(plan.fixed_bytes));
-  fmt::print("#   {:>10}  images between passes\n", byte_size(plan.view_bytes));
+  fmt::print("#   {:>10}  images between passes\n",
+             byte_size(plan.view_bytes * options.launch_views));
   fmt::print(
       "#   {:>10}  frames in flight; with a GPU they are pinned, and it holds up to four too\n",
-      byte_size(slot_bytes(plan) * slots));
-  fmt::print("#   {:>10}  in all, and the kernels' scratch\n", byte_size(least_bytes(plan, slots)));
+      byte_size(slot_bytes(plan) * options.slots));
+  fmt::print("#   {:>10}  in all, and the kernels' scratch\n",
+             byte_size(least_bytes(plan, options)));
 }
 
 /// Each pass hangs on the one that wrote its input. Dashed edges carry tables to the next pass that
@@ -97,7 +99,7 @@ void plan(const CommandLine& line) {
     drawing.commit();
   }
   fmt::print("{}", study.config().to_toml());
-  print_passes(planned, threads);
+  print_passes(planned, threads, read_backend(line).kind == BackendKind::cpu);
 }
 
 }  // namespace

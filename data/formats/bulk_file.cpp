@@ -117,6 +117,13 @@ void BulkFile::write(std::uint64_t offset, std::span<const std::byte> bytes) con
   }
 }
 
+std::shared_ptr<std::byte> BulkFile::map(std::uint64_t offset, std::size_t bytes) const {
+  if (!is_in_memory_ || bytes < kLeastMapped || bytes > kMostMapped) return nullptr;
+  const auto window = std::make_shared<Window>(descriptor_, offset, offset + bytes);
+  if (!window->make_huge() || !window->secure(offset, offset + bytes)) return nullptr;
+  return {window, window->at(offset)};
+}
+
 bool BulkFile::copy_mapped(std::uint64_t offset, std::span<const std::byte> bytes) const {
   const std::uint64_t end = offset + bytes.size();
   const Window window(descriptor_, offset, end);

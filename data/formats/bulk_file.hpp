@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <stop_token>
 
@@ -23,6 +24,10 @@ class BulkFile {
 
   /// From any thread. A full disk is a DataError, like any other failure.
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
+  /// On a RAM disk, a part of the file itself to be written in place, for as long as it is held.
+  /// Null elsewhere, and where write() would do better or would fail.
+  [[nodiscard]] std::shared_ptr<std::byte> map(std::uint64_t offset, std::size_t bytes) const;
 
   /// On a RAM disk, spends the time until `stop` on taking the file's memory, which is most of the
   /// cost of writing it. The contents stay as they are.

@@ -1,6 +1,8 @@
 #include "data/formats/stack.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "data/formats/bulk_file.hpp"
 
@@ -14,13 +16,26 @@ class ContiguousWriter final : public StackWriter {
         file_(path, offset + (info.frame_bytes() * info.frames)),
         offset_(offset) {}
 
+  std::byte* place(int view) override {
+    if (offset_ % sizeof(float) != 0) return nullptr;
+    std::shared_ptr<std::byte> own = file_.map(offset_ + (frame_bytes() * view), frame_bytes());
+    const std::scoped_lock lock(mutex_);
+    return (placed_[view] = std::move(own)).get();
+  }
+
  private:
   void put(int view, std::span<const std::byte> frame) override {
-    file_.write(offset_ + (frame.size() * view), frame);
+    std::unique_lock lock(mutex_);
+    const auto placed = placed_.extract(view);
+    lock.unlock();
+    if (placed.empty() || placed.mapped().get() != frame.data())
+      file_.write(offset_ + (frame.size() * view), frame);
   }
 
   BulkFile file_;
   std::uint64_t offset_;
+  std::mutex mutex_;
+  std::map<int, std::shared_ptr<std::byte>> placed_;  ///< Until they are written.
 };
 
 }  // namespace

@@ -111,8 +111,14 @@ class StackWriter {
 
   /// The bytes go from `frame` straight to their place in the file.
   void write(int view, std::span<const std::byte> frame);
+  /// Memory of the file itself, where that is to be had, for a frame to be made in. Its write()
+  /// then copies nothing.
+  virtual std::byte* place(int /*view*/) { return nullptr; }
   /// Call it after the last write() has returned. Throws if a frame is missing.
   void finish() const;
+
+ protected:
+  [[nodiscard]] std::size_t frame_bytes() const { return frame_bytes_; }
 
  private:
   virtual void put(int view, std::span<const std::byte> frame) = 0;

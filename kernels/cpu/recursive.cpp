@@ -6,6 +6,13 @@
 
 #include "kernels/cpu/task.hpp"
 
+// The turns of the loop that follows touch different memory, so they can be a vector's lanes.
+#ifdef __clang__
+#define TOMOPREP_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define TOMOPREP_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace tomoprep::cpu {
 namespace {
 
@@ -35,12 +42,12 @@ std::array<float, kCount> lane_of(const std::array<Lanes, kCount>& all, int lane
   return values;
 }
 
-/// Takes what is carried across a chunk that sends `sent`.
-void advance(const RecursiveFilter& filter, CarriedLanes& carried, int lane,
-             const recursive::Carried& sent) {
+/// What leaves a chunk that `entering` enters, and that sends `sent`.
+void advance(const RecursiveFilter& filter, const CarriedLanes& entering, CarriedLanes& leaving,
+             int lane, const recursive::Carried& sent) {
   TOMOPREP_UNROLL
   for (int i = 0; i < kCarried; ++i)
-    carried[i][lane] = mad(filter.kept[i], carried[i][lane], sent[i]);
+    leaving[i][lane] = mad(filter.kept[i], entering[i][lane], sent[i]);
 }
 
 CarriedLanes from_beyond(const RecursiveFilter& filter, const Lanes& end) {
@@ -51,38 +58,44 @@ CarriedLanes from_beyond(const RecursiveFilter& filter, const Lanes& end) {
   return carried;
 }
 
-/// In place. It sweeps forward for the sums alone, and then backward.
-void filter_bundle(const RecursiveFilter& taps, Bundle bundle, int length) {
-  const int chunks = divide_up(length, kChunk);
-  const Lanes last = taps.keeps_ends ? bundle.at(length - 1) : Lanes{};
-  for (int position = length; position < chunks * kChunk; ++position) bundle.at(position) = last;
+/// Each chunk's step is a call of its own. In a loop over the chunks, GCC would first spread every
+/// weight over a vector on the stack, and those alone fill the cache.
+template <class Step>
+void in_lanes(const Step& step) {
   vectorized([&] {
-    const RecursiveFilter filter = taps;  // A local copy, which the stores to pixels cannot alias.
-    CarriedLanes carried = from_beyond(filter, bundle.at(0));
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      bundle.entering[chunk] = carried;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const recursive::Chunk pixels = lane_of(bundle.chunks[chunk], lane);
-        advance(filter, carried, lane,
-                recursive::send(filter, pixels, recursive::fold(pixels)).forward);
-      }
-    }
-    carried = from_beyond(filter, last);
-    for (int chunk = chunks - 1; chunk >= 0; --chunk) {
-      ChunkLanes results;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const recursive::Chunk pixels = lane_of(bundle.chunks[chunk], lane);
-        const recursive::Folded folded = recursive::fold(pixels);
-        const recursive::Chunk result =
-            recursive::receive(filter, recursive::filter_within(filter.within, folded),
-                               {lane_of(bundle.entering[chunk], lane), lane_of(carried, lane)});
-        advance(filter, carried, lane, recursive::send(filter, pixels, folded).backward);
-        TOMOPREP_UNROLL
-        for (int j = 0; j < kChunk; ++j) results[j][lane] = result[j];
-      }
-      bundle.chunks[chunk] = results;
-    }
+    TOMOPREP_INDEPENDENT
+    for (int lane = 0; lane < kLanes; ++lane) step(lane);
   });
+}
+
+/// In place. It sweeps forward for the sums alone, and then backward.
+void filter_bundle(const RecursiveFilter& filter, Bundle bundle, int length) {
+  const int chunks = divide_up(length, kChunk);
+  const Lanes last = filter.keeps_ends ? bundle.at(length - 1) : Lanes{};
+  for (int position = length; position < chunks * kChunk; ++position) bundle.at(position) = last;
+  bundle.entering[0] = from_beyond(filter, bundle.at(0));
+  for (int i = 0; i + 1 < chunks; ++i) {
+    in_lanes([&filter, &chunk = bundle.chunks[i], carried = &bundle.entering[i]](int lane) {
+      const recursive::Chunk pixels = lane_of(chunk, lane);
+      advance(filter, carried[0], carried[1], lane,
+              recursive::send(filter, pixels, recursive::fold(pixels)).forward);
+    });
+  }
+  alignas(sizeof(Lanes)) std::array<CarriedLanes, 2> carried{};
+  carried[(chunks - 1) % 2] = from_beyond(filter, last);
+  for (int i = chunks - 1; i >= 0; --i) {
+    in_lanes([&filter, &chunk = bundle.chunks[i], &before = bundle.entering[i],
+              &after = carried[i % 2], &leaving = carried[1 - (i % 2)]](int lane) {
+      const recursive::Chunk pixels = lane_of(chunk, lane);
+      const recursive::Folded folded = recursive::fold(pixels);
+      advance(filter, after, leaving, lane, recursive::send(filter, pixels, folded).backward);
+      const recursive::Chunk result =
+          recursive::receive(filter, recursive::filter_within(filter.within, folded),
+                             {lane_of(before, lane), lane_of(after, lane)});
+      TOMOPREP_UNROLL
+      for (int j = 0; j < kChunk; ++j) chunk[j][lane] = result[j];
+    });
+  }
 }
 
 /// Bundle `index` of a task's scratch, for lines of `length`.

@@ -1,6 +1,6 @@
 #include "pipeline/cpu/executor.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "pipeline/cpu/passes.hpp"
 #include "pipeline/slot_memory.hpp"
@@ -8,7 +8,7 @@
 namespace tomoprep {
 namespace {
 
-/// A view is done when start() returns. The kernels work on its frames where they lie.
+/// A launch is done when start() returns. The kernels work on its frames where they lie.
 class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Plan& plan, const ExecutorOptions& options, CpuThreads& threads)
@@ -17,7 +17,7 @@ class CpuExecutor final : public Executor {
         input_(plan.input),
         output_(plan.output),
         layout_(plan, options),
-        passes_(std::make_unique<CpuPasses>(plan, threads.arena)),
+        passes_(std::make_unique<CpuPasses>(plan, threads.arena, options.launch_views)),
         memory_(options.memory ? options.memory
                                : std::make_shared<SlotMemory>(layout_.bytes() * options.slots)) {}
 
@@ -34,19 +34,17 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
 
-  [[nodiscard]] int room() const override { return has_counts_ ? 0 : 1; }
+  [[nodiscard]] int room() const override { return counts_.empty() ? options().launch_views : 0; }
 
   void start(std::span<const Work> work, std::span<const Feed> feeds, const Sweep& sweep) override {
-    for (const Feed& feed : feeds) passes_->feed(feed, sweep, work.front().index);
+    for (std::size_t view = 0; view < work.size(); ++view) {
+      for (const Feed& feed : feeds) passes_->feed(view, feed, sweep, work[view].index);
+    }
     const std::scoped_lock lock(threads_.busy);
-    counts_ = passes_->run(work.front().view);
-    has_counts_ = true;
+    counts_ = passes_->run(work);
   }
 
-  std::span<const Counts> collect() override {
-    has_counts_ = false;
-    return {&counts_, 1};
-  }
+  std::span<const Counts> collect() override { return std::exchange(counts_, {}); }
 
   [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
 
@@ -56,18 +54,19 @@ class CpuExecutor final : public Executor {
     // A frame of one row, over and over, takes the passes' pages and starts the threads.
     const HostMemory row = allocate_host(input_.pitch());
     const HostMemory result = allocate_host(output_.frame_bytes());
-    View view;
+    Work work;
+    View& view = work.view;
     view.input = row.get();
     view.output = result.get();
     view.output_pitch = output_.pitch();
     const std::scoped_lock lock(threads_.busy);
-    passes_->run(view);
+    passes_->run({&work, 1});
   }
 
   void load(const Plan& plan) override { passes_->load(plan); }
 
   void rebuild(const Plan& plan) override {
-    passes_ = std::make_unique<CpuPasses>(plan, threads_.arena);
+    passes_ = std::make_unique<CpuPasses>(plan, threads_.arena, options().launch_views);
   }
 
  private:
@@ -77,9 +76,8 @@ class CpuExecutor final : public Executor {
   SlotLayout layout_;
   std::unique_ptr<CpuPasses> passes_;
   std::shared_ptr<SlotMemory> memory_;
-  bool touched_ = false;  ///< The slots may hold results once it has run.
-  Counts counts_;
-  bool has_counts_ = false;
+  bool touched_ = false;            ///< The slots may hold results once it has run.
+  std::span<const Counts> counts_;  ///< Until they are collected.
 };
 
 }  // namespace
@@ -90,7 +88,8 @@ std::unique_ptr<Executor> make_cpu_executor(const Plan& plan, const ExecutorOpti
 }
 
 MemoryNeed cpu_memory_need(const Plan& plan, const ExecutorOptions& options, int threads) {
-  return {(SlotLayout(plan, options).bytes() * options.slots) + CpuPasses::bytes_for(plan, threads),
+  return {(SlotLayout(plan, options).bytes() * options.slots) +
+              CpuPasses::bytes_for(plan, threads, options.launch_views),
           0};
 }
 

@@ -26,20 +26,23 @@ CpuPasses::Kernels::Kernels(const Plan& plan) {
   }
 }
 
-CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena)
+CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena, int launch_views)
     : arena_(arena),
       kernels_(plan),
-      partials_(kernels_.tasks),
+      partials_(kernels_.tasks * launch_views),
+      counts_(launch_views),
+      view_bytes_(plan.view_bytes),
       pass_ms_(plan.passes.size()),
       fixed_(allocate_host(plan.fixed_bytes)),
-      own_(allocate_host(plan.view_bytes)),
+      own_(allocate_host(plan.view_bytes * launch_views)),
       scratch_(allocate_host(sizeof(float) * kernels_.scratch_floats * arena.max_concurrency())) {
   load(plan);
 }
 
-std::size_t CpuPasses::bytes_for(const Plan& plan, int threads) {
+std::size_t CpuPasses::bytes_for(const Plan& plan, int threads, int launch_views) {
   const Kernels kernels(plan);
-  std::size_t bytes = plan.fixed_bytes + plan.view_bytes + (sizeof(Partial) * kernels.tasks) +
+  std::size_t bytes = plan.fixed_bytes +
+                      ((plan.view_bytes + (sizeof(Partial) * kernels.tasks)) * launch_views) +
                       (sizeof(float) * kernels.scratch_floats * threads);
   for (const Prepared& pass : kernels.passes) bytes += pass.kernel.own_bytes;
   return bytes;
@@ -55,46 +58,57 @@ void CpuPasses::load(const Plan& plan) {
   }
 }
 
-void CpuPasses::feed(const Feed& feed, const Sweep& sweep, int index) {
-  feed.fill(sweep, index, {own_.get() + feed.offset, feed.bytes});
+void CpuPasses::feed(std::size_t view, const Feed& feed, const Sweep& sweep, int index) {
+  feed.fill(sweep, index, {memory(view).own + feed.offset, feed.bytes});
 }
 
-Counts CpuPasses::run(const View& view) {
-  Counts counts;
+std::span<const Counts> CpuPasses::run(std::span<const Work> work) {
+  std::ranges::fill(counts_, Counts{});
   arena_.execute([&] {
     trace::Sequence stages;
     for (std::size_t i = 0; i < kernels_.passes.size(); ++i) {
-      const Prepared& prepared = kernels_.passes[i];
-      stages.enter(prepared.stages);
-      const trace::Range range(prepared.name.c_str());
+      const auto& [pass, kernel, of_stages, name] = kernels_.passes[i];
+      stages.enter(of_stages);
+      const trace::Range range(name.c_str());
       const auto begin = std::chrono::steady_clock::now();
-      counts += run_pass(prepared.pass, prepared.kernel, view);
+      // A task takes its pixels through all views while their maps are in the cache. The phases of
+      // a kernel may share memory that holds one view.
+      const std::size_t step = pass.reads_maps() && !kernel.before ? work.size() : 1;
+      for (std::size_t view = 0; view < work.size(); view += step)
+        run_pass(pass, kernel, work, view, view + step);
       pass_ms_[i] =
           (std::chrono::steady_clock::now() - begin) / std::chrono::duration<double, std::milli>(1);
     }
   });
-  return counts;
+  return std::span(counts_).first(work.size());
+}
+
+Memory CpuPasses::memory(std::size_t view) const {
+  return {fixed_.get(), own_.get() + (view * view_bytes_)};
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as a pass has phases.
-Counts CpuPasses::run_pass(const Pass& pass, const cpu::Kernel& kernel, const View& view) {
-  if (kernel.before) run_pass(pass, *kernel.before, view);
-  const Memory memory{fixed_.get(), own_.get()};
+void CpuPasses::run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
+                         std::size_t first, std::size_t end) {
+  if (kernel.before) run_pass(pass, *kernel.before, work, first, end);
   tbb::parallel_for(0, kernel.tasks, [&](int index) {
     float* scratch = reinterpret_cast<float*>(scratch_.get()) +
                      (kernels_.scratch_floats * tbb::this_task_arena::current_thread_index());
-    cpu::Task task(pass, view, memory, cpu::apply_chain<stages::Ops>, scratch);
-    kernel.run(task, index);
-    partials_[index] = {task.counts(), task.moments()};
+    for (std::size_t view = first; view < end; ++view) {
+      cpu::Task task(pass, work[view].view, memory(view), cpu::apply_chain<stages::Ops>, scratch);
+      kernel.run(task, index);
+      partials_[(view * kernel.tasks) + index] = {task.counts(), task.moments()};
+    }
   });
 
-  Partial total;
-  for (const Partial& partial : std::span(partials_).first(kernel.tasks)) {
-    total.counts += partial.counts;
-    total.moments = total.moments + partial.moments;
+  for (std::size_t view = first; view < end; ++view) {
+    Moments moments;
+    for (const Partial& partial : std::span(partials_).subspan(view * kernel.tasks, kernel.tasks)) {
+      counts_[view] += partial.counts;
+      moments = moments + partial.moments;
+    }
+    if (pass.output.measure) *memory(view).at(pass.output.measure.result) = moments.statistics();
   }
-  if (pass.output.measure) *memory.at(pass.output.measure.result) = total.moments.statistics();
-  return total.counts;
 }
 
 }  // namespace tomoprep

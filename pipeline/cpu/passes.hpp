@@ -8,23 +8,24 @@
 
 #include "kernels/cpu/task.hpp"
 #include "pipeline/cpu/host_memory.hpp"
-#include "pipeline/plan.hpp"
+#include "pipeline/executor.hpp"
 
 namespace tomoprep {
 
 /// A plan's passes with their memory. Each pass of a view is spread over the arena's threads.
 class CpuPasses {
  public:
-  CpuPasses(const Plan& plan, tbb::task_arena& arena);
+  CpuPasses(const Plan& plan, tbb::task_arena& arena, int launch_views);
 
   /// The memory that it would take.
-  static std::size_t bytes_for(const Plan& plan, int threads);
+  static std::size_t bytes_for(const Plan& plan, int threads, int launch_views);
 
   void load(const Plan& plan);
-  /// For the next view.
-  void feed(const Feed& feed, const Sweep& sweep, int index);
-  Counts run(const View& view);
-  /// Of the last view.
+  /// For the next launch's view number `view`, which is `index` in the sweep.
+  void feed(std::size_t view, const Feed& feed, const Sweep& sweep, int index);
+  /// The counts are valid until the next call.
+  std::span<const Counts> run(std::span<const Work> work);
+  /// Of the last launch.
   [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
 
  private:
@@ -49,11 +50,16 @@ class CpuPasses {
     Moments moments;
   };
 
-  Counts run_pass(const Pass& pass, const cpu::Kernel& kernel, const View& view);
+  [[nodiscard]] Memory memory(std::size_t view) const;
+  /// For the launch's views from `first` up to `end`.
+  void run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
+                std::size_t first, std::size_t end);
 
   tbb::task_arena& arena_;
   Kernels kernels_;
-  std::vector<Partial> partials_;  ///< One for each task.
+  std::vector<Partial> partials_;  ///< One for each view and task.
+  std::vector<Counts> counts_;
+  std::size_t view_bytes_;
   std::vector<double> pass_ms_;
   HostMemory fixed_;
   HostMemory own_;

@@ -53,7 +53,7 @@ void ExecutorCache::expect(const Sweep& input, DType output_type) {
   likely.output.type = output_type;
   const int threads = device_.threads();
   memory_ = std::make_shared<SlotMemory>(SlotLayout(likely, {}).bytes() *
-                                         slots_for_files(likely, threads));
+                                         options_for_files(likely, threads, false).slots);
   touching_ = std::jthread([memory = memory_, threads](const std::stop_token& stop) {
     memory->touch(divide_up(threads, 3), stop);
   });
@@ -69,8 +69,10 @@ const Planned* ExecutorCache::recall(const std::string& recipe) {
 
 void ExecutorCache::provide(Planned planned, bool graph) {
   const std::string print = concat(fingerprint(planned.plan), graph);
-  const ExecutorOptions options{.slots = slots_for_files(planned.plan, device_.threads()),
-                                .graph = graph};
+  Backend& backend = device_.backend();
+  ExecutorOptions options =
+      options_for_files(planned.plan, device_.threads(), backend.name() == "cpu");
+  options.graph = graph;
   Plan plan = std::exchange(planned.plan, {});
   planned.plan = without_constants(plan);
 
@@ -79,9 +81,8 @@ void ExecutorCache::provide(Planned planned, bool graph) {
     found->planned = std::move(planned);
     return kept_.splice(kept_.begin(), kept_, found);
   }
-  const std::size_t bytes = least_bytes(plan, options.slots);
+  const std::size_t bytes = least_bytes(plan, options);
   if (touching_.joinable()) touching_.join();
-  Backend& backend = device_.backend();
   const std::scoped_lock lock(building());
   if (found != kept_.end()) kept_.erase(found);
   make_room(bytes);

@@ -155,7 +155,9 @@ class Run {
           outcome.counts += counts;
           tell(observer_.progress, ++done_, total);
         },
-        Calls::at_once, [&](const std::string& message) { outcome.warnings.push_back(message); });
+        Calls::at_once, [&](const std::string& message) { outcome.warnings.push_back(message); },
+        // A GPU downloads faster into its pinned slots.
+        [&](int view) { return executors_.current().is_remote() ? nullptr : writer.place(view); });
     writer.finish();
   }
 

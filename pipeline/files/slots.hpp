@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "pipeline/plan.hpp"
+#include "pipeline/executor.hpp"
 
 namespace tomoprep {
 
@@ -14,16 +14,23 @@ inline std::size_t slot_bytes(const Plan& plan) {
 }
 
 /// Without the kernels' scratch.
-inline std::size_t least_bytes(const Plan& plan, int slots) {
-  return plan.fixed_bytes + plan.view_bytes + (slot_bytes(plan) * slots);
+inline std::size_t least_bytes(const Plan& plan, const ExecutorOptions& options) {
+  return plan.fixed_bytes + (plan.view_bytes * options.launch_views) +
+         (slot_bytes(plan) * options.slots);
 }
 
-/// The slots for a sweep from file to file. Each has a thread that reads into it and writes from
-/// it, so more are faster, until pinning them costs more than they save.
-inline int slots_for_files(const Plan& plan, int threads) {
-  constexpr std::size_t kBudget = 576 << 20;
-  const int most = static_cast<int>(std::clamp<std::size_t>(kBudget / slot_bytes(plan), 2, 16));
-  return std::min({std::max(threads, 3), most, plan.input.views});
+/// For a sweep from file to file. Each slot has a thread that reads into it and writes from it, so
+/// more are faster, until their pages cost more than they save.
+inline ExecutorOptions options_for_files(const Plan& plan, int threads, bool on_cpu) {
+  const auto fitting = [](std::size_t budget, std::size_t each, std::size_t least,
+                          std::size_t most) {
+    return static_cast<int>(std::clamp(budget / std::max<std::size_t>(each, 1), least, most));
+  };
+  // On the CPU, views that wait together share one reading of the maps.
+  const int together = on_cpu ? fitting(128 << 20, plan.view_bytes, 1, 4) : 1;
+  const int slots = std::min({std::max({threads, 3, 2 * together}),
+                              fitting(576 << 20, slot_bytes(plan), 2, 16), plan.input.views});
+  return {.slots = slots, .launch_views = std::min(together, divide_up(slots, 2))};
 }
 
 }  // namespace tomoprep

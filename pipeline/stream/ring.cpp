@@ -47,7 +47,7 @@ class Turns {
 }  // namespace
 
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
-                  const WriteView& write, Calls calls, const Warn& warn) {
+                  const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place) {
   const int views = plan.input.views;
   const int slots = executor.options().slots;
   Stream stream(executor, plan, {.log = [&](Severity severity, const std::string& message) {
@@ -75,7 +75,9 @@ void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
       const trace::Range range("read", view);
       read(view, frame);
     };
-    const Submission submission{.data = frame.data(), .id = static_cast<std::uint64_t>(view)};
+    const Submission submission{.data = frame.data(),
+                                .id = static_cast<std::uint64_t>(view),
+                                .output = place ? place(view) : nullptr};
     const auto submit = [&] { stream.submit(1, [&](int) { return submission; }); };
     if (!call(reads, view, fill) || !starts.take(view, submit)) return false;
 

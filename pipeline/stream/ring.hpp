@@ -15,6 +15,9 @@ using ReadView = std::function<void(int view, std::span<std::byte> frame)>;
 using WriteView =
     std::function<void(int view, std::span<const std::byte> frame, const Counts& counts)>;
 
+/// Where a view's result is to be made, or null for its slot. It is called before the view is read.
+using PlaceView = std::function<std::byte*(int view)>;
+
 enum class Calls : std::uint8_t {
   in_order,  ///< One read at a time and one write at a time, each in the order of the views.
   at_once,   ///< As many as there are slots, in any order.
@@ -25,6 +28,7 @@ enum class Calls : std::uint8_t {
 /// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
 /// flight. `warn` gets the sweep's findings.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
-                  const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {});
+                  const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
+                  const PlaceView& place = {});
 
 }  // namespace tomoprep
