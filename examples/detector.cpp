@@ -55,9 +55,11 @@ int scan(int width, int height, double frames_per_second) {
   };
   tomoprep::Config config;
   config.add_stage("flat_field").add_stage("bad_pixels").add_stage("log");
-  tomoprep::Pipeline pipeline(config, options, {.dark = {dark.data()}, .flat = {flat.data()}});
+  constexpr auto kType = tomoprep::Type::uint16;
+  tomoprep::Pipeline pipeline(config, options,
+                              {.dark = {dark.data(), kType}, .flat = {flat.data(), kType}});
 
-  pipeline.begin_sweep({.views = kViews, .first_id = 0});
+  pipeline.begin_sweep({.views = kViews});
   expose(pixels, frames_per_second, [&](const void* data, std::uint64_t id) {
     arrived[id] = Clock::now();
     try {

@@ -38,6 +38,7 @@ class LiveRecipe {
 
   [[nodiscard]] Sweep sweep(const Schedule& schedule) const;
   [[nodiscard]] bool reverses_angles() const;
+  [[nodiscard]] bool has_lag() const { return config_.has_stage("lag"); }
   /// Of the maps that it keeps for the next plan.
   [[nodiscard]] std::size_t bytes() const;
 

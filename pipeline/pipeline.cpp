@@ -4,6 +4,7 @@
 
 #include "data/trace.hpp"
 #include "pipeline/cpu/backend.hpp"
+#include "pipeline/shortage.hpp"
 
 namespace tomoprep {
 namespace {
@@ -72,7 +73,7 @@ Pipeline::Pipeline(Setup setup, const Maps& maps)
       input_(plan_.input),
       output_(plan_.output),
       backend_(Backend::open(setup.backend)),
-      executor_(backend_->build(plan_, setup.executor)) {
+      executor_(build_or_explain(*backend_, plan_, setup.executor)) {
   plan_.constants.clear();
   executor_->warm_up();
   stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
@@ -97,7 +98,14 @@ std::uint64_t Pipeline::begin(const Schedule& schedule, SweepStart start) {
   if (start.idle_frames.value_or(0) < 0) throw UsageError("the idle frames cannot be negative");
   const std::scoped_lock lock(changing_);
   start.reverses_angles = recipe_.reverses_angles();
-  return stream_->begin(recipe_.sweep(schedule), start);
+  if (start.idle_frames && has_lost_lag_) {
+    throw UsageError(
+        "lag cannot carry over, as the last calibration needed new passes; begin this ",
+        "sweep without carry_lag");
+  }
+  const std::uint64_t number = stream_->begin(recipe_.sweep(schedule), start);
+  has_lost_lag_ = false;
+  return number;
 }
 
 void Pipeline::recalibrate(const Maps& maps) {
@@ -106,12 +114,16 @@ void Pipeline::recalibrate(const Maps& maps) {
   LiveRecipe recipe = recipe_;
   Plan plan = plan_on(threads_, recipe, maps, fuse_, std::bind_front(&Stream::log, stream_.get()));
   std::vector<std::byte> structure = plan.structure();
-  if (structure == structure_) {
-    executor_->load(plan);
-  } else {
-    executor_->rebuild(plan);
-    stream_->forget();
-    executor_->warm_up();
+  const bool is_new = structure != structure_;
+  if (is_new) executor_->rebuild(plan);
+  try {
+    is_new ? executor_->warm_up() : executor_->load(plan);
+  } catch (const DeviceError&) {
+    stream_->fail(std::current_exception());  // There is no way back to the old maps.
+    throw;
+  }
+  if (is_new) {
+    has_lost_lag_ = (stream_->forget() && recipe.has_lag()) || has_lost_lag_;
     stream_->log(Severity::info, "this calibration has needed new passes, so lag starts afresh");
   }
   plan.constants.clear();

@@ -44,7 +44,7 @@ class Pipeline {
   [[nodiscard]] Stream& stream() { return *stream_; }
   std::uint64_t begin(const Schedule& schedule, SweepStart start);
 
-  /// Between sweeps. A failure changes nothing.
+  /// Between sweeps. A failure changes nothing, unless it is the stream's too.
   void recalibrate(const Maps& maps);
 
   /// False if frames in that memory will go through the driver's own buffers.
@@ -65,6 +65,7 @@ class Pipeline {
   mutable std::mutex changing_;  ///< For all below but the stream.
   LiveRecipe recipe_;
   bool fuse_;
+  bool has_lost_lag_ = false;
   int threads_;
   Plan plan_;  ///< Without its constants.
   std::vector<std::byte> structure_;

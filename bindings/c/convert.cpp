@@ -21,11 +21,6 @@ DType to_type(std::int32_t type, DType fallback, const char* name) {
 }
 
 template <class T>
-std::optional<T> pointed(const T* value) {
-  return value == nullptr ? std::nullopt : std::optional(*value);
-}
-
-template <class T>
 T unless_zero(T value, T fallback) {
   return value == 0 ? fallback : value;
 }
@@ -36,6 +31,7 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
   const auto side = [](std::int32_t memory, const char* name) {
     return choose(memory, {Side::host, Side::device}, name);
   };
+  if (options.watchdog < 0) throw UsageError("the watchdog's time cannot be negative");
   const auto kinds = {BackendKind::automatic, BackendKind::cuda, BackendKind::cpu};
   return {.config = required(config, "config")->config,
           .scanner = config->scanner,
@@ -53,17 +49,18 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
                          in_seconds(unless_zero(options.watchdog, Pipeline::kDefaultPatience))}};
 }
 
-Maps to_maps(const tomoprep_image* images, std::size_t count, Size size, DType type) {
+Maps to_maps(const tomoprep_image* images, std::size_t count, Size size) {
   Maps maps;
   for (std::size_t i = 0; i < count; ++i) {
     const tomoprep_image image = read_struct(images, "images", i);
     const std::string name = required(image.name, "name");
     if (maps.given.contains(name)) throw UsageError("two images are named '", name, "'");
     try {
+      if (image.type == TOMOPREP_DEFAULT_TYPE) throw UsageError("its type must be given");
       maps.given[name] = Pictures::in_memory(
           required(image.data, "data"),
           {unless_zero(image.width, size.width), unless_zero(image.height, size.height)},
-          to_type(image.type, type, "type"), unless_zero(image.frames, 1), image.pitch,
+          to_type(image.type, {}, "type"), unless_zero(image.frames, 1), image.pitch,
           image.frame_pitch);
     } catch (const UsageError& error) {
       throw UsageError("the image '", name, "': ", error.what());
@@ -82,7 +79,7 @@ Schedule to_schedule(const tomoprep_sweep& sweep) {
 }
 
 SweepStart to_start(const tomoprep_sweep& sweep) {
-  return {pointed(sweep.first_id),
+  return {sweep.any_first_id == 0 ? std::optional(sweep.first_id) : std::nullopt,
           sweep.carry_lag != 0 ? std::optional(sweep.idle_frames) : std::nullopt};
 }
 

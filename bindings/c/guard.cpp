@@ -4,6 +4,8 @@
 #include <new>
 #include <string_view>
 
+#include "pipeline/stream/messages.hpp"
+
 namespace tomoprep::c {
 namespace {
 
@@ -24,6 +26,8 @@ tomoprep_status note(tomoprep_status status, std::string_view message) {
 tomoprep_status current_status() noexcept {
   try {
     throw;
+  } catch (const Closed& error) {
+    return note(TOMOPREP_CLOSED, error.what());
   } catch (const UsageError& error) {
     return note(TOMOPREP_INVALID, error.what());
   } catch (const DataError& error) {

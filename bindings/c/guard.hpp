@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "data/error.hpp"
@@ -35,6 +36,11 @@ template <class T>
 T* required(T* pointer, const char* name) {
   if (pointer == nullptr) throw UsageError("the argument `", name, "` is NULL");
   return pointer;
+}
+
+template <class T>
+std::optional<T> pointed(const T* value) {
+  return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
 /// For an output that the caller need not want.

@@ -83,8 +83,7 @@ tomoprep_status tomoprep_memory_need(const tomoprep_config* config, const tomopr
                                      size_t* host_bytes, size_t* device_bytes) {
   return guard([&] {
     const Setup setup = to_setup(config, read_struct(options, "options"));
-    const MemoryNeed need =
-        Pipeline::memory_need(setup, to_maps(images, image_count, setup.size, setup.type));
+    const MemoryNeed need = Pipeline::memory_need(setup, to_maps(images, image_count, setup.size));
     give(host_bytes, need.host);
     give(device_bytes, need.device);
   });
@@ -97,9 +96,17 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
     *required(pipeline, "pipeline") = nullptr;
     const tomoprep_options own = read_struct(options, "options");
     const Setup setup = to_setup(config, own);
-    const Maps maps = to_maps(images, image_count, setup.size, setup.type);
+    const Maps maps = to_maps(images, image_count, setup.size);
     *pipeline =
         std::make_unique<tomoprep_pipeline>(std::make_shared<Shared>(setup, maps, own)).release();
+  });
+}
+
+tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline) {
+  return tomoprep_pipeline::call(pipeline, [](Pipeline& own) {
+    if (own.stream().is_delivering())
+      throw UsageError("the result callback cannot close its pipeline, which would wait for it");
+    own.close();
   });
 }
 
@@ -130,7 +137,7 @@ tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_in
 tomoprep_status tomoprep_set_calibration(tomoprep_pipeline* pipeline, const tomoprep_image* images,
                                          size_t image_count) {
   return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
-    own.recalibrate(to_maps(images, image_count, own.input().size, own.input().type));
+    own.recalibrate(to_maps(images, image_count, own.input().size));
   });
 }
 
@@ -147,8 +154,9 @@ tomoprep_status tomoprep_end_sweep(tomoprep_pipeline* pipeline, uint64_t* missin
                                  [&](Pipeline& own) { give(missing, own.stream().end()); });
 }
 
-tomoprep_status tomoprep_abort_sweep(tomoprep_pipeline* pipeline) {
-  return tomoprep_pipeline::call(pipeline, [](Pipeline& own) { own.stream().abort(); });
+tomoprep_status tomoprep_abort_sweep(tomoprep_pipeline* pipeline, const uint64_t* number) {
+  return tomoprep_pipeline::call(pipeline,
+                                 [&](Pipeline& own) { own.stream().abort(pointed(number)); });
 }
 
 tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,

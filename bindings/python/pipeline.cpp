@@ -72,13 +72,14 @@ class Live {
     });
   }
 
-  [[nodiscard]] bool submit(const Array& array, std::uint64_t id, std::optional<double> angle,
-                            std::optional<double> mas, double timeout) const {
+  [[nodiscard]] bool submit(const Array& array, std::uint64_t sweep, std::uint64_t id,
+                            std::optional<double> angle, std::optional<double> mas,
+                            double timeout) const {
     const Frames frames(array, pipeline_->input(), pipeline_->options().frames, "the frame");
     const Submission frame{frames.data, frames.pitch, id, angle, mas};
     return call([&](Stream& stream) {
       return keep_trying(timeout, [&](Timeout slice) {
-        return stream.submit(1, [&](int) { return frame; }, slice);
+        return stream.submit(1, [&](int) { return frame; }, slice, sweep);
       });
     });
   }
@@ -98,7 +99,7 @@ class Live {
     };
     call([&](Stream& stream) {
       try {
-        keep_trying(-1, [&](Timeout slice) {
+        keep_trying(INFINITY, [&](Timeout slice) {
           const auto end =
               std::chrono::steady_clock::now() + slice.value_or(std::chrono::seconds(0));
           while (received < from.count && std::chrono::steady_clock::now() < end) {
@@ -207,7 +208,12 @@ nb::dict facts_of(const Result& result) {
 Result* wait(Live& live, double timeout) {
   std::optional<Delivery> next;
   live.call([&](Stream& stream) {
-    keep_trying(timeout, [&](Timeout slice) { return (next = stream.next(slice)).has_value(); });
+    try {
+      return keep_trying(timeout,
+                         [&](Timeout slice) { return (next = stream.next(slice)).has_value(); });
+    } catch (const Closed&) {
+      return false;
+    }
   });
   return next ? new Result(live, *next) : nullptr;
 }
@@ -233,7 +239,10 @@ void bind_pipeline(nb::module_& module) {
       .def("recalibrate", &Live::recalibrate)
       .def("begin", &Live::begin)
       .def("end", [](const Live& live) { return live.call([](Stream& own) { return own.end(); }); })
-      .def("abort", [](const Live& live) { live.pipeline().stream().abort(); })
+      .def("abort",
+           [](const Live& live, std::optional<std::uint64_t> sweep) {
+             live.pipeline().stream().abort(sweep);
+           })
       .def("submit", &Live::submit)
       .def("wait", wait, nb::rv_policy::take_ownership)
       .def("process", &Live::process)

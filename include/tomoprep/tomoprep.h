@@ -12,6 +12,7 @@
 
 /* NOLINTBEGIN(modernize-*,performance-enum-size): this is C. */
 
+#include <float.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,8 +23,8 @@ extern "C" {
 /* tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame); */
 #define TOMOPREP_INIT(type) {.struct_size = sizeof(type)}
 
-/* Time-outs are in seconds. 0 does not wait, and any negative one waits for ever. */
-#define TOMOPREP_FOREVER (-1.0)
+/* Time-outs are in seconds. 0 does not wait, and nor does a deadline that has passed. */
+#define TOMOPREP_FOREVER DBL_MAX
 
 /* ---- Errors ---- */
 
@@ -33,7 +34,8 @@ typedef enum tomoprep_status {
   TOMOPREP_TIMEOUT = 1,     /* No error: the queue was full, or nothing was ready, in that time. */
   TOMOPREP_INVALID = 2,     /* An argument, the configuration or the order of the calls is wrong. */
   TOMOPREP_UNAVAILABLE = 3, /* There is no usable GPU, or too little memory or other resources. */
-  TOMOPREP_FATAL = 4        /* The pipeline is lost. Take its remaining results, and destroy it. */
+  TOMOPREP_FATAL = 4,       /* The pipeline is lost. Take its remaining results, and destroy it. */
+  TOMOPREP_CLOSED = 5       /* tomoprep_close() has been called, and no result is left. */
 } tomoprep_status;
 
 /* The cause of the calling thread's last status above TOMOPREP_TIMEOUT, valid until its next. */
@@ -97,7 +99,7 @@ typedef struct tomoprep_image {
   const void* data;
   size_t pitch;       /* Bytes from row to row. Default: no gaps. */
   size_t frame_pitch; /* Bytes from frame to frame. Default: no gaps. */
-  int32_t type;       /* A tomoprep_type. Default: the frames'. */
+  int32_t type;       /* A tomoprep_type. Required. */
   int32_t width;      /* Default: the frames'. */
   int32_t height;     /* Default: the frames'. */
   int32_t frames;     /* Default: 1. */
@@ -122,7 +124,8 @@ typedef struct tomoprep_options {
   int32_t no_fusion;        /* Non-zero: each stage has its own passes, for profiling. */
   int32_t no_graph;         /* Non-zero: plain launches, for profiling. */
   int32_t reserved;         /* Must be 0. */
-  /* A GPU that finishes no frame for so many seconds is taken for lost. Default: 30. */
+  /* A GPU that finishes no frame for so many seconds is taken for lost. Its frames then fail, but
+   * their memory is not yours again, as the work may yet wake up. Default: 30. */
   double watchdog;
   /* Gets each result in place of tomoprep_wait(): in order, on a thread of the pipeline's own. It
    * must see to the result's release, at once or later. */
@@ -146,8 +149,11 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
                                 tomoprep_pipeline** pipeline);
 
 /* Aborts an open sweep, and finishes the frames of ended ones; the callback gets them all first.
- * Results stay valid until they are released. Not from a callback, and not while another thread is
- * in a call on this pipeline. NULL is allowed. */
+ * Threads that wait in other calls return, so this is how to stop them. Not from a callback. */
+tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline);
+
+/* Closes it and frees the handle. Results stay valid until they are released. Not from a callback,
+ * and not while another thread is in a call on this pipeline. NULL is allowed. */
 void tomoprep_destroy(tomoprep_pipeline* pipeline);
 
 typedef struct tomoprep_info {
@@ -178,13 +184,14 @@ typedef struct tomoprep_sweep {
   const double* angles_deg;
   const double* detector_angles_deg;
   const double* mas;
-  /* The id of view 0. Default: that of the first frame to arrive. */
-  const uint64_t* first_id;
+  uint64_t first_id; /* The id of view 0. */
   /* Default: as many as the configuration's lists have; without any, the sweep has no set end. */
   int32_t views;
   int32_t carry_lag;   /* Non-zero: `lag` goes on from the last sweep, such as a scout, */
   int32_t idle_frames; /* after so many frame periods between the two. */
-  int32_t reserved;    /* Must be 0. */
+  /* Non-zero: the first frame to arrive is view 0, whatever its id. If the true first is lost, all
+   * others then get the wrong angles, unnoticed until the sweep ends a view short. */
+  int32_t any_first_id;
 } tomoprep_sweep;
 
 /* Earlier sweeps may still be in flight. `sweep` may be NULL for all defaults, and so may `number`,
@@ -194,9 +201,10 @@ tomoprep_status tomoprep_begin_sweep(tomoprep_pipeline* pipeline, const tomoprep
 /* Does not wait: the sweep's results keep coming. `missing`, which may be NULL, gets the number of
  * views that never came. */
 tomoprep_status tomoprep_end_sweep(tomoprep_pipeline* pipeline, uint64_t* missing);
-/* Ends the open sweep, if there is one. It does not wait: frames that have been launched come back
- * as done, and the rest as aborted. */
-tomoprep_status tomoprep_abort_sweep(tomoprep_pipeline* pipeline);
+/* Drops the frames of the sweep with this number, and ends it if it is open. NULL stands for the
+ * open one, if any. It does not wait: frames that have been launched come back as done, and the
+ * rest as aborted. */
+tomoprep_status tomoprep_abort_sweep(tomoprep_pipeline* pipeline, const uint64_t* number);
 
 /* ---- Frames ---- */
 
@@ -205,13 +213,15 @@ typedef struct tomoprep_frame {
   const void* data;
   size_t pitch; /* Bytes from row to row. Default: no gaps. */
   uint64_t id;  /* Rises by one from view to view. */
-  /* As measured. Default: as planned. */
+  /* As measured. Default: as planned. Each is ignored where no stage uses it. */
   const double* angle_deg;
   const double* mas;
   /* Where the result goes, in the options' `result_memory`. Default: the pipeline's own. */
   void* output;
   size_t output_pitch;
-  /* The cudaStream_t in whose order `data` and `output` are ready, if they are on the device. */
+  /* The cudaStream_t in whose order `data` and `output` are ready, if they are on the device. NULL
+   * is the default stream; for memory that is ready already, give an idle one. It must be a live
+   * stream of the pipeline's GPU: any other is a fatal error. */
   void* stream;
   /* Non-zero: host data is not copied, and must stay as it is until the frame's result has come.
    * That always holds for data on the device. */
@@ -220,7 +230,8 @@ typedef struct tomoprep_frame {
 } tomoprep_frame;
 
 /* Takes all of the frames or none. It waits for room in the queue and never for the GPU, so with a
- * time-out of 0 it does not block. Frames are processed in the order in which they are taken. */
+ * time-out of 0 it does not block. Frames are processed in the order in which they are taken.
+ * The result callback cannot wait for ever, here or in tomoprep_borrow(): that is refused. */
 tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
                                 size_t count, double timeout);
 
@@ -231,7 +242,8 @@ tomoprep_status tomoprep_give_back(tomoprep_pipeline* pipeline, void* data);
 
 /* Pins host memory, so that frames in place and outputs there go straight over the bus. Where the
  * driver cannot, they still work, through its own buffers; `pinned`, which may be NULL, says which.
- * It lasts until the pipeline is destroyed, or the memory is unregistered between sweeps. */
+ * It lasts until the pipeline is closed, or the memory is unregistered between sweeps. Memory that
+ * is pinned already, by you or by another pipeline, stays so only as long as they keep it. */
 tomoprep_status tomoprep_register_memory(tomoprep_pipeline* pipeline, void* data, size_t bytes,
                                          int32_t* pinned);
 tomoprep_status tomoprep_unregister_memory(tomoprep_pipeline* pipeline, void* data);
@@ -253,7 +265,8 @@ struct tomoprep_result {
   uint64_t sweep;
   uint64_t view;   /* Its place in the sweep. */
   uint64_t missed; /* How many views just before it had not come. */
-  int32_t late;    /* Non-zero if an earlier result has counted it as missed. */
+  /* Non-zero if an earlier result has counted it as missed. `lag` has then taken it out of turn. */
+  int32_t late;
   int32_t outcome; /* A tomoprep_outcome. */
   int32_t width;
   int32_t height;
@@ -267,7 +280,8 @@ struct tomoprep_result {
   uint64_t overflowed;
 };
 
-/* Waits for the next result. After a fatal error it gives those that remain, and then the error. */
+/* Waits for the next result. After a fatal error or a close it gives those that remain, and then
+ * that status. */
 tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
                               const tomoprep_result** result);
 /* Waits until all frames so far are finished, and the callback, if any, has had them. */

@@ -144,10 +144,10 @@ class Config {
   std::unique_ptr<tomoprep_config, detail::End<tomoprep_config_destroy>> handle_;
 };
 
-/// A view of calibration frames in host memory. What is left at its default is as in the frames.
+/// A view of calibration frames in host memory. A side that is left at 0 is as in the frames.
 struct Image {
   const void* data = nullptr;
-  std::optional<Type> type{};
+  Type type{};  ///< Required.
   int frames = 1;
   int width = 0;
   int height = 0;
@@ -170,9 +170,10 @@ struct Sweep {
   std::vector<double> angles_deg{};
   std::vector<double> detector_angles_deg{};
   std::vector<double> mas{};
-  std::optional<std::uint64_t> first_id{};  ///< Of view 0. None takes the first to arrive.
-  bool carry_lag = false;                   ///< `lag` goes on from the last sweep,
-  int idle_frames = 0;                      ///< after so many frame periods between the two.
+  /// Of view 0. None takes the first frame to arrive, so that its loss shifts all angles.
+  std::optional<std::uint64_t> first_id = 0;
+  bool carry_lag = false;  ///< `lag` goes on from the last sweep,
+  int idle_frames = 0;     ///< after so many frame periods between the two.
 };
 
 struct Frame {
@@ -259,7 +260,8 @@ struct Options {
   bool fusion = true;             ///< These two are turned off for profiling.
   bool graph = true;
   Seconds watchdog{30};  ///< A GPU that finishes no frame for so long is taken for lost.
-  /// Gets each result in place of wait(): in order, on a thread of the pipeline's own.
+  /// Gets each result in place of wait(): in order, on a thread of the pipeline's own. What it
+  /// throws is logged, and the first is thrown again by drain(), begin_sweep() or close().
   std::function<void(Result)> on_result{};
   /// Gets each message: one at a time, on any thread.
   std::function<void(Severity, const std::string&)> on_log{};
@@ -287,28 +289,44 @@ namespace detail {
 class Callbacks {
  public:
   explicit Callbacks(const Options& options)
-      : on_result(options.on_result), on_log(options.on_log) {}
+      : on_result_(options.on_result), on_log_(options.on_log) {}
 
-  template <class Call>
-  void guard(const Call& call) noexcept {
+  void give(Result result) noexcept {
     try {
-      call();
+      on_result_(std::move(result));
+    } catch (const std::exception& error) {
+      keep();
+      log(Severity::error, "on_result has thrown: ", error.what());
     } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      if (!thrown_) thrown_ = std::current_exception();
+      keep();
+      log(Severity::error, "on_result has thrown");
+    }
+  }
+
+  void log(Severity severity, const char* message, const char* more = "") noexcept {
+    try {
+      const std::scoped_lock lock(logging_);
+      if (on_log_) on_log_(severity, std::string(message) + more);
+    } catch (...) {
+      keep();
     }
   }
 
   void rethrow() {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(keeping_);
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
   }
 
-  std::function<void(Result)> on_result;
-  std::function<void(Severity, const std::string&)> on_log;
-
  private:
-  std::mutex mutex_;
+  void keep() noexcept {
+    const std::scoped_lock lock(keeping_);
+    if (!thrown_) thrown_ = std::current_exception();
+  }
+
+  std::function<void(Result)> on_result_;
+  std::function<void(Severity, const std::string&)> on_log_;
+  std::mutex logging_;
+  std::mutex keeping_;
   std::exception_ptr thrown_;
 };
 
@@ -321,7 +339,7 @@ inline std::vector<tomoprep_image> to_c(const Calibration& calibration) {
     own.data = image.data;
     own.pitch = image.pitch;
     own.frame_pitch = image.frame_pitch;
-    own.type = image.type ? static_cast<std::int32_t>(*image.type) : 0;
+    own.type = static_cast<std::int32_t>(image.type);
     own.width = image.width;
     own.height = image.height;
     own.frames = image.frames;
@@ -368,8 +386,7 @@ inline tomoprep_frame to_c(const Frame& frame) {
 
 }  // namespace detail
 
-/// Its end aborts an open sweep, and finishes the frames of ended ones; the callback gets them all
-/// first. A callback must not bring that about.
+/// Its end closes it. A callback must not bring that about.
 class Pipeline {
  public:
   /// What it would hold on to, without CUDA's own context and code.
@@ -429,6 +446,7 @@ class Pipeline {
 
   /// Gives the sweep's number, counted from 0. Earlier sweeps may still be in flight.
   std::uint64_t begin_sweep(const Sweep& sweep = {}) {
+    rethrow();
     auto own = detail::blank<tomoprep_sweep>();
     own.views = sweep.views;
     const auto list = [&](const char* name, const std::vector<double>& values) -> const double* {
@@ -441,7 +459,8 @@ class Pipeline {
     own.angles_deg = list("angles_deg", sweep.angles_deg);
     own.detector_angles_deg = list("detector_angles_deg", sweep.detector_angles_deg);
     own.mas = list("mas", sweep.mas);
-    own.first_id = detail::address(sweep.first_id);
+    own.first_id = sweep.first_id.value_or(0);
+    own.any_first_id = sweep.first_id ? 0 : 1;
     own.carry_lag = sweep.carry_lag ? 1 : 0;
     own.idle_frames = sweep.idle_frames;
     std::uint64_t number = 0;
@@ -456,8 +475,11 @@ class Pipeline {
     return missing;
   }
 
-  /// Frames that have been launched come back as done, and the rest as aborted.
-  void abort_sweep() { detail::check(tomoprep_abort_sweep(handle_)); }
+  /// The open sweep, or the one with this number. Frames that have been launched come back as done,
+  /// and the rest as aborted.
+  void abort_sweep(std::optional<std::uint64_t> number = {}) {
+    detail::check(tomoprep_abort_sweep(handle_, detail::address(number)));
+  }
 
   /// Waits for room in the queue. Several frames are taken all or none.
   void submit(const Frame& frame) { submit(std::span(&frame, 1)); }
@@ -495,31 +517,41 @@ class Pipeline {
   /// Between sweeps.
   void unregister_memory(void* data) { detail::check(tomoprep_unregister_memory(handle_, data)); }
 
-  /// The next result, or an empty one if none comes in time. After a fatal error it gives those
-  /// that remain, and then throws.
+  /// The next result. It is empty if none comes in time, or if the pipeline is closed and none is
+  /// left. After a fatal error it gives those that remain, and then throws.
   [[nodiscard]] Result wait(Seconds timeout = forever) {
     const tomoprep_result* result = nullptr;
-    detail::check(tomoprep_wait(handle_, timeout.count(), &result));
+    const tomoprep_status status = tomoprep_wait(handle_, timeout.count(), &result);
+    if (status != TOMOPREP_CLOSED) detail::check(status);
     return Result(result);
   }
 
   /// Waits until all frames so far are finished, and the callback, if any, has had them. False if
-  /// the time runs out. It throws the first exception that a callback has let out since last time.
+  /// the time runs out.
   bool drain(Seconds timeout = forever) {
     const bool done = detail::check(tomoprep_drain(handle_, timeout.count()));
-    callbacks_->rethrow();
+    rethrow();
     return done;
   }
 
+  /// Aborts an open sweep, and finishes the frames of ended ones; the callback gets them all first.
+  /// Threads that wait in other calls return. Not from a callback.
+  void close() {
+    detail::check(tomoprep_close(handle_));
+    rethrow();
+  }
+
  private:
+  void rethrow() {
+    if (callbacks_) callbacks_->rethrow();
+  }
+
   static void give_result(void* user, const tomoprep_result* result) {
-    auto& callbacks = *static_cast<detail::Callbacks*>(user);
-    callbacks.guard([&] { callbacks.on_result(Result(result)); });
+    static_cast<detail::Callbacks*>(user)->give(Result(result));
   }
 
   static void give_message(void* user, tomoprep_severity severity, const char* message) {
-    auto& callbacks = *static_cast<detail::Callbacks*>(user);
-    callbacks.guard([&] { callbacks.on_log(static_cast<Severity>(severity), message); });
+    static_cast<detail::Callbacks*>(user)->log(static_cast<Severity>(severity), message);
   }
 
   std::unique_ptr<detail::Callbacks> callbacks_;

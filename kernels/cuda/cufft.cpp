@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "data/error.hpp"
+#include "data/out_of_memory.hpp"
 
 namespace tomoprep::cuda {
 namespace {
@@ -51,8 +51,9 @@ const Api& api() {
 
 void check(cufftResult status, const char* doing) {
   if (status == CUFFT_SUCCESS) return;
-  throw DeviceError("cuFFT failed to ", doing, ": ",
-                    status == CUFFT_ALLOC_FAILED ? "out of GPU memory" : concat("error ", status));
+  if (status == CUFFT_ALLOC_FAILED)
+    throw OutOfMemory("cuFFT failed to ", doing, ": out of GPU memory");
+  throw DeviceError("cuFFT failed to ", doing, ": error ", status);
 }
 
 }  // namespace

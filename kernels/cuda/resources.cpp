@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "data/error.hpp"
+#include "data/out_of_memory.hpp"
 
 namespace tomoprep::cuda {
 namespace {
@@ -28,7 +28,9 @@ const Driver& driver() {
 void check(cudaError_t status, std::string_view doing) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Reported here, so it must not surface again.
-  throw DeviceError("CUDA failed to ", doing, ": ", cudaGetErrorString(status));
+  const std::string message = concat("CUDA failed to ", doing, ": ", cudaGetErrorString(status));
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  throw DeviceError(message);
 }
 
 DeviceMemory allocate_device(std::size_t bytes) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "data/error.hpp"
+#include "data/out_of_memory.hpp"
 
 namespace tomoprep {
 
@@ -14,7 +14,7 @@ HostMemory allocate_host(std::size_t bytes) {
   bytes = std::max<std::size_t>(bytes, 1);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
-    throw DeviceError("out of memory: another ", byte_size(bytes), " could not be allocated");
+    throw OutOfMemory("out of memory: another ", byte_size(bytes), " could not be allocated");
   }
   madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), Unmap{bytes}};

@@ -10,6 +10,14 @@
 namespace tomoprep {
 namespace {
 
+cudaPointerAttributes look_up(const void* address) {
+  cudaPointerAttributes found{};
+  cuda::check(cudaPointerGetAttributes(&found, address), "look up an address");
+  return found;
+}
+
+bool is_pinned(const void* address) { return look_up(address).type == cudaMemoryTypeHost; }
+
 /// What an executor needs beside its passes. A launch in flight has its own frames on the device,
 /// so a deep queue of host frames costs host memory only.
 struct Layout {
@@ -63,7 +71,7 @@ class CudaExecutor final : public Executor {
   CudaExecutor& operator=(const CudaExecutor&) = delete;
   ~CudaExecutor() override {
     closing_.emplace(device_);
-    for (const auto* stream : {&upload_, &compute_, &download_}) {
+    for (const auto* stream : {&upload_, &compute_, &download_, &late_download_}) {
       static_cast<void>(cudaStreamSynchronize(stream->get()));
     }
   }
@@ -83,8 +91,7 @@ class CudaExecutor final : public Executor {
 
   [[nodiscard]] bool reaches(const void* address) const override {
     const cuda::DeviceScope scope(device_);
-    cudaPointerAttributes found{};
-    cuda::check(cudaPointerGetAttributes(&found, address), "look up an address");
+    const cudaPointerAttributes found = look_up(address);
     return found.devicePointer == address &&
            (found.type != cudaMemoryTypeDevice || found.device == device_);
   }
@@ -115,7 +122,7 @@ class CudaExecutor final : public Executor {
     }
     if (options().frames == Side::host) upload(views[0], flight);
     if (options().results == Side::host) {
-      views[0].output = flight.device.get() + layout_.counts + layout_.slot.input;
+      views[0].output = result_of(flight);
       views[0].output_pitch = output_.pitch();
     }
     passes_.launch(std::span(views).first(work.size()));
@@ -123,9 +130,14 @@ class CudaExecutor final : public Executor {
     cuda::order(compute_.get(), flight.computed, download_.get());
     cuda::copy(flight.host.get(), flight.device.get(), sizeof(Counts) * work.size(),
                download_.get());
+    flight.unpinned.reset();
     if (options().results == Side::host) {
-      cuda::copy_rows(work[0].view.output, work[0].view.output_pitch, views[0].output,
-                      output_.pitch(), output_.pitch(), output_.size.height, download_.get());
+      const View& view = work[0].view;
+      if (view.output == output(work[0].slot) || is_pinned(view.output)) {
+        download(view, flight, download_.get());
+      } else {
+        flight.unpinned = view;
+      }
     }
     cuda::record(flight.downloaded, download_.get());
     ++started_;
@@ -137,6 +149,10 @@ class CudaExecutor final : public Executor {
     const cudaError_t status = cudaEventQuery(flight.downloaded.get());
     if (status == cudaErrorNotReady) return {};
     cuda::check(status, "process a frame");
+    if (flight.unpinned) {
+      download(*flight.unpinned, flight, late_download_.get());
+      cuda::wait(late_download_.get());
+    }
     if (options().timed) passes_.read_times(pass_ms_);
     ++collected_;
     return {reinterpret_cast<const Counts*>(flight.host.get()), flight.views};
@@ -173,6 +189,9 @@ class CudaExecutor final : public Executor {
     cuda::PinnedMemory host;
     cuda::DeviceMemory device;
     std::size_t views = 0;
+    /// A copy to pageable memory blocks until its stream gets there, which on a hung GPU it never
+    /// does. So it is only made once the result is there.
+    std::optional<View> unpinned{};
     cuda::Event uploaded = cuda::make_event();
     cuda::Event computed = cuda::make_event();
     cuda::Event downloaded = cuda::make_event();
@@ -204,6 +223,15 @@ class CudaExecutor final : public Executor {
     view.input_pitch = input_.pitch();
   }
 
+  [[nodiscard]] std::byte* result_of(const Flight& flight) const {
+    return flight.device.get() + layout_.counts + layout_.slot.input;
+  }
+
+  void download(const View& view, const Flight& flight, cudaStream_t stream) const {
+    cuda::copy_rows(view.output, view.output_pitch, result_of(flight), output_.pitch(),
+                    output_.pitch(), output_.size.height, stream);
+  }
+
   std::optional<cuda::DeviceScope> closing_;  // First, so that it covers the others' ends.
   int device_;
   Sweep input_;
@@ -212,6 +240,7 @@ class CudaExecutor final : public Executor {
   cuda::Stream upload_ = cuda::make_stream("tomoprep upload");
   cuda::Stream compute_ = cuda::make_stream("tomoprep compute");
   cuda::Stream download_ = cuda::make_stream("tomoprep download");
+  cuda::Stream late_download_ = cuda::make_stream("tomoprep unpinned download");
   CudaPasses passes_;
   std::vector<double> pass_ms_;
   cuda::DeviceMemory device_slots_;
@@ -238,9 +267,7 @@ MemoryNeed cuda_memory_need(const Plan& plan, const ExecutorOptions& options) {
 }
 
 std::shared_ptr<void> pin_for_cuda(void* memory, std::size_t bytes, int device) {
-  cudaPointerAttributes found{};
-  cuda::check(cudaPointerGetAttributes(&found, memory), "look up an address");
-  if (found.type == cudaMemoryTypeHost) return {memory, [](void*) {}};  // Its owner has pinned it.
+  if (is_pinned(memory)) return {memory, [](void*) {}};  // Its owner has pinned it.
   if (cudaHostRegister(memory, bytes, cudaHostRegisterPortable) != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
     return nullptr;

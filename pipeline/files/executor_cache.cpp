@@ -9,6 +9,7 @@
 #include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/fingerprint.hpp"
 #include "pipeline/files/slots.hpp"
+#include "pipeline/shortage.hpp"
 #include "pipeline/slot_memory.hpp"
 
 namespace tomoprep {
@@ -18,6 +19,15 @@ namespace {
 std::mutex& building() {
   static std::mutex mutex;
   return mutex;
+}
+
+/// Null if there is not that much.
+std::shared_ptr<SlotMemory> slot_memory(std::size_t bytes) {
+  try {
+    return std::make_shared<SlotMemory>(bytes);
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
 }
 
 Plan without_constants(Plan& plan) {
@@ -52,8 +62,9 @@ void ExecutorCache::expect(const Sweep& input, DType output_type) {
   likely.input = likely.output = input;
   likely.output.type = output_type;
   const int threads = device_.threads();
-  memory_ = std::make_shared<SlotMemory>(SlotLayout(likely, {}).bytes() *
-                                         options_for_files(likely, threads, false).slots);
+  memory_ =
+      slot_memory(SlotLayout(likely, {}).bytes() * options_for_files(likely, threads, false).slots);
+  if (!memory_) return;
   touching_ = std::jthread([memory = memory_, threads](const std::stop_token& stop) {
     memory->touch(divide_up(threads, 3), stop);
   });
@@ -77,7 +88,7 @@ void ExecutorCache::provide(Planned planned, bool graph) {
   planned.plan = without_constants(plan);
 
   const auto found = std::ranges::find(kept_, print, &Kept::fingerprint);
-  if (found != kept_.end() && found->executor->options().slots >= options.slots) {
+  if (found != kept_.end() && found->slots_asked >= options.slots) {
     found->planned = std::move(planned);
     return kept_.splice(kept_.begin(), kept_, found);
   }
@@ -86,7 +97,9 @@ void ExecutorCache::provide(Planned planned, bool graph) {
   const std::scoped_lock lock(building());
   if (found != kept_.end()) kept_.erase(found);
   make_room(bytes);
-  kept_.push_front({std::move(planned), print, bytes, build(backend, plan, options)});
+  const int slots = options.slots;
+  kept_.push_front(
+      {std::move(planned), print, bytes, slots, build(backend, plan, std::move(options))});
   ++builds_;
 }
 
@@ -99,7 +112,7 @@ void ExecutorCache::clear() {
 std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, const Plan& plan,
                                                ExecutorOptions options) {
   const std::size_t bytes = SlotLayout(plan, options).bytes() * options.slots;
-  if (!memory_ || memory_->size() < bytes) memory_ = std::make_shared<SlotMemory>(bytes);
+  if (!memory_ || memory_->size() < bytes) memory_ = slot_memory(bytes);
   options.memory = memory_;
   if (!kept_.empty()) {
     try {
@@ -108,7 +121,10 @@ std::unique_ptr<Executor> ExecutorCache::build(Backend& backend, const Plan& pla
       kept_.clear();  // Their memory may be what is missing.
     }
   }
-  return backend.build(plan, options);
+  memory_.reset();  // So that fewer slots leave it free.
+  std::unique_ptr<Executor> executor = build_what_fits(backend, plan, std::move(options));
+  memory_ = executor->options().memory;
+  return executor;
 }
 
 void ExecutorCache::make_room(std::size_t bytes) {

@@ -77,6 +77,7 @@ class ExecutorCache {
     Planned planned;
     std::string fingerprint;
     std::size_t bytes = 0;
+    int slots_asked = 0;  ///< It has fewer where memory was short.
     std::unique_ptr<Executor> executor;
   };
 

@@ -115,10 +115,24 @@ void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
   sweep->findings.add(counts);
-  // Before the last result shows, so that whoever has waited for it has the warnings too.
+  // Before the result shows, so that whoever has waited for it has the warnings too.
+  warn_of_gap(lock, slot.delivery);
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);
   ++finished_;
   result_came_.notify();
+}
+
+/// Not in submit(), which the log's callback could then hold up.
+void Stream::warn_of_gap(Lock& lock, const Delivery& delivery) const {
+  const Arrival& arrival = delivery.arrival;
+  if (arrival.missed == 0 && !arrival.is_late) return;
+  lock.unlock();
+  log(Severity::warning,
+      arrival.is_late
+          ? concat("frame ", delivery.id, " has come late, so any lag is corrected out of turn")
+          : concat(counted(arrival.missed, "frame"), " missing before frame ", delivery.id,
+                   ", which is view ", arrival.view));
+  lock.lock();
 }
 
 void Stream::announce() {

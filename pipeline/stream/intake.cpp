@@ -33,6 +33,7 @@ std::uint32_t pitch_of(std::size_t given, const Sweep& shape) {
 std::byte* Stream::borrow(Timeout timeout) {
   if (inputs_.empty()) throw UsageError("a pipeline for frames on the device has no slot to lend");
   Lock lock(mutex_);
+  if (free_.empty()) check_can_wait(timeout);
   slot_came_.wait(lock, timeout, [&] { return !free_.empty() || failure_ || is_closing_; });
   check_usable();
   if (free_.empty()) return nullptr;
@@ -52,7 +53,7 @@ void Stream::give_back(const std::byte* input) {
 }
 
 bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& frame,
-                    Timeout timeout) {
+                    Timeout timeout, std::optional<std::uint64_t> sweep) {
   const trace::Range range("submit");
   if (frames > slots_.size()) {
     throw UsageError(counted(frames, "frame"), " cannot be submitted at once to a queue of ",
@@ -68,8 +69,11 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   Lock lock(mutex_);
   check_usable();
   if (!open_) throw UsageError("no sweep is open; begin one before submitting frames");
-  const auto is_over = [&, number = open_->number] { return !open_ || open_->number != number; };
+  const auto is_over = [&, number = sweep.value_or(open_->number)] {
+    return !open_ || open_->number != number;
+  };
   const auto has_room = [&] { return std::ssize(free_) >= needed; };
+  if (!has_room()) check_can_wait(timeout);
   slot_came_.wait(lock, timeout, [&] { return has_room() || failure_ || is_over(); });
   check_usable();
   if (is_over()) throw UsageError("the sweep ended while this frame waited for a slot");
@@ -100,6 +104,12 @@ int Stream::slot_of(const std::byte* input) const {
   const auto found = std::ranges::lower_bound(inputs_, input);
   if (found == inputs_.end() || *found != input) return -1;
   return static_cast<int>(found - inputs_.begin());
+}
+
+void Stream::check_can_wait(Timeout timeout) const {
+  if (timeout || !is_delivering()) return;
+  throw UsageError("the queue is full, and the result callback cannot wait for ever for room that ",
+                   "only later results would make; release its result first, or give a time-out");
 }
 
 void Stream::check_memory(const Submission& frame) const {
@@ -178,13 +188,6 @@ void Stream::fill(Slot& slot, const Submission& frame, bool marks) {
                                   ? marks
                                   : options.results == Side::device && frame.output != nullptr;
   if (slot.work.after_submitted) executor_.mark(slot.work.slot, Mark::submitted, frame.stream);
-
-  const Arrival& arrival = slot.delivery.arrival;
-  if (arrival.missed > 0) {
-    log(Severity::warning, concat(counted(arrival.missed, "frame"), " missing before frame ",
-                                  frame.id, ", which is view ", arrival.view));
-  }
-  if (arrival.is_late) log(Severity::warning, concat("frame ", frame.id, " has come late"));
 }
 
 }  // namespace tomoprep

@@ -15,7 +15,7 @@ Arrival ViewCounter::take(std::uint64_t id) {
   // Half the range, so that sums of frame periods cannot wrap.
   if (view >= (views_ > 0 ? views_ : std::numeric_limits<std::uint64_t>::max() / 2)) {
     throw UsageError("frame ", id, " lies beyond the sweep, which has ", counted(length(), "view"),
-                     " from id ", first, "; ids must rise by one from view to view");
+                     " from id ", first, "; ids must rise by one from the sweep's first_id");
   }
   Arrival arrival{view};
   if (view >= next_) {

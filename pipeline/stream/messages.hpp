@@ -2,6 +2,7 @@
 
 // What goes into a Stream, and what comes out.
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstddef>
@@ -18,12 +19,18 @@ namespace tomoprep {
 /// None waits for ever.
 using Timeout = std::optional<std::chrono::nanoseconds>;
 
-/// A negative number is for ever, and so is one too large for a clock to add.
+/// A number too large for a clock to add is for ever.
 inline Timeout in_seconds(double seconds) {
   if (std::isnan(seconds)) throw UsageError("a time-out must be a number");
-  if (seconds < 0 || seconds > 1e9) return std::nullopt;
-  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+  if (seconds > 1e9) return std::nullopt;
+  return std::chrono::ceil<std::chrono::nanoseconds>(
+      std::chrono::duration<double>(std::max(seconds, 0.0)));
 }
+
+class Closed : public UsageError {
+ public:
+  Closed() : UsageError("the pipeline is closed") {}
+};
 
 struct SweepStart {
   std::optional<std::uint64_t> first_id{};  ///< None takes the first that arrives.

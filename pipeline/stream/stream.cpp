@@ -58,9 +58,14 @@ std::uint64_t Stream::end() {
   return missing;
 }
 
-void Stream::abort() {
+void Stream::abort(std::optional<std::uint64_t> number) {
   Lock lock(mutex_);
-  if (open_) conclude(lock, true);
+  if (number >= sweeps_) throw UsageError("there has been no sweep ", *number, " to abort");
+  if (open_ && (!number || number == open_->number)) return conclude(lock, true);
+  for (std::uint64_t position = started_; position < accepted_; ++position) {
+    LiveSweep& sweep = *at(position).sweep;
+    if (number == sweep.number) sweep.is_aborted = true;
+  }
 }
 
 void Stream::conclude(Lock& lock, bool aborted) {
@@ -120,7 +125,7 @@ void Stream::free(int slot) {
 bool Stream::drain(Timeout timeout) {
   Lock lock(mutex_);
   // The callback cannot wait for its own return.
-  const bool announces = options_.deliver && std::this_thread::get_id() != announcing_;
+  const bool announces = options_.deliver && !is_delivering();
   const std::uint64_t& done = announces ? announced_ : finished_;
   if (!result_came_.wait(lock, timeout, [&, goal = accepted_] { return done >= goal; }))
     return false;
@@ -136,20 +141,26 @@ void Stream::pause() {
   check_usable();
 }
 
-void Stream::forget() {
+bool Stream::forget() {
   const Lock lock(mutex_);
-  launched_.reset();
+  return std::exchange(launched_, std::nullopt).has_value();
 }
 
 void Stream::close() noexcept {
   Lock lock(mutex_);
-  if (std::exchange(is_closing_, true)) return;
+  is_closing_ = true;
   if (open_) conclude(lock, true);
   for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify();
   lock.unlock();
+  const std::scoped_lock joining(joining_);
   for (std::jthread* thread : {&dispatcher_, &announcer_}) {
     if (thread->joinable()) thread->join();
   }
+}
+
+void Stream::fail(const std::exception_ptr& failure) {
+  Lock lock(mutex_);
+  fail(lock, failure);
 }
 
 void Stream::fail(Lock& lock, const std::exception_ptr& failure) {
@@ -171,7 +182,7 @@ void Stream::expect(Signal& change) const {
 
 void Stream::check_usable() const {
   if (failure_) std::rethrow_exception(failure_);
-  if (is_closing_) throw UsageError("the pipeline is closed");
+  if (is_closing_) throw Closed();
 }
 
 void Stream::log(Severity severity, const std::string& message) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -39,16 +40,18 @@ class Stream {
   std::uint64_t begin(Sweep sweep, const SweepStart& start = {});
   /// Says how many views never came.
   std::uint64_t end();
-  /// Ends the sweep, if there is one, and drops those of its frames that are not yet launched.
-  void abort();
+  /// Drops the frames that are not yet launched of the open sweep, or of the one with this number,
+  /// and ends it.
+  void abort(std::optional<std::uint64_t> number = {});
 
   /// A slot's input, to fill and submit. Null if none is free in time.
   std::byte* borrow(Timeout timeout = {});
   void give_back(const std::byte* input);
 
   /// Takes all of `frame(0)` to `frame(frames - 1)` or none. False if the queue stays too full.
-  bool submit(std::size_t frames, const std::function<Submission(int)>& frame,
-              Timeout timeout = {});
+  /// With `sweep`, they are only taken into the sweep of that number.
+  bool submit(std::size_t frames, const std::function<Submission(int)>& frame, Timeout timeout = {},
+              std::optional<std::uint64_t> sweep = {});
 
   std::optional<Delivery> next(Timeout timeout = {});
   /// With `after`, the slot is not written before that CUDA stream's work so far has ended.
@@ -59,13 +62,18 @@ class Stream {
   /// Waits until the executor and the plan may be changed, as they may until the next begin().
   /// Throws UsageError if a sweep is open.
   void pause();
-  /// Keeps the next sweep from carrying state over.
-  void forget();
+  /// Keeps the next sweep from carrying state over. False if there was none.
+  bool forget();
+  /// For a failure of the executor in a call from outside.
+  void fail(const std::exception_ptr& failure);
 
   /// Aborts an open sweep, finishes the rest, and ends the threads. Results stay valid.
+  /// Not from `deliver`.
   void close() noexcept;
 
   void log(Severity severity, const std::string& message) const;
+  /// Whether the calling thread is in `deliver`.
+  [[nodiscard]] bool is_delivering() const { return std::this_thread::get_id() == announcing_; }
   [[nodiscard]] bool has_failed() const;
   /// Whether a launch has outlasted the patience, so that waiting for the executor may not end.
   [[nodiscard]] bool is_stuck() const;
@@ -101,6 +109,7 @@ class Stream {
 
   // In intake.cpp:
   [[nodiscard]] int slot_of(const std::byte* input) const;
+  void check_can_wait(Timeout timeout) const;
   void check_memory(const Submission& frame) const;
   void check_turns(int count, const std::function<Submission(int)>& frame) const;
   void accept(const Submission& frame);
@@ -113,6 +122,7 @@ class Stream {
   bool launch(Lock& lock);
   void collect(Lock& lock);
   void finish(Lock& lock, Fate fate, const Counts& counts = {});
+  void warn_of_gap(Lock& lock, const Delivery& delivery) const;
   void announce();
 
   Executor& executor_;
@@ -146,7 +156,8 @@ class Stream {
   bool is_stuck_ = false;
   bool is_closing_ = false;
 
-  std::thread::id announcing_;
+  std::atomic<std::thread::id> announcing_;
+  std::mutex joining_;
   std::jthread dispatcher_;
   std::jthread announcer_;
 };

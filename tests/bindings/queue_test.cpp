@@ -139,7 +139,59 @@ TEST_CASE("a callback may drive its pipeline and what it throws is not lost", "[
   pipeline->submit(rig.frame(0));
   REQUIRE(ended.get_future().wait_for(kLongWait) == std::future_status::ready);
   CHECK_FAILS(DataError, "from the callback", pipeline->drain());
+  CHECK_HAS(rig.messages(), "on_result has thrown: from the callback");
   CHECK(pipeline->drain());
+}
+
+TEST_CASE("a callback is refused what would wait for its own return", "[stream]") {
+  Rig rig(BackendKind::cpu);
+  std::optional<v1::Pipeline> pipeline;
+  std::array<std::string, 3> refusals;
+  rig.options.queue = 1;
+  rig.options.on_result = [&](const v1::Result&) {
+    refusals = {message_of<v1::Error>([&] { pipeline->submit(rig.frame(1)); }),
+                message_of<v1::Error>([&] { static_cast<void>(pipeline->borrow()); }),
+                message_of<v1::Error>([&] { pipeline->close(); })};
+  };
+  pipeline = rig.build();
+  pipeline->begin_sweep(rig.sweep());
+  pipeline->submit(rig.frame(0));
+  REQUIRE(pipeline->drain(kLongWait));
+  for (const std::string& refusal : refusals) CHECK_HAS(refusal, "the result callback cannot");
+}
+
+TEST_CASE("a log that blocks does not hold a submission up", "[stream]") {
+  Rig rig(BackendKind::cpu);
+  std::promise<void> submitted;
+  bool was_submitted = false;
+  rig.options.on_log = [&](v1::Severity, const std::string& text) {
+    if (has(text, "missing before"))
+      was_submitted = submitted.get_future().wait_for(10s) == std::future_status::ready;
+  };
+  v1::Pipeline pipeline = rig.build();
+  pipeline.begin_sweep(rig.sweep());
+  REQUIRE(pipeline.try_submit(rig.frame(2)));
+  submitted.set_value();
+  CHECK(next_of(pipeline).missed() == 2);
+  CHECK(was_submitted);
+}
+
+BACKEND_TEST("closing frees the threads that wait and loses no result", "[stream]") {
+  const Rig rig(backend);
+  v1::Pipeline pipeline = rig.build();
+  auto consumer = std::async(std::launch::async, [&] {
+    Frames results;
+    while (const v1::Result result = pipeline.wait()) results.push_back(pixels_of(result));
+    return results;
+  });
+  pipeline.begin_sweep(rig.sweep());
+  for (int view = 0; view < 6; ++view) pipeline.submit(rig.frame(view));
+  pipeline.end_sweep();
+  auto other = std::async(std::launch::async, [&] { pipeline.close(); });
+  pipeline.close();
+  other.get();
+  CHECK((consumer.get() == rig.fresh(rig.sweep())));
+  CHECK_FAILS(v1::Error, "is closed", pipeline.begin_sweep(rig.sweep()));
 }
 
 BACKEND_TEST("abort and destruction account for every frame in flight", "[stream]") {
@@ -211,9 +263,7 @@ BACKEND_TEST("several threads feed and drain several pipelines at once", "[strea
   const Frames expected = rig.fresh(rig.sweep());
   const auto one_scanner = [&] {
     v1::Pipeline pipeline = rig.build();
-    v1::Sweep sweep = rig.sweep();
-    sweep.first_id = 0;
-    pipeline.begin_sweep(sweep);
+    pipeline.begin_sweep(rig.sweep());
     Frames results(kViews);
     std::atomic<int> next = 0;
     const auto produce = [&] {

@@ -35,6 +35,7 @@ TEST_CASE("a pipeline that cannot be built says why", "[stream]") {
   with("float32 or float16", [](auto& options) { options.result_type = v1::Type::uint16; });
   with("need the CUDA", [](auto& options) { options.result_memory = v1::Memory::device; });
   with("negative", [](auto& options) { options.device = -1; });
+  with("watchdog", [](auto& options) { options.watchdog = -1s; });
 
   const auto of = [&](const std::string& part, const std::string& toml,
                       const v1::Calibration& maps) {
@@ -45,7 +46,9 @@ TEST_CASE("a pipeline that cannot be built says why", "[stream]") {
   of("not valid TOML", "[", {});
   of("reads no files", "calibration.flat = 'flats.tif'", {});
   of("'darks' is neither", "", {.flat = flat, .named = {{"darks", flat}}});
-  of("the image 'flat': the pitch", "", {.flat = {.data = flat.data, .pitch = 3}});
+  of("the image 'flat': the pitch", "",
+     {.flat = {.data = flat.data, .type = flat.type, .pitch = 3}});
+  of("the image 'flat': its type", "", {.flat = {flat.data}});
   of("geometry.source_to_detector_mm", one_stage("cosine_weight"), {});
   of("cannot run here", stage_list({"log", "log"}), {});
   check_refused("'ramp'", [] { v1::Config().add_stage("rampe"); });
@@ -147,6 +150,7 @@ TEST_CASE("the C interface takes structs of later releases and refuses null", "[
   }
   CHECK(tomoprep_wait(pipeline, 0, &result) == TOMOPREP_TIMEOUT);
   CHECK(result == nullptr);
+  CHECK(tomoprep_wait(pipeline, -0.5, &result) == TOMOPREP_TIMEOUT);
 
   for (const tomoprep_status status :
        {tomoprep_wait(pipeline, NAN, &result), tomoprep_wait(pipeline, 0, nullptr),
@@ -156,6 +160,9 @@ TEST_CASE("the C interface takes structs of later releases and refuses null", "[
         tomoprep_create(nullptr, &later.options, nullptr, 0, nullptr)}) {
     CHECK(status == TOMOPREP_INVALID);
   }
+  CHECK(tomoprep_close(pipeline) == TOMOPREP_OK);
+  CHECK(tomoprep_wait(pipeline, TOMOPREP_FOREVER, &result) == TOMOPREP_CLOSED);
+  CHECK(tomoprep_begin_sweep(pipeline, nullptr, nullptr) == TOMOPREP_CLOSED);
   tomoprep_release(nullptr);
   tomoprep_destroy(nullptr);
   tomoprep_destroy(pipeline);

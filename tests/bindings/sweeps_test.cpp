@@ -123,6 +123,19 @@ BACKEND_TEST("a gap in the ids is reported and lag decays over it", "[stream]") 
   CHECK_HAS(rig.messages(), "7 views missing");
 }
 
+TEST_CASE("a lost first frame shows unless any id may be the first", "[stream]") {
+  const Rig rig(BackendKind::cpu);
+  v1::Pipeline pipeline = rig.build();
+  v1::Sweep sweep = rig.sweep();
+  const bool takes_any = GENERATE(false, true);
+  if (takes_any) sweep.first_id.reset();
+  pipeline.begin_sweep(sweep);
+  pipeline.submit(rig.frame(1));
+  const v1::Result result = next_of(pipeline);
+  CHECK(result.view() == (takes_any ? 0 : 1));
+  CHECK(result.missed() == result.view());
+}
+
 BACKEND_TEST("lag carries over from a scout on request", "[stream]") {
   const Rig rig(backend);
   v1::Pipeline pipeline = rig.build();
@@ -231,15 +244,20 @@ BACKEND_TEST("new maps between sweeps need no new passes", "[stream]") {
   // Far more defects than there is room for are still taken.
   rig.maps.bad_pixels = random_mask(rig.size, 0.4F);
   pipeline.set_calibration({.bad_pixels = rig.calibration().bad_pixels});
-  check_as_fresh();
   CHECK_HAS(rig.messages(), "new passes");
+  v1::Sweep carrying = rig.sweep();
+  carrying.carry_lag = true;
+  CHECK_FAILS(v1::Error, "lag cannot carry over", pipeline.begin_sweep(carrying));
+  check_as_fresh();
+  CHECK_NOTHROW(pipeline.begin_sweep(carrying));
 }
 
 BACKEND_TEST("calibration stacks are averaged or taken view by view", "[stream]") {
   Rig rig(backend, 1, {2, 1});
   // Two frames of one row, with gaps after them.
   const std::array<std::uint16_t, 6> flats = {100, 200, 9, 300, 600, 9};
-  const v1::Image stack{.data = flats.data(), .frames = 2, .frame_pitch = 6};
+  const v1::Image stack{
+      .data = flats.data(), .type = v1::Type::uint16, .frames = 2, .frame_pitch = 6};
   const std::array<std::uint16_t, 2> counts = {50, 100};
   const bool per_view = GENERATE(false, true);
   v1::Config config;

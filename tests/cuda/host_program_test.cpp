@@ -173,12 +173,18 @@ TEST_CASE("a sweep does not spoil the caller's own capture", "[cuda][stream]") {
 TEST_CASE("a GPU that does not answer gives a fatal error and no hang", "[cuda][stream][gated]") {
   DeviceRig rig(3, 3);
   rig.options.watchdog = 300ms;
+  // A copy to pageable memory would block the thread that keeps watch.
+  Frame pageable(rig.size);
+  const bool to_host = GENERATE(false, true);
+  if (to_host) rig.options.result_memory = v1::Memory::host;
+  std::array held_up = {rig.on_device(1), rig.on_device(2)};
+  if (to_host) held_up[0].output = pageable.pixels.data();
   std::optional<v1::Pipeline> pipeline = rig.build();
   pipeline->begin_sweep(rig.sweep());
   pipeline->submit(rig.on_device(0));
   CHECK(pipeline->drain(kLongWait));
   Gate gate(rig.stream.get());
-  pipeline->submit(std::array{rig.on_device(1), rig.on_device(2)});
+  pipeline->submit(held_up);
   for (const auto outcome : {v1::Outcome::done, v1::Outcome::failed, v1::Outcome::failed})
     CHECK(next_of(*pipeline).outcome() == outcome);
   try {

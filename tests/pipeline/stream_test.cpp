@@ -98,8 +98,15 @@ TEST_CASE("an abort drops exactly the frames that were not launched", "[stream]"
   Stream stream(puppet, plan);
   submit_six(stream, plan);
   while (puppet.started < 3) std::this_thread::yield();
-  stream.abort();
+  CHECK_FAILS(UsageError, "no sweep 1", (stream.abort(1), 0));
+  const bool has_ended = GENERATE(false, true);
+  if (has_ended) {
+    stream.end();
+    stream.begin(plan.input);
+  }
+  stream.abort(has_ended ? std::optional<std::uint64_t>(0) : std::nullopt);
   CHECK_FALSE(stream.drain(10ms));
+  if (has_ended) CHECK(stream.end() == 6);  // The next sweep is left open.
   puppet.allowed = 100;
   CHECK(fates_of_six(stream) == "dddaaa");
   CHECK_FALSE(stream.has_failed());

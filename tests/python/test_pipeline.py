@@ -3,6 +3,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 
 import numpy as np
 import pytest
@@ -45,10 +46,45 @@ def test_an_array_holds_its_place_in_the_queue(scan, backend):
         del array
         assert pipeline.submit(scan.frames[1], 1, timeout=0)
         with pipeline.wait() as result:
-            scan.check(result.array, 1)
+            array = result.array
         with pytest.raises(tomoprep.UsageError, match="released"):
             _ = result.array
+        assert not pipeline.submit(scan.frames[2], 2, timeout=0.01)
+        scan.check(array, 1)
+        del array
         assert pipeline.submit(scan.frames[2], 2, timeout=0)
+        result = pipeline.wait()
+        array = result.array
+        result.release()
+        assert pipeline.submit(scan.frames[3], 3, timeout=0)
+        del array
+
+
+def test_a_submit_that_is_stuck_warns_and_an_error_takes_nothing(scan, monkeypatch):
+    monkeypatch.setattr("tomoprep._pipeline.PATIENCE", 0.01)
+    with build(scan, queue=1) as pipeline, warnings.catch_warnings():
+        warnings.simplefilter("error")
+        pipeline.begin_sweep()
+        pipeline.submit(scan.frames[1], 1)
+        with pytest.raises(tomoprep.DataWarning, match="waiting for a place"):
+            pipeline.submit(scan.frames[2], 2)
+        with pytest.raises(tomoprep.DataWarning, match="1 frame missing"):
+            pipeline.wait()
+        scan.check(pipeline.wait(0).array, 1)
+        assert pipeline.submit(scan.frames[2], 2)
+
+
+def test_closing_ends_another_threads_wait(scan):
+    results = []
+    with build(scan) as pipeline:
+        consumer = threading.Thread(target=lambda: results.append(pipeline.wait()))
+        consumer.start()
+        while not pipeline._takers:
+            time.sleep(0.001)
+        with pytest.raises(tomoprep.UsageError, match="at once"):
+            pipeline.process(scan.frames)
+    consumer.join()
+    assert results == [None]
 
 
 def test_measured_values_take_the_place_of_planned_ones(scan, backend):
@@ -58,10 +94,10 @@ def test_measured_values_take_the_place_of_planned_ones(scan, backend):
     }
     with tomoprep.Pipeline((37, 53), backend=backend, **options) as pipeline:
         expected = pipeline.process(scan.frames[:2], angles=[0, 40], mas=[1, 4])
-        pipeline.begin_sweep(angles=[0, 1], mas=[1, 1], first_id=0)
+        pipeline.begin_sweep(angles=[0, 1], mas=[1, 1])
+        pipeline.submit(scan.frames[1], 1, angle=40, mas=4)
         with pytest.warns(tomoprep.DataWarning, match="1 frame missing"):
-            pipeline.submit(scan.frames[1], 1, angle=40, mas=4)
-        result = pipeline.wait()
+            result = pipeline.wait()
         assert result.missed == 1
         np.testing.assert_array_equal(result.array, expected[1])
 
@@ -85,6 +121,10 @@ def test_a_refused_call_leaves_the_pipeline_usable(scan):
             pipeline.process(scan.truth)
         with pytest.raises(tomoprep.UsageError, match="no sweep is open"):
             pipeline.submit(scan.frames[0], 0)
+        with pytest.raises(tomoprep.UsageError, match="only a new pipeline"):
+            pipeline.set_calibration(flat="auto")
+        with pytest.raises(tomoprep.UsageError, match="no sweep 7"):
+            pipeline.abort_sweep(7)
         pipeline.begin_sweep()
         pipeline.submit(scan.frames[0], 0)
         pipeline.end_sweep()
@@ -94,7 +134,7 @@ def test_a_refused_call_leaves_the_pipeline_usable(scan):
             pipeline.process(scan.frames)
         scan.check(pipeline.process(scan.frames))
     with pytest.raises(tomoprep.UsageError, match="closed"):
-        pipeline.wait()
+        pipeline.begin_sweep()
 
 
 def test_other_threads_run_during_the_work():

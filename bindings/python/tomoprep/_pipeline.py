@@ -3,7 +3,9 @@
 import math
 import numbers
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, Unpack
 
@@ -18,11 +20,15 @@ from tomoprep._options import Options, Path
 Memory = Literal["host", "device"]
 T = TypeVar("T")
 
+# A submit with no time-out warns after so many seconds.
+PATIENCE = 5.0
+HOLDERS = "each result holds one until it has been waited for, and it and its arrays are gone"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """A frame's result. It holds a place in the queue until it is released: by `release`, at the
-    end of a `with` block, or when it and its arrays are gone."""
+    """A frame's result. It holds a place in the queue until it and its arrays are gone, or until
+    `release`. The end of a `with` block counts as its own going, so arrays stay valid."""
 
     outcome: Literal["done", "aborted", "failed"]
     id: int
@@ -33,23 +39,26 @@ class Result:
     late: bool
     """Whether an earlier result has counted it as missed."""
     counts: dict[str, int]
-    _held: _native.Result = field(repr=False)
+    _held: list[_native.Result] = field(repr=False)
 
     @property
     def array(self) -> Array:
-        """The pixels, without a copy: a NumPy array, or on the device an object for `from_dlpack`.
-        A later frame overwrites them once the result is released."""
-        return self._held.array()
+        """The pixels, not copied: a NumPy array, or on the device an object for `from_dlpack`."""
+        if not self._held:
+            raise UsageError("this result has been released")
+        return self._held[0].array()
 
     def release(self, stream: int = 0) -> None:
-        """On the device, it is kept for the work so far in the CUDA stream with this handle."""
-        self._held.release(stream)
+        """Frees its place at once, so that a later frame overwrites its arrays. On the device, that
+        waits for the work so far in the CUDA stream with this handle."""
+        while self._held:
+            self._held.pop().release(stream)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.release()
+        self._held.clear()
 
 
 class Pipeline:
@@ -81,6 +90,8 @@ class Pipeline:
         self._result_memory = result_memory
         self._lock = threading.Lock()
         self._processing = threading.Lock()
+        self._takers: list[str] = []  # The calls that are taking results.
+        self._untold: deque[Result] = deque()  # Kept back by a warning that was made an error.
         self._sweep = 0
         # By sweep and id, for each frame whose result is yet to come: what the GPU will read.
         self._pending: dict[tuple[int, int], list[object]] = {}
@@ -133,7 +144,7 @@ class Pipeline:
                 raise UsageError("out must be an array that can be written")
             if isinstance(stack, np.ndarray) and np.may_share_memory(stack, target):
                 raise UsageError("out must not overlap the frames")
-        with self._processing:
+        with self._processing, self._taking("process"):
             self.begin_sweep(len(stack), angles=angles, detector_angles=detector_angles, mas=mas)
             try:
                 self._native.process(_arrays.exported(stack), _arrays.exported(target))
@@ -157,6 +168,8 @@ class Pipeline:
                 sources[name] = float(given)
             elif _options.is_array(given):
                 sources[name] = _arrays.as_stack(_arrays.on_host(given), name)
+            elif name == "flat" and given == "auto":
+                raise UsageError('only a new pipeline can take flat="auto"')
             elif given is not None:
                 sources[name] = given
         self._telling(lambda: self._native.recalibrate(sources))
@@ -168,13 +181,16 @@ class Pipeline:
         angles: ArrayLike | None = None,
         detector_angles: ArrayLike | None = None,
         mas: ArrayLike | None = None,
-        first_id: int | None = None,
+        first_id: int | None = 0,
         carry_lag: bool = False,
         idle_frames: int = 0,
     ) -> int:
         """Gives the sweep's number. The planned values default to the configuration's, and `views`
-        to their number; without any, the sweep has no set end. `first_id` is that of view 0. With
-        `carry_lag`, lag goes on from the last sweep, after `idle_frames` frame periods."""
+        to their number; without any, the sweep has no set end. `first_id` is that of view 0; None
+        takes the first frame to arrive, so that its loss shifts all angles. With `carry_lag`, lag
+        goes on from the last sweep, after `idle_frames` frame periods."""
+        if first_id is not None and first_id < 0:
+            raise UsageError(f"an id cannot be negative, as {first_id} is")
         given = {"angles": angles, "detector_angles": detector_angles, "mas": mas}
         lists = [_options.on_list(values, name) for name, values in given.items()]
         count = max(map(len, lists)) if views is None else views
@@ -186,9 +202,10 @@ class Pipeline:
         """Says how many views never came. It does not wait: the sweep's results keep coming."""
         return self._telling(self._native.end)
 
-    def abort_sweep(self) -> None:
-        """Frames that have been launched come back as done, and the rest as aborted."""
-        self._telling(self._native.abort)
+    def abort_sweep(self, sweep: int | None = None) -> None:
+        """The open sweep, or the one with this number. Frames that have been launched come back as
+        done, and the rest as aborted."""
+        self._telling(lambda: self._native.abort(sweep))
 
     def submit(
         self,
@@ -208,35 +225,51 @@ class Pipeline:
         if id < 0:
             raise UsageError(f"an id cannot be negative, as {id} is")
         stack = self._checked(frame[None])
+        # Before, so that a warning which is made an error leaves the frame untaken.
+        tell(self._native.messages())
         key = (self._sweep, id)
         with self._lock:
             self._pending.setdefault(key, []).append(
                 None if _arrays.gpu_of(stack) is None else stack
             )
+
+        def attempt(seconds: float) -> bool:
+            return self._native.submit(_arrays.exported(stack), *key, angle, mas, seconds)
+
         taken = False
         try:
-            taken = self._native.submit(_arrays.exported(stack), id, angle, mas, _seconds(timeout))
+            taken = attempt(PATIENCE if timeout is None else timeout)
+            if not taken and timeout is None:
+                tell([(True, f"frame {id} is still waiting for a place in the queue: {HOLDERS}")])
+                taken = attempt(math.inf)
         finally:
             if not taken:
                 self._forget(key)
-        tell(self._native.messages())
         return taken
 
     def wait(self, timeout: float | None = None) -> Result | None:
-        """The next result, or None if none comes in `timeout` seconds."""
-        # Before, so that a warning which is made an error loses no result.
-        tell(self._native.messages())
-        held = self._native.wait(_seconds(timeout))
-        if held is None:
-            return None
-        result = Result(**held.facts(), _held=held)
+        """The next result. None if none comes in `timeout` seconds, or if the pipeline is closed
+        and none is left."""
+        with self._lock:
+            result = self._untold.popleft() if self._untold else None
+        if result is None:
+            with self._taking("wait"):
+                held = self._native.wait(math.inf if timeout is None else timeout)
+            if held is None:
+                return None
+            result = Result(**held.facts(), _held=[held])
+        try:
+            tell(self._native.messages())
+        except BaseException:
+            self._untold.appendleft(result)
+            raise
         self._forget((result.sweep, result.id))
         return result
 
     def close(self) -> None:
-        """Aborts an open sweep, and waits for the work in flight. Results stay valid."""
-        self._native.close()
-        tell(self._native.messages())
+        """Aborts an open sweep, and waits for the work in flight. Results stay valid, and threads
+        that wait in other calls return."""
+        self._telling(self._native.close)
 
     def __enter__(self) -> Self:
         return self
@@ -255,6 +288,18 @@ class Pipeline:
             raise UsageError(f"the pipeline is for frames of type {self._dtype}, not {dtype}")
         return _arrays.on_host(stack) if _arrays.gpu_of(stack) is None else stack
 
+    @contextmanager
+    def _taking(self, call: str) -> Iterator[None]:
+        with self._lock:
+            if any(other != call for other in self._takers):
+                raise UsageError("process and wait cannot run at once, as both take results")
+            self._takers.append(call)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._takers.pop()
+
     def _forget(self, key: tuple[int, int]) -> None:
         with self._lock:
             kept = self._pending.pop(key, [])
@@ -265,7 +310,3 @@ class Pipeline:
         result = call()
         tell(self._native.messages())
         return result
-
-
-def _seconds(timeout: float | None) -> float:
-    return -1 if timeout is None else max(timeout, 0)
