@@ -53,6 +53,9 @@ class Calibrator {
     if (line_.has("step")) add_lag();
     add_stage("log");
 
+    // Written out, these defaults would override the geometry that an input brings.
+    for (const char* key : {"geometry.trajectory", "geometry.reverse_angles"})
+      config_.settings.erase(key);
     folder_.add_text("calibration.toml", config_.to_toml());
     folder_.add_text("summary.json", to_text(summary_));
     folder_.commit(inputs_);

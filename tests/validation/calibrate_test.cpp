@@ -83,6 +83,7 @@ TEST_CASE("calibrate's maps for linearize straighten the response", "[validation
     series += concat(" --linearity ", k, "=level", k, ".npy");
   }
   must(folder, "calibrate --dark darks.tif --flat flats.tif -o maps" + series);
+  CHECK(load_bytes(folder / "maps/calibration.toml").find("[geometry]") == std::string::npos);
   const std::string run = "projections.tif -c maps/calibration.toml";
   CHECK(figure("non-linearity removed",
                removed(result_of(folder, BackendKind::cpu, run + " --preset line-integrals"),
