@@ -48,8 +48,4 @@ Mask either(Mask a, const Mask& b) {
   return a;
 }
 
-std::size_t count_marked(const Mask& mask) {
-  return mask.pixels.size() - static_cast<std::size_t>(std::ranges::count(mask.pixels, 0));
-}
-
 }  // namespace tomoprep

@@ -49,6 +49,4 @@ Repairs find_repairs(const Mask& bad, int max_radius);
 /// Marks what either marks. An empty mask marks nothing.
 Mask either(Mask a, const Mask& b);
 
-std::size_t count_marked(const Mask& mask);
-
 }  // namespace tomoprep

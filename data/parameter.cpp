@@ -120,7 +120,7 @@ std::string Parameter::expectation() const {
     case Form::integer: return "a whole number" + limits;
     case Form::number_or_pair: return "a number" + limits + ", or [x, y]";
     case Form::point: return "[x, y]";
-    case Form::rectangle: return "[x, y, width, height] in whole pixels";
+    case Form::rectangle: return "[x, y, width, height] in whole numbers";
     case Form::list: return "a list of numbers" + limits;
     case Form::per_view: return "a list of numbers" + limits + ", or { first = A, last = B }";
     case Form::choice: return "one of " + join(choices);

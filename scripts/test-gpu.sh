@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# On a machine with a GPU: the whole suite, and the CUDA cases under compute-sanitizer's memcheck
-# and racecheck.
+# On a machine with a GPU: the whole suite, and the CUDA cases under each of compute-sanitizer's four
+# tools.
 #
 #   scripts/test-gpu.sh [FOLDER]    the folder of the programs: build/bin, or a bundle's bin
 #
@@ -34,16 +34,19 @@ export -f sanitize
 status=0
 # These need the GPU to themselves.
 "$tests" '[alone]' || status=1
-{
-  "$tests" '~[alone]' && PATH=$programs:$PATH PYTHONPATH=$programs/../python \
-    "${PYTHON:-python3}" -m pytest --quiet -p no:cacheprovider "$source/tests/python"
-} &
-suite=$!
-sanitize "$tests" memcheck "$sanitized" &
-memcheck=$!
+"$tests" '[cuda]~[alone]' &
+jobs=($!)
+"$tests" '~[cuda]' &
+jobs+=($!)
+PATH=$programs:$PATH PYTHONPATH=$programs/../python \
+  "${PYTHON:-python3}" -m pytest --quiet -p no:cacheprovider "$source/tests/python" &
+jobs+=($!)
+for tool in memcheck initcheck synccheck; do
+  sanitize "$tests" "$tool" "$sanitized" &
+  jobs+=($!)
+done
 # racecheck does its work on the host, so each case gets a process.
 xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
   bash -c 'sanitize "$@"' - "$tests" racecheck <<<"$names" || status=1
-wait "$suite" || status=1
-wait "$memcheck" || status=1
+for job in "${jobs[@]}"; do wait "$job" || status=1; done
 exit "$status"

@@ -10,8 +10,7 @@ struct Bin {
             .summary = "Averages squares of pixels",
             .details =
                 "A remainder at the right and at the bottom is dropped. The geometry and the "
-                "calibration "
-                "maps follow the frame, and a bin is bad if any of its pixels is.",
+                "calibration maps follow the frame, and a bin is bad if any of its pixels is.",
             .parameters = {{.name = "factor",
                             .form = Form::integer,
                             .unit = "pixels",

@@ -14,11 +14,9 @@ struct Deglare {
             .summary = "Deconvolves the detector's veiling glare",
             .details =
                 "The glare is (1 - a) delta + a g, where g is proportional to (1 + r^2 / "
-                "b^2)^(-3/2) and has unit "
-                "integral. Each frequency f is divided by its transform, (1 - a) + a exp(-2 pi b "
-                "|f|). Edge values "
-                "continue beyond the frame for at least half its size, so a uniform frame stays as "
-                "it is. Needs the pitch.",
+                "b^2)^(-3/2) and has unit integral. Each frequency f is divided by its transform, "
+                "(1 - a) + a exp(-2 pi b |f|). Edge values continue beyond the frame for at least "
+                "half its size, so a uniform frame stays as it is. Needs the pitch.",
             .parameters = {{.name = "fraction",
                             .range = {0, 0.99},
                             .required = true,

@@ -12,9 +12,8 @@ struct Despeckle {
             .summary = "Removes stray hits",
             .details =
                 "With m the median of the window around a pixel, x becomes m where |x - m| > "
-                "threshold |m|. "
-                "The frame is extended by its nearest values. A threshold of 0 with the mode both "
-                "is a plain median.",
+                "threshold |m|. The frame is extended by its nearest values. A threshold of 0 with "
+                "the mode both is a plain median.",
             .parameters = {
                 {.name = "size",
                  .form = Form::integer,

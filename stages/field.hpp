@@ -17,8 +17,7 @@ struct Field {
             .details =
                 "On each line along the sweep axis, a run of dark pixels from either end is "
                 "outside, and so is a margin after it. Dark means T < threshold, padding, or that "
-                "the flat "
-                "is unlit there: F - D, with bad pixels repaired, is under 5% of its 90th "
+                "the flat is unlit there: F - D, with bad pixels repaired, is under 5% of its 90th "
                 "percentile. Outside pixels take the line's nearest inside value; a line with none "
                 "takes T = 1. They stay out of later stages' statistics.",
             .parameters = {{.name = "threshold",

@@ -15,11 +15,9 @@ struct Linearize {
         .summary = "Straightens each pixel's response, from flats at several exposures",
         .details =
             "A pixel that reads F[k] in flat k becomes levels[k]. Between two flats it is "
-            "interpolated linearly, "
-            "and beyond the outer ones extrapolated. The dark and the flat of a later flat_field "
-            "go through the "
-            "same curve. A pixel whose flats do not rise becomes 0, and is bad. `tomoprep "
-            "calibrate` makes both parameters.",
+            "interpolated linearly, and beyond the outer ones extrapolated. The dark and the flat "
+            "of a later flat_field go through the same curve. A pixel whose flats do not rise "
+            "becomes 0, and is bad. `tomoprep calibrate` makes both parameters.",
         .parameters = {{.name = "flats",
                         .form = Form::path,
                         .required = true,

@@ -10,34 +10,33 @@ struct Normalize {
   enum class Method : std::uint8_t { mean, zscore, minmax, exposure, air };
 
   static StageInfo info() {
-    return {.type = "normalize",
-            .summary = "Scales each frame by its own statistics",
-            .details =
-                "mean: x / mean. zscore: (x - mean) / standard deviation, of the population. "
-                "minmax: (x - min) / (max - min). exposure: x * reference_mas / this view's mAs. "
-                "air: x / the level "
-                "of the unattenuated beam, which is the brightest substantial peak of the "
-                "histogram. A frame whose divisor is not positive passes "
-                "unchanged, with a warning.",
-            .parameters = {{.name = "method",
-                            .form = Form::choice,
-                            .choices = {"mean", "zscore", "minmax", "exposure", "air"},
-                            .fallback = "mean",
-                            .help = "The formula"},
-                           {.name = "roi",
-                            .form = Form::rectangle,
-                            .unit = "pixels",
-                            .help = "Where the statistics are taken. Default: the whole frame"},
-                           {.name = "mas",
-                            .form = Form::per_view,
-                            .unit = "mAs",
-                            .range = kPositive,
-                            .help = "Each view's exposure"},
-                           {.name = "reference_mas",
-                            .unit = "mAs",
-                            .range = kPositive,
-                            .help = "The exposure to scale to. Default: the first view's"}},
-            .takes_statistics = true};
+    return {
+        .type = "normalize",
+        .summary = "Scales each frame by its own statistics",
+        .details =
+            "mean: x / mean. zscore: (x - mean) / standard deviation, of the population. minmax: "
+            "(x - min) / (max - min). exposure: x * reference_mas / this view's mAs. air: x / the "
+            "level of the unattenuated beam, which is the brightest substantial peak of the "
+            "histogram. A frame whose divisor is not positive passes unchanged, with a warning.",
+        .parameters = {{.name = "method",
+                        .form = Form::choice,
+                        .choices = {"mean", "zscore", "minmax", "exposure", "air"},
+                        .fallback = "mean",
+                        .help = "The formula"},
+                       {.name = "roi",
+                        .form = Form::rectangle,
+                        .unit = "pixels",
+                        .help = "Where the statistics are taken. Default: the whole frame"},
+                       {.name = "mas",
+                        .form = Form::per_view,
+                        .unit = "mAs",
+                        .range = kPositive,
+                        .help = "Each view's exposure"},
+                       {.name = "reference_mas",
+                        .unit = "mAs",
+                        .range = kPositive,
+                        .help = "The exposure to scale to. Default: the first view's"}},
+        .takes_statistics = true};
   }
 
   struct Rescale {

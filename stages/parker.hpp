@@ -16,10 +16,9 @@ struct Parker {
             .summary = "Weights a circular short scan so that each ray counts once",
             .details =
                 "Parker's weights, stretched over the scan's whole range, so that the two "
-                "measurements of a ray sum to "
-                "1. The range must be at least 180 degrees plus the fan's angle. A full turn gets "
-                "1/2 everywhere. "
-                "Needs the angles and, unless the beam is parallel, the distance and the pitch."};
+                "measurements of a ray sum to 1. The range must be at least 180 degrees plus the "
+                "fan's angle. A full turn gets 1/2 everywhere. Needs the angles and, unless the "
+                "beam is parallel, the distance and the pitch."};
   }
 
   /// A table has the weights along the sweep axis, so no sine is evaluated per pixel.

@@ -16,38 +16,37 @@ struct Ramp {
   static constexpr int kLongest = RecursiveFilter::kMaxLength;
 
   static StageInfo info() {
-    return {
-        .type = "ramp",
-        .summary = "Applies the ramp filter of filtered backprojection",
-        .details =
-            "out[i] = sum over j of p[j] h[i - j], where h[n] is the integral of |f| W(|f| / "
-            "fc) cos(2 pi f n) over |f| <= fc = cutoff / 2, divided by the pitch in mm (1 "
-            "without one). The taps are exact, so the result does not depend on the FFT's "
-            "length. W(q) is 1 for ram_lak, sin(pi q / 2) / (pi q / 2) for shepp_logan, cos(pi "
-            "q / 2) for cosine, 0.54 + 0.46 cos(pi q) for hamming and (1 + cos(pi q)) / 2 for "
-            "hann. With slice_cutoff = B, W gains the factor (1 + cos(pi s)) / 2 for s < 1 and 0 "
-            "beyond, where s = |f tan(angle)| / (B / 2).",
-        .parameters = {{.name = "window",
-                        .form = Form::choice,
-                        .choices = {"ram_lak", "shepp_logan", "cosine", "hamming", "hann"},
-                        .fallback = "ram_lak",
-                        .help = "The apodisation W"},
-                       {.name = "cutoff",
-                        .unit = "of Nyquist",
-                        .range = {.low = 0, .high = 1, .excludes_low = true},
-                        .fallback = 1.0,
-                        .help = "The highest frequency that passes"},
-                       {.name = "pad",
-                        .form = Form::choice,
-                        .choices = {"edge", "zero"},
-                        .fallback = "edge",
-                        .help = "Beyond its ends a line keeps its end values, or is 0"},
-                       axis_parameter({}, "The axis to filter along. Default: the sweep axis"),
-                       {.name = "slice_cutoff",
-                        .unit = "of Nyquist",
-                        .range = kPositive,
-                        .help = "B, which evens out the slice thickness. Default: off"}},
-        .result = Domain::filtered};
+    return {.type = "ramp",
+            .summary = "Applies the ramp filter of filtered backprojection",
+            .details =
+                "out[i] = sum over j of p[j] h[i - j], where h[n] is the integral of |f| W(|f| / "
+                "fc) cos(2 pi f n) over |f| <= fc = cutoff / 2, divided by the pitch in mm (1 "
+                "without one). The taps are exact, so the result does not depend on the FFT's "
+                "length. W(q) is 1 for ram_lak, sin(pi q / 2) / (pi q / 2) for shepp_logan, cos(pi "
+                "q / 2) for cosine, 0.54 + 0.46 cos(pi q) for hamming and (1 + cos(pi q)) / 2 for "
+                "hann. With slice_cutoff = B, W gains the factor (1 + cos(pi s)) / 2 for s < 1 and "
+                "0 beyond, where s = |f tan(angle)| / (B / 2).",
+            .parameters = {{.name = "window",
+                            .form = Form::choice,
+                            .choices = {"ram_lak", "shepp_logan", "cosine", "hamming", "hann"},
+                            .fallback = "ram_lak",
+                            .help = "The apodisation W"},
+                           {.name = "cutoff",
+                            .unit = "of Nyquist",
+                            .range = {.low = 0, .high = 1, .excludes_low = true},
+                            .fallback = 1.0,
+                            .help = "The highest frequency that passes"},
+                           {.name = "pad",
+                            .form = Form::choice,
+                            .choices = {"edge", "zero"},
+                            .fallback = "edge",
+                            .help = "Beyond its ends a line keeps its end values, or is 0"},
+                           axis_parameter({}, "The axis to filter along. Default: the sweep axis"),
+                           {.name = "slice_cutoff",
+                            .unit = "of Nyquist",
+                            .range = kPositive,
+                            .help = "B, which evens out the slice thickness. Default: off"}},
+            .result = Domain::filtered};
   }
 
   /// The integral of q W(q) cos(z q) over q from 0 to `top`.

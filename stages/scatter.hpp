@@ -21,12 +21,11 @@ struct Scatter {
             .summary = "Subtracts the object's scatter, estimated by kernel superposition",
             .details =
                 "The transmission is taken to be T = P + S, with S the sum over k of amplitudes[k] "
-                "G[k] * (P^alpha (-ln "
-                "P)^beta), where G[k] is a Gaussian of unit integral. Nothing scatters where P >= "
-                "1, outside the field "
-                "or beyond the frame. The primary P is found on a coarse grid, from P = T, by "
-                "repeating P = T P / (P + "
-                "S); then S is interpolated and subtracted. Needs the pitch.",
+                "G[k] * (P^alpha (-ln P)^beta), where G[k] is a Gaussian of unit integral. Nothing "
+                "scatters where P >= 1, outside the field or beyond the frame. The primary P is "
+                "found on a coarse grid, from P = T, by repeating P = T P / (P + S); then S is "
+                "interpolated and subtracted. For the estimate T is at least 1e-6, and P at least "
+                "1e-9; a pixel with T <= 0 stays as it is. Needs the pitch.",
             .parameters = {list("widths_mm", "mm", kPositive,
                                 "Each Gaussian's standard deviation at the detector"),
                            list("amplitudes", "", kNotNegative, "Each Gaussian's weight"),

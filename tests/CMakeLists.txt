@@ -3,7 +3,7 @@ include(Catch)
 
 add_executable(tomoprep_tests)
 tomoprep_sources(tomoprep_tests app/*.cpp bindings/*.cpp data/*.cpp pipeline/*.cpp reference/*.cpp
-                 stages/*.cpp support/*.cpp validation/*.cpp)
+                 stages/*.cpp support/*.cpp validation/*.cpp properties/*.cpp)
 target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_io tomoprep_tools
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
 target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -19,12 +19,17 @@ catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]" PROPERTIES SKIP_RETURN_
 catch_discover_tests(tomoprep_tests TEST_SPEC "[alone]"
                      PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
 
+function(tomoprep_pytest name folder)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -rs -p no:cacheprovider ${folder})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+                       "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+endfunction()
+
 if(TOMOPREP_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  add_test(NAME "the Python package" COMMAND ${Python_EXECUTABLE} -m pytest -rs -p no:cacheprovider
-                                             ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties("the Python package" PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
-                       "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
+  tomoprep_pytest("the Python package" ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME "the stage reference is up to date" COMMAND ${Python_EXECUTABLE}
+           ${PROJECT_SOURCE_DIR}/scripts/stage_reference.py $<TARGET_FILE:tomoprep> --check)
 endif()
 
 # The CPU kernels are compiled once for each width of vector, so each gets its turn.
@@ -40,6 +45,13 @@ foreach(script full_disk mpirun slurm)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/${script}.sh $<TARGET_FILE:tomoprep>)
   set_tests_properties("system: ${script}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+
+if(CMAKE_CUDA_COMPILER)
+  add_test(NAME "system: old_driver"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/old_driver.sh $<TARGET_FILE:tomoprep>)
+endif()
+
+add_subdirectory(compatibility)
 
 # Other people's programs judge what tomoprep writes for them.
 foreach(judge dciodvfy rtk)

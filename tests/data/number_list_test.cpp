@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "data/defects.hpp"
@@ -64,7 +65,8 @@ TEST_CASE("a pixel list is x and y unless its header says otherwise") {
 
 TEST_CASE("a real panel's defect list reads whole", "[data]") {
   const Path path = public_data() / "measured/panel-defects.txt";
-  CHECK(count_marked(parse_pixel_list(read_text_file(path), path, {2000, 2000})) == 9451);
+  const Mask bad = parse_pixel_list(read_text_file(path), path, {2000, 2000});
+  CHECK(std::ranges::count(bad.pixels, 1) == 9451);
 }
 
 }  // namespace tomoprep::test

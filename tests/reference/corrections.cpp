@@ -35,6 +35,16 @@ double median(Line values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+Image linearize(const Image& in, const std::vector<Image>& flats, const Line& levels) {
+  return like(in, [&](int x, int y) {
+    std::size_t k = 0;
+    while (k + 2 < flats.size() && in.at(x, y) > flats[k + 1].at(x, y)) ++k;
+    return std::lerp(
+        levels[k], levels[k + 1],
+        (in.at(x, y) - flats[k].at(x, y)) / (flats[k + 1].at(x, y) - flats[k].at(x, y)));
+  });
+}
+
 Image flat_field(const Image& in, const Image& dark, const Image& flat) {
   return like(in, [&](int x, int y) {
     if (is_dead(dark.at(x, y), flat.at(x, y))) return 1.0;
@@ -63,9 +73,9 @@ Image bad_pixels(const Image& in, const Image& bad, int max_radius) {
   });
 }
 
-Image unlit(const Image& dark, const Image& flat, const Image& bad) {
-  const Image beam =
-      bad_pixels(like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); }), bad);
+Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius) {
+  const Image beam = bad_pixels(
+      like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); }), bad, max_radius);
   Line sorted = beam.values;
   std::ranges::sort(sorted);
   const double rank = 0.9 * static_cast<double>(sorted.size() - 1);

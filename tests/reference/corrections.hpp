@@ -9,13 +9,16 @@ namespace reference {
 Image mean(const std::vector<Image>& frames);
 double median(Line values);
 
+/// A pixel that reads as in `flats[k]` becomes `levels[k]`.
+Image linearize(const Image& in, const std::vector<Image>& flats, const Line& levels);
+
 Image flat_field(const Image& in, const Image& dark, const Image& flat);
 /// 1 where a pixel is dead, or non-zero in `marked`.
 Image dead_or(const Image& dark, const Image& flat, const Image& marked);
 Image bad_pixels(const Image& in, const Image& bad, int max_radius = 8);
 
 /// 1 where the flat is unlit.
-Image unlit(const Image& dark, const Image& flat, const Image& bad);
+Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius = 8);
 /// 1 where a pixel is outside the field. `margin` is in pixels.
 Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin);
 Image field(const Image& in, const Image& outside, char axis);

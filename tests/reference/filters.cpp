@@ -165,7 +165,8 @@ Image deglare(const Image& in, double fraction, double range_x, double range_y, 
 }
 
 Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
-  Image primary = in;
+  const Image total = like(in, [&](int x, int y) { return std::max(in.at(x, y), 1e-6); });
+  Image primary = total;
   Image estimate = filled(in, 0);
   for (int done = 0; done < model.iterations; ++done) {
     const Image source = like(in, [&](int x, int y) {
@@ -176,17 +177,20 @@ Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
     });
     estimate = filled(in, 0);
     for (std::size_t k = 0; k < model.widths.size(); ++k) {
-      const Image spread = gaussian(source, model.widths[k], model.widths[k], "zero");
+      const Image spread = gaussian(source, model.widths[k] / model.pitch_x,
+                                    model.widths[k] / model.pitch_y, "zero");
       estimate = like(in, [&](int x, int y) {
         return estimate.at(x, y) + (model.amplitudes[k] * spread.at(x, y));
       });
     }
     primary = like(in, [&](int x, int y) {
-      return in.at(x, y) * primary.at(x, y) / (primary.at(x, y) + estimate.at(x, y));
+      const double p = primary.at(x, y);
+      return std::max(total.at(x, y) * p / (p + estimate.at(x, y)), 1e-9);
     });
   }
   return like(in, [&](int x, int y) {
-    return in.at(x, y) - std::min(estimate.at(x, y), model.max_fraction * in.at(x, y));
+    const double most = model.max_fraction * std::max(in.at(x, y), 0.0);
+    return in.at(x, y) - std::min(estimate.at(x, y), most);
   });
 }
 

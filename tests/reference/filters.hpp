@@ -23,12 +23,14 @@ Image deglare(const Image& in, double fraction, double range_x, double range_y, 
               int period_y);
 
 struct Scatter {
-  Line widths;  ///< In pixels.
+  Line widths;  ///< In the pitch's unit.
   Line amplitudes;
   double alpha = 1;
   double beta = 1;
   int iterations = 8;
   double max_fraction = 0.9;
+  double pitch_x = 1;
+  double pitch_y = 1;
 };
 
 /// At full resolution. Nothing scatters where `excluded` is non-zero.

@@ -73,6 +73,10 @@ inline double norm(const Image& image) {
   return std::sqrt(sum);
 }
 
+inline double distance(const Image& a, const Image& b) {
+  return norm(like(a, [&](int x, int y) { return a.at(x, y) - b.at(x, y); }));
+}
+
 /// Parameters count as rounded to float32.
 inline double rounded(double parameter) { return static_cast<float>(parameter); }
 

@@ -12,7 +12,8 @@ BACKEND_TEST("bad_pixels matches its formula", "[stage]") {
   const Result result = check_against(
       backend, {one_stage("bad_pixels"), random_frames(size, 2, -1, 1), {{}, {}, bad}},
       [&](const auto& in, int) { return reference::bad_pixels(in, widen(bad)); }, 1e-7);
-  CHECK(result.defects.repaired + result.defects.unrepaired == count_marked(bad));
+  const std::size_t good = std::ranges::count(bad.pixels, 0);
+  CHECK(result.defects.repaired + result.defects.unrepaired == bad.pixels.size() - good);
 }
 
 BACKEND_TEST("bad_pixels leaves and counts what it cannot reach", "[stage]") {

@@ -14,14 +14,7 @@ Frames rising_flats(Size size) {
 
 reference::Image straightened(const reference::Image& in,
                               const std::vector<reference::Image>& flats) {
-  const std::array levels = {0, 300, 700, 1000};
-  return reference::like(in, [&](int x, int y) {
-    std::size_t k = 0;
-    while (k < 2 && in.at(x, y) > flats[k + 1].at(x, y)) ++k;
-    return std::lerp(
-        levels.at(k), levels.at(k + 1),
-        (in.at(x, y) - flats[k].at(x, y)) / (flats[k + 1].at(x, y) - flats[k].at(x, y)));
-  });
+  return reference::linearize(in, flats, {0, 300, 700, 1000});
 }
 
 constexpr std::string_view kStage =

@@ -181,9 +181,7 @@ std::vector<reference::Image> widen(const Frames& frames) {
 void check_close(const Frame& out, const reference::Image& expected, double tolerance,
                  double slack) {
   REQUIRE(out.size == Size{expected.width, expected.height});
-  reference::Image difference = widen(out);
-  for (std::size_t i = 0; i < out.pixels.size(); ++i) difference.values[i] -= expected.values[i];
-  const double error = reference::norm(difference);
+  const double error = reference::distance(widen(out), expected);
   const double allowed = (tolerance * reference::norm(expected)) + slack;
   CHECK(error <= allowed);
 }
