@@ -60,6 +60,25 @@ BACKEND_TEST("moving the pixels first or last gives the same result", "[stage]")
   }
 }
 
+BACKEND_TEST("parker weighs the same rays after a flip or a transpose", "[stage]") {
+  const std::string move = GENERATE("{type = 'flip', axis = 'x'}", "{type = 'flip', axis = 'y'}",
+                                    "{type = 'transpose'}");
+  const auto run = [&](const std::string& stages) {
+    return process(backend, {"stage = [" + stages + R"(]
+        [geometry]
+        trajectory = 'circular'
+        pixel_mm = 2
+        source_to_detector_mm = 200
+        source_foot_px = [12, 5]
+        angles_deg = [0, 15, 120, 210, 230])",
+                             Frames(5, Frame({47, 3}, 1))});
+  };
+  const Result first = run(move + ", {type = 'parker'}");
+  const Result last = run("{type = 'parker'}, " + move);
+  for (int view = 0; view < 5; ++view)
+    check_close(first.frames[view], widen(last.frames[view]), kStageTolerance);
+}
+
 BACKEND_TEST("a bin is bad if any of its pixels is", "[stage]") {
   const Mask bad = random_mask({40, 31}, 0.03F);
   check_against(backend,
