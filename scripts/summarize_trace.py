@@ -24,11 +24,6 @@ COPIES = """
     SELECT label || ', ' || printf('%.1f MB', bytes / 1e6), end - start
     FROM CUPTI_ACTIVITY_KIND_MEMCPY JOIN ENUM_CUDA_MEMCPY_OPER ON id = copyKind WHERE bytes >= 1e5
 """
-NAMES = """
-    SELECT value FROM ThreadNames JOIN StringIds ON id = nameId WHERE value LIKE 'tomoprep %'
-    UNION SELECT text FROM NVTX_EVENTS WHERE end IS NULL AND text LIKE 'tomoprep %'
-    UNION SELECT value FROM StringIds WHERE value LIKE 'tomoprep %load'
-"""
 
 
 def short(kernel: str) -> str:
@@ -54,8 +49,6 @@ def main() -> None:
     print_table("ranges on the host", trace.execute(RANGES))
     print_table("kernels", ((short(name), time) for name, time in trace.execute(KERNELS)))
     print_table("copies", trace.execute(COPIES))
-    names = sorted({name for (name,) in trace.execute(NAMES)})
-    print("\nthreads and streams:", ", ".join(names))
 
 
 if __name__ == "__main__":
