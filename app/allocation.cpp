@@ -9,7 +9,7 @@
 #include <new>
 
 // The sanitizers have allocators of their own.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#if !defined(TOMOPREP_SANITIZED) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 
 void* operator new(std::size_t bytes) {
   constexpr std::size_t kHugePage = 2 << 20;

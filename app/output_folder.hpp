@@ -42,13 +42,21 @@ class OutputFolder {
     return files_.emplace_back(path_ / name, overwrite_).temporary();
   }
 
-  /// Throws UsageError if any would replace one of `inputs`.
-  void commit(std::span<const Path> inputs = {}) {
-    for (const OutputStack& stack : stacks_) stack.finish();
-    for (PendingFile& file : files_) {
-      file.check_spares(inputs);
-      file.flush();
+  /// Runs `body`, which adds the files, and flushes them. Its failures go by their own names.
+  void write(const std::function<void()>& body) {
+    try {
+      body();
+      for (const OutputStack& stack : stacks_) stack.finish();
+      for (PendingFile& file : files_) file.flush();
+    } catch (const DataError& error) {
+      for (const PendingFile& file : files_) file.adopt(error);
+      throw;
     }
+  }
+
+  /// Throws UsageError if any would replace one of `inputs`.
+  void commit(std::span<const Path> inputs) {
+    for (const PendingFile& file : files_) file.check_spares(inputs);
     for (PendingFile& file : files_) file.commit();
   }
 

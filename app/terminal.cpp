@@ -19,21 +19,23 @@ bool bar_is_drawn = false;
 
 void put(const char* text) noexcept { static_cast<void>(std::fputs(text, stderr)); }
 
-void print_line(const char* prefix, const char* text) noexcept {
+void print_line(const char* prefix, std::string_view text) noexcept {
   clear_progress();
-  static_cast<void>(std::fprintf(stderr, "%s%s\n", prefix, text));
+  try {
+    put((prefix + printable(text) + '\n').c_str());
+  } catch (const std::exception&) {
+    put("tomoprep: error: out of memory\n");
+  }
 }
 
 }  // namespace
 
 void print_error(const char* message) noexcept { print_line("tomoprep: error: ", message); }
 
-void print_warning(const std::string& message) {
-  print_line("tomoprep: warning: ", message.c_str());
-}
+void print_warning(const std::string& message) { print_line("tomoprep: warning: ", message); }
 
 void print_note(std::string_view label, std::string_view text) {
-  print_line("", fmt::format("{:<10}{}", label, text).c_str());
+  print_line("", fmt::format("{:<10}{}", label, text));
 }
 
 void catch_signals() {
@@ -86,11 +88,6 @@ std::string duration(double seconds) {
   if (whole < 60) return concat(whole, " s");
   if (whole < 3600) return concat(whole / 60, " min ", whole % 60, " s");
   return concat(whole / 3600, " h ", whole / 60 % 60, " min");
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-  return text;
 }
 
 std::string wrap(std::string_view text, std::size_t indent) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Messages, progress and interruption. All of it goes to stderr.
+// Messages, progress and interruption. All of it goes to stderr, as printable lines.
 
 #include <chrono>
 #include <optional>
@@ -47,9 +47,6 @@ void clear_progress() noexcept;
 
 /// "8 s", "12 min 5 s", "3 h 20 min".
 std::string duration(double seconds);
-
-/// With `?` for each control character, which a file's name may hold.
-std::string printable(std::string text);
 
 /// Breaks text into indented lines that fit a terminal.
 std::string wrap(std::string_view text, std::size_t indent);

@@ -8,11 +8,12 @@
 
 namespace tomoprep {
 
-/// Every message names the file or key, the cause and, where there is one, the remedy.
+/// Every message names the file or key, the cause and, where there is one, the remedy. It is one
+/// printable line, whatever bytes a name or a header has put into it.
 class Error : public std::runtime_error {
  public:
   template <class... Parts>
-  explicit Error(const Parts&... parts) : std::runtime_error(concat(parts...)) {}
+  explicit Error(const Parts&... parts) : std::runtime_error(as_message(concat(parts...))) {}
 };
 
 /// The request itself is wrong: an option, a configuration key or a stage list.

@@ -16,19 +16,30 @@ std::string written(bool flag) { return flag ? "true" : "false"; }
 /// The fewest digits that read back as the same number.
 std::string written(double number) {
   std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+  // What looks like an integer is one in TOML, and has neither a negative zero nor over 64 bits.
+  if (number == 0 && std::signbit(number)) return "-0.0";
+  constexpr double kLongInteger = 1e18;
+  const auto [end, error] =
+      std::abs(number) < kLongInteger
+          ? std::to_chars(digits.begin(), digits.end(), number)
+          : std::to_chars(digits.begin(), digits.end(), number, std::chars_format::scientific);
+  return {digits.data(), end};
 }
 
 std::string written(const std::string& text) {
   std::string out = "\"";
-  for (const char letter : text) {
-    if (letter >= 0 && letter < ' ') {
-      constexpr std::string_view kHex = "0123456789abcdef";
-      out += concat("\\u00", kHex[letter / 16], kHex[letter % 16]);
-      continue;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t length = utf8_length(rest);
+    const std::string_view letter = rest.substr(0, std::max<std::size_t>(length, 1));
+    rest.remove_prefix(letter.size());
+    const std::string shown = printable(letter);
+    if (length > 0 && shown != letter) {
+      out += "\\u00" + shown.substr(shown.size() - 2);  // A control's last byte is its code.
+    } else {
+      // TOML cannot hold a byte that is not UTF-8, so that is spelt out as in messages.
+      if (shown.starts_with('"') || shown.starts_with('\\')) out += '\\';
+      out += shown;
     }
-    if (letter == '"' || letter == '\\') out += '\\';
-    out += letter;
   }
   return out + '"';
 }
@@ -79,7 +90,8 @@ bool takes(const Parameter& parameter, double number) {
 bool takes(const Parameter& parameter, const std::string& text) {
   const Form form = parameter.form;
   if (form == Form::choice) return std::ranges::count(parameter.choices, text) > 0;
-  return !text.empty() &&
+  // The system would end a name at a NUL, and open another file.
+  return !text.empty() && text.find('\0') == std::string::npos &&
          (form == Form::text || form == Form::path || form == Form::number_or_path);
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -62,6 +64,47 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
 }
 
+std::size_t utf8_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) -> unsigned {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0xff;
+  };
+  const auto length = static_cast<std::size_t>(std::countl_one(static_cast<std::uint8_t>(byte(0))));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4) return 0;
+  unsigned code = byte(0) & (0x7fU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xc0) != 0x80) return 0;
+    code = (code << 6) | (byte(i) & 0x3f);
+  }
+  constexpr std::array<unsigned, 3> kLeast = {0x80, 0x800, 0x10000};  // Less has a shorter form.
+  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code >= kLeast.at(length - 2) && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string out;
+  while (!text.empty()) {
+    const std::string_view letter = text.substr(0, utf8_length(text));
+    // Terminals obey the controls from U+0080 to U+009F too.
+    if (letter < " " || (letter >= "\x7f" && letter < "\u00a0")) {
+      const auto byte = static_cast<unsigned char>(text.front());
+      out += {'\\', 'x', kHex[byte / 16], kHex[byte % 16]};
+      text.remove_prefix(1);
+    } else {
+      out += letter;
+      text.remove_prefix(letter.size());
+    }
+  }
+  return out;
+}
+
+std::string as_message(std::string_view text) {
+  constexpr std::size_t kEnd = 5000;
+  if (text.size() <= 2 * kEnd) return printable(text);
+  return printable(text.substr(0, kEnd)) + " ... " + printable(text.substr(text.size() - kEnd));
+}
+
 std::optional<double> to_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
@@ -74,6 +117,8 @@ std::optional<double> to_number(std::string_view text) {
 
 std::string suggestion(std::string_view word, std::span<const std::string> known) {
   if (known.empty()) return "there are none";
+  constexpr std::size_t kLongest = 1000;  // The time grows with the length.
+  word = word.substr(0, kLongest);
   const std::string lower = lower_case(word);
   const auto distance = [&](const std::string& other) {
     const bool abbreviates = lower.size() >= 4 && other.find(lower) != std::string::npos;

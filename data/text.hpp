@@ -10,6 +10,9 @@
 
 namespace tomoprep {
 
+/// Of a configuration or a list of numbers.
+inline constexpr std::size_t kMaxTextBytes = 16 << 20;
+
 /// The parts one after another, in any locale. Stage headers pass through nvcc, which cannot
 /// compile fmt, so messages are put together with this.
 template <class... Parts>
@@ -35,6 +38,15 @@ std::string lower_case(std::string_view text);
 
 /// Without white space at either end.
 std::string_view trimmed(std::string_view text);
+
+/// The bytes of the character that `text` starts with, or 0 if that is not valid UTF-8.
+std::size_t utf8_length(std::string_view text);
+
+/// One line of valid UTF-8: each control character and stray byte becomes the likes of `\x1b`.
+std::string printable(std::string_view text);
+
+/// printable(), and without the middle of a text that is longer than any path could make it.
+std::string as_message(std::string_view text);
 
 /// The value of `text` if all of it is one decimal number.
 std::optional<double> to_number(std::string_view text);

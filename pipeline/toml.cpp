@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "pipeline/toml_limits.hpp"
+
 namespace tomoprep {
 namespace {
 
@@ -45,6 +47,12 @@ Value parse_value(std::string_view text, const Parameter& parameter, const std::
   const bool takes_number = parameter.form != Form::text && parameter.form != Form::path;
   // TOML has no .5 or 5., but people type them.
   if (const auto number = to_number(text); number && takes_number) return *number;
+  try {
+    check_toml_limits(text, key);
+  } catch (const UsageError&) {
+    if (text.starts_with('[')) throw;
+    return std::string(text);  // Such as a path with many dots.
+  }
   try {
     const toml::table document = toml::parse(concat("value = ", text));
     const toml::node& node = *document.get("value");
@@ -156,6 +164,7 @@ class Reader {
 
 void read_toml(std::string_view text, const std::string& source,
                const std::filesystem::path& folder, Config& config) {
+  check_toml_limits(text, source);
   Reader reader(folder, config);
   try {
     reader.read(toml::parse(text));
@@ -171,6 +180,7 @@ void set_from_toml(Arguments& arguments, const std::string& name, std::string_vi
   const std::string key = arguments.key(name);
   if (!is_group(arguments, name))
     return arguments.set(name, parse_value(text, arguments.parameter(name), key), Origin::option);
+  check_toml_limits(text, key);
   try {
     const toml::table document = toml::parse(concat("value = ", text));
     for (const auto& [member, node] : members_of(*document.get("value"), key)) {

@@ -96,7 +96,7 @@ void batch(const CommandLine& line) {
 
   Progress progress(quiet);
   const BatchObserver observer{
-      .warn = [](const std::string& message) { print_warning(printable(message)); },
+      .warn = print_warning,
       .opened =
           [&](const Backend& backend) {
             if (!quiet)
@@ -106,8 +106,8 @@ void batch(const CommandLine& line) {
           [&](const Job& job) {
             const std::string study = job.study.name;
             if (job.state == JobState::failed)
-              return print_error(printable(concat(study, ": ", job.error)).c_str());
-            if (!quiet) print_note("done", printable(study));
+              return print_error(concat(study, ": ", job.error).c_str());
+            if (!quiet) print_note("done", study);
           },
       .progress =
           [&](const BatchProgress& now) {

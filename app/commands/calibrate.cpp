@@ -21,7 +21,6 @@ namespace {
 
 using calibrate::Average;
 
-/// Gathers the maps, the configuration and the summary, series by series.
 ReadOptions reading_options(const CommandLine& line) {
   Request request;
   request.config_file = line.text("config");
@@ -29,6 +28,7 @@ ReadOptions reading_options(const CommandLine& line) {
   return calibration_read_options(load_config(request, print_warning));
 }
 
+/// Gathers the maps, the configuration and the summary, series by series.
 class Calibrator {
  public:
   explicit Calibrator(const CommandLine& line)
@@ -38,6 +38,14 @@ class Calibrator {
         dark_(average("dark", line.required("dark"))) {}
 
   void run() {
+    folder_.write([&] { add_files(); });
+    inputs_.emplace_back(line_.text("config"));
+    folder_.commit(inputs_);
+    if (!line_.has("quiet")) fmt::print("{}", text_);
+  }
+
+ private:
+  void add_files() {
     std::optional<Average> flat;
     if (line_.has("flat")) flat = average("flat", line_.text("flat"));
     save("dark", dark_.mean, DType::float32);
@@ -58,11 +66,8 @@ class Calibrator {
       config_.settings.erase(key);
     folder_.add_text("calibration.toml", config_.to_toml());
     folder_.add_text("summary.json", to_text(summary_));
-    folder_.commit(inputs_);
-    if (!line_.has("quiet")) fmt::print("{}", text_);
   }
 
- private:
   void warn(const std::string& message) {
     print_warning(message);
     summary_["warnings"].push_back(message);

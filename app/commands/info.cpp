@@ -43,7 +43,7 @@ Json json_of(const Study& study) {
 void print_table(const Study& study) {
   const StackInfo& stack = study.stack().info();
   const auto row = [](std::string_view key, const auto& value, Origin origin = Origin::file) {
-    fmt::print("{:<32}{:<34} {}\n", key, value, name(origin));
+    fmt::print("{:<32}{:<34} {}\n", key, printable(concat(value)), name(origin));
   };
   row("format", concat(stack.format, ", ", counted(stack.files.size(), "file")));
   row("frames", stack.frames);
@@ -99,13 +99,13 @@ void list_sweeps(const Request& request, bool as_json) {
                                               named_files(config), [](const std::string&) {})) {
     check_interrupt();
     sweeps.push_back(json_of(found, request, config));
-    longest = std::max(longest, found.name.string().size());
+    longest = std::max(longest, printable(found.name.string()).size());
   }
   if (as_json) return fmt::print("{}", to_text({{"sweeps", sweeps}}));
   fmt::print("{:<{}}  {:>6}  {}\n", "name", longest, "series", "holds");
   for (const Json& sweep : sweeps) {
     const Json& number = sweep["series_number"];
-    fmt::print("{:<{}}  {:>6}  {}\n", sweep["name"].get<std::string>(), longest,
+    fmt::print("{:<{}}  {:>6}  {}\n", printable(sweep["name"].get<std::string>()), longest,
                number.is_null() ? "" : number.dump(), summary_of(sweep));
   }
 }

@@ -67,8 +67,11 @@ void simulate(const CommandLine& line) {
 
   OutputFolder folder(output, line.has("overwrite"));
   Progress progress(line.has("quiet"));
-  const std::string projections = write_phantom(folder, sweep, options, frames, storage, progress);
-  folder.commit();
+  std::string projections;
+  folder.write(
+      [&] { projections = write_phantom(folder, sweep, options, frames, storage, progress); });
+  folder.commit(
+      std::vector<Path>{line.text("config"), line.text("angles"), line.text("bad-pixels")});
   if (line.has("quiet")) return;
   const Path at = output;
   print_note("phantom", concat(output, ": ", in_words(sweep.size, sweep.views, sweep.type)));

@@ -41,7 +41,7 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
     const std::string to = places.name(output.place, output.image, "output");
     fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
-               planned.work());
+               printable(planned.work()));
   }
   const ExecutorOptions options = options_for_files(plan, threads, on_cpu);
   fmt::print("#\n# Memory, which does not grow with the views:\n");
@@ -65,7 +65,8 @@ std::string to_dot(const Plan& plan) {
   std::vector<std::size_t> probes;
   for (std::size_t i = 0; i < plan.passes.size(); ++i) {
     const auto& [input, core, output] = plan.passes[i].pass;
-    const std::string work = to_toml(plan.passes[i].work());  // Quoted as DOT needs it, too.
+    // Quoted as DOT needs it, too.
+    const std::string work = to_toml(printable(plan.passes[i].work()));
     dot += fmt::format("  pass{} [label=\"{}: {}\\n\" + {}];\n", i, i + 1, plan.passes[i].kind(),
                        work);
     if (input.place == Place::frame) dot += fmt::format("  input -> pass{};\n", i);
@@ -94,8 +95,8 @@ void plan(const CommandLine& line) {
   geometry_files(options.exports, "", planned.output);  // What run would refuse, this does too.
   if (line.has("dot")) {
     PendingFile drawing(line.text("dot"), line.has("overwrite"));
-    drawing.check_spares(study.paths());
-    write_text_file(drawing.temporary(), to_dot(planned));
+    drawing.check_spares(study.spared());
+    drawing.write([&] { write_text_file(drawing.temporary(), to_dot(planned)); });
     drawing.commit();
   }
   fmt::print("{}", study.config().to_toml());

@@ -69,6 +69,7 @@ void preview(const CommandLine& line) {
   ContactSheet sheet(std::min(kColumns, heights.empty() ? std::min(most, study.sweep().views)
                                                         : static_cast<int>(heights.size())));
   const auto add_panel = [&](const Study& shown, const Path& input) {
+    file.check_spares(shown.spared());
     sheet.begin_panel(title_of(shown, input));
     heights.empty() ? add_views(sheet, shown, most) : add_planes(sheet, shown, heights);
   };
@@ -79,7 +80,7 @@ void preview(const CommandLine& line) {
     plain.inputs = {other};
     add_panel(open_input(plain), other);
   }
-  write_png(file.temporary(), sheet.draw());
+  file.write([&] { write_png(file.temporary(), sheet.draw()); });
   file.commit();
   if (!line.has("quiet")) print_note("preview", output.string());
 }

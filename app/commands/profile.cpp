@@ -49,7 +49,7 @@ void print_table(const char* title, std::vector<PassTime> rows, double copy_rate
             ? fmt::format("{0:>9}{0:>9}{0:>9}", "-")
             : fmt::format("{:>9.1f}{:>9.1f}{:>8.0f}%", static_cast<double>(row.bytes) / 1e6,
                           share * copy_rate * kToGbPerS, 100 * share);
-    fmt::print("{:>9.3f}{}  {}{}\n", row.ms, traffic, row.stages,
+    fmt::print("{:>9.3f}{}  {}{}\n", row.ms, traffic, printable(row.stages),
                row.kind.empty() ? "" : concat(" (", row.kind, ')'));
   }
 }

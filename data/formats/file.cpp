@@ -46,6 +46,14 @@ DataError system_error(const Path& path, std::string_view doing) {
   return file_error(path, "cannot ", doing, ": ", cause);
 }
 
+void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {
+  if (claimed <= std::max<double>(kSmallClaim, static_cast<double>(stored) * most_ratio)) return;
+  constexpr double kLargest = 1e19;
+  throw file_error(path, "is damaged or cut short: its header claims ",
+                   byte_size(static_cast<std::size_t>(std::min(claimed, kLargest))),
+                   " of pixels, which the ", stored, " bytes stored cannot hold; copy it again");
+}
+
 File File::open(const Path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw system_error(path, "open it");
@@ -113,15 +121,14 @@ void File::sync() const {
 }
 
 std::string read_text_file(const Path& path) {
-  constexpr std::size_t kLimit = 16 << 20;
   std::ifstream in(path, std::ios::binary);
   if (!in) throw system_error(path, "open it");
   std::string text;
   std::array<char, 1 << 16> piece{};
   while (in.read(piece.data(), piece.size()).gcount() > 0) {
     text.append(piece.data(), in.gcount());
-    if (text.size() > kLimit)
-      throw file_error(path, "is over the limit of ", byte_size(kLimit), " for text");
+    if (text.size() > kMaxTextBytes)
+      throw file_error(path, "is over the limit of ", byte_size(kMaxTextBytes), " for text");
   }
   if (in.bad()) throw system_error(path, "read it");
 

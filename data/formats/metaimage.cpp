@@ -81,8 +81,8 @@ class Header {
   std::map<std::string, std::string> values_;
 };
 
-/// From the likes of `view%03d.raw 1 25 1`: the first number, the last, and the step.
-std::vector<std::string> numbered_names(const Header& header, std::size_t count) {
+/// Name `i` of the likes of `view%03d.raw 1 25 1`: the first number, the last, and the step.
+std::string numbered_name(const Header& header, std::size_t i) {
   constexpr std::string_view kKey = "ElementDataFile";
   const std::vector<std::string> words = words_of(header.text(kKey));
   const std::string& pattern = words.front();
@@ -90,42 +90,40 @@ std::vector<std::string> numbered_names(const Header& header, std::size_t count)
   const std::size_t to = pattern.find_first_not_of("0123456789", from + 1);
   if (from == std::string::npos || to == std::string::npos || pattern[to] != 'd' || to - from > 3)
     throw header.wrong(kKey);
-  const auto word = [&](std::size_t i) {
-    return i < words.size() ? std::llround(header.number(kKey, words[i])) : 1;
+  const auto word = [&](std::size_t at) {
+    return at < words.size() ? std::llround(header.number(kKey, words[at])) : 1;
   };
   const int digits = std::stoi('0' + pattern.substr(from + 1, to - from - 1));
-  std::vector<std::string> names(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    names[i] = concat(pattern.substr(0, from), std::setfill(pattern[from + 1] == '0' ? '0' : ' '),
-                      std::setw(digits), word(1) + (i * word(3)), pattern.substr(to + 1));
-  }
-  return names;
+  return concat(pattern.substr(0, from), std::setfill(pattern[from + 1] == '0' ? '0' : ' '),
+                std::setw(digits), word(1) + (i * word(3)), pattern.substr(to + 1));
 }
 
 /// The files that hold the pixels, each with the same number of frames.
 std::vector<Path> data_files(const Path& path, const Header& header, std::size_t frames) {
   const std::string named = header.text("ElementDataFile");
   if (lower_case(named) == "local") return {path};
-  std::vector<std::string> names = {named};
   std::error_code absent;
+  std::vector<Path> files;
+  const auto add = [&](const std::string& name) {
+    if (!std::filesystem::is_regular_file(files.emplace_back(path.parent_path() / name), absent))
+      throw file_error(path, "its pixels are in ", name, ", which is missing; put that beside it");
+  };
   if (named == "LIST" || named.starts_with("LIST ")) {
-    names.clear();
-    std::istringstream lines(File::open(path).read_text(header.end, 16 << 20));
-    for (std::string line; std::getline(lines, line);) {
+    std::vector<std::string> names;
+    std::istringstream lines(File::open(path).read_text(header.end, kMaxTextBytes));
+    for (std::string line; names.size() <= kMaxViews && std::getline(lines, line);) {
       if (!trimmed(line).empty()) names.emplace_back(trimmed(line));
     }
     if (names.size() != frames) {
       throw file_error(path, "lists ", counted(names.size(), "file"), " for ",
                        counted(frames, "frame"));
     }
+    std::ranges::for_each(names, add);
   } else if (named.find('%') != std::string::npos &&
              !std::filesystem::exists(path.parent_path() / named, absent)) {
-    names = numbered_names(header, frames);
-  }
-  std::vector<Path> files;
-  for (const std::string& name : names) {
-    if (!std::filesystem::is_regular_file(files.emplace_back(path.parent_path() / name), absent))
-      throw file_error(path, "its pixels are in ", name, ", which is missing; put that beside it");
+    for (std::size_t i = 0; i < frames; ++i) add(numbered_name(header, i));
+  } else {
+    add(named);
   }
   return files;
 }

@@ -16,9 +16,16 @@ struct Line {
   std::vector<double> values{};
 };
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> words;
+using Words = std::vector<std::string_view>;
+
+/// A million angles on one line are twice as many words where they have decimal commas.
+constexpr std::size_t kMostWords = 2 * std::size_t{kMaxViews};
+
+/// Stops at one word more than kMostWords.
+Words split(std::string_view text, std::string_view separators) {
+  Words words;
   for (std::size_t at = 0;
+       words.size() <= kMostWords &&
        (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
     const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
     words.emplace_back(text.substr(at, end - at));
@@ -54,18 +61,36 @@ std::string plain(std::string_view text) {
   return lower_case(out);
 }
 
-constexpr std::string_view kSpaces = " \t[]()";
+constexpr std::string_view kSeparatorsButComma = " \t[]();|";
 constexpr std::string_view kSeparators = " \t[]();|,";
+
+/// `text` without the `unit` that follows any of its numbers.
+std::string without_unit(std::string_view text, std::string_view unit) {
+  std::string kept;
+  bool follows_number = false;
+  while (!text.empty()) {
+    if (follows_number && text.starts_with(unit)) {
+      text.remove_prefix(unit.size());
+      continue;
+    }
+    const char letter = text.front();
+    if (letter != ' ') follows_number = letter == '.' || (letter >= '0' && letter <= '9');
+    kept += letter;
+    text.remove_prefix(1);
+  }
+  return kept;
+}
 
 /// The lines that hold numbers, and the words around them.
 class Table {
  public:
-  Table(std::string_view raw, Path source) : source_(std::move(source)) {
+  Table(std::string_view raw, Path source, std::size_t most_lines) : source_(std::move(source)) {
     const std::string text = plain(raw);
     int number = 0;
     for (std::size_t at = 0; at < text.size();) {
       const std::size_t end = std::min(text.find('\n', at), text.size());
       add(++number, text.substr(at, end - at));
+      if (lines.size() > most_lines) throw too_long(number, most_lines);
       at = end + 1;
     }
   }
@@ -73,14 +98,15 @@ class Table {
   /// Fills in the lines' values.
   void parse(bool decimal_commas) {
     for (Line& line : lines) {
-      for (std::string word :
-           split(line.text,
-                 decimal_commas ? kSeparators.substr(0, kSeparators.size() - 1) : kSeparators)) {
-        const std::string written = word;
+      for (const std::string_view written :
+           split(line.text, decimal_commas ? kSeparatorsButComma : kSeparators)) {
+        std::string word(written);
         std::ranges::replace(word, ',', '.');
         const auto value = to_number(word);
         if (!value || !std::isfinite(*value))
           throw error(line, "'", written.substr(0, 40), "' is not a number");
+        constexpr double kLargest = 1e30;  // As radians, it still fits a float in degrees.
+        if (std::abs(*value) > kLargest) throw error(line, *value, " is too large");
         line.values.push_back(*value);
       }
     }
@@ -91,33 +117,37 @@ class Table {
     return file_error(source_, "line ", line.number, ": ", parts...);
   }
 
-  [[nodiscard]] bool mentions(std::initializer_list<std::string_view> wanted) const {
-    return std::ranges::find_first_of(words_, wanted) != words_.end();
-  }
-
   std::vector<Line> lines;
+  bool mentions_degrees = false;
+  bool mentions_radians = false;
   std::vector<std::string> header;   ///< The last line of words before the numbers.
   std::vector<std::string> columns;  ///< The same, split only where a spreadsheet would.
 
  private:
+  [[nodiscard]] DataError too_long(int line, std::size_t limit) const {
+    return file_error(source_, "line ", line, ": is over the limit of ", limit, " entries");
+  }
+
+  void note(std::string_view text) {
+    for (const std::string_view word : split(text, " \t[]();|,#%_/:=.")) {
+      mentions_degrees |= word == "deg" || word == "degree" || word == "degrees";
+      mentions_radians |= word == "rad" || word == "radian" || word == "radians";
+    }
+  }
+
   void add(int number, std::string text) {
     const std::size_t comment = std::min(text.find_first_of("#%"), text.size());
-    const auto note = [&](std::string_view words) {
-      std::ranges::move(split(words, " \t[]();|,#%_/:=."), std::back_inserter(words_));
-    };
     note(std::string_view(text).substr(comment));
     const std::string remark = text.substr(comment);
     text.resize(comment);
     for (const std::string_view unit : {"degrees", "deg", "radians", "rad"}) {
-      for (std::size_t at = 0; (at = text.find(unit, at + 1)) != std::string::npos;) {
-        const std::size_t before = text.find_last_not_of(' ', at - 1);
-        if (before == std::string::npos || text.find_first_of("0123456789.", before) != before)
-          continue;
-        note(unit);
-        text.erase(at, unit.size());
-      }
+      if (text.find(unit) == std::string::npos) continue;
+      std::string bare = without_unit(text, unit);
+      if (bare.size() < text.size()) note(unit);
+      text = std::move(bare);
     }
-    const std::vector<std::string> words = split(text, kSeparators);
+    const Words words = split(text, kSeparators);
+    if (words.size() > kMostWords) throw too_long(number, kMaxViews);
     const bool starts_with_number = !words.empty() &&
                                     words.front().find_first_of("+-.0123456789") == 0 &&
                                     words.front().find_first_of("0123456789") != std::string::npos;
@@ -125,15 +155,16 @@ class Table {
       lines.push_back({number, std::move(text)});
     } else if (lines.empty()) {
       note(text);
-      if (auto names = split(text + remark, " \t[]();|,#%"); !names.empty()) {
-        header = std::move(names);
-        columns = split(text + remark, "\t;|,");
+      text += remark;
+      if (const Words names = split(text, " \t[]();|,#%"); !names.empty()) {
+        const Words cells = split(text, "\t;|,");
+        header = {names.begin(), names.end()};
+        columns = {cells.begin(), cells.end()};
       }
     }
   }
 
   Path source_;
-  std::vector<std::string> words_;
 };
 
 bool counts_up(const std::vector<Line>& lines) {
@@ -149,7 +180,7 @@ bool counts_up(const std::vector<Line>& lines) {
 bool may_have_decimal_commas(const std::vector<Line>& lines) {
   bool any = false;
   for (const Line& line : lines) {
-    for (const std::string& word : split(line.text, concat(kSpaces, ";|"))) {
+    for (const std::string_view word : split(line.text, kSeparatorsButComma)) {
       const std::size_t comma = word.find(',');
       if (word.find('.') != std::string::npos) return false;
       if (comma == std::string::npos) continue;
@@ -223,11 +254,11 @@ std::vector<double> take_angles(const Table& table) {
 }  // namespace
 
 AngleList parse_angles(std::string_view text, const Path& source) {
-  Table table(text, source);
+  Table table(text, source, kMaxViews);
   if (table.lines.empty()) throw file_error(source, "holds no angles");
   drop_remarks(table.lines);
   for (const Line& line : table.lines) {
-    for (const std::string& word : split(line.text, " \t;|")) {
+    for (const std::string_view word : split(line.text, " \t;|")) {
       if (word.find('(') != std::string::npos && word.find(')') != std::string::npos &&
           word.find('-') == std::string::npos) {
         throw table.error(
@@ -247,17 +278,18 @@ AngleList parse_angles(std::string_view text, const Path& source) {
   }
 
   AngleList list{take_angles(table)};
-  const bool in_degrees = table.mentions({"deg", "degree", "degrees"});
-  const bool in_radians = !in_degrees && table.mentions({"rad", "radian", "radians"});
-  list.has_unit = in_degrees || in_radians;
-  if (in_radians) {
+  if (list.degrees.size() > kMaxViews)
+    throw file_error(source, "is over the limit of ", kMaxViews, " entries");
+  list.has_unit = table.mentions_degrees || table.mentions_radians;
+  if (table.mentions_radians && !table.mentions_degrees) {
     for (double& angle : list.degrees) angle *= 180 / std::numbers::pi;
   }
   return list;
 }
 
 Mask parse_pixel_list(std::string_view text, const Path& source, Size size) {
-  Table table(text, source);
+  constexpr std::size_t kShortestPair = 4;
+  Table table(text, source, kMaxTextBytes / kShortestPair);
   table.parse(false);
   if (table.lines.empty() && text.find('\0') != std::string_view::npos) {
     throw file_error(source, "is neither an image that tomoprep reads nor a list of x y pairs");

@@ -87,8 +87,14 @@ void PendingFile::check_free() const {
 }
 
 void PendingFile::check_spares(std::span<const Path> inputs) const {
+  std::error_code absent;
+  if (!fs::exists(path_, absent)) return;
+  const auto is_inside = [&](const Path& input) {
+    return is_same_file(fs::absolute(input).parent_path(), path_) ||
+           is_same_file(fs::canonical(input, absent).parent_path(), path_);
+  };
   for (const Path& input : inputs) {
-    if (is_same_file(input, path_) || is_same_file(fs::absolute(input).parent_path(), path_)) {
+    if (is_same_file(input, path_) || (is_folder_ && is_inside(input))) {
       throw UsageError("the output ", path_.string(), " would replace the input ", input.string(),
                        "; choose another");
     }
@@ -100,10 +106,15 @@ void PendingFile::write(const std::function<void()>& body) {
     body();
     flush();
   } catch (const DataError& error) {
-    std::string message = error.what();
-    if (!message.starts_with(temporary_.string())) throw;
-    throw DataError(message.replace(0, temporary_.string().size(), path_.string()));
+    adopt(error);
+    throw;
   }
+}
+
+void PendingFile::adopt(const DataError& error) const {
+  const std::string hidden = printable(temporary_.string());
+  if (const std::string_view message = error.what(); message.starts_with(hidden))
+    throw DataError(path_.string(), message.substr(hidden.size()));
 }
 
 void PendingFile::flush() {

@@ -28,6 +28,8 @@ class PendingFile {
   /// Runs `body`, which writes the contents, and flushes them. Its failures go by the output's own
   /// name, not the hidden one.
   void write(const std::function<void()>& body);
+  /// Throws `error` with the output's own name, if it is about the hidden one.
+  void adopt(const DataError& error) const;
   /// Waits until the contents are on the disk. Of several files, flush all before committing any.
   void flush();
   /// Moves what it will replace out of the way now. That comes back unless commit() is reached.

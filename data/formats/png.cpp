@@ -20,6 +20,7 @@ class Decoder {
     png_set_read_fn(state_.png, this, fill);
     png_read_info(state_.png, state_.info);
     bits_ = png_get_bit_depth(state_.png, state_.info);
+    static_cast<void>(describe());  // The limits come before the claim.
     file_.require_size(png_get_rowbytes(state_.png, state_.info) *
                        png_get_image_height(state_.png, state_.info) / kMostDeflation);
     if (png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE) {
@@ -113,9 +114,14 @@ void write_png(const Path& path, const Raster<std::uint8_t>& picture) {
   image.width = picture.size.width;
   image.height = picture.size.height;
   image.format = PNG_FORMAT_GRAY;
-  if (png_image_write_to_file(&image, path.c_str(), 0, picture.pixels.data(), 0, nullptr) == 0) {
+  // Through memory, as libpng does not say why a file could not be written.
+  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<std::byte> bytes(length);
+  if (png_image_write_to_memory(&image, bytes.data(), &length, 0, picture.pixels.data(), 0,
+                                nullptr) == 0) {
     throw file_error(path, "cannot write it: ", image.message);
   }
+  File::create(path).write(0, std::span(bytes).first(length));
 }
 
 }  // namespace tomoprep

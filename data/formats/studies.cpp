@@ -151,7 +151,9 @@ class Search {
 
   void add_file(const Path& file, const std::string& problem) {
     Path name = name_of(file);
-    const bool has_extension = format_named_by(file) != nullptr;
+    // Without its extension, `...tif` would name the folder above.
+    const bool has_extension =
+        format_named_by(file) != nullptr && name.stem() != "." && name.stem() != "..";
     const std::string suffix = has_extension ? '_' + name.extension().string().substr(1) : "";
     if (has_extension) name.replace_extension();
     found_.push_back({{name, {file}, problem}, suffix});

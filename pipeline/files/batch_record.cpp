@@ -20,6 +20,27 @@ void add(Hasher& hasher, const std::string& text) {
 /// As a report gives it back: JSON cannot hold bytes that are not UTF-8.
 std::string as_reported(const Path& path) { return Json::parse(to_text(path.string())); }
 
+/// Those of the folders that a configuration names.
+std::vector<Path> named_images(const Config& config) {
+  std::vector<Path> images;
+  for (const Path& named : named_files(config)) {
+    if (std::error_code absent; !fs::is_directory(named, absent)) continue;
+    std::ranges::copy(list_folder(named, calibration_read_options(config), {}).images,
+                      std::back_inserter(images));
+  }
+  return images;
+}
+
+/// The calibration file that a report knows as `reported`.
+Path find_named(const std::string& reported, const Config& config) {
+  if (reported.find("\ufffd") == std::string::npos) return reported;
+  for (const std::vector<Path>& paths : {named_files(config), named_images(config)}) {
+    if (std::ranges::count(paths, reported, as_reported) == 1)
+      return *std::ranges::find(paths, reported, as_reported);
+  }
+  return reported;
+}
+
 /// What follows the output's own name in that of a file beside it.
 std::string suffix_of(const Path& file, const Path& output) {
   return file.string().substr(output.string().size());
@@ -32,11 +53,7 @@ std::string batch_digest(const Request& request, const Config& config, const Run
   add(hasher, std::string(name(request.output_type)));
   for (const Package package : options.exports) add(hasher, geometry_path(package, "output"));
   add(hasher, options.dump_folder);
-  for (const Path& named : named_files(config)) {
-    if (std::error_code absent; !fs::is_directory(named, absent)) continue;
-    for (const Path& image : list_folder(named, calibration_read_options(config), {}).images)
-      add(hasher, image);
-  }
+  for (const Path& image : named_images(config)) add(hasher, image);
   return hasher.digest();
 }
 
@@ -115,7 +132,7 @@ bool Record::is_current(const std::string& digest, const Study& study, FileState
     if (input.role == "configuration" || input.role == "angles" || input.state.hash.empty())
       return true;
     const bool is_own = own.contains(input.path);
-    const Path path = is_own ? own[input.path] : Path(input.path);
+    const Path path = is_own ? own[input.path] : find_named(input.path, study.config());
     return stamp_of(path) == input.state.stamp ||
            (is_own ? own_states : shared).get(path, [&] { return state_of(path); })->hash ==
                input.state.hash;

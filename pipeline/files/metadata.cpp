@@ -19,11 +19,16 @@ void add_angles(const StackInfo& stack, Arguments& settings, const Warn& warn) {
   settings.set("geometry.angles_deg", stack.angles_deg, Origin::file);
 }
 
-void add_statement(const Statement& statement, Arguments& settings, const Warn& warn) {
+void add_statement(const Path& file, const Statement& statement, Arguments& settings,
+                   const Warn& warn) {
   const Origin origin = statement.is_guess ? Origin::assumed : Origin::file;
-  settings.set(statement.key, statement.value, origin);
-  if (!statement.warning.empty() && settings.origin(statement.key) == origin)
-    warn(statement.warning);
+  if (settings.has(statement.key) && settings.origin(statement.key) > origin) return;
+  try {
+    settings.set(statement.key, statement.value, origin);
+  } catch (const UsageError& error) {
+    throw file_error(file, "its header gives ", error.what(), "; override it with --set");
+  }
+  if (!statement.warning.empty()) warn(statement.warning);
 }
 
 void add_exposures(const StackInfo& stack, std::vector<StageConfig>& stages) {
@@ -86,7 +91,8 @@ void add_metadata(const Request& request, const StackInfo& stack, Config& config
   Arguments& settings = config.settings;
   if (stack.top) settings.set("input.saturation", *stack.top, Origin::file);
   add_angles(stack, settings, warn);
-  for (const Statement& statement : stack.statements) add_statement(statement, settings, warn);
+  for (const Statement& statement : stack.statements)
+    add_statement(stack.files.front(), statement, settings, warn);
   add_exposures(stack, config.stages);
   if (request.inputs.size() == 1)
     read_report(report_path(request.inputs.front()), stack, settings, warn);

@@ -53,8 +53,8 @@ class Run {
     const Planned* kept = executors_.recall(recipe);
     Planned planned = kept == nullptr ? plan(recipe) : repeat(*kept);
     if (!options_.dump_folder.empty()) add_dumps();
+    for (const Product& product : products_) product.check_spares(study_.spared());
     std::vector<Path> others = study_.paths();
-    for (const Product& product : products_) product.check_spares(others);
     std::erase_if(others, [&](const Path& path) { return own_stamps_.contains(path); });
     Hashing other_files(std::move(others), shared_.states, divide_up(threads_, 4));
 

@@ -8,6 +8,7 @@
 #include "data/formats/open_stack.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/metadata.hpp"
+#include "pipeline/files/report.hpp"
 
 namespace tomoprep {
 namespace {
@@ -29,7 +30,9 @@ Study::Study(const Request& request, Config config, Warn warn, std::shared_ptr<I
   if (request.inputs.empty()) throw UsageError("no input is given");
   if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
   std::vector<Path> excluded = named_files(config_);
-  excluded.push_back(request.output);
+  // With no report beside it, a file of the output's name may be one of the projections.
+  if (!request.output.has_filename() || is_report(report_path(request.output)))
+    excluded.push_back(request.output);
   stack_ = open_stack(request.inputs, read_options(config_), excluded, warn_);
   note_files("projections", *stack_);
   if (!request.config_file.empty()) files_.push_back({"configuration", request.config_file});
@@ -183,6 +186,12 @@ void Study::check_size(const Stack& calibration) const {
 std::vector<Path> Study::paths() const {
   std::vector<Path> all(files_.size());
   std::ranges::transform(files_, all.begin(), &InputFile::path);
+  return all;
+}
+
+std::vector<Path> Study::spared() const {
+  std::vector<Path> all = paths();
+  std::ranges::move(named_files(config_), std::back_inserter(all));
   return all;
 }
 

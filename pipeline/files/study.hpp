@@ -51,6 +51,8 @@ class Study {
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
   [[nodiscard]] std::vector<Path> paths() const;
+  /// What no output may replace: those, and the files that are named but not needed.
+  [[nodiscard]] std::vector<Path> spared() const;
 
  private:
   using Embedded = std::unique_ptr<Stack> (Stack::*)();

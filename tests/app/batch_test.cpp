@@ -127,7 +127,9 @@ BACKEND_TEST("executors are kept across studies of other angles and sizes", "[pr
   save_sweep(lane.folder / "larger.h5", {64, 50}, 20, -60);
   CHECK(lane.builds_for("first.h5") == 1);
   CHECK(lane.builds_for("alike.h5") == 0);
+#if __has_builtin(__builtin_clear_padding)  // See pipeline/structure.cpp.
   CHECK(lane.builds_for("turned.h5") == 0);
+#endif
   CHECK(lane.builds_for("larger.h5") == 1);
   CHECK(lane.builds_for("first.h5") == 0);
   CHECK(lane.builds_for("larger.h5") == 0);

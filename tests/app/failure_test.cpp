@@ -1,57 +1,25 @@
-#include <csignal>
-#include <map>
-
 #include "pipeline/files/run.hpp"
-#include "tests/support/program.hpp"
-#include "tests/support/trial.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/workplace.hpp"
 
 namespace tomoprep::test {
 
 namespace {
 
-/// A folder with inputs, sound and not, and an earlier output.
-class Workplace {
- public:
-  Workplace() {
-    save(folder / "p.tif", random_counts({64, 64}, 8, 100, 900), DType::uint16);
-    save(folder / "small.tif", {Frame({3, 2})});
-    save_bytes(folder / "cut.tif", load_bytes(folder / "p.tif").substr(0, 30000));
-    save_bytes(folder / "two.txt", "1\n2\n");
-    save_bytes(folder / "typo.toml", "[[stage]]\ntype = 'rmap'\n");
-    save_bytes(folder / "slow.toml", one_stage("gaussian", "sigma = 4, iterations = 100"));
-    save_bytes(folder / "keep/notes.txt", "mine");
-    save_bytes(folder / "other.tif.json", "mine");
-    must(folder, "run p.tif --flat 1000 -o earlier.tif --backend cpu");
-  }
-
-  /// Runs a command that has to fail with `status`, and to leave every file as it was.
-  [[nodiscard]] std::string fails(const std::string& arguments, int status,
-                                  const Launch& launch = {}) const {
-    const auto before = contents();
-    const Exit exit = tomoprep(folder, arguments, launch);
-    CAPTURE(arguments, exit.err);
-    CHECK(exit.status == status);
-    CHECK(exit.out.empty());
-    CHECK((contents() == before));
-    return exit.err;
-  }
-
-  Scratch folder;
-
- private:
-  [[nodiscard]] std::map<Path, std::string> contents() const {
-    std::map<Path, std::string> files;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path())) {
-      files[entry.path()] = entry.is_regular_file() ? load_bytes(entry.path()) : "";
-    }
-    return files;
-  }
-};
+void add_bad_files(const Scratch& folder) {
+  save(folder / "small.tif", {Frame({3, 2})});
+  save_bytes(folder / "cut.tif", load_bytes(folder / "p.tif").substr(0, 30000));
+  save_bytes(folder / "two.txt", "1\n2\n");
+  save_bytes(folder / "typo.toml", "[[stage]]\ntype = 'rmap'\n");
+  save_bytes(folder / "keep/notes.txt", "mine");
+  save_bytes(folder / "other.tif.json", "mine");
+}
 
 }  // namespace
 
 TEST_CASE("wrong usage exits with 2 and changes nothing") {
   const Workplace place;
+  add_bad_files(place.folder);
   for (const Texts& row : std::vector<Texts>{
            {"", "no command"},
            {"rum", "did you mean 'run'"},
@@ -89,6 +57,7 @@ TEST_CASE("wrong usage exits with 2 and changes nothing") {
 
 TEST_CASE("bad files exit with 1 and leave an earlier output intact") {
   const Workplace place;
+  add_bad_files(place.folder);
   for (const Texts& row : std::vector<Texts>{
            {"absent.tif --flat 1", "absent.tif: cannot open it: No such file"},
            {"cut.tif --flat 1", "cut.tif: is"},
@@ -104,33 +73,6 @@ TEST_CASE("bad files exit with 1 and leave an earlier output intact") {
             "absent/a.tif: cannot write in its folder");
 }
 
-TEST_CASE("a disk that fills up leaves no partial output") {
-  const Workplace place;
-  const std::string output = GENERATE("earlier.tif", "a.h5", "a.npy", "series/");
-  const std::string message = place.fails(
-      "run p.tif --flat 1 --overwrite --quiet --backend cpu -o " + output, 1, {"ulimit -f 12"});
-  CHECK_HAS(message, "error: " + output);
-  CHECK_HAS(message, "cannot write it: File too large");
-}
-
-TEST_CASE("an interrupt while writing exits with 130 and leaves no partial output") {
-  const Workplace place;
-  save(place.folder / "long.tif", Frames(2000, Frame({64, 64})), DType::uint8);
-  bool sent = false;
-  const auto interrupt = [&](int process) {
-    for (const std::string& name : place.folder.names()) {
-      std::error_code gone;
-      if (sent || !name.starts_with(".earlier.tif") ||
-          std::filesystem::file_size(place.folder.path() / name, gone) < 10000)
-        continue;
-      sent = kill(process, SIGINT) == 0;
-    }
-  };
-  CHECK_HAS(place.fails("run long.tif -c slow.toml -o earlier.tif --overwrite --backend cpu", 130,
-                        {.meanwhile = interrupt}),
-            "interrupted");
-}
-
 TEST_CASE("an input that changes during the run is an error") {
   const Workplace place;
   const Path input = place.folder / "p.tif";
@@ -143,26 +85,6 @@ TEST_CASE("an input that changes during the run is an error") {
               run_request({.inputs = {input}, .preset = "none", .output = place.folder / "a.tif"},
                           {.kind = BackendKind::cpu}, {}, {.warn = {}, .progress = rewrite}));
   CHECK_FALSE(std::filesystem::exists(place.folder / "a.tif"));
-}
-
-TEST_CASE("an output that has made way comes back unless the new one takes its place") {
-  const Scratch folder;
-  save_bytes(folder / "a.tif", "earlier");
-  {
-    PendingFile pending(folder / "a.tif", true);
-    pending.make_way();
-    CHECK_FALSE(std::filesystem::exists(folder / "a.tif"));
-  }
-  CHECK(load_bytes(folder / "a.tif") == "earlier");
-  CHECK(folder.names().size() == 1);
-}
-
-TEST_CASE("an earlier series is replaced whole") {
-  const Workplace place;
-  must(place.folder, "run p.tif --preset none -o series/");
-  must(place.folder, "run small.tif --preset none -o series/ --overwrite");
-  CHECK(load(place.folder / "series").size() == 1);
-  CHECK_FALSE(place.folder.names().front().starts_with('.'));
 }
 
 }  // namespace tomoprep::test

@@ -36,17 +36,6 @@ void save_png(const Path& path, png_uint_32 format, const std::vector<T>& sample
   REQUIRE(png_image_write_to_file(&image, path.c_str(), 0, samples.data(), 0, nullptr) != 0);
 }
 
-/// How many of a file's shorter copies are not refused by name.
-std::size_t misread_cuts(const Path& path) {
-  const std::string bytes = load_bytes(path);
-  std::size_t misread = 0;
-  for (std::size_t length = 0; length < bytes.size(); length += bytes.size() > 2000 ? 37 : 1) {
-    save_bytes(path, bytes.substr(0, length));
-    misread += has(message_of<DataError>([&] { load(path); }), path.filename()) ? 0 : 1;
-  }
-  return misread;
-}
-
 }  // namespace
 
 TEST_CASE("each format reads back what it wrote") {
@@ -103,6 +92,15 @@ TEST_CASE("a file cut short anywhere is an error that names it and never a short
   CHECK(misread_cuts(folder / name) == 0);
 }
 
+TEST_CASE("a PNG or a reported raw file that is cut short anywhere is an error") {
+  const Scratch folder;
+  save_png<std::uint8_t>(folder / "a.png", PNG_FORMAT_GRAY, {1, 2, 3, 4, 5});
+  CHECK(misread_cuts(folder / "a.png") == 0);
+  save(folder / "a.tif", random_frames({6, 5}, 3, 0, 1));
+  must(folder, "run a.tif --preset none --backend cpu -o a.raw");
+  CHECK(misread_cuts(folder / "a.raw") == 0);
+}
+
 TEST_CASE("MetaImage reads wherever its pixels are") {
   const Scratch folder;
   const std::string head =
@@ -139,6 +137,17 @@ TEST_CASE("MetaImage reads wherever its pixels are") {
     save_bytes(folder / "a.mhd", head + row.first);
     CHECK_FAILS(DataError, row.second, load(folder / "a.mhd"));
   }
+}
+
+TEST_CASE("a spacing that cannot be is blamed on its file unless it is overridden") {
+  const Scratch folder;
+  save_bytes(folder / "a.mha",
+             "NDims = 2\nDimSize = 1 1\nElementType = MET_CHAR\nElementSpacing = 1e-40 1\n"
+             "ElementDataFile = LOCAL\n1");
+  const Exit exit = tomoprep(folder, "info a.mha");
+  CHECK(exit.status == 1);
+  CHECK_HAS(exit.err, "a.mha: its header gives geometry.pixel_mm");
+  must(folder, "info a.mha --set geometry.pixel_mm=1");
 }
 
 TEST_CASE("a compressed stream serves frames in any order") {

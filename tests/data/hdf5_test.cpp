@@ -174,4 +174,24 @@ TEST_CASE("LZF reads and a chunk that was never written is an error") {
   CHECK_FAILS(DataError, "only 1 of the 2 chunks", open_file(folder / "2.h5"));
 }
 
+TEST_CASE("compressed chunks that are cut short anywhere are an error") {
+  const Scratch folder;
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_chunk(*creation, 3, std::array<hsize_t, 3>{1, 1, 2}.data());
+  H5Pset_deflate(*creation, 1);
+  Maker(folder / "a.h5").add("stack", {3, 1, 2}, {1, 2, 3, 4, 5, 6}, *creation);
+  CHECK(misread_cuts(folder / "a.h5") == 0);
+}
+
+TEST_CASE("values in a raw file beside an HDF5 file are an input and must all be there") {
+  const Scratch folder;
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_external(*creation, (folder / "values").c_str(), 0, H5F_UNLIMITED);
+  Maker(folder / "a.h5").add("stack", {2, 1, 1}, {1, 2}, *creation);
+  CHECK(values_of(open_file(folder / "a.h5")) == Values{1, 2});
+  CHECK(open_file(folder / "a.h5")->info().files.back() == folder / "values");
+  std::filesystem::resize_file(folder / "values", 15);
+  CHECK_FAILS(DataError, "values: is cut short", open_file(folder / "a.h5"));
+}
+
 }  // namespace tomoprep::test

@@ -52,6 +52,11 @@ TEST_CASE("an angle list that is unclear is refused with its line") {
   CHECK_FAILS(DataError, "no angles", parse_angles("title\n", "a"));
 }
 
+TEST_CASE("a number that no angle could be is refused with its line") {
+  for (const char* text : {"rad\n1\n1e308", "0\n1\n-1e39"})
+    CHECK_FAILS(DataError, "a: line 3: ", parse_angles(text, "a"));
+}
+
 TEST_CASE("a pixel list is x and y unless its header says otherwise") {
   const std::string text = GENERATE("3 1\n0 2\n", "x,y\r\n3,1\r\n0,2\r\n3,1\r\n", "(3, 1)\n(0, 2)",
                                     "row col\n1 3\n2 0\n", "# y x\n1\t3\n2\t0");

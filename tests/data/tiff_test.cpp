@@ -5,6 +5,7 @@
 #include "data/formats/formats.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/tiff.hpp"
 
 namespace tomoprep::test {
 
@@ -84,6 +85,37 @@ TEST_CASE("a stack with one directory has the frames that it announces") {
   CHECK(load(folder / "a").at(2).pixels == std::vector<float>{5, 6});
   write("ImageJ=1.54\nimages=3000\n");
   CHECK_FAILS(DataError, "cut short", load(folder / "a"));
+}
+
+TEST_CASE("a TIFF of any layout that is cut short anywhere is an error") {
+  const Scratch folder;
+  const int compression = GENERATE(COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE);
+  const auto compress = [&](TIFF* tiff) { TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression); };
+  write_tiff(folder / "pages.tif", std::vector<Page>(3, {"projection", 1, compress}));
+  CHECK(misread_cuts(folder / "pages.tif") == 0);
+
+  using namespace tiff;
+  save_bytes(folder / "imagej.tif",
+             file_of({{kStripBytes, 2}}, "123456", "ImageJ=1.54\nimages=3\n"));
+  CHECK(misread_cuts(folder / "imagej.tif") == 0);
+  save_bytes(folder / "tile.tif",
+             file_of({{kTileWidth, 16}, {kTileHeight, 16}}, std::string(256, '\1')));
+  CHECK(misread_cuts(folder / "tile.tif") == 0);
+}
+
+TEST_CASE("a large blank page is read however well it is compressed") {
+  const int compression = GENERATE(COMPRESSION_PACKBITS, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE,
+                                   COMPRESSION_ZSTD, COMPRESSION_LZMA);
+  CAPTURE(compression);
+  const Scratch folder;
+  constexpr int kSide = 4224;
+  static_assert(kSide * kSide > kSmallClaim);
+  const auto square = [&](TIFF* tiff) {
+    for (const int tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH}) TIFFSetField(tiff, tag, kSide);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression);
+  };
+  write_tiff(folder / "a", {{std::string(kSide * kSide, '\0'), 1, square}});
+  CHECK(open_file(folder / "a")->info().size == Size{kSide, kSide});
 }
 
 }  // namespace tomoprep::test

@@ -1,5 +1,7 @@
-
 #include "pipeline/config.hpp"
+
+#include <cmath>
+
 #include "stages/registry.hpp"
 #include "tests/support/catch.hpp"
 
@@ -88,6 +90,40 @@ TEST_CASE("a configuration reads back from its own TOML") {
   CHECK(again.settings.text("calibration.dark") == "a \"b\"\n\\.tif");
   CHECK(again.settings.list("geometry.angles_deg") == std::vector{0.1, -1e-7});
   CHECK(again.stages.size() == 6);
+}
+
+TEST_CASE("numbers that look like integers read back from their TOML") {
+  for (const double number : {-0.0, 0x1p63, -0x1p64, 123456789012345678.0}) {
+    Config config;
+    config.set("input.saturation", number);
+    const double again = Config::parse(config.to_toml()).settings.number("input.saturation");
+    CHECK(again == number);
+    CHECK(std::signbit(again) == std::signbit(number));
+  }
+}
+
+TEST_CASE("any character of a string reads back from its TOML and a NUL is refused") {
+  std::string text = "\u0080\u009f\u00a0\u20ac\U0001f600";
+  for (int code = 1; code < 128; ++code) text += static_cast<char>(code);
+  Config config;
+  config.set("input.dataset", text);
+  CHECK(Config::parse(config.to_toml()).settings.text("input.dataset") == text);
+  config.set("input.dataset", std::string("a\xff"));
+  CHECK(Config::parse(config.to_toml()).settings.text("input.dataset") == "a\\xff");
+  CHECK_FAILS(UsageError, "or a path, not", Config::parse(R"(calibration.dark = "a\u0000b")"));
+}
+
+TEST_CASE("dots in strings and comments and numbers are no parts of a key") {
+  const std::string name = "1.2.840.10008.5.1.4.1.1.2.dcm";
+  for (const char* quote : {"'", "\"", "'''", R"(""")"}) {
+    const Config config = Config::parse(
+        concat("# it's ", name, "\ninput.dataset = \"\\\"\"\ncalibration.dark = ", quote, name,
+               quote, "\ngeometry.angles_deg = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]"));
+    CHECK(config.settings.text("calibration.dark") == name);
+  }
+  Config config;
+  config.set("calibration.dark=../../../../" + name);
+  CHECK(config.settings.text("calibration.dark") == "../../../../" + name);
 }
 
 TEST_CASE("every default is a value that its parameter takes") {

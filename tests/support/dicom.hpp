@@ -3,12 +3,12 @@
 // DICOM files written byte by byte from the standard, sharing nothing with the phantom's writer.
 
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "data/text.hpp"
+#include "tests/support/bytes.hpp"
 
 namespace tomoprep::test::dicom {
 
@@ -22,13 +22,6 @@ struct Element {
 
 /// By tag: 0x00181510 is (0018,1510).
 using Item = std::map<std::uint32_t, Element>;
-
-template <class T>
-std::string bytes_of(T value) {
-  std::string bytes(sizeof(T), '\0');
-  std::memcpy(bytes.data(), &value, sizeof(T));
-  return bytes;
-}
 
 inline Element code(const std::string& text) { return {"CS", text}; }
 inline Element uid(const std::string& text) { return {"UI", text}; }
@@ -76,12 +69,28 @@ inline Item operator|(const Item& under, Item over) {
   return over;
 }
 
-inline std::string file_of(const Item& data) {
-  const std::string meta =
-      encode({{0x00020002, data.at(0x00080016)}, {0x00020010, uid("1.2.840.10008.1.2.1")}});
+inline std::string file_of(const Item& data, const std::string& syntax = "1.2.840.10008.1.2.1") {
+  const std::string meta = encode({{0x00020002, data.at(0x00080016)}, {0x00020010, uid(syntax)}});
   return concat(std::string(128, '\0'), "DICM",
                 encode({{0x00020000, {"UL", bytes_of<std::uint32_t>(meta.size())}}}), meta,
                 encode(data));
+}
+
+inline constexpr const char* kRle = "1.2.840.10008.1.2.5";
+inline constexpr const char* kLosslessJpeg = "1.2.840.10008.1.2.4.70";
+inline constexpr const char* kJpegLs = "1.2.840.10008.1.2.4.80";
+inline constexpr const char* kJpeg2000 = "1.2.840.10008.1.2.4.90";
+
+/// With one compressed frame in place of the data's own pixels.
+inline std::string compressed_file_of(Item data, const std::string& syntax, std::string frame) {
+  data.erase(0x7fe00010);
+  frame.resize((frame.size() + 1) / 2 * 2);
+  const auto item = [](std::uint32_t tag, const std::string& bytes) {
+    return concat(bytes_of(tag), bytes_of<std::uint32_t>(bytes.size()), bytes);
+  };
+  return concat(file_of(data, syntax), bytes_of(0x00107fe0), "OB", bytes_of<std::uint16_t>(0),
+                bytes_of(0xffffffff), item(0xe000fffe, ""), item(0xe000fffe, frame),
+                item(0xe0ddfffe, ""));
 }
 
 /// A mammogram of 2 x 1 pixels, whose values are its Instance Number.

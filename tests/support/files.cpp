@@ -75,4 +75,21 @@ std::string load_bytes(const Path& path) {
   return File::open(path).read_text(0, fs::file_size(path));
 }
 
+std::size_t misread_cuts(const Path& path) {
+  const std::string bytes = load_bytes(path);
+  load(path);  // The whole is sound.
+  std::size_t misread = 0;
+  const std::size_t step = bytes.size() > 2000 ? 37 : 1;
+  for (std::size_t length = 0; length < bytes.size(); length += step) {
+    save_bytes(path, bytes.substr(0, length));
+    try {
+      load(path);
+      ++misread;
+    } catch (const DataError& error) {
+      misread += std::string(error.what()).find(path.filename()) == std::string::npos ? 1 : 0;
+    }
+  }
+  return misread;
+}
+
 }  // namespace tomoprep::test

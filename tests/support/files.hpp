@@ -39,4 +39,7 @@ std::vector<Frame> load(const Path& path);
 void save_bytes(const Path& path, const std::string& bytes);
 std::string load_bytes(const Path& path);
 
+/// Cuts a file short at many points, and counts the copies that are not refused by name.
+std::size_t misread_cuts(const Path& path);
+
 }  // namespace tomoprep::test

@@ -14,6 +14,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "data/formats/dicom/codestream.hpp"
+
 namespace tomoprep::dicom {
 namespace {
 
@@ -52,22 +54,9 @@ std::vector<Fragment> list_items(const File& file, const Image& image) {
   }
 }
 
-/// Whether a JPEG's own frame header, if it has one, has this size. DCMTK does not look.
-bool jpeg_has_size(std::span<const std::byte> packed, Size size) {
-  const auto word = [&](std::size_t at) {
-    return (std::to_integer<int>(packed[at]) << 8) | std::to_integer<int>(packed[at + 1]);
-  };
-  if (packed.size() < 2 || word(0) != 0xffd8) return true;
-  for (std::size_t at = 2; at + 9 <= packed.size(); at += 2 + word(at + 2)) {
-    if ((word(at) & 0xfffc) == 0xffc0) return Size{word(at + 7), word(at + 5)} == size;
-  }
-  return true;
-}
-
 /// Hands DCMTK a data set of this one frame, so that threads share nothing.
 bool decode_with_dcmtk(const Layout& layout, std::span<const std::byte> packed,
                        std::span<std::byte> samples) {
-  if (!jpeg_has_size(packed, layout.size)) return false;
   DcmDataset data;
   for (const auto& [tag, value] : {std::pair{DCM_Rows, layout.size.height},
                                    {DCM_Columns, layout.size.width},
@@ -111,6 +100,21 @@ bool decode_with_dcmtk(const Layout& layout, std::span<const std::byte> packed,
   return true;
 }
 
+/// A frame's bytes, once they are known to fit its header.
+std::vector<std::byte> read_packed(const Image& image, std::span<const Fragment> frame) {
+  const File file = File::open(image.path);
+  std::vector<std::byte> packed;
+  for (const Fragment& fragment : frame) {
+    packed.resize(packed.size() + fragment.length);
+    file.read(fragment.offset, std::span(packed).last(fragment.length));
+  }
+  if (!can_hold_frame(packed, image.layout)) {
+    throw file_error(image.path, "its compressed pixels are damaged, or are no frame of ",
+                     image.layout.size, "; copy it again");
+  }
+  return packed;
+}
+
 }  // namespace
 
 std::vector<std::vector<Fragment>> find_fragments(const Image& image) {
@@ -139,19 +143,15 @@ std::vector<std::vector<Fragment>> find_fragments(const Image& image) {
     throw file_error(image.path, "announces ", counted(image.frames, "frame"), " but holds ",
                      frames.size(), "; copy it again");
   }
+  // Only a claim that would take much memory is worth reading a frame twice.
+  if (image.layout.frame_bytes() > kSmallClaim) read_packed(image, frames.front());
   return frames;
 }
 
 void decode(const Image& image, std::span<const Fragment> frame, std::span<std::byte> samples) {
-  const File file = File::open(image.path);
-  std::vector<std::byte> packed;
-  for (const Fragment& fragment : frame) {
-    packed.resize(packed.size() + fragment.length);
-    file.read(fragment.offset, std::span(packed).last(fragment.length));
-  }
   const auto decoder =
       image.layout.coding == Coding::jpeg_2000 ? decode_jpeg_2000 : decode_with_dcmtk;
-  if (!decoder(image.layout, packed, samples)) throw damaged(image);
+  if (!decoder(image.layout, read_packed(image, frame), samples)) throw damaged(image);
 }
 
 }  // namespace tomoprep::dicom

@@ -20,13 +20,40 @@
 namespace tomoprep::dicom {
 namespace {
 
+/// DCMTK recurses into sequences without a limit. This ends the file before the stack ends, which
+/// is after some hundreds of levels; real objects have fewer than ten.
+class ShallowStream final : public DcmInputFileStream {
+ public:
+  using DcmInputFileStream::DcmInputFileStream;
+
+  offile_off_t avail() override {
+    constexpr std::uintptr_t kMostStack = 256 << 10;
+    is_too_deep_ = is_too_deep_ || stack_place() + kMostStack < start_;
+    return is_too_deep_ ? 0 : DcmInputFileStream::avail();
+  }
+
+ private:
+  static std::uintptr_t stack_place() {
+    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  }
+
+  std::uintptr_t start_ = stack_place();
+  bool is_too_deep_ = false;
+};
+
 /// The attributes of an item, which may be null.
 struct Attributes {
   DcmItem* item;
 
   [[nodiscard]] std::string text(const DcmTagKey& tag, int position = 0) const {
+    // DCMTK would allocate whatever length is claimed. No value that is used here is long.
+    constexpr Uint32 kLongest = 1 << 16;
+    DcmElement* element = nullptr;
     OFString value;
-    if (item == nullptr || item->findAndGetOFString(tag, value, position).bad()) return {};
+    if (item == nullptr || item->findAndGetElement(tag, element).bad() ||
+        element->getLengthField() > kLongest || element->getOFString(value, position).bad()) {
+      return {};
+    }
     return std::string(trimmed({value.data(), value.size()}));
   }
 
@@ -272,7 +299,7 @@ void read_into(Image& image) {
   const File file = File::open(image.path);
   prepare_library();
   DcmFileFormat parsed;
-  DcmInputFileStream stream(image.path.c_str());
+  ShallowStream stream(image.path.c_str());
   parsed.transferInit();
   const OFCondition status =
       parsed.readUntilTag(stream, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, DCM_PixelData);

@@ -9,8 +9,6 @@
 namespace tomoprep::hdf5 {
 namespace {
 
-constexpr H5Z_filter_t kLzf = 32000;
-
 /// HDF5's interface for a filter: it replaces `*buffer`, and returns the new length or 0.
 std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* values,
                        std::size_t length, std::size_t* room, void** buffer) {

@@ -9,6 +9,8 @@
 
 namespace tomoprep::hdf5 {
 
+inline constexpr H5Z_filter_t kLzf = 32000;
+
 /// Whether HDF5 has the filter, or can load it. LZF is supplied here: h5py writes it without a
 /// plugin, and Debian's plugin for it does not load.
 bool load_filter(H5Z_filter_t filter);

@@ -5,6 +5,7 @@
 #include "data/formats/frame_groups.hpp"
 #include "data/formats/hdf5/chunks.hpp"
 #include "data/formats/hdf5/contents.hpp"
+#include "data/formats/hdf5/stored.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {
@@ -44,24 +45,6 @@ hsize_t frames_in_chunk(const Id& dataset) {
   return is_chunked && H5Pget_chunk(*creation, 3, chunk.data()) == 3 ? chunk[0] : 1;
 }
 
-/// HDF5 reads what was never written as zeros, which an aborted scan would pass for dark frames.
-void check_written(const Id& dataset, const Path& path) {
-  const Id creation(H5Dget_create_plist(*dataset));
-  const std::vector<hsize_t> shape = shape_of(dataset);
-  std::vector<hsize_t> chunk = shape;
-  hsize_t written = H5Dget_storage_size(*dataset) > 0 ? 1 : 0;
-  if (H5Pget_layout(*creation) == H5D_VIRTUAL) return;
-  if (H5Pget_layout(*creation) == H5D_CHUNKED) {
-    H5Pget_chunk(*creation, static_cast<int>(chunk.size()), chunk.data());
-    if (H5Dget_num_chunks(*dataset, *Id(H5Dget_space(*dataset)), &written) < 0) return;
-  }
-  hsize_t needed = 1;
-  for (std::size_t i = 0; i < shape.size(); ++i) needed *= (shape[i] + chunk[i] - 1) / chunk[i];
-  if (written >= needed) return;
-  throw file_error(path, "only ", written, " of the ", counted(needed, "chunk"),
-                   " of its frames were ever written; the scan or the copy was interrupted");
-}
-
 /// Some of the frames of one dataset.
 class Frames : public Stack {
  public:
@@ -78,7 +61,7 @@ class Frames : public Stack {
     info_.set_shape(path, shape[0], shape[1], shape[2]);
     info_.type = stored_type(dataset_, path);
     info_.files = check_storage(dataset_, path);
-    check_written(dataset_, path);
+    std::ranges::move(check_stored(dataset_, path), std::back_inserter(info_.files));
     if (info_.files.front() != path) info_.files.insert(info_.files.begin(), path);
     if (!keys.empty() && keys.size() != shape[0]) {
       throw file_error(path, "has ", counted(keys.size(), "image key"), " for ",

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "data/formats/inflater.hpp"
+
 namespace tomoprep::tiff {
 namespace {
 
@@ -20,6 +22,20 @@ DType sample_type(const Handle& tiff, int bits) {
                      ") are not plain integers or reals; save it as 16-bit or float");
   }
   return *type;
+}
+
+/// The most that a compression shrinks anything by.
+double most_ratio(int compression) {
+  switch (compression) {
+    case COMPRESSION_NONE: return 1;
+    case COMPRESSION_PACKBITS: return 64;
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE: return kMostDeflation;
+    case COMPRESSION_LZW: return 4096;
+    // Zstandard's runs and fax's repeated rows reach half of this. A blank page as one block of
+    // LERC or WebP could pass it.
+    default: return 65536;
+  }
 }
 
 }  // namespace
@@ -53,6 +69,25 @@ Page::Page(const Handle& tiff)
     }
     TIFFSetField(tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
   }
+}
+
+void Page::check_stored(const File& file) const {
+  TIFF* tiff = tiff_.get();
+  const bool tiled = TIFFIsTiled(tiff) != 0;
+  const std::uint32_t blocks = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+  const std::uint64_t length = file.size();
+  std::uint64_t stored = 0;
+  for (std::uint32_t block = 0; block < blocks; ++block) {
+    const std::uint64_t start = TIFFGetStrileOffset(tiff, block);
+    const std::uint64_t bytes = TIFFGetStrileByteCount(tiff, block);
+    if (start > length || bytes > length - start)
+      file.require_size(std::max({start, bytes, start + bytes}));  // The sum may wrap.
+    stored = std::min(stored + bytes, length);
+  }
+  const double claimed = tiled ? static_cast<double>(TIFFTileSize64(tiff)) * blocks
+                               : static_cast<double>(size.pixels()) * samples_ * bits / 8;
+  check_claim(file.path(), claimed, stored,
+              most_ratio(tiff_.field<std::uint16_t>(TIFFTAG_COMPRESSION)));
 }
 
 std::optional<std::uint64_t> Page::plain_offset() const {

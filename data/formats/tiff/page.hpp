@@ -19,6 +19,9 @@ class Page {
   /// Where the samples start, if they lie in one piece with nothing to decode or unpack.
   [[nodiscard]] std::optional<std::uint64_t> plain_offset() const;
 
+  /// Throws DataError if its strips or tiles lie beyond the file's end, or are too small for it.
+  void check_stored(const File& file) const;
+
   Size size;
   DType type = DType::uint8;
   int bits = 0;

@@ -116,15 +116,8 @@ class Reader final : public Stack {
       throw file_error(file_.path(), "page ", pages_.size() + 1, " is ", page.size, ' ',
                        name(page.type), " but the first is ", info_.size, ' ', name(info_.type));
     }
-    TIFF* tiff = handle.get();
-    const std::uint32_t blocks =
-        TIFFIsTiled(tiff) != 0 ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-    std::uint64_t end = 0;
-    for (std::uint32_t block = 0; block < blocks; ++block) {
-      end = std::max(end, TIFFGetStrileOffset(tiff, block) + TIFFGetStrileByteCount(tiff, block));
-    }
-    file_.require_size(end);
-    pages_.push_back({TIFFCurrentDirOffset(tiff), page.plain_offset()});
+    page.check_stored(file_);
+    pages_.push_back({TIFFCurrentDirOffset(handle.get()), page.plain_offset()});
   }
 
   File file_;
