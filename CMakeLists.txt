@@ -21,6 +21,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/compiler.cmake)
+include(cmake/sanitizers.cmake)
 
 # Every source file of a folder belongs to that folder's target.
 function(tomoprep_sources target)
@@ -58,7 +59,10 @@ set_target_properties(tomoprep_core PROPERTIES OUTPUT_NAME tomoprep EXPORT_NAME 
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 target_include_directories(tomoprep_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(tomoprep_core PRIVATE tomoprep_c)
-target_link_options(tomoprep_core PRIVATE LINKER:--version-script=${exports},--no-undefined)
+target_link_options(tomoprep_core PRIVATE LINKER:--version-script=${exports})
+if(NOT TOMOPREP_SANITIZE)  # A sanitizer's functions are in the executable.
+  target_link_options(tomoprep_core PRIVATE LINKER:--no-undefined)
+endif()
 
 add_library(tomoprep_io STATIC)
 tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/files/*.cpp)

@@ -7,6 +7,7 @@
 #   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
 #   scripts/install-dependencies.sh package  what tests/system/packages.sh needs
 #   scripts/install-dependencies.sh cluster  what the tests under Slurm and MPI need
+#   scripts/install-dependencies.sh clang    what the sanitizers and the fuzzers need
 set -euo pipefail
 
 case "${1:-build}" in
@@ -21,8 +22,9 @@ case "${1:-build}" in
   bundle) packages=(binutils patchelf) ;;
   package) packages=(ccache dpkg-dev file git) ;;
   cluster) packages=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
+  clang) packages=(clang-19 libclang-rt-19-dev lld-19 llvm-19) ;;
   *)
-    echo "usage: $0 [build|lint|python|bundle|package|cluster]" >&2
+    echo "usage: $0 [build|lint|python|bundle|package|cluster|clang]" >&2
     exit 2
     ;;
 esac

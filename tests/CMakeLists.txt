@@ -1,9 +1,14 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+add_subdirectory(fuzz)
+
 add_executable(tomoprep_tests)
-tomoprep_sources(tomoprep_tests app/*.cpp bindings/*.cpp data/*.cpp pipeline/*.cpp reference/*.cpp
-                 stages/*.cpp support/*.cpp validation/*.cpp properties/*.cpp)
+tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp bindings/*.cpp pipeline/*.cpp
+                 reference/*.cpp support/*.cpp)
+if(NOT TOMOPREP_SANITIZE STREQUAL thread)
+  tomoprep_sources(tomoprep_tests app/*.cpp data/*.cpp properties/*.cpp stages/*.cpp validation/*.cpp)
+endif()
 target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_io tomoprep_tools
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
 target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -13,8 +18,23 @@ if(CMAKE_CUDA_COMPILER)
   target_link_libraries(tomoprep_tests PRIVATE CUDA::cudart_static)
   add_dependencies(tomoprep_tests example_device_consumer)
 endif()
+if(TOMOPREP_SANITIZE)
+  target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SANITIZED)
+  # Catch2's header is most of what the compiler reads.
+  target_precompile_headers(tomoprep_tests PRIVATE support/catch.hpp <filesystem> <nlohmann/json.hpp>)
+  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  # The formulas share no code with the product, and would take most of the time.
+  file(GLOB formulas reference/*.cpp)
+  set_source_files_properties(${formulas} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+  set(left_out "~[large]")
+endif()
 
-catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]${left_out}"
+                     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+if(TOMOPREP_SANITIZE STREQUAL thread)
+  return()
+endif()
 # They measure what all processes on a GPU share.
 catch_discover_tests(tomoprep_tests TEST_SPEC "[alone]"
                      PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
@@ -34,7 +54,7 @@ endif()
 
 # The CPU kernels are compiled once for each width of vector, so each gets its turn.
 foreach(simd baseline avx2)
-  add_test(NAME "the stages with ${simd} instructions" COMMAND tomoprep_tests "[stage][cpu]")
+  add_test(NAME "the stages with ${simd} instructions" COMMAND tomoprep_tests "[stage][cpu]${left_out}")
   set_tests_properties("the stages with ${simd} instructions" PROPERTIES
                        ENVIRONMENT TOMOPREP_SIMD=${simd})
 endforeach()

@@ -229,7 +229,9 @@ BACKEND_TEST("new maps between sweeps need no new passes", "[stream]") {
   check_as_fresh();
   CHECK(pipeline.info().dead == 1);
   CHECK(pipeline.info().repaired > 40);
+#if __has_builtin(__builtin_clear_padding)  // See pipeline/structure.cpp.
   CHECK_FALSE(has(rig.messages(), "new passes"));
+#endif
 
   // A refused one changes nothing.
   const Frame other(rig.size, 1);

@@ -14,6 +14,15 @@ std::atomic<std::size_t> allocated = 0;
 
 }  // namespace
 
+#ifdef TOMOPREP_SANITIZED
+
+// A sanitizer's allocator has to stay in place, and tells of each call.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*bytes*/) {
+  ++allocated;
+}
+
+#else
+
 void* operator new(std::size_t bytes) {
   ++allocated;
   void* memory = std::malloc(std::max<std::size_t>(bytes, 1));
@@ -23,6 +32,8 @@ void* operator new(std::size_t bytes) {
 
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+#endif
 
 namespace tomoprep::test {
 

@@ -1,0 +1,45 @@
+# Builds all of the project's code with Clang's sanitizers: see docs/sanitizers.md.
+
+set(TOMOPREP_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
+if(NOT TOMOPREP_SANITIZE)
+  return()
+endif()
+if(CMAKE_CUDA_COMPILER OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang
+   OR NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "TOMOPREP_SANITIZE needs Clang for C and C++, and -DTOMOPREP_CUDA=OFF")
+endif()
+
+if(TOMOPREP_SANITIZE STREQUAL address)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # An index past the end of a span or a string_view often stays within its allocation.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+elseif(TOMOPREP_SANITIZE STREQUAL thread)
+  set(sanitizers -fsanitize=thread)
+  set(plain_tbb ${PROJECT_BINARY_DIR}/plain_tbb)
+  foreach(header info parallel_for parallel_invoke task_arena)
+    file(CONFIGURE OUTPUT ${plain_tbb}/tbb/${header}.h
+         CONTENT "#include \"tests/support/plain_tbb.hpp\"\n")
+  endforeach()
+  include_directories(BEFORE ${plain_tbb})
+else()
+  message(FATAL_ERROR "TOMOPREP_SANITIZE is '${TOMOPREP_SANITIZE}'; it must be address or thread")
+endif()
+add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
+# A C program loads the library, which needs the C++ part of the sanitizer.
+add_link_options(${sanitizers} $<$<LINK_LANGUAGE:C>:--driver-mode=g++>)
+set_property(SOURCE app/allocation.cpp PROPERTY COMPILE_DEFINITIONS TOMOPREP_SANITIZED)
+
+# Optimising instrumented code takes longer than running it, but for the loops over pixels.
+set(CMAKE_C_FLAGS_RELEASE -O0)
+set(CMAKE_CXX_FLAGS_RELEASE -O0)
+file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp data/calibrate/*.cpp data/phantom/*.cpp
+     data/preview/*.cpp)
+set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
+
+# What the fuzzers steer by. It would only slow the rest.
+if(TOMOPREP_SANITIZE STREQUAL address)
+  file(GLOB parsers data/formats/*.cpp data/formats/dicom/*.cpp data/formats/tiff/*.cpp
+       data/arguments.cpp data/geometry.cpp data/parameter.cpp data/settings.cpp data/text.cpp
+       pipeline/config.cpp pipeline/structure.cpp pipeline/toml.cpp)
+  set_property(SOURCE ${parsers} APPEND PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
+endif()

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Writes sound inputs for each fuzz target into FOLDER/TARGET.
+#
+#   tests/fuzz/seeds.sh TOMOPREP FOLDER
+set -euo pipefail
+tomoprep=$(realpath "$1")
+mkdir -p "$2"
+cd "$2"
+mkdir -p config dicom dicom_file imagej metaimage npy number_list tiff
+
+# seeds TARGET TEXT...
+seeds() {
+  local target=$1 number=0 text
+  shift
+  for text in "$@"; do
+    number=$((number + 1))
+    printf %b "$text" >"$target/seed-$number"
+  done
+}
+
+scan=$(mktemp --directory)
+trap 'rm -rf "$scan"' EXIT
+phantom() { "$tomoprep" phantom -o "$scan" --size 8x8 --views 3 --overwrite --quiet "$@"; }
+phantom --fault all
+cp "$scan"/*.toml config
+cp "$scan/projections.tif" tiff
+for output in npy/seed.npy metaimage/seed.mha; do
+  "$tomoprep" run "$scan/darks.tif" --preset none -o "$output" --overwrite --quiet
+  rm "$output.json"
+done
+phantom --dicom multiframe
+cp "$scan/projections.dcm" dicom_file
+
+seeds config \
+  'input.raw = {width = 5, height = 4, dtype = "uint8"}\n\finput.raw={offset=3}\finput.padding=[1,2]' \
+  '[geometry]\nangles_deg = {first = -5, last = 5}\nsource_to_detector_mm = inf # far\n' \
+  'stage = [{type = "ramp", name = "a"}, {type = "crop", roi = [0, 0, 1, 1]}]\fa.window=hann' \
+  '[[stage]]\ntype = "recurrence"\na = """a.tif"""\n[[stage]]\ntype = "normalize"\nmas = [1, 2]'
+seeds number_list '-7.5\n0\n7.5\n' 'view;angle (rad);note\r\n1;-0,5;a\r\n2;0,5;b\r\n' \
+  '[1 deg, 2 degrees] # sweep' '0 5\n1 6\n' 'y x\n3 11\n' '\xff\xfe1\0\n\x002\0'
+seeds npy "\x93NUMPY\x02\0\x3b\0\0\0{'descr': '>i2', 'fortran_order': True, 'shape': (2, 1, 2)}12345678"
+head='NDims = 3\nDimSize = 4 2 2\nElementType = MET_SHORT\nElementSpacing = 0.1 0.2 1\n'
+seeds metaimage "${head}ElementDataFile = LIST\nv1\nv2\n" "${head}ElementDataFile = v%1d 1 2 1\n" \
+  "${head}CompressedData = True\nCompressedDataSize = 12\nElementDataFile = z\n" \
+  "${head}HeaderSize = -1\nElementNumberOfChannels = 2\nElementByteOrderMSB = T\nElementDataFile = v1"
+seeds imagej 'ImageJ=1.54\nimages=3\nslices=3\n' '{"shape": [3, 1, 2], "truncated": true}'
+views='00-10\n100\n2010\n04-2\n140\n242\n3:650\n3;600\n3<0.1\\0.2\n375\n4@P\\FR\n4>LIN\n4W7\n4A2'
+seeds dicom "0$views" "1$views" '002-5\n120\n225\n3345\n4>LOG\n4GTRANS\n31CC' \
+  '14D1.2.840.10008.5.1.4.1.1.7\n4Zx\n4I0 a angle 1;1 a angle 2'
