@@ -84,8 +84,12 @@ T read_struct(const T* given, const char* name, std::size_t index = 0) {
   T own{};
   const std::size_t known = std::min(size, sizeof(T));
   std::memcpy(&own, bytes.data(), known);
-  bool is_newer = std::ranges::any_of(bytes.subspan(known), [](auto byte) { return byte != 0; });
-  if constexpr (requires { own.reserved; }) is_newer = is_newer || own.reserved != 0;
+  const bool is_newer = [&] {
+    if constexpr (requires { own.reserved; }) {
+      if (own.reserved != 0) return true;
+    }
+    return std::ranges::any_of(bytes.subspan(known), [](auto byte) { return byte != 0; });
+  }();
   if (own.struct_size != size) throw UsageError("each of `", name, "` needs its struct_size");
   if (is_newer) {
     throw UsageError("`", name, "` sets a member that this release lacks; zero the struct before ",

@@ -17,7 +17,7 @@ Size size_of(const Array& array) { return {side_of(array, 2), side_of(array, 1)}
 
 /// `pictures`, which keeps `owner` alive.
 template <class Owner>
-Pictures owning(Pictures pictures, std::shared_ptr<Owner> owner) {
+Pictures owning(Pictures pictures, const std::shared_ptr<Owner>& owner) {
   pictures.read = [owner, read = pictures.read](int frame, std::span<std::byte> samples) {
     read(frame, samples);
   };

@@ -47,7 +47,7 @@ class Live {
 
   /// Runs `body`, and makes any error fatal once the pipeline has failed.
   template <class Body>
-  auto call(const Body& body) const {
+  auto call(const Body& body) const {  // NOLINT(modernize-use-nodiscard): some bodies are void.
     try {
       return body(pipeline_->stream());
     } catch (const Error& error) {

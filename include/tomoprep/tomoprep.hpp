@@ -25,8 +25,7 @@
 #include <utility>
 #include <vector>
 
-namespace tomoprep {
-namespace v1 {
+namespace tomoprep::v1 {
 
 enum class Type : std::uint8_t {
   uint8 = TOMOPREP_UINT8,
@@ -558,11 +557,11 @@ class Pipeline {
   tomoprep_pipeline* handle_ = nullptr;
 };
 
-}  // namespace v1
+}  // namespace tomoprep::v1
 
 // The library's own sources use some of these names for other things.
 #ifndef TOMOPREP_OWN_SOURCE
+namespace tomoprep {
 using namespace v1;
-#endif
-
 }  // namespace tomoprep
+#endif
