@@ -64,12 +64,17 @@ std::string plain(std::string_view text) {
 constexpr std::string_view kSeparatorsButComma = " \t[]();|";
 constexpr std::string_view kSeparators = " \t[]();|,";
 
+bool starts_with_letter(std::string_view text) {
+  return !text.empty() && text.front() >= 'a' && text.front() <= 'z';
+}
+
 /// `text` without the `unit` that follows any of its numbers.
 std::string without_unit(std::string_view text, std::string_view unit) {
   std::string kept;
   bool follows_number = false;
   while (!text.empty()) {
-    if (follows_number && text.starts_with(unit)) {
+    // The "rad" of "25 radiographs" is none.
+    if (follows_number && text.starts_with(unit) && !starts_with_letter(text.substr(unit.size()))) {
       text.remove_prefix(unit.size());
       continue;
     }
@@ -140,7 +145,7 @@ class Table {
     note(std::string_view(text).substr(comment));
     const std::string remark = text.substr(comment);
     text.resize(comment);
-    for (const std::string_view unit : {"degrees", "deg", "radians", "rad"}) {
+    for (const std::string_view unit : {"degrees", "degree", "deg", "radians", "radian", "rad"}) {
       if (text.find(unit) == std::string::npos) continue;
       std::string bare = without_unit(text, unit);
       if (bare.size() < text.size()) note(unit);

@@ -37,7 +37,9 @@ TEST_CASE("UTF-16 reads in either byte order") {
 TEST_CASE("a header gives the angles' unit") {
   CHECK(std::abs(parse_angles("theta (rad)\n3.14159265358979", "a").degrees[0] - 180) < 1e-9);
   CHECK(parse_angles("angle_deg\n1\n", "a").has_unit);
-  CHECK_FALSE(parse_angles("Radiographs\n1\n", "a").has_unit);
+  for (const char* text : {"Radiographs\n1\n", "Angles of 25 radiographs\n1\n"})
+    CHECK_FALSE(parse_angles(text, "a").has_unit);
+  CHECK(parse_angles("1 degree\n2 degrees\n", "a").degrees == std::vector{1.0, 2.0});
 }
 
 TEST_CASE("an angle list that is unclear is refused with its line") {
