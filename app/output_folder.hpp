@@ -6,6 +6,7 @@
 
 #include "data/formats/formats.hpp"
 #include "data/formats/pending_file.hpp"
+#include "data/formats/text_file.hpp"
 
 namespace tomoprep::app {
 

@@ -4,7 +4,7 @@
 
 #include "data/formats/dicom/writer.hpp"
 #include "data/phantom/projector.hpp"
-#include "pipeline/files/report.hpp"
+#include "pipeline/files/json.hpp"
 
 namespace tomoprep::app {
 namespace {

@@ -9,4 +9,10 @@ namespace tomoprep {
 /// caller may use. It is for one pass over a frame's pixels, in code that nvcc also sees.
 void in_blocks(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
 
+/// As many as are wanted, or all for 0, but no more than the process may use.
+int usable_threads(int wanted);
+
+/// Runs `work`, and holds the parallel loops in it to that many threads.
+void with_threads(int threads, const std::function<void()>& work);
+
 }  // namespace tomoprep

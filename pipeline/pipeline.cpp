@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "data/parallel.hpp"
 #include "data/trace.hpp"
-#include "pipeline/cpu/backend.hpp"
 #include "pipeline/shortage.hpp"
 
 namespace tomoprep {

@@ -8,7 +8,7 @@
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
-#include "pipeline/files/report.hpp"
+#include "pipeline/files/json.hpp"
 
 namespace tomoprep::app {
 namespace {

@@ -13,8 +13,8 @@
 #include "data/calibrate/fit_lag.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/order_statistics.hpp"
+#include "pipeline/files/json.hpp"
 #include "pipeline/files/metadata.hpp"
-#include "pipeline/files/report.hpp"
 
 namespace tomoprep::app {
 namespace {

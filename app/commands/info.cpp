@@ -6,8 +6,8 @@
 #include "app/terminal.hpp"
 #include "data/formats/folder.hpp"
 #include "data/formats/studies.hpp"
+#include "pipeline/files/json.hpp"
 #include "pipeline/files/metadata.hpp"
-#include "pipeline/files/report.hpp"
 
 namespace tomoprep::app {
 namespace {

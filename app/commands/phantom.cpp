@@ -5,6 +5,7 @@
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "data/formats/number_list.hpp"
+#include "data/formats/text_file.hpp"
 #include "data/presets/scanners.hpp"
 
 namespace tomoprep::app {

@@ -7,7 +7,8 @@
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
 #include "data/formats/pending_file.hpp"
-#include "pipeline/cpu/backend.hpp"
+#include "data/formats/text_file.hpp"
+#include "data/parallel.hpp"
 #include "pipeline/files/run.hpp"
 #include "pipeline/files/slots.hpp"
 

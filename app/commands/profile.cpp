@@ -5,7 +5,7 @@
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
-#include "pipeline/cpu/backend.hpp"
+#include "data/parallel.hpp"
 #include "pipeline/files/run.hpp"
 
 namespace tomoprep::app {

@@ -2,6 +2,7 @@
 
 #include "data/formats/number_list.hpp"
 #include "data/formats/open_stack.hpp"
+#include "data/formats/text_file.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "pipeline/files/study.hpp"
 

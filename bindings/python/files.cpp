@@ -6,7 +6,7 @@
 #include <future>
 
 #include "bindings/python/native.hpp"
-#include "pipeline/cpu/backend.hpp"
+#include "data/parallel.hpp"
 #include "pipeline/cpu/host_memory.hpp"
 #include "pipeline/files/run.hpp"
 #include "pipeline/stream/ring.hpp"

@@ -5,53 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <fstream>
 #include <utility>
 
 namespace tomoprep {
-namespace {
-
-void append_utf8(std::string& text, unsigned code) {
-  const auto add = [&](unsigned byte) { text += static_cast<char>(byte); };
-  if (code < 0x80) return add(code);
-  const int continuations = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  add((0xff80U >> continuations) | (code >> (6 * continuations)));
-  for (int i = continuations - 1; i >= 0; --i) add(0x80 | ((code >> (6 * i)) & 0x3f));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? (first << 8) | second : (second << 8) | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit(at);
-    if ((code & 0xfc00) == 0xd800 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(at) & 0x3ff);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
-}  // namespace
 
 DataError system_error(const Path& path, std::string_view doing) {
   const std::string cause = std::generic_category().message(errno);
   return file_error(path, "cannot ", doing, ": ", cause);
-}
-
-void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {
-  if (claimed <= std::max<double>(kSmallClaim, static_cast<double>(stored) * most_ratio)) return;
-  constexpr double kLargest = 1e19;
-  throw file_error(path, "is damaged or cut short: its header claims ",
-                   byte_size(static_cast<std::size_t>(std::min(claimed, kLargest))),
-                   " of pixels, which the ", stored, " bytes stored cannot hold; copy it again");
 }
 
 File File::open(const Path& path) {
@@ -118,31 +79,6 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
 void File::sync() const {
   // EINVAL: this file system has nothing to flush.
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error(path_, "write it");
-}
-
-std::string read_text_file(const Path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw system_error(path, "open it");
-  std::string text;
-  std::array<char, 1 << 16> piece{};
-  while (in.read(piece.data(), piece.size()).gcount() > 0) {
-    text.append(piece.data(), in.gcount());
-    if (text.size() > kMaxTextBytes)
-      throw file_error(path, "is over the limit of ", byte_size(kMaxTextBytes), " for text");
-  }
-  if (in.bad()) throw system_error(path, "read it");
-
-  if (text.starts_with("\xfe\xff") || text.starts_with('\0')) {
-    text = from_utf16(text, true);
-  } else if (text.starts_with("\xff\xfe") || (text.size() > 1 && text[1] == '\0')) {
-    text = from_utf16(text, false);
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
-
-void write_text_file(const Path& path, std::string_view text) {
-  File::create(path).write(0, std::as_bytes(std::span(text)));
 }
 
 void make_folder(const Path& path) {

@@ -21,14 +21,6 @@ DataError file_error(const Path& path, const Parts&... parts) {
 /// A file_error that ends with the cause in errno.
 DataError system_error(const Path& path, std::string_view doing);
 
-/// Up to so many bytes of pixels, a header's claim costs little, and is left for a decoder to
-/// refute.
-inline constexpr std::size_t kSmallClaim = 16 << 20;
-
-/// Throws DataError where a header claims more bytes of pixels than that, and than `stored` bytes
-/// can unpack to at `most_ratio` to one.
-void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio);
-
 /// An open file, read and written by position. It is never mapped, so that resident memory does not
 /// grow with it. Every failure is a DataError that names it.
 class File {
@@ -61,12 +53,6 @@ class File {
   Path path_;
   int descriptor_;
 };
-
-/// A whole configuration or list, as UTF-8 with no byte-order mark. It may be stored as UTF-16, and
-/// may come from a pipe.
-std::string read_text_file(const Path& path);
-
-void write_text_file(const Path& path, std::string_view text);
 
 /// With its parents, unless it exists.
 void make_folder(const Path& path);

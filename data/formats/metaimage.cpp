@@ -9,6 +9,7 @@
 
 #include "data/formats/formats.hpp"
 #include "data/formats/inflater.hpp"
+#include "data/formats/text_file.hpp"
 
 namespace tomoprep {
 namespace {

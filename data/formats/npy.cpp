@@ -7,6 +7,7 @@
 
 #include "data/formats/formats.hpp"
 #include "data/formats/frame_groups.hpp"
+#include "data/formats/text_file.hpp"
 
 namespace tomoprep {
 namespace {

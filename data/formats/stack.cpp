@@ -75,6 +75,14 @@ void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
   });
 }
 
+void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {
+  if (claimed <= std::max<double>(kSmallClaim, static_cast<double>(stored) * most_ratio)) return;
+  constexpr double kLargest = 1e19;
+  throw file_error(path, "is damaged or cut short: its header claims ",
+                   byte_size(static_cast<std::size_t>(std::min(claimed, kLargest))),
+                   " of pixels, which the ", stored, " bytes stored cannot hold; copy it again");
+}
+
 void take_grey(const Path& path, std::span<const std::byte> colour, std::size_t channels,
                std::size_t sample_bytes, std::span<std::byte> grey) {
   for (std::size_t at = 0; at < grey.size(); at += sample_bytes) {

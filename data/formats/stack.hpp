@@ -83,6 +83,14 @@ class Stack {
   StackInfo info_;
 };
 
+/// Up to so many bytes of pixels, a header's claim costs little, and is left for a decoder to
+/// refute.
+inline constexpr std::size_t kSmallClaim = 16 << 20;
+
+/// Throws DataError where a header claims more bytes of pixels than that, and than `stored` bytes
+/// can unpack to at `most_ratio` to one.
+void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio);
+
 /// Fills `grey` with the first of each pixel's `channels` samples, which have `sample_bytes` each.
 /// Throws DataError, naming `path`, where a pixel's samples differ.
 void take_grey(const Path& path, std::span<const std::byte> colour, std::size_t channels,

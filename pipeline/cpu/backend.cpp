@@ -1,11 +1,11 @@
 #include "pipeline/cpu/backend.hpp"
 
-#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 
+#include "data/parallel.hpp"
 #include "kernels/cpu/simd.hpp"
 #include "pipeline/cpu/executor.hpp"
 #include "pipeline/cpu/host_memory.hpp"
@@ -59,15 +59,6 @@ class CpuBackend final : public Backend {
 
 std::unique_ptr<Backend> open_cpu_backend(int threads, std::string instead_of_gpu) {
   return std::make_unique<CpuBackend>(usable_threads(threads), std::move(instead_of_gpu));
-}
-
-int usable_threads(int wanted) {
-  const int available = tbb::info::default_concurrency();
-  return wanted > 0 ? std::min(wanted, available) : available;
-}
-
-void with_threads(int threads, const std::function<void()>& work) {
-  tbb::task_arena(threads).execute(work);
 }
 
 }  // namespace tomoprep

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/formats/pending_file.hpp"
+#include "data/formats/text_file.hpp"
 
 namespace tomoprep {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "data/parallel.hpp"
 #include "data/trace.hpp"
-#include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/fingerprint.hpp"
 #include "pipeline/files/slots.hpp"
 #include "pipeline/shortage.hpp"

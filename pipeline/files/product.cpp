@@ -1,4 +1,5 @@
 #include "pipeline/files/product.hpp"
+#include "data/formats/text_file.hpp"
 
 namespace tomoprep {
 

@@ -1,7 +1,6 @@
 #include "pipeline/files/report.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <fstream>
 
 #include "pipeline/toml.hpp"
@@ -10,21 +9,6 @@ namespace tomoprep {
 namespace {
 
 constexpr std::string_view kGeometry = "geometry.";
-
-Json number_json(double number) {
-  if (std::isinf(number)) return "inf";
-  constexpr double kExactIntegers = 1e15;
-  const bool is_whole = number == std::floor(number) && std::abs(number) < kExactIntegers;
-  return is_whole ? Json(static_cast<std::int64_t>(number)) : Json(number);
-}
-
-Value from_json(const Json& json) {
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_array()) return json.get<std::vector<double>>();
-  if (json == "inf") return std::numeric_limits<double>::infinity();
-  if (json.is_string()) return json.get<std::string>();
-  return json.get<double>();
-}
 
 /// A dotted name becomes a key in a table.
 Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
@@ -164,23 +148,6 @@ void read_report(const Path& path, const StackInfo& stack, Arguments& settings, 
   } catch (const UsageError& error) {
     throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
   }
-}
-
-Json to_json(const Value& value) {
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
-  if (const auto* number = std::get_if<double>(&value)) return number_json(*number);
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* spacing = std::get_if<Spacing>(&value)) {
-    return {{"first", number_json(spacing->first)}, {"last", number_json(spacing->last)}};
-  }
-  Json list = Json::array();
-  for (const double number : std::get<std::vector<double>>(value))
-    list.push_back(number_json(number));
-  return list;
-}
-
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace tomoprep

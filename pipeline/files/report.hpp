@@ -3,16 +3,14 @@
 // The JSON report beside each output. docs/report.md has its format.
 
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "pipeline/files/json.hpp"
 #include "pipeline/files/study.hpp"
 
 namespace tomoprep {
-
-using Json = nlohmann::ordered_json;
 
 inline constexpr int kReportVersion = 1;
 
@@ -44,11 +42,5 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
 /// Adds the domain and the geometry in a report to the settings of the stack that it describes.
 /// Nothing happens if there is no such file, or it is not a report.
 void read_report(const Path& path, const StackInfo& stack, Arguments& settings, const Warn& warn);
-
-/// Infinity, which JSON lacks, becomes "inf".
-Json to_json(const Value& value);
-
-/// Indented and ending in a newline. Bytes that are not UTF-8 are replaced.
-std::string to_text(const Json& json);
 
 }  // namespace tomoprep

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "data/formats/number_list.hpp"
+#include "data/formats/text_file.hpp"
 #include "data/presets/stage_lists.hpp"
 
 namespace tomoprep {

@@ -8,8 +8,8 @@
 
 #include "data/formats/bulk_file.hpp"
 #include "data/formats/formats.hpp"
+#include "data/parallel.hpp"
 #include "data/trace.hpp"
-#include "pipeline/cpu/backend.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "pipeline/stream/ring.hpp"
 

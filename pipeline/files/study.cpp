@@ -6,6 +6,7 @@
 
 #include "data/formats/number_list.hpp"
 #include "data/formats/open_stack.hpp"
+#include "data/formats/text_file.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "pipeline/files/report.hpp"

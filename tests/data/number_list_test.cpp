@@ -3,6 +3,7 @@
 
 #include "data/defects.hpp"
 #include "data/formats/number_list.hpp"
+#include "data/formats/text_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 

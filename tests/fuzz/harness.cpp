@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "data/formats/open_stack.hpp"
+#include "data/formats/text_file.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "tests/support/files.hpp"
 

@@ -15,6 +15,7 @@
 #include <mutex>
 
 #include "data/formats/dicom/codestream.hpp"
+#include "data/formats/stack.hpp"
 
 namespace tomoprep::dicom {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "data/formats/hdf5/chunks.hpp"
 #include "data/formats/inflater.hpp"
+#include "data/formats/stack.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {

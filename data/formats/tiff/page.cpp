@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "data/formats/inflater.hpp"
+#include "data/formats/stack.hpp"
 
 namespace tomoprep::tiff {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/formats/text_file.hpp"
 #include "tests/fuzz/harness.hpp"
 
 namespace tomoprep::fuzz {
