@@ -54,6 +54,18 @@ bool Arguments::is_number(std::string_view name) const {
   return std::holds_alternative<double>(value(name));
 }
 
+bool Arguments::is_path(std::string_view name) const {
+  return has(name) && parameter(name).is_path(value(name));
+}
+
+std::vector<std::string> Arguments::assumed() const {
+  std::vector<std::string> names;
+  for (const Parameter& known : parameters_) {
+    if (has(known.name) && origin(known.name) == Origin::assumed) names.push_back(known.name);
+  }
+  return names;
+}
+
 bool Arguments::flag(std::string_view name) const { return std::get<bool>(value(name)); }
 
 double Arguments::number(std::string_view name) const { return std::get<double>(value(name)); }

@@ -41,6 +41,9 @@ class Arguments {
   [[nodiscard]] const Value& value(std::string_view name) const { return entry(name).value; }
   [[nodiscard]] Origin origin(std::string_view name) const { return entry(name).origin; }
   [[nodiscard]] bool is_number(std::string_view name) const;
+  [[nodiscard]] bool is_path(std::string_view name) const;
+  /// The names whose values are guesses.
+  [[nodiscard]] std::vector<std::string> assumed() const;
 
   [[nodiscard]] bool flag(std::string_view name) const;
   [[nodiscard]] double number(std::string_view name) const;

@@ -74,9 +74,10 @@ std::optional<DType> dtype_of(NumberKind kind, std::size_t bytes) {
 double top_of(DType type) {
   const Traits& traits = of(type);
   if (traits.kind == NumberKind::real) return std::numeric_limits<double>::infinity();
-  const int sign_bits = traits.kind == NumberKind::signed_integer ? 1 : 0;
-  return std::ldexp(1.0, static_cast<int>(8 * traits.bytes) - sign_bits) - 1;
+  return top_of(static_cast<int>(8 * traits.bytes), traits.kind == NumberKind::signed_integer);
 }
+
+double top_of(int bits, bool is_signed) { return std::ldexp(1.0, bits - (is_signed ? 1 : 0)) - 1; }
 
 void to_float(DType type, const std::byte* in, std::span<float> out) { of(type).convert(in, out); }
 

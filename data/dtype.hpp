@@ -32,6 +32,8 @@ std::optional<DType> dtype_of(NumberKind kind, std::size_t bytes);
 
 /// The largest value of an integer type; infinity for the others.
 double top_of(DType type);
+/// That of an integer of so many bits.
+double top_of(int bits, bool is_signed);
 
 /// The type in which a pipeline takes frames stored as `type`. The kernels convert the detectors'
 /// usual types on load, which halves the traffic; the rest become float32 beforehand.

@@ -106,6 +106,11 @@ bool Geometry::is_possible(int view, std::optional<double> measured_deg) const {
           pose(view, measured_deg).source_z > 0);
 }
 
+double Geometry::detector_turn_deg(int view) const {
+  const auto& turns = trajectory == Trajectory::circular ? angles_deg : detector_angles_deg;
+  return turns.empty() ? 0 : turns.at(view);
+}
+
 Pose Geometry::pose(int view, std::optional<double> measured_deg) const {
   const double height = distance("the source's position");
   if (trajectory == Trajectory::circular) return {0, height, 0};
@@ -114,7 +119,7 @@ Pose Geometry::pose(int view, std::optional<double> measured_deg) const {
   if (trajectory == Trajectory::linear) return {radius * std::tan(angle), height, 0};
   const double u = radius * std::sin(angle);
   const double z = pivot_height_mm + (radius * std::cos(angle));
-  const double tilt = detector_angles_deg.empty() ? 0 : radians(detector_angles_deg.at(view));
+  const double tilt = radians(detector_turn_deg(view));
   return {(u * std::cos(tilt)) - (z * std::sin(tilt)), (u * std::sin(tilt)) + (z * std::cos(tilt)),
           angle - tilt};
 }

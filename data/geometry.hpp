@@ -46,6 +46,8 @@ struct Geometry {
   [[nodiscard]] bool has_poses() const;
   /// A measured angle takes the place of the view's own.
   [[nodiscard]] Pose pose(int view, std::optional<double> measured_deg = {}) const;
+  /// How far the detector has turned: with the source, by its own angle, or not at all.
+  [[nodiscard]] double detector_turn_deg(int view) const;
   /// Whether the source is above the detector.
   [[nodiscard]] bool is_possible(int view, std::optional<double> measured_deg = {}) const;
 };

@@ -15,6 +15,7 @@
 //     run.read(map or image)   the same pixels of a Map or an Image
 //     run.read_columns(table)  the same columns of a PerView with a word for each
 //     run.at(table)            the address of a Table or of a PerView
+//     run.memory               for pixels elsewhere in an Image
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
 //
 // An operation may leave its loads to a member `fetch(run)`, and take the result as a second

@@ -43,6 +43,7 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   /// The card; or the threads and vector instructions, and why no GPU was taken.
   [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] std::string in_words() const { return name() + " (" + description() + ')'; }
 
   /// Does all allocation and capture. The executor must not outlive this.
   virtual std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) = 0;

@@ -60,4 +60,16 @@ class Config {
   Arguments& stage_arguments(const std::string& label, const std::string& key);
 };
 
+/// Calls `use(arguments, name)` for each of the settings and the stages' keys that has a value.
+template <class AnyConfig, class Use>
+void for_each_value(AnyConfig& config, Use use) {
+  const auto visit = [&](auto& arguments) {
+    for (const Parameter& parameter : arguments.parameters()) {
+      if (arguments.has(parameter.name)) use(arguments, parameter.name);
+    }
+  };
+  visit(config.settings);
+  for (auto& stage : config.stages) visit(stage.arguments);
+}
+
 }  // namespace tomoprep

@@ -21,7 +21,8 @@ struct ExecutorOptions {
   Side frames = Side::host;
   Side results = Side::host;
   bool external_results = false;  ///< The slots have no room for results.
-  /// The most views that go in one launch. On a GPU, more than 1 needs both sides to be it.
+  /// The most views that go in one launch. On a GPU, more than 1 needs frames and results on the
+  /// device.
   int launch_views = 1;
   bool graph = true;   ///< Off: plain launches, for profiling and testing.
   bool timed = false;  ///< For pass_ms(). It then takes one launch at a time.

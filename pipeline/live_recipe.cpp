@@ -18,14 +18,9 @@ bool is_role(const std::string& name) {
 /// Calls `use(arguments, name)` for each key of the configuration that has a value for each view.
 template <class Use>
 void for_each_list(Config& config, Use use) {
-  const auto visit = [&](Arguments& arguments) {
-    for (const Parameter& parameter : arguments.parameters()) {
-      if (parameter.form == Form::per_view && arguments.has(parameter.name))
-        use(arguments, parameter.name);
-    }
-  };
-  visit(config.settings);
-  for (StageConfig& stage : config.stages) visit(stage.arguments);
+  for_each_value(config, [&](Arguments& arguments, const std::string& name) {
+    if (arguments.parameter(name).form == Form::per_view) use(arguments, name);
+  });
 }
 
 int listed_views(Config& config) {
@@ -67,7 +62,7 @@ class LiveRecipe::Finder {
   std::optional<Pictures> map(const std::string& role, bool kept) {
     const std::string key = "calibration." + role;
     std::optional<Pictures> found = given(role);
-    if (settings_.has(key) && settings_.parameter(key).is_path(settings_.value(key))) {
+    if (settings_.is_path(key)) {
       const std::optional<Pictures> named = given(settings_.text(key));
       if (!found) found = named;
       if (!found && !kept) found = open(role, settings_.text(key));

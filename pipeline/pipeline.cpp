@@ -77,8 +77,7 @@ Pipeline::Pipeline(Setup setup, const Maps& maps)
   plan_.constants.clear();
   executor_->warm_up();
   stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
-  stream_->log(Severity::info,
-               concat("back end: ", backend_->name(), " (", backend_->description(), ')'));
+  stream_->log(Severity::info, "back end: " + backend_->in_words());
 }
 
 Pipeline::~Pipeline() {

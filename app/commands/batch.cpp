@@ -95,32 +95,33 @@ void batch(const CommandLine& line) {
   options.devices = read_devices(line, options.shard);
 
   Progress progress(quiet);
-  const BatchObserver observer{
-      .warn = print_warning,
-      .opened =
-          [&](const Backend& backend) {
-            if (!quiet)
-              print_note("back end", concat(backend.name(), " (", backend.description(), ')'));
-          },
-      .ended =
-          [&](const Job& job) {
-            const std::string study = job.study.name;
-            if (job.state == JobState::failed)
-              return print_error(concat(study, ": ", job.error).c_str());
-            if (!quiet) print_note("done", study);
-          },
-      .progress =
-          [&](const BatchProgress& now) {
-            progress.update(now.done, now.total, now.fraction,
-                            now.is_checking ? " checked" : " studies");
-          },
-      .summarized =
-          [&](const BatchSummary& summary) {
-            clear_progress();
-            const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-            if (line.has("json")) return fmt::print("{}", to_text(summary.json()));
-            if (!quiet || summary.dry_run) print_table(summary, elapsed.count());
-          }};
+  const BatchObserver observer{.warn = print_warning,
+                               .opened =
+                                   [&](const Backend& backend) {
+                                     if (!quiet) print_note("back end", backend.in_words());
+                                   },
+                               .ended =
+                                   [&](const Job& job) {
+                                     const std::string study = job.study.name;
+                                     if (job.state == JobState::failed)
+                                       return print_error(concat(study, ": ", job.error).c_str());
+                                     if (!quiet) print_note("done", study);
+                                   },
+                               .progress =
+                                   [&](const BatchProgress& now) {
+                                     progress.update(now.done, now.total, now.fraction,
+                                                     now.is_checking ? " checked" : " studies");
+                                   },
+                               .summarized =
+                                   [&](const BatchSummary& summary) {
+                                     clear_progress();
+                                     const std::chrono::duration<double> elapsed =
+                                         std::chrono::steady_clock::now() - start;
+                                     if (line.has("json"))
+                                       return fmt::print("{}", to_text(summary.json()));
+                                     if (!quiet || summary.dry_run)
+                                       print_table(summary, elapsed.count());
+                                   }};
   judge(run_batch(read_request(line), options, observer));
 }
 

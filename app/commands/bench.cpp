@@ -37,7 +37,7 @@ void bench(const CommandLine& line) {
   const BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
   const DType output_type = read_output_type(line);
   const auto backend = Backend::open(options.backend);
-  print_note("back end", concat(backend->name(), " (", backend->description(), ')'));
+  print_note("back end", backend->in_words());
   print_note("sweep", concat(counted(views, "view"), " of ", size));
 
   const bool as_json = line.has("json");

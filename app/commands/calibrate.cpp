@@ -89,9 +89,7 @@ class Calibrator {
   }
 
   Average average(const std::string& role, const std::string& path) {
-    std::unique_ptr<Stack> stack = open(path);
-    // A scan's file holds its calibration frames beside its projections.
-    if (auto own = role == "dark" ? stack->darks() : stack->flats()) stack = std::move(own);
+    const std::unique_ptr<Stack> stack = frames_for(role, open(path));
     const StackInfo& info = stack->info();
     Average series = calibrate::average({info.frames, [&](int frame) {
                                            check_interrupt();

@@ -17,7 +17,7 @@ namespace {
 std::string title_of(const Study& study, const Path& input) {
   const StackInfo& info = study.stack().info();
   const Domain domain = study.sweep().domain;
-  return concat((input.has_filename() ? input : input.parent_path()).filename().string(), ": ",
+  return concat(without_slash(input).filename().string(), ": ",
                 in_words(info.size, info.frames, info.type),
                 domain == Domain::unknown ? "" : concat(", ", name(domain)));
 }

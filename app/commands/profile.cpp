@@ -80,7 +80,7 @@ void profile(const CommandLine& line) {
   const auto backend = Backend::open(where);
   if (!line.has("quiet")) {
     print_summary(study);
-    print_note("back end", concat(backend->name(), " (", backend->description(), ')'));
+    print_note("back end", backend->in_words());
   }
   const double copy_rate = measure_copy_rate(*backend);
   const auto stages = by_stage(time_passes(*backend, apart, study.stack(), options.graph));

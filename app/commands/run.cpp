@@ -25,16 +25,16 @@ void run(const CommandLine& line) {
   const std::string output = line.required("output");
   const bool quiet = line.has("quiet");
   Progress progress(quiet);
-  const Outcome outcome = run_request(
-      read_request(line), read_backend(line), read_run_options(line),
-      {.warn = print_warning,
-       .started =
-           [&](const Study& study, const Backend& backend) {
-             if (quiet) return;
-             print_summary(study);
-             print_note("back end", concat(backend.name(), " (", backend.description(), ')'));
-           },
-       .progress = [&](int done, int views) { progress.update(done, views); }});
+  const Outcome outcome =
+      run_request(read_request(line), read_backend(line), read_run_options(line),
+                  {.warn = print_warning,
+                   .started =
+                       [&](const Study& study, const Backend& backend) {
+                         if (quiet) return;
+                         print_summary(study);
+                         print_note("back end", backend.in_words());
+                       },
+                   .progress = [&](int done, int views) { progress.update(done, views); }});
   if (quiet) return;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   const Sweep& result = outcome.output;

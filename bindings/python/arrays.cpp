@@ -31,12 +31,7 @@ Pictures open_file(const std::string& role, const Path& path, const ReadOptions&
     const auto mask = std::make_shared<Mask>(parse_pixel_list(read_text_file(path), path, size));
     return owning(Pictures::in_memory(mask->pixels.data(), size, DType::uint8), mask);
   }
-  const std::shared_ptr<Stack> file = open_stack({&path, 1}, options, {}, warn);
-  // Another scan's file stands for its calibration frames, not for its projections.
-  std::shared_ptr<Stack> stack = role == "dark"   ? file->darks()
-                                 : role == "flat" ? file->flats()
-                                                  : nullptr;
-  if (!stack) stack = file;
+  const std::shared_ptr<Stack> stack = frames_for(role, open_stack({&path, 1}, options, {}, warn));
   return owning(stack->pictures(), stack);
 }
 

@@ -54,6 +54,11 @@ class File {
   int descriptor_;
 };
 
+/// A folder's path without the slash that may end it.
+inline Path without_slash(const Path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
 /// With its parents, unless it exists.
 void make_folder(const Path& path);
 

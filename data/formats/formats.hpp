@@ -1,6 +1,6 @@
 #pragma once
 
-// The table of formats: each is one file that provides a Format, and one line in formats.cpp.
+// The table of formats: each provides a Format, and has one line in formats.cpp.
 
 #include <memory>
 #include <string>

@@ -75,6 +75,11 @@ void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
   });
 }
 
+std::unique_ptr<Stack> frames_for(std::string_view role, std::unique_ptr<Stack> stack) {
+  auto own = role == "dark" ? stack->darks() : role == "flat" ? stack->flats() : nullptr;
+  return own ? std::move(own) : std::move(stack);
+}
+
 void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {
   if (claimed <= std::max<double>(kSmallClaim, static_cast<double>(stored) * most_ratio)) return;
   constexpr double kLargest = 1e19;

@@ -83,6 +83,9 @@ class Stack {
   StackInfo info_;
 };
 
+/// The darks or the flats that a scan's file holds, if that is the `role`; else the stack itself.
+std::unique_ptr<Stack> frames_for(std::string_view role, std::unique_ptr<Stack> stack);
+
 /// Up to so many bytes of pixels, a header's claim costs little, and is left for a decoder to
 /// refute.
 inline constexpr std::size_t kSmallClaim = 16 << 20;

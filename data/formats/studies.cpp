@@ -174,7 +174,7 @@ class Search {
   [[nodiscard]] Path name_of(const Path& path) const {
     if (Path inner = path.lexically_relative(root_); inner != ".") return inner;
     Path own = std::filesystem::absolute(root_).lexically_normal();
-    own = (own.has_filename() ? own : own.parent_path()).filename();
+    own = without_slash(own).filename();
     return own.empty() ? "root" : own;
   }
 

@@ -93,14 +93,14 @@ void Detector::plant_defects() {
 Frame Detector::absorb(Frame transmitted, double exposure) const {
   for (std::size_t i = 0; i < beam_.pixels.size(); ++i)
     transmitted.pixels[i] *= beam_.pixels[i] * static_cast<float>(exposure);
-  if (exposure > 0) options_.faults.add_glare(transmitted, geometry_);
+  options_.faults.add_glare(transmitted, geometry_);
   return transmitted;
 }
 
-Frame Detector::flood(double exposure) const {
+Frame Detector::flood() const {
   return absorb(options_.collimated_flats ? options_.faults.aperture(geometry_, beam_.size)
                                           : Frame(beam_.size, 1),
-                exposure);
+                1);
 }
 
 double Detector::counts(std::size_t pixel, double photons) const {

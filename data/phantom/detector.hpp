@@ -29,9 +29,9 @@ class Detector {
   Detector(Geometry geometry, Size size, DetectorOptions options);
 
   /// The photons that a share of the beam leaves in the panel, glare included.
-  [[nodiscard]] Frame absorb(Frame transmitted, double exposure = 1) const;
+  [[nodiscard]] Frame absorb(Frame transmitted, double exposure) const;
   /// The same for the flat's beam.
-  [[nodiscard]] Frame flood(double exposure = 1) const;
+  [[nodiscard]] Frame flood() const;
 
   /// With noise, stray hits, rounding and saturation.
   [[nodiscard]] RawFrame read_out(const Frame& photons, Purpose purpose, int frame) const;

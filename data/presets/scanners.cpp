@@ -56,8 +56,6 @@ void Scanner::apply(Arguments& settings, Size frames) const {
   }
 }
 
-std::span<const Scanner> scanners() { return kScanners; }
-
 std::string scanner_names() { return join(names()); }
 
 const Scanner& find_scanner(std::string_view name) {

@@ -27,7 +27,6 @@ struct Scanner {
   void apply(Arguments& settings, Size frames) const;
 };
 
-std::span<const Scanner> scanners();
 std::string scanner_names();
 
 /// Throws UsageError for an unknown name.

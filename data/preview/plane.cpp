@@ -27,8 +27,7 @@ cv::Matx33d to_mm(const Geometry& geometry) {
 cv::Matx33d projection_of(const Geometry& geometry, int view, double height) {
   const bool turns = geometry.trajectory == Trajectory::circular;
   const double angle = radians(geometry.angles_deg.at(view));
-  double tilt = turns ? angle : 0;
-  if (!geometry.detector_angles_deg.empty()) tilt = radians(geometry.detector_angles_deg.at(view));
+  const double tilt = radians(geometry.detector_turn_deg(view));
   // In the detector's frame the point is at u cos + u0 along the sweep, and u sin + z0 up.
   const double cos = std::cos(tilt);
   const double sin = std::sin(tilt);

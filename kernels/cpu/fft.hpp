@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 namespace tomoprep::cpu {
 
@@ -13,9 +12,6 @@ class Fft {
 
   void forward(float* in, float* out) const;
   void inverse(float* in, float* out) const;
-
-  /// The library that this build uses.
-  static std::string_view library();
 
  private:
   struct Plans;

@@ -22,15 +22,6 @@ constexpr int kLanes = 2;
 /// Comparing with earlier results mostly waits for small reads.
 constexpr int kCheckers = 8;
 
-std::vector<std::string> assumed_keys(const Arguments& settings) {
-  std::vector<std::string> keys;
-  for (const Parameter& parameter : settings.parameters()) {
-    if (settings.has(parameter.name) && settings.origin(parameter.name) == Origin::assumed)
-      keys.push_back(parameter.name);
-  }
-  return keys;
-}
-
 double bytes_of(const FoundStudy& study) {
   return std::accumulate(study.files.begin(), study.files.end(), 1.0,
                          [](double sum, const Path& file) {
@@ -163,7 +154,7 @@ class Batch {
     }
     if (!record && !options_.dry_run) return;
     const Study study(request_for(job), config_, [](const std::string&) {});
-    job.assumed = assumed_keys(study.config().settings);
+    job.assumed = study.config().settings.assumed();
     if (record && record->is_current(study_digest(digest_, study), study, shared_.states))
       job.state = JobState::skipped;
   }
@@ -263,7 +254,7 @@ class Batch {
         .opened =
             [&](const Study& study) {
               digest = study_digest(digest_, study);
-              job.assumed = assumed_keys(study.config().settings);
+              job.assumed = study.config().settings.assumed();
               make_folder(job.output.parent_path());
             },
         .progress = [&](int done, int views) { advance(work, 1.0 * done / views); },

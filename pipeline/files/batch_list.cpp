@@ -40,23 +40,18 @@ Path settled(const Path& path) {
   std::error_code error;
   Path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
   if (error) real = std::filesystem::absolute(path).lexically_normal();
-  return real.has_filename() ? real : real.parent_path();
+  return without_slash(real);
 }
 
 void settle_paths(Config& config) {
-  const auto settle = [](Arguments& arguments) {
-    for (const Parameter& parameter : arguments.parameters()) {
-      const std::string& key = parameter.name;
-      if (!arguments.has(key) || !parameter.is_path(arguments.value(key))) continue;
-      // The last name stays, as a link's own may be what tells the file's format.
-      const Path given = std::filesystem::absolute(arguments.text(key));
-      const bool is_file = !std::filesystem::is_directory(given);
-      const Path path = is_file ? settled(given.parent_path()) / given.filename() : settled(given);
-      arguments.set(key, path.string(), arguments.origin(key));
-    }
-  };
-  settle(config.settings);
-  for (StageConfig& stage : config.stages) settle(stage.arguments);
+  for_each_value(config, [](Arguments& arguments, const std::string& key) {
+    if (!arguments.is_path(key)) return;
+    // The last name stays, as a link's own may be what tells the file's format.
+    const Path given = std::filesystem::absolute(arguments.text(key));
+    const bool is_file = !std::filesystem::is_directory(given);
+    const Path path = is_file ? settled(given.parent_path()) / given.filename() : settled(given);
+    arguments.set(key, path.string(), arguments.origin(key));
+  });
 }
 
 std::vector<Job> list_jobs(const Path& root, const Path& folder, const std::string& extension,

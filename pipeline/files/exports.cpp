@@ -19,8 +19,7 @@ class Placement {
   Placement(const Geometry& geometry, int view)
       : axis(index(geometry.sweep_axis)), pose(geometry.pose(view)) {
     const bool is_circular = geometry.trajectory == Trajectory::circular;
-    const auto& turns = is_circular ? geometry.angles_deg : geometry.detector_angles_deg;
-    turn_deg = turns.empty() ? 0 : turns[view];
+    turn_deg = geometry.detector_turn_deg(view);
     // A detector that circles turns about the pivot; one that tilts, about the foot.
     const double lag = is_circular ? 0 : radians(turn_deg);
     foot[axis] = geometry.pivot_height_mm * std::sin(lag);
@@ -186,8 +185,7 @@ std::vector<Package> parse_packages(std::string_view text) {
 }
 
 Path geometry_path(Package package, const Path& output) {
-  return concat((output.has_filename() ? output : output.parent_path()).string(), '.',
-                of(package).name, '.', of(package).extension);
+  return concat(without_slash(output).string(), '.', of(package).name, '.', of(package).extension);
 }
 
 std::vector<GeometryFile> geometry_files(std::span<const Package> packages, const Path& output,

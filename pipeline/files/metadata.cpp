@@ -72,15 +72,9 @@ ReadOptions calibration_read_options(const Config& config) {
 
 std::vector<Path> named_files(const Config& config) {
   std::vector<Path> paths;
-  const auto add = [&](const Arguments& arguments) {
-    for (const Parameter& parameter : arguments.parameters()) {
-      if (arguments.has(parameter.name) && parameter.is_path(arguments.value(parameter.name))) {
-        paths.emplace_back(arguments.text(parameter.name));
-      }
-    }
-  };
-  add(config.settings);
-  for (const StageConfig& stage : config.stages) add(stage.arguments);
+  for_each_value(config, [&](const Arguments& arguments, const std::string& name) {
+    if (arguments.is_path(name)) paths.emplace_back(arguments.text(name));
+  });
   return paths;
 }
 

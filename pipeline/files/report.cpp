@@ -33,16 +33,6 @@ Json config_json(const Config& config, std::size_t stages) {
   return json;
 }
 
-Json assumed_json(const Arguments& settings) {
-  Json keys = Json::array();
-  for (const Parameter& parameter : settings.parameters()) {
-    if (settings.has(parameter.name) && settings.origin(parameter.name) == Origin::assumed) {
-      keys.push_back(parameter.name);
-    }
-  }
-  return keys;
-}
-
 Json views_json(const Sweep& sweep) {
   const Geometry& geometry = sweep.geometry;
   Json views = Json::array();
@@ -84,9 +74,7 @@ std::vector<std::pair<std::string, std::uint64_t>> reported_counts(const Outcome
           {"overflowed", outcome.counts[Counter::overflowed]}};
 }
 
-Path report_path(const Path& output) {
-  return (output.has_filename() ? output : output.parent_path()).string() + ".json";
-}
+Path report_path(const Path& output) { return without_slash(output).string() + ".json"; }
 
 bool is_report(const Path& path) {
   std::error_code absent;
@@ -124,7 +112,7 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
           {"counts", counts},
           {"warnings", outcome.warnings},
           {"configuration", config_json(study.config(), outcome.stages)},
-          {"assumed", assumed_json(study.config().settings)},
+          {"assumed", study.config().settings.assumed()},
           {"geometry", geometry},
           {"views", views_json(output)},
           {"inputs", inputs}};

@@ -112,8 +112,7 @@ std::unique_ptr<Stack> Study::open_calibration(const std::string& role, Embedded
   auto frames = settings.has(key) ? open_other(role, settings.text(key)) : ((*stack_).*embedded)();
   if (frames && !settings.has(key)) note_files(role, *frames);
   if (!frames) return nullptr;
-  // Another scan's file stands for its calibration frames, not for its projections.
-  if (auto own = ((*frames).*embedded)()) frames = std::move(own);
+  frames = frames_for(role, std::move(frames));
   check_size(*frames);
   return frames;
 }

@@ -131,7 +131,7 @@ class Reader final : public Stack {
                     layout.size.height, layout.size.width);
     pixels_.emplace_back(image);
 
-    const double top = std::ldexp(1.0, layout.bits_stored - (layout.is_signed ? 1 : 0)) - 1;
+    const double top = top_of(layout.bits_stored, layout.is_signed);
     for (const View& view : image.views) {
       if (view.slope < 0) continue;
       const double rescaled = static_cast<float>((top * view.slope) + view.intercept);

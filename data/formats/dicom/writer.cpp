@@ -141,7 +141,7 @@ class Header {
   }
   [[nodiscard]] double detector_angle(int view) const {
     if (!detector_turns()) return 0;
-    return rightwards((is_circular() ? geometry_.angles_deg : geometry_.detector_angles_deg)[view]);
+    return rightwards(geometry_.detector_turn_deg(view));
   }
 
   void write_common(const std::string& sop_class, int instance) const {

@@ -34,7 +34,7 @@ double most_ratio(int compression) {
     case COMPRESSION_ADOBE_DEFLATE: return kMostDeflation;
     case COMPRESSION_LZW: return 4096;
     // Zstandard's runs and fax's repeated rows reach half of this. A blank page as one block of
-    // LERC or WebP could pass it.
+    // LERC or WebP could exceed it, and is then refused.
     default: return 65536;
   }
 }

@@ -110,8 +110,8 @@ class Reader final : public Stack {
     if (pages_.empty()) {
       info_.size = page.size;
       info_.type = page.type;
-      const int sign_bits = kind_of(page.type) == NumberKind::signed_integer ? 1 : 0;
-      if (page.bits % 8 != 0) info_.top = std::ldexp(1.0, page.bits - sign_bits) - 1;
+      if (page.bits % 8 != 0)
+        info_.top = top_of(page.bits, kind_of(page.type) == NumberKind::signed_integer);
     } else if (page.size != info_.size || page.type != info_.type) {
       throw file_error(file_.path(), "page ", pages_.size() + 1, " is ", page.size, ' ',
                        name(page.type), " but the first is ", info_.size, ' ', name(info_.type));

@@ -52,6 +52,4 @@ void Fft::forward(float* in, float* out) const { execute(plans_->forward, in, ou
 
 void Fft::inverse(float* in, float* out) const { execute(plans_->inverse, in, out); }
 
-std::string_view Fft::library() { return "FFTW"; }
-
 }  // namespace tomoprep::cpu
