@@ -34,13 +34,17 @@ Config Config::parse(std::string_view toml, const std::string& source,
   return config;
 }
 
-void Config::use_preset(std::string_view name) { stages = parse(find_preset(name).toml).stages; }
+void Config::use_preset(std::string_view name) {
+  stages = parse(find_preset(name).toml).stages;
+  has_stage_list = true;
+}
 
 void Config::add_stage(StageConfig stage) {
   if (stages.size() == kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
   if (!stage.name.empty() && std::ranges::count(stages, stage.name, &StageConfig::name) > 0)
     throw UsageError("two stages are named '", stage.name, "'; rename one");
   stages.push_back(std::move(stage));
+  has_stage_list = true;
 }
 
 void Config::set(std::string_view assignment) {
@@ -96,6 +100,7 @@ bool Config::has_flat_per_view() const {
 
 std::string Config::to_toml() const {
   std::string text = concat("version = ", kConfigVersion, '\n');
+  if (has_stage_list && stages.empty()) text += "stage = []\n";
   const auto add = [&](std::string_view name, const Value& value) {
     text += concat(name, " = ", tomoprep::to_toml(value), '\n');
   };

@@ -53,6 +53,8 @@ class Config {
 
   Arguments settings = default_settings();
   std::vector<StageConfig> stages;
+  /// Whether they have been given, even as an empty list. If not, the default preset is meant.
+  bool has_stage_list = false;
 
  private:
   /// Those that `key` is in, and its name there.

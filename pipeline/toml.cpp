@@ -123,6 +123,7 @@ class Reader {
     if (list == nullptr || (!list->empty() && !list->is_array_of_tables())) {
       throw UsageError("each stage must start with [[stage]], in double brackets");
     }
+    config_.has_stage_list = true;
     for (const toml::node& item : *list) read_stage(*item.as_table());
   }
 

@@ -14,7 +14,7 @@ tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** confi
     *required(config, "config") = nullptr;
     auto made = std::make_unique<tomoprep_config>();
     if (toml != nullptr) made->config = tomoprep::Config::parse(toml);
-    made->has_default_stages = made->config.stages.empty();
+    made->has_default_stages = !made->config.has_stage_list;
     if (made->has_default_stages) made->config.use_preset(tomoprep::kDefaultPreset);
     *config = made.release();
   });

@@ -103,7 +103,7 @@ const T* address(const std::optional<T>& value) {
 /// Settings and stages, from TOML or put together in code.
 class Config {
  public:
-  /// If it names no stage, the stages are the preset "line-integrals".
+  /// If it has no `stage` key, the stages are the preset "line-integrals".
   explicit Config(const std::string& toml = {}) {
     tomoprep_config* made = nullptr;
     detail::check(tomoprep_config_create(toml.c_str(), &made));

@@ -17,9 +17,10 @@ Config load_config(const Request& request, const Warn& warn) {
   }
   if (!request.stages.empty()) {
     config.stages = Config::parse(request.stages, "stages").stages;
+    config.has_stage_list = true;
   } else if (!request.preset.empty()) {
     config.use_preset(request.preset);
-  } else if (config.stages.empty()) {
+  } else if (!config.has_stage_list) {
     config.use_preset(kDefaultPreset);
   }
 

@@ -24,7 +24,7 @@ struct Request {
   DType output_type = DType::float32;
 };
 
-/// The configuration file with the options over it, and the default stages if it names none.
+/// The configuration file with the options over it, and the default stages if it lists none.
 Config load_config(const Request& request, const Warn& warn);
 
 /// Warns, naming `source`, if angles that came with no unit look like radians.

@@ -59,6 +59,15 @@ TEST_CASE("info tells each value's origin") {
   CHECK_HAS(must(folder, layered).out, "scanner preset");
 }
 
+TEST_CASE("a plan with no stages reads back as one with no stages") {
+  const Scratch folder;
+  const Frames frames = {Frame({3, 2}, 500)};
+  save(folder / "p.tif", frames);
+  save_bytes(folder / "none.toml", must(folder, "plan p.tif --preset none --flat 9000").out);
+  must(folder, "run p.tif -c none.toml -o a.tif --backend cpu");
+  CHECK((load(folder / "a.tif") == frames));
+}
+
 TEST_CASE("plan prints a configuration that gives the same result") {
   const Scratch folder;
   must(folder, "phantom -o s --size 48x64 --views 3");

@@ -48,7 +48,7 @@ const char* tomoprep_version(void);
 
 typedef struct tomoprep_config tomoprep_config;
 
-/* `toml` may be NULL. If it names no stage, the stages are the preset "line-integrals". */
+/* `toml` may be NULL. If it has no `stage` key, the stages are the preset "line-integrals". */
 tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** config);
 void tomoprep_config_destroy(tomoprep_config* config);
 
