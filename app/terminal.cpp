@@ -40,8 +40,11 @@ void print_note(std::string_view label, std::string_view text) {
 
 void catch_signals() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int) {
+    interrupted = true;
+    for (const int second : {SIGINT, SIGTERM}) static_cast<void>(std::signal(second, SIG_DFL));
+  };
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A limit on file size then fails the write, like a full disk, where it would kill the process.

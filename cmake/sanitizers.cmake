@@ -40,6 +40,6 @@ set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 if(TOMOPREP_SANITIZE STREQUAL address)
   file(GLOB parsers data/formats/*.cpp data/formats/dicom/*.cpp data/formats/tiff/*.cpp
        data/arguments.cpp data/geometry.cpp data/parameter.cpp data/settings.cpp data/text.cpp
-       pipeline/config.cpp pipeline/structure.cpp pipeline/toml.cpp)
+       pipeline/config.cpp pipeline/toml*.cpp)
   set_property(SOURCE ${parsers} APPEND PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
 endif()

@@ -55,7 +55,7 @@ void print_table(const BatchSummary& summary, double seconds) {
   std::size_t width = 0;
   std::map<std::string, int> assumed;
   for (const Job& job : summary.jobs) {
-    width = std::clamp(job.study.name.string().size(), width, kWidest);
+    width = std::clamp(printable(job.study.name.string()).size(), width, kWidest);
     for (const std::string& key : job.assumed) ++assumed[key];
   }
   for (const Job& job : summary.jobs) {

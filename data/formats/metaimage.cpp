@@ -40,6 +40,9 @@ class Header {
     const std::string text = file.read_text(0, kLongest);
     if (text.starts_with("\xef\xbb\xbf")) end = 3;
     while (!has("ElementDataFile")) {
+      if (end >= kLongest)
+        throw file_error(path_, "its header does not end within the limit of ",
+                         byte_size(kLongest));
       if (end >= text.size()) throw file_error(path_, "is cut short in its header; copy it again");
       const std::string line = text.substr(end, text.find('\n', end) - end);
       end += line.size() + 1;

@@ -57,7 +57,10 @@ class NpyStack final : public Stack {
     file_.read(kMagic.size() + 2,
                std::as_writable_bytes(std::span(&length, 1)).first(length_bytes));
     constexpr std::uint32_t kLongest = 1 << 20;
-    if (length > kLongest) throw damaged();
+    if (length > kLongest) {
+      throw file_error(file_.path(), "its NPY header is damaged, or over the limit of ",
+                       byte_size(kLongest));
+    }
     offset_ = kMagic.size() + 2 + length_bytes + length;
     file_.require_size(offset_);
     return file_.read_text(offset_ - length, length);

@@ -20,7 +20,7 @@ struct Request {
   Path bad_pixels{};
   Path angles_file{};
   std::vector<std::string> overrides{};  ///< KEY=VALUE.
-  Path output{};                         ///< Never read as a frame of an input folder.
+  Path output{};                         ///< With its report, it is no frame of an input folder.
   DType output_type = DType::float32;
 };
 

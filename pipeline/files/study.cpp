@@ -192,6 +192,7 @@ std::vector<Path> Study::paths() const {
 std::vector<Path> Study::spared() const {
   std::vector<Path> all = paths();
   std::ranges::move(named_files(config_), std::back_inserter(all));
+  std::ranges::move(named_images(config_), std::back_inserter(all));
   return all;
 }
 

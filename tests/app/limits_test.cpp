@@ -155,7 +155,8 @@ TEST_CASE("a header that claims more than its file holds is refused before it is
   const std::string rle = bytes_of(2) + bytes_of(64) + bytes_of(66) + std::string(56, '\0');
   std::vector<Row> rows = {
       {"NPY", npy("1000000, 32768, 32768"), cut},
-      {"NPY's header", "\x93NUMPY\x02\0\xff\xff\xff\xff"s, "damaged"},
+      {"NPY's header", "\x93NUMPY\x02\0\xff\xff\xff\xff"s, "limit of 1 MiB"},
+      {"MetaImage's header", "NDims = 3\n" + repeated("Comment = a\n", 100000), "limit of 1 MiB"},
       {"MetaImage", metaimage(largest, "ElementDataFile = LOCAL"), cut},
       {"deflated MetaImage", metaimage(largest, "CompressedData = T\nElementDataFile = LOCAL"),
        cut},

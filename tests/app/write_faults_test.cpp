@@ -140,6 +140,7 @@ TEST_CASE("no output replaces an input under any of its names") {
            run + "p.tif -o ./maps/../p.tif", run + "link.tif -o p.tif", run + "p.tif -o link.tif",
            run + "p.tif -o twin.tif", run + "series -o series/", run + "inner.tif -o series/",
            run + "series -o series/00003.tif", run + "a.mhd -o a.raw",
+           run + "p.tif --flat series -o series/00003.tif",
            run + "p.tif --flat earlier.tif -o earlier.tif",
            run + "p.tif --angles b.tif.json -o b.tif",
            "run --backend cpu p.tif --flat earlier.tif -o earlier.tif", "preview a.png -o a.png",
