@@ -3,8 +3,10 @@
 #include <numeric>
 
 #include "data/formats/hdf5/handle.hpp"
+#include "tests/support/bytes.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/program.hpp"
 
 namespace tomoprep::test {
 
@@ -126,6 +128,33 @@ TEST_CASE("a virtual dataset with a missing source is an error and not zeros") {
   CHECK_FAILS(DataError, "source.h5, which is missing", open_file(folder / "a.h5"));
 }
 
+TEST_CASE("a virtual dataset may draw only on the written part of its source") {
+  const Scratch folder;
+  const std::array<hsize_t, 3> one = {1, 1, 1};
+  const std::array<hsize_t, 3> origin{};
+  const Id whole(H5Screate_simple(3, std::array<hsize_t, 3>{2, 1, 1}.data(), nullptr));
+  {
+    const Id file(
+        H5Fcreate((folder / "source.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    const Id chunked(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_chunk(*chunked, 3, one.data());
+    const Id raw(
+        H5Dcreate2(*file, "raw", H5T_STD_U8LE, *whole, H5P_DEFAULT, *chunked, H5P_DEFAULT));
+    REQUIRE(H5Dwrite_chunk(*raw, H5P_DEFAULT, 0, origin.data(), 1, "\7") >= 0);
+  }
+  const Id all(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_virtual(*all, *whole, "source.h5", "/raw", *whole);
+  Maker(folder / "all.h5").add("stack", {2, 1, 1}, {}, *all);
+  CHECK_FAILS(DataError, "only 1 of the 2 chunks", open_file(folder / "all.h5"));
+
+  const Id first(H5Pcreate(H5P_DATASET_CREATE));
+  H5Sselect_hyperslab(*whole, H5S_SELECT_SET, origin.data(), nullptr, one.data(), nullptr);
+  H5Pset_virtual(*first, *Id(H5Screate_simple(3, one.data(), nullptr)), "source.h5", "/raw",
+                 *whole);
+  Maker(folder / "first.h5").add("stack", {1, 1, 1}, {}, *first);
+  CHECK(values_of(open_file(folder / "first.h5")) == Values{7});
+}
+
 TEST_CASE("chunks that span several frames read in order") {
   const Scratch folder;
   const std::vector<hsize_t> chunk = {3, 1, 1};
@@ -181,6 +210,17 @@ TEST_CASE("compressed chunks that are cut short anywhere are an error") {
   H5Pset_deflate(*creation, 1);
   Maker(folder / "a.h5").add("stack", {3, 1, 2}, {1, 2, 3, 4, 5, 6}, *creation);
   CHECK(misread_cuts(folder / "a.h5") == 0);
+}
+
+TEST_CASE("raw values are looked for where HDF5_EXTFILE_PREFIX says") {
+  const Scratch folder;
+  save_bytes(folder / "scan/values", bytes_of(5.0));
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_external(*creation, "values", 0, H5F_UNLIMITED);
+  Maker(folder / "scan/a.h5").add("stack", {1, 1, 1}, {}, *creation);
+  must(folder, "run scan/a.h5 --preset none --backend cpu -o a.tif",
+       {"export HDF5_EXTFILE_PREFIX='${ORIGIN}'"});
+  CHECK(load(folder / "a.tif").at(0).pixels == Values{5});
 }
 
 TEST_CASE("values in a raw file beside an HDF5 file are an input and must all be there") {

@@ -75,10 +75,7 @@ std::optional<Chunks> Chunks::of(const Id& dataset, const StackInfo& info) {
   chunks.frame_ = info.size;
   chunks.chunk_ = {static_cast<int>(shape[2]), static_cast<int>(shape[1])};
   chunks.sample_bytes_ = size_of(info.type);
-  for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
-    chunks.filters_.push_back(
-        H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
-  }
+  chunks.filters_ = filters_of(creation);
   const auto packing =
       std::span(chunks.filters_)
           .subspan(!chunks.filters_.empty() && chunks.filters_[0] == H5Z_FILTER_SHUFFLE ? 1 : 0);

@@ -1,30 +1,13 @@
 #include "data/formats/hdf5/contents.hpp"
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <set>
-
-#include "data/formats/hdf5/chunks.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {
 
 std::string_view leaf(std::string_view name) { return name.substr(name.rfind('/') + 1); }
-
-/// The same for all names of one object.
-std::string identity(const Id& object) {
-#if H5_VERSION_GE(1, 12, 0)
-  H5O_info2_t info{};
-  H5Oget_info3(*object, &info, H5O_INFO_BASIC);
-  return concat(info.fileno, ':',
-                std::string(reinterpret_cast<const char*>(&info.token), sizeof(info.token)));
-#else
-  H5O_info_t info{};
-  H5Oget_info2(*object, &info, H5O_INFO_BASIC);
-  return concat(info.fileno, ':', info.addr);
-#endif
-}
 
 /// The file that an external link names. Empty for any other link.
 std::string linked_file(const Id& group, const std::string& name) {
@@ -95,11 +78,6 @@ class Index {
   }
 };
 
-DataError missing_file(const Path& path, const std::string& user, const std::string& file) {
-  return file_error(path, user, " is in the file ", file,
-                    ", which is missing or lacks it; put that beside it");
-}
-
 std::string choose_frames(const Index& index, const Path& path) {
   const auto is_stack = [](const Index::Entry& entry) { return entry.shape.size() == 3; };
   auto found =
@@ -143,36 +121,6 @@ Id open_dataset(const Id& file, const std::string& name, const Path& path) {
   return dataset;
 }
 
-void check_filters(const Id& creation, const Path& path) {
-  for (int i = 0; i < H5Pget_nfilters(*creation); ++i) {
-    std::array<char, 128> name{};
-    const H5Z_filter_t filter =
-        H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
-    if (!load_filter(filter)) {
-      throw file_error(path, "is compressed with the filter ", filter, " (", name.data(),
-                       "), which is not installed; install its HDF5 plugin, or name the plugin's ",
-                       "folder in HDF5_PLUGIN_PATH");
-    }
-  }
-}
-
-/// Opens source `i` of a virtual dataset that is in the file `owner`, looking where HDF5 does.
-Id open_source(const Id& creation, std::size_t i, const Path& owner, const Path& path) {
-  const Path named = get_name([&](char* name, std::size_t size) {
-    return H5Pget_virtual_filename(*creation, i, name, size);
-  });
-  const std::string dataset = get_name([&](char* name, std::size_t size) {
-    return H5Pget_virtual_dsetname(*creation, i, name, size);
-  });
-  const Path folder = owner.parent_path();
-  for (const Path& candidate : {named == "." ? owner : folder / named,
-                                named.is_absolute() ? folder / named.filename() : named}) {
-    const Id file(H5Fopen(candidate.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-    if (Id source(H5Dopen2(*file, dataset.c_str(), H5P_DEFAULT)); source) return source;
-  }
-  throw missing_file(path, "part of its data", named.string());
-}
-
 }  // namespace
 
 Contents find_contents(const Path& path, const std::string& dataset) {
@@ -203,25 +151,6 @@ Contents find_contents(const Path& path, const std::string& dataset) {
   contents.image_key = nearest(index, "image_key", name);
   if (!contents.angles) contents.angles = nearest(index, "rotation_angle", name);
   return contents;
-}
-
-std::vector<Path> check_storage(const Id& dataset, const Path& path) {
-  std::vector<Path> files;
-  std::vector<Id> datasets = {dataset};
-  std::set<std::string> seen = {identity(dataset)};
-  for (std::size_t next = 0; next < datasets.size(); ++next) {
-    const Path owner = file_of(datasets[next]);
-    const Id creation(H5Dget_create_plist(*datasets[next]));
-    if (std::ranges::count(files, owner) == 0) files.push_back(owner);
-    check_filters(creation, path);
-    std::size_t sources = 0;
-    if (H5Pget_layout(*creation) == H5D_VIRTUAL) H5Pget_virtual_count(*creation, &sources);
-    for (std::size_t i = 0; i < sources; ++i) {
-      const Id source = open_source(creation, i, owner, path);
-      if (seen.insert(identity(source)).second) datasets.push_back(source);
-    }
-  }
-  return files;
 }
 
 }  // namespace tomoprep::hdf5

@@ -20,8 +20,4 @@ struct Contents {
 /// frames, if it is not empty. Links are followed, into other files too.
 Contents find_contents(const Path& path, const std::string& dataset);
 
-/// The files that a dataset's values are in. Throws DataError for one that is missing, which HDF5
-/// would read as zeros, and for a filter that cannot be loaded.
-std::vector<Path> check_storage(const Id& dataset, const Path& path);
-
 }  // namespace tomoprep::hdf5

@@ -39,6 +39,31 @@ hid_t check(hid_t result, const Path& path, std::string_view doing) {
   throw file_error(path, "cannot ", doing, ": ", cause);
 }
 
+DataError missing_file(const Path& path, const std::string& user, const std::string& file) {
+  return file_error(path, user, " is in the file ", file,
+                    ", which is missing or lacks it; put that beside it");
+}
+
+std::string identity(const Id& object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  H5Oget_info3(*object, &info, H5O_INFO_BASIC);
+  return concat(info.fileno, ':',
+                std::string(reinterpret_cast<const char*>(&info.token), sizeof(info.token)));
+#else
+  H5O_info_t info{};
+  H5Oget_info2(*object, &info, H5O_INFO_BASIC);
+  return concat(info.fileno, ':', info.addr);
+#endif
+}
+
+std::vector<H5Z_filter_t> filters_of(const Id& creation) {
+  std::vector<H5Z_filter_t> filters(std::max(H5Pget_nfilters(*creation), 0));
+  for (unsigned i = 0; i < filters.size(); ++i)
+    filters[i] = H5Pget_filter2(*creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+  return filters;
+}
+
 Path file_of(const Id& object) {
   return get_name([&](char* name, std::size_t size) { return H5Fget_name(*object, name, size); });
 }

@@ -49,6 +49,13 @@ std::string get_name(Get get) {
   return name;
 }
 
+/// For a `file` that `user`, a part of `path`, leads to.
+DataError missing_file(const Path& path, const std::string& user, const std::string& file);
+
+/// The same for all names of one object.
+std::string identity(const Id& object);
+/// In the order in which they were applied.
+std::vector<H5Z_filter_t> filters_of(const Id& creation);
 /// The file that holds an object, which an external link may have led to.
 Path file_of(const Id& object);
 std::vector<hsize_t> shape_of(const Id& dataset);

@@ -5,7 +5,7 @@
 #include "data/formats/frame_groups.hpp"
 #include "data/formats/hdf5/chunks.hpp"
 #include "data/formats/hdf5/contents.hpp"
-#include "data/formats/hdf5/stored.hpp"
+#include "data/formats/hdf5/storage.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {
@@ -61,7 +61,6 @@ class Frames : public Stack {
     info_.set_shape(path, shape[0], shape[1], shape[2]);
     info_.type = stored_type(dataset_, path);
     info_.files = check_storage(dataset_, path);
-    std::ranges::move(check_stored(dataset_, path), std::back_inserter(info_.files));
     if (info_.files.front() != path) info_.files.insert(info_.files.begin(), path);
     if (!keys.empty() && keys.size() != shape[0]) {
       throw file_error(path, "has ", counted(keys.size(), "image key"), " for ",
