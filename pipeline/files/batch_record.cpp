@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "data/formats/folder.hpp"
 #include "pipeline/files/metadata.hpp"
 
 namespace tomoprep {
@@ -18,6 +19,17 @@ void add(Hasher& hasher, const std::string& text) {
 
 /// As a report gives it back: JSON cannot hold bytes that are not UTF-8.
 std::string as_reported(const Path& path) { return Json::parse(to_text(path.string())); }
+
+/// Those of the folders that a configuration names.
+std::vector<Path> named_images(const Config& config) {
+  std::vector<Path> images;
+  for (const Path& named : named_files(config)) {
+    if (std::error_code absent; !fs::is_directory(named, absent)) continue;
+    std::ranges::copy(list_folder(named, calibration_read_options(config), {}).images,
+                      std::back_inserter(images));
+  }
+  return images;
+}
 
 /// The calibration file that a report knows as `reported`.
 Path find_named(const std::string& reported, const Config& config) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "data/formats/folder.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/report.hpp"
 
@@ -77,16 +76,6 @@ std::vector<Path> named_files(const Config& config) {
     if (arguments.is_path(name)) paths.emplace_back(arguments.text(name));
   });
   return paths;
-}
-
-std::vector<Path> named_images(const Config& config) {
-  std::vector<Path> images;
-  for (const Path& named : named_files(config)) {
-    if (std::error_code absent; !std::filesystem::is_directory(named, absent)) continue;
-    std::ranges::copy(list_folder(named, calibration_read_options(config), {}).images,
-                      std::back_inserter(images));
-  }
-  return images;
 }
 
 void add_metadata(const Request& request, const StackInfo& stack, Config& config,

@@ -17,8 +17,6 @@ ReadOptions calibration_read_options(const Config& config);
 
 /// The files that a configuration names, which are no projections even if they lie among them.
 std::vector<Path> named_files(const Config& config);
-/// The images in the folders among those.
-std::vector<Path> named_images(const Config& config);
 
 /// Fills in what `config` leaves open: from the stack's header and the report beside it, and under
 /// those from the request's scanner preset.

@@ -191,8 +191,16 @@ std::vector<Path> Study::paths() const {
 
 std::vector<Path> Study::spared() const {
   std::vector<Path> all = paths();
-  std::ranges::move(named_files(config_), std::back_inserter(all));
-  std::ranges::move(named_images(config_), std::back_inserter(all));
+  for (const Path& named : named_files(config_)) {
+    const auto is_inside = [&](const Path& path) {
+      return path.parent_path() == without_slash(named);
+    };
+    if (std::ranges::any_of(all, is_inside)) continue;
+    all.push_back(named);
+    std::error_code no_folder;
+    for (const auto& entry : std::filesystem::directory_iterator(named, no_folder))
+      all.push_back(entry.path());
+  }
   return all;
 }
 

@@ -51,7 +51,7 @@ class Study {
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
   [[nodiscard]] std::vector<Path> paths() const;
-  /// What no output may replace: those, and the files that are named but not needed.
+  /// What no output may replace: those, and the files and folders that are named but not needed.
   [[nodiscard]] std::vector<Path> spared() const;
 
  private:
