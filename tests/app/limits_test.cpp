@@ -205,7 +205,7 @@ TEST_CASE("a configuration past the limits is refused") {
       {{"stages", repeated("[[stage]]\ntype = 'transpose'\n", 257), "at most 256 stages"},
        {"tables", repeated("[[stage]]\n", 1000000), "65536 keys, lists and tables"},
        {"deep key", repeated("a.", 1000000) + "a = 1", "8 parts in a key"},
-       {"deep table", "[" + repeated("'a'.", 1000000) + "a]", "8 parts in a key"},
+       {"deep table", concat('[', repeated("'a'.", 1000000), "a]"), "8 parts in a key"},
        {"deep list", "a = " + repeated("[", 60000), "not valid TOML"},
        {"long list", "a = [" + repeated("1,", 1000001) + "1]", "1000000 values"},
        {"long key", "input." + repeated("a", 1000000) + " = 1", "unknown key"}},
