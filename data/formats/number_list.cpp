@@ -13,7 +13,7 @@ namespace {
 
 using Line = NumberTable::Line;
 
-bool counts_up(const std::vector<Line>& lines) {
+bool counts_up(const std::deque<Line>& lines) {
   const double first = lines.front().values.front();
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].values.size() != 2 || lines[i].values.front() != first + static_cast<double>(i))
@@ -23,7 +23,7 @@ bool counts_up(const std::vector<Line>& lines) {
 }
 
 /// Whether every comma stands between digits, alone in its word, in a text with no decimal point.
-bool may_have_decimal_commas(const std::vector<Line>& lines) {
+bool may_have_decimal_commas(const std::deque<Line>& lines) {
   bool any = false;
   for (const Line& line : lines) {
     for (const std::string_view word : split(line.text, NumberTable::kSeparatorsButComma)) {
@@ -40,7 +40,7 @@ bool may_have_decimal_commas(const std::vector<Line>& lines) {
 }
 
 /// Drops the columns of remarks that a spreadsheet has after the numbers.
-void drop_remarks(std::vector<Line>& lines) {
+void drop_remarks(std::deque<Line>& lines) {
   const auto end_of_numbers = [](const Line& line) {
     return line.text.find_first_of(NumberTable::kSeparators, line.text.find_last_of("0123456789"));
   };

@@ -3,6 +3,7 @@
 // Cuts a text into lines of numbers and the words around them. number_list.hpp gives them a
 // meaning.
 
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +34,7 @@ class NumberTable {
     return file_error(source_, "line ", line.number, ": ", parts...);
   }
 
-  std::vector<Line> lines;
+  std::deque<Line> lines;  ///< There may be millions, which a vector would hold twice as it grows.
   bool mentions_degrees = false;
   bool mentions_radians = false;
   std::vector<std::string> header;   ///< The last line of words before the numbers.

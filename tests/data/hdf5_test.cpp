@@ -218,7 +218,7 @@ TEST_CASE("raw values are looked for where HDF5_EXTFILE_PREFIX says") {
   save_bytes(folder / "scan/values", bytes_of(5.0));
   const Id creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_external(*creation, "values", 0, H5F_UNLIMITED);
-  Maker(folder / "scan/a.h5").add("stack", {1, 1, 1}, {}, *creation);
+  Maker(folder / "scan/a.h5").add("stack", {1, 1, 1}, {}, *creation, H5T_IEEE_F64LE);
   must(folder, "run scan/a.h5 --preset none --backend cpu -o a.tif",
        {"export HDF5_EXTFILE_PREFIX='${ORIGIN}'"});
   CHECK(load(folder / "a.tif").at(0).pixels == Values{5});
