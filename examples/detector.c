@@ -2,6 +2,7 @@
  * main thread waits for the results. */
 
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <threads.h>
@@ -33,7 +34,7 @@ static int succeeds(tomoprep_status status) {
 static uint16_t seen_in(uint64_t view) { return (uint16_t)(FLAT - (400 * (view + 1))); }
 
 /* Stands in for the thread of a detector's SDK. */
-static int expose(void* user) {
+static void* expose(void* user) {
   struct scanner* scanner = user;
   for (uint64_t id = 0; id < VIEWS; ++id) {
     for (int i = 0; i < WIDTH * HEIGHT; ++i) scanner->buffer[i] = seen_in(id);
@@ -42,9 +43,9 @@ static int expose(void* user) {
     frame.data = scanner->buffer;
     frame.id = id;
     scanner->arrived_ms[id] = now_ms();
-    if (!succeeds(tomoprep_submit(scanner->pipeline, &frame, 1, 0))) return 1;
+    if (!succeeds(tomoprep_submit(scanner->pipeline, &frame, 1, 0))) break;
   }
-  return 0;
+  return NULL;
 }
 
 static int build(tomoprep_pipeline** pipeline) {
@@ -68,10 +69,10 @@ int main(void) {
   static struct scanner scanner;
   tomoprep_sweep sweep = TOMOPREP_INIT(tomoprep_sweep);
   sweep.views = VIEWS;
-  thrd_t detector;
+  pthread_t detector;
   if (!build(&scanner.pipeline) ||
       !succeeds(tomoprep_begin_sweep(scanner.pipeline, &sweep, NULL)) ||
-      thrd_create(&detector, expose, &scanner) != thrd_success) {
+      pthread_create(&detector, NULL, expose, &scanner) != 0) {
     tomoprep_destroy(scanner.pipeline);
     return 1;
   }
@@ -85,7 +86,7 @@ int main(void) {
     right += result->outcome == TOMOPREP_DONE && fabs(*(const float*)result->data - truth) < 1e-5;
     tomoprep_release(result);
   }
-  (void)thrd_join(detector, NULL);
+  (void)pthread_join(detector, NULL);
   uint64_t missing = 0;
   const int ended = succeeds(tomoprep_end_sweep(scanner.pipeline, &missing));
   tomoprep_destroy(scanner.pipeline);
