@@ -25,6 +25,8 @@ else()
   message(FATAL_ERROR "TOMOPREP_SANITIZE is '${TOMOPREP_SANITIZE}'; it must be address or thread")
 endif()
 add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
+# Instrumented loops cannot be vectorised.
+add_compile_options(-Wno-pass-failed)
 # A C program loads the library, which needs the C++ part of the sanitizer.
 add_link_options(${sanitizers} $<$<LINK_LANGUAGE:C>:--driver-mode=g++>)
 set_property(SOURCE app/allocation.cpp PROPERTY COMPILE_DEFINITIONS TOMOPREP_SANITIZED)

@@ -39,10 +39,10 @@ class LineTables::Transform {
  public:
   explicit Transform(int length) : fft_(length, false), response_(length), spectrum_(length) {}
 
-  /// Of the taps within `reach` of the centre, divided by the length. A reflected line of
+  /// Of the taps within `most` of the centre, divided by the length. A reflected line of
   /// `mirrored` samples repeats after twice that many, so further taps fold in.
-  std::span<const std::complex<double>> of(std::span<const double> taps, int reach, int mirrored) {
-    const int length = static_cast<int>(response_.size());
+  std::span<const std::complex<double>> of(std::span<const double> taps, int most, int mirrored) {
+    const int size = static_cast<int>(response_.size());
     const int radius = static_cast<int>(taps.size() / 2);
     std::ranges::fill(response_, 0);
     for (int k = -radius; k <= radius; ++k) {
@@ -51,8 +51,7 @@ class LineTables::Transform {
         offset %= 2 * mirrored;
         if (std::abs(offset) > mirrored) offset += offset < 0 ? 2 * mirrored : -2 * mirrored;
       }
-      if (std::abs(offset) <= reach)
-        response_[(length - offset) % length] += taps[k + radius] / length;
+      if (std::abs(offset) <= most) response_[(size - offset) % size] += taps[k + radius] / size;
     }
     fft_.transform(response_.data(), spectrum_.data());
     return spectrum_;

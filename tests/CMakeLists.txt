@@ -35,9 +35,11 @@ catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]${left_out}"
 if(TOMOPREP_SANITIZE STREQUAL thread)
   return()
 endif()
-# They measure what all processes on a GPU share.
-catch_discover_tests(tomoprep_tests TEST_SPEC "[alone]"
-                     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
+if(CMAKE_CUDA_COMPILER)
+  # They measure what all processes on a GPU share.
+  catch_discover_tests(tomoprep_tests TEST_SPEC "[alone]"
+                       PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
+endif()
 
 function(tomoprep_pytest name folder)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -rs -p no:cacheprovider ${folder})
@@ -60,7 +62,11 @@ foreach(simd baseline avx2)
 endforeach()
 
 # These need a launcher, a scheduler or a disk of their own, and are skipped where there is none.
-foreach(script full_disk mpirun slurm)
+set(scripts full_disk)
+if(NOT TOMOPREP_SANITIZE)
+  list(APPEND scripts mpirun slurm)
+endif()
+foreach(script ${scripts})
   add_test(NAME "system: ${script}"
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/${script}.sh $<TARGET_FILE:tomoprep>)
   set_tests_properties("system: ${script}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
