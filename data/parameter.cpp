@@ -116,7 +116,7 @@ bool takes(const Parameter& parameter, Spacing spacing) {
 
 std::vector<double> Spacing::values(int count) const {
   std::vector<double> all(count, first);
-  for (int i = 1; i < count; ++i) all[i] = (first * (count - 1 - i) + last * i) / (count - 1);
+  for (int i = 1; i < count; ++i) all[i] = ((first * (count - 1 - i)) + (last * i)) / (count - 1);
   return all;
 }
 

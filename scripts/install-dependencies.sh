@@ -17,7 +17,7 @@ case "${1:-build}" in
       libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev libtomlplusplus-dev
       libxxhash-dev nlohmann-json3-dev zlib1g-dev)
     ;;
-  lint) packages=(clang-format-19 clang-tidy-19 git python3 python3-venv shellcheck) ;;
+  lint) packages=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck) ;;
   python) packages=(python3 python3-dev python3-venv) ;;
   bundle) packages=(binutils patchelf) ;;
   package) packages=(ccache dpkg-dev file git) ;;

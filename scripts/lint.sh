@@ -4,6 +4,7 @@
 #   scripts/lint.sh [FILE.cpp...]    with files, clang-tidy looks at those only
 #
 # clang-tidy cannot parse this CUDA's headers, so .cu files are left to nvcc's warnings.
+# Release 22 passes over system headers, which makes it several times faster than earlier ones.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
@@ -28,6 +29,6 @@ skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
 (($# > 0)) || set -- '*.c' '*.cpp'
 sources "$@" "${skipped[@]}" |
-  xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-19 -p "$build" --quiet 2>&1 |
+  xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p "$build" --quiet 2>&1 |
   sed --unbuffered '/^[0-9]* warnings\? generated\.$/d'
 echo "Lint passed."

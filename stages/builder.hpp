@@ -65,7 +65,7 @@ class Builder {
     return {add_feed(count * sizeof(T), fill_bytes), true};
   }
   /// A table of `make(view)`, which has at most `capacity` values. It is a feed if it `varies`.
-  template <class Make, class T = typename std::invoke_result_t<Make, int>::value_type>
+  template <class Make, class T = std::ranges::range_value_t<std::invoke_result_t<Make, int>>>
   Table<T> table(bool varies, std::size_t capacity, const Make& make) {
     if (!varies) {
       std::vector<T> values = make(0);

@@ -35,7 +35,7 @@ constexpr std::array kCases = {
 };
 
 /// The top bits of a 64-bit linear congruential generator: quick, and the same on every run.
-class Uniform {  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+class Uniform {  // NOLINT(bugprone-random-generator-seed)
  public:
   float operator()(float low, float high) {
     constexpr float kScale = 1.0F / (1 << 24);

@@ -146,6 +146,7 @@ class Config {
 /// A view of calibration frames in host memory. A side that is left at 0 is as in the frames.
 struct Image {
   const void* data = nullptr;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): so that leaving it out is caught.
   Type type{};  ///< Required.
   int frames = 1;
   int width = 0;

@@ -78,6 +78,7 @@ FftPlan::FftPlan(Size plane, bool is_inverse) : is_real_(true) {
   });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
 FftPlan::~FftPlan() { api().cufftDestroy(handle_); }
 
 void FftPlan::bind(cudaStream_t stream, std::byte* work) const {

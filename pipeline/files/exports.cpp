@@ -70,7 +70,7 @@ std::array<Vector, 4> vectors(const Sweep& sweep, int view, std::array<double, 2
   for (const Axis axis : {Axis::x, Axis::y}) {
     const std::size_t i = index(axis);
     centre[i] +=
-        ((sweep.size.along(axis) - 1) / 2.0 - sweep.geometry.foot_px[i]) * pitch_of(sweep)[i];
+        (((sweep.size.along(axis) - 1) / 2.0) - sweep.geometry.foot_px[i]) * pitch_of(sweep)[i];
   }
   return {at.placed(at.source()), at.placed(centre), at.placed({steps[0], 0, 0}),
           at.placed({0, steps[1], 0})};

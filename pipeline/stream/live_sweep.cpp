@@ -50,7 +50,10 @@ View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
     throw UsageError("frame ", frame.id, ": at a measured angle of ", *frame.angle_deg,
                      " degrees the source is not above the detector");
   }
-  if (frame.mas && !(std::abs(*frame.mas) <= Range::kLargest && static_cast<float>(*frame.mas) > 0))
+  const auto is_exposure = [](double mas) {
+    return std::abs(mas) <= Range::kLargest && static_cast<float>(mas) > 0;
+  };
+  if (frame.mas && !is_exposure(*frame.mas))
     throw UsageError("frame ", frame.id, ": the measured mAs must be positive, not ", *frame.mas);
 
   View view;

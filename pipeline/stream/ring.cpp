@@ -44,15 +44,19 @@ class Turns {
   bool closed_ = false;
 };
 
+auto warnings_to(const Warn& warn) {
+  return [&warn](Severity severity, const std::string& message) {
+    if (severity == Severity::warning && warn) warn(message);
+  };
+}
+
 }  // namespace
 
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place) {
   const int views = plan.input.views;
   const int slots = executor.options().slots;
-  Stream stream(executor, plan, {.log = [&](Severity severity, const std::string& message) {
-                  if (severity == Severity::warning && warn) warn(message);
-                }});
+  Stream stream(executor, plan, {.log = warnings_to(warn)});
   stream.begin(plan.input);
   Turns reads(slots);
   Turns starts(slots);

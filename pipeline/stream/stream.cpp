@@ -60,7 +60,8 @@ std::uint64_t Stream::end() {
 
 void Stream::abort(std::optional<std::uint64_t> number) {
   Lock lock(mutex_);
-  if (number >= sweeps_) throw UsageError("there has been no sweep ", *number, " to abort");
+  if (number && *number >= sweeps_)
+    throw UsageError("there has been no sweep ", *number, " to abort");
   if (open_ && (!number || number == open_->number)) return conclude(lock, true);
   for (std::uint64_t position = started_; position < accepted_; ++position) {
     LiveSweep& sweep = *at(position).sweep;

@@ -135,7 +135,7 @@ BACKEND_TEST("executors are kept across studies of other angles and sizes", "[pr
   CHECK(lane.builds_for("larger.h5") == 0);
   CHECK(lane.builds_for("first.h5", "5000") == 1);
 
-  for (int width = 1; width <= static_cast<int>(ExecutorCache::kMostExecutors); ++width) {
+  for (int width = 1; std::cmp_less_equal(width, ExecutorCache::kMostExecutors); ++width) {
     save_sweep(lane.folder / "other.h5", {width, 2}, 2, 0);
     CHECK(lane.builds_for("other.h5") == 1);
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numbers>
 
 #include "tests/support/rig.hpp"
 
@@ -143,7 +144,7 @@ TEST_CASE("the C interface takes structs of later releases and refuses null", "[
   REQUIRE(tomoprep_begin_sweep(pipeline, nullptr, nullptr) == TOMOPREP_OK);
   REQUIRE(tomoprep_submit(pipeline, &frames[0].frame, 2, 0) == TOMOPREP_OK);
   const tomoprep_result* result = nullptr;
-  for (const double expected : {0.0, std::log(2.0)}) {
+  for (const double expected : {0.0, std::numbers::ln2}) {
     REQUIRE(tomoprep_wait(pipeline, TOMOPREP_FOREVER, &result) == TOMOPREP_OK);
     CHECK(std::abs(*static_cast<const float*>(result->data) - expected) < 1e-6);
     tomoprep_release(result);

@@ -255,7 +255,7 @@ BACKEND_TEST("new maps between sweeps need no new passes", "[stream]") {
 }
 
 BACKEND_TEST("calibration stacks are averaged or taken view by view", "[stream]") {
-  Rig rig(backend, 1, {2, 1});
+  const Rig rig(backend, 1, {2, 1});
   // Two frames of one row, with gaps after them.
   const std::array<std::uint16_t, 6> flats = {100, 200, 9, 300, 600, 9};
   const v1::Image stack{
@@ -275,7 +275,7 @@ BACKEND_TEST("calibration stacks are averaged or taken view by view", "[stream]"
 }
 
 TEST_CASE("a configuration can be put together in code", "[stream]") {
-  Rig rig(BackendKind::cpu);
+  const Rig rig(BackendKind::cpu);
   v1::Config config;
   config.add_stage("flat_field").add_stage("bad_pixels").add_stage("lag", "ghost");
   config.add_stage("normalize").add_stage("log").add_stage("cosine_weight");

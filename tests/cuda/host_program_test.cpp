@@ -73,7 +73,7 @@ TEST_CASE("another thread may allocate and copy while pipelines are built", "[cu
   const Frames expected = rig.fresh(rig.sweep());
   std::atomic<int> rounds = 0;
   std::atomic<int> failures = 0;
-  std::jthread other([&](const std::stop_token& stop) {
+  const std::jthread other([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); ++rounds) {
       void* memory = nullptr;
       const int sent = rounds;

@@ -18,7 +18,7 @@ std::size_t free_bytes() {
 
 /// Takes the GPU's memory, but for about `left` bytes.
 std::vector<cuda::DeviceMemory> crowd(std::size_t left) {
-  cuda::DeviceMemory spared = cuda::allocate_device(left);
+  const cuda::DeviceMemory spared = cuda::allocate_device(left);
   std::vector<cuda::DeviceMemory> taken;
   for (std::size_t bytes = free_bytes(); bytes >= (2 << 20);) {
     try {

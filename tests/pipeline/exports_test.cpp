@@ -22,8 +22,8 @@ Vector operator-(const Vector& a, const Vector& b) {
 }
 
 double volume(const Vector& a, const Vector& b, const Vector& c) {
-  return (a[0] * (b[1] * c[2] - b[2] * c[1])) - (a[1] * (b[0] * c[2] - b[2] * c[0])) +
-         (a[2] * (b[0] * c[1] - b[1] * c[0]));
+  const auto minor_of = [&](int i, int j) { return (b.at(i) * c.at(j)) - (b.at(j) * c.at(i)); };
+  return (a[0] * minor_of(1, 2)) - (a[1] * minor_of(0, 2)) + (a[2] * minor_of(0, 1));
 }
 
 /// Where the ray through `point` meets centre + x column + y row, by Cramer's rule.

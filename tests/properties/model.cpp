@@ -337,7 +337,7 @@ bool Model::apply(const StageConfig& stage, const std::map<std::string, Frames>&
     throw Error("the stage ", stage.info->type, " needs its formula in tests/properties/model.cpp");
   tolerance = kStageTolerance;
   gains.assign(frames.size(), 0);
-  Step step{*this, stage.arguments, files};
+  Step step{*this, stage.arguments, files};  // NOLINT(misc-const-correctness): formulas change it.
   found->second(step);
   return step.has_formula;
 }

@@ -14,10 +14,11 @@ namespace {
 
 std::mt19937& engine() {
   static std::string test;
-  static std::mt19937 numbers;  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests are meant to repeat.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests are meant to repeat.
+  static std::mt19937 numbers;
   if (const std::string now = Catch::getResultCapture().getCurrentTestName(); now != test) {
     test = now;
-    numbers.seed();  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    numbers.seed();  // NOLINT(bugprone-random-generator-seed)
   }
   return numbers;
 }

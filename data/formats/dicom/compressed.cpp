@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "data/formats/dicom/codestream.hpp"
 #include "data/formats/stack.hpp"
@@ -86,7 +87,8 @@ bool decode_with_dcmtk(const Layout& layout, std::span<const std::byte> packed,
   Uint16 bits = 0;
   if (data.chooseRepresentation(EXS_LittleEndianExplicit, nullptr).bad() ||
       data.findAndGetUint8Array(DCM_PixelData, decoded, &length).bad() ||
-      data.findAndGetUint16(DCM_BitsAllocated, bits).bad() || bits > layout.bits_allocated) {
+      data.findAndGetUint16(DCM_BitsAllocated, bits).bad() ||
+      std::cmp_greater(bits, layout.bits_allocated)) {
     return false;
   }
   // A JPEG of 8 bits comes out as bytes, even where the header allocates 16.

@@ -177,7 +177,7 @@ Role role_of(const std::string& sop_class, DcmItem& data) {
   }
   if (sop_class == UID_BreastTomosynthesisImageStorage) return Role::slices;
   if (sop_class == UID_SecondaryCaptureImageStorage) {
-    for (DcmObject* at = nullptr; (at = data.nextInContainer(at)) != nullptr;) {
+    for (const DcmObject* at = nullptr; (at = data.nextInContainer(at)) != nullptr;) {
       if (at->getGTag() == 0x7e01) return Role::packed;
     }
   }

@@ -43,7 +43,7 @@ hid_t check(hid_t result, const Path& path, std::string_view doing);
 
 /// HDF5 returns a name in two calls: `get(buffer, size)` gives its length.
 template <class Get>
-std::string get_name(Get get) {
+std::string get_name(const Get& get) {
   std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
   get(name.data(), name.size() + 1);
   return name;
