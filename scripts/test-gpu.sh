@@ -45,8 +45,8 @@ for tool in memcheck initcheck synccheck; do
   sanitize "$tests" "$tool" "$sanitized" &
   jobs+=($!)
 done
-# racecheck does its work on the host, so each case gets a process.
-xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
+# racecheck does its work on the host, so each case gets a process, which yields to the jobs above.
+nice xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
   bash -c 'sanitize "$@"' - "$tests" racecheck <<<"$names" || status=1
 for job in "${jobs[@]}"; do wait "$job" || status=1; done
 exit "$status"
