@@ -1,7 +1,6 @@
 #include "pipeline/cpu/backend.hpp"
 
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 
@@ -21,7 +20,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "cpu"; }
 
   [[nodiscard]] std::string description() const override {
-    return concat(counted(threads_.arena.max_concurrency(), "thread"), ", ", cpu::name(cpu::simd()),
+    return concat(counted(threads_.count(), "thread"), ", ", cpu::name(cpu::simd()),
                   instead_of_gpu_.empty() ? "" : "; ", instead_of_gpu_);
   }
 
@@ -30,7 +29,7 @@ class CpuBackend final : public Backend {
   }
 
   MemoryNeed memory_need(const Plan& plan, const ExecutorOptions& options) override {
-    return cpu_memory_need(plan, options, threads_.arena.max_concurrency());
+    return cpu_memory_need(plan, options, threads_.count());
   }
 
   std::shared_ptr<void> pin(void* memory, std::size_t /*bytes*/) override {
@@ -41,7 +40,7 @@ class CpuBackend final : public Backend {
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     constexpr std::size_t kPiece = 1 << 20;
-    threads_.arena.execute([&] {
+    threads_.run([&] {
       tbb::parallel_for(std::size_t{0}, bytes, kPiece, [&](std::size_t at) {
         std::copy_n(from + at, std::min(kPiece, bytes - at), to + at);
       });

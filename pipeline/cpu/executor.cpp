@@ -17,7 +17,7 @@ class CpuExecutor final : public Executor {
         input_(plan.input),
         output_(plan.output),
         layout_(plan, options),
-        passes_(std::make_unique<CpuPasses>(plan, threads.arena, options.launch_views)),
+        passes_(std::make_unique<CpuPasses>(plan, threads, options.launch_views)),
         memory_(options.memory ? options.memory
                                : std::make_shared<SlotMemory>(layout_.bytes() * options.slots)) {}
 
@@ -40,7 +40,6 @@ class CpuExecutor final : public Executor {
     for (std::size_t view = 0; view < work.size(); ++view) {
       for (const Feed& feed : feeds) passes_->feed(view, feed, sweep, work[view].index);
     }
-    const std::scoped_lock lock(threads_.busy);
     counts_ = passes_->run(work);
   }
 
@@ -49,7 +48,7 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
 
   void warm_up() override {
-    if (!touched_) memory_->touch(threads_.arena.max_concurrency(), {});
+    if (!touched_) memory_->touch(threads_.count(), {});
     touched_ = true;
     // A frame of one row, over and over, takes the passes' pages and starts the threads.
     const HostMemory row = allocate_host(input_.pitch());
@@ -59,14 +58,13 @@ class CpuExecutor final : public Executor {
     view.input = row.get();
     view.output = result.get();
     view.output_pitch = output_.pitch();
-    const std::scoped_lock lock(threads_.busy);
     passes_->run({&work, 1});
   }
 
   void load(const Plan& plan) override { passes_->load(plan); }
 
   void rebuild(const Plan& plan) override {
-    passes_ = std::make_unique<CpuPasses>(plan, threads_.arena, options().launch_views);
+    passes_ = std::make_unique<CpuPasses>(plan, threads_, options().launch_views);
   }
 
  private:

@@ -26,8 +26,8 @@ CpuPasses::Kernels::Kernels(const Plan& plan) {
   }
 }
 
-CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena, int launch_views)
-    : arena_(arena),
+CpuPasses::CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views)
+    : threads_(threads),
       kernels_(plan),
       partials_(kernels_.tasks * launch_views),
       counts_(launch_views),
@@ -35,7 +35,7 @@ CpuPasses::CpuPasses(const Plan& plan, tbb::task_arena& arena, int launch_views)
       pass_ms_(plan.passes.size()),
       fixed_(allocate_host(plan.fixed_bytes)),
       own_(allocate_host(plan.view_bytes * launch_views)),
-      scratch_(allocate_host(sizeof(float) * kernels_.scratch_floats * arena.max_concurrency())) {
+      scratch_(allocate_host(sizeof(float) * kernels_.scratch_floats * threads.count())) {
   load(plan);
 }
 
@@ -50,7 +50,7 @@ std::size_t CpuPasses::bytes_for(const Plan& plan, int threads, int launch_views
 
 void CpuPasses::load(const Plan& plan) {
   for (const Constant& constant : plan.constants) {
-    arena_.execute([&] {
+    threads_.run([&] {
       in_blocks(constant.bytes.size(), [&](std::size_t begin, std::size_t end) {
         std::copy_n(&constant.bytes[begin], end - begin, fixed_.get() + constant.offset + begin);
       });
@@ -64,7 +64,7 @@ void CpuPasses::feed(std::size_t view, const Feed& feed, const Sweep& sweep, int
 
 std::span<const Counts> CpuPasses::run(std::span<const Work> work) {
   std::ranges::fill(counts_, Counts{});
-  arena_.execute([&] {
+  threads_.run([&] {
     trace::Sequence stages;
     for (std::size_t i = 0; i < kernels_.passes.size(); ++i) {
       const auto& [pass, kernel, of_stages, name] = kernels_.passes[i];

@@ -1,21 +1,20 @@
 #pragma once
 
-#include <tbb/task_arena.h>
-
 #include <span>
 #include <string>
 #include <vector>
 
 #include "kernels/cpu/task.hpp"
 #include "pipeline/cpu/host_memory.hpp"
+#include "pipeline/cpu/threads.hpp"
 #include "pipeline/executor.hpp"
 
 namespace tomoprep {
 
-/// A plan's passes with their memory. Each pass of a view is spread over the arena's threads.
+/// A plan's passes with their memory. Each pass of a view is spread over the threads.
 class CpuPasses {
  public:
-  CpuPasses(const Plan& plan, tbb::task_arena& arena, int launch_views);
+  CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views);
 
   /// The memory that it would take.
   static std::size_t bytes_for(const Plan& plan, int threads, int launch_views);
@@ -55,7 +54,7 @@ class CpuPasses {
   void run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
                 std::size_t first, std::size_t end);
 
-  tbb::task_arena& arena_;
+  CpuThreads& threads_;
   Kernels kernels_;
   std::vector<Partial> partials_;  ///< One for each view and task.
   std::vector<Counts> counts_;
