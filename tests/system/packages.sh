@@ -20,6 +20,8 @@ fail() {
 "$build/bin/tomoprep" phantom -o scan --size 96x128 --views 5 --quiet
 "$build/bin/tomoprep" run scan/projections.tif -c scan/scan.toml -o expected.npy --quiet
 
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
 main_job() {
   rm -f out.npy*
   "$1" run scan/projections.tif -c scan/scan.toml -o out.npy --quiet
@@ -41,9 +43,8 @@ diff <(nm --dynamic --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", 
 
 echo "== find_package and pkg-config"
 cp -r prefix/share/doc/tomoprep/examples .
-cuda_compiler=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' "$build/CMakeCache.txt")
 cmake -S examples -B examples/build -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" \
-  -DCMAKE_CUDA_COMPILER="$cuda_compiler" >/dev/null
+  -DCMAKE_CUDA_COMPILER="$(cached CMAKE_CUDA_COMPILER)" >/dev/null
 cmake --build examples/build
 examples/build/example_detector 320 240 100
 read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --cflags --libs tomoprep)
@@ -58,10 +59,11 @@ dpkg-deb --extract deb/*.deb unpacked
 main_job unpacked/usr/bin/tomoprep
 [[ -e unpacked/usr/include/tomoprep/tomoprep.hpp ]] || fail "the .deb has no headers"
 
-# With the main build's options, ccache has nearly all the objects.
+# With the main build's options and its name for the compiler, ccache has nearly all the objects.
 CMAKE_ARGS=$(grep -E '^TOMOPREP_(CUDA|WERROR|FFT):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)
-CUDAARCHS=$(sed -n 's/^CMAKE_CUDA_ARCHITECTURES:[A-Z]*=//p' "$build/CMakeCache.txt")
-export CMAKE_ARGS CUDAARCHS PIP_DISABLE_PIP_VERSION_CHECK=1
+CUDAARCHS=$(cached CMAKE_CUDA_ARCHITECTURES)
+CXX=$(cached CMAKE_CXX_COMPILER)
+export CMAKE_ARGS CUDAARCHS CXX PIP_DISABLE_PIP_VERSION_CHECK=1
 
 from_pip() {
   "${PYTHON:-python3}" -m venv --clear venv
