@@ -1,13 +1,22 @@
 #!/usr/bin/env bash
 # Checks layout, include direction, and the C++, shell and Python sources.
 #
-#   scripts/lint.sh [FILE.cpp...]    with files, clang-tidy looks at those only
+#   scripts/lint.sh [--quick] [FILE.cpp...]    with files, clang-tidy looks at those only
+#
+# --quick runs the same checks, but the static analyser gives up on a function after 15,000 steps
+# instead of 225,000. Those steps are about half of the whole run.
 #
 # clang-tidy cannot parse this CUDA's headers, so .cu files are left to nvcc's warnings.
 # Release 22 passes over system headers, which makes it several times faster than earlier ones.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
+budget=()
+if [[ ${1:-} == --quick ]]; then
+  budget=(--extra-arg=-Xclang --extra-arg=-analyzer-config
+    --extra-arg=-Xclang --extra-arg=max-nodes=15000)
+  shift
+fi
 
 scripts/install-dependencies.sh lint
 scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON tomoprep_engine
@@ -29,6 +38,6 @@ skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
 (($# > 0)) || set -- '*.c' '*.cpp'
 sources "$@" "${skipped[@]}" |
-  xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p "$build" --quiet 2>&1 |
+  xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p "$build" --quiet "${budget[@]}" 2>&1 |
   sed --unbuffered '/^[0-9]* warnings\? generated\.$/d'
 echo "Lint passed."
