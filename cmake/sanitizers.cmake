@@ -37,6 +37,9 @@ set(CMAKE_CXX_FLAGS_RELEASE -O0)
 file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp data/calibrate/*.cpp data/phantom/*.cpp
      data/preview/*.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
+# The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
+file(GLOB hottest_loops kernels/recursive_fit.cpp data/phantom/*.cpp)
+set_property(SOURCE ${hottest_loops} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
 # What the fuzzers steer by. It would only slow the rest.
 if(TOMOPREP_SANITIZE STREQUAL address)
