@@ -119,11 +119,8 @@ int CommandLine::integer(std::string_view name, int fallback, int low, int high)
 std::vector<int> CommandLine::integers(std::string_view name, int low, int high) const {
   std::vector<int> values;
   const std::string given = text(name);
-  for (std::size_t from = 0; has(name) && from <= given.size();) {
-    const std::size_t end = std::min(given.find(',', from), given.size());
-    values.push_back(checked_integer(name, given.substr(from, end - from), low, high));
-    from = end + 1;
-  }
+  for (const std::string_view item : comma_list(given))
+    values.push_back(checked_integer(name, std::string(item), low, high));
   return values;
 }
 

@@ -5,7 +5,7 @@
 
 #include "app/command.hpp"
 #include "app/terminal.hpp"
-#include "data/error.hpp"
+#include "data/named.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -60,12 +60,8 @@ void dispatch(std::vector<std::string> words) {
     if (words.size() == 1) return print_overview(commands);
     words = {words[1], "--help"};
   }
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    if (command.name == words.front()) return run_one(command, std::span(words).subspan(1));
-    names.push_back(command.name);
-  }
-  throw UsageError("unknown command '", words.front(), "'; ", suggestion(words.front(), names));
+  run_one(find_named(commands, &Command::name, words.front(), "command"),
+          std::span(words).subspan(1));
 }
 
 int guarded(int argc, char** argv) noexcept {

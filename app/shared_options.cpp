@@ -1,6 +1,7 @@
 #include "app/shared_options.hpp"
 
 #include "app/terminal.hpp"
+#include "data/named.hpp"
 #include "data/presets/scanners.hpp"
 #include "data/presets/stage_lists.hpp"
 #include "pipeline/files/run.hpp"
@@ -21,12 +22,10 @@ OptionGroup input_options() {
 }
 
 OptionGroup stage_options() {
-  std::vector<std::string> names;
-  for (const Preset& preset : presets()) names.emplace_back(preset.name);
   return {"Stages",
           {{"preset", "NAME",
-            concat("A built-in stage list, in place of the configuration's: ", join(names),
-                   ". Default: ", kDefaultPreset)},
+            concat("A built-in stage list, in place of the configuration's: ",
+                   join(names_of(presets(), &Preset::name)), ". Default: ", kDefaultPreset)},
            {"dump-stages", "FOLDER", "Also write the stack after each stage"}}};
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/error.hpp"
+#include "data/named.hpp"
 
 namespace tomoprep {
 
@@ -37,9 +38,8 @@ void Arguments::check_complete() const {
 const Parameter& Arguments::parameter(std::string_view name) const {
   const auto found = std::ranges::find(parameters_, name, &Parameter::name);
   if (found != parameters_.end()) return *found;
-  std::vector<std::string> known;
-  for (const Parameter& parameter : parameters_) known.push_back(parameter.name);
-  throw UsageError("unknown key '", key(name), "'; ", suggestion(name, known));
+  throw UsageError("unknown key '", key(name), "'; ",
+                   suggestion(name, names_of(parameters_, &Parameter::name)));
 }
 
 std::string Arguments::key(std::string_view name) const { return prefix_ + std::string(name); }

@@ -6,9 +6,14 @@
 #include <array>
 #include <memory>
 
-#include "data/text.hpp"
+#include "data/error.hpp"
 
 namespace tomoprep {
+
+void check_map_size(std::string_view what, Size size, Size frames) {
+  if (size.pixels() != 0 && size != frames)
+    throw DataError("the ", what, " is ", size, " but the frames are ", frames);
+}
 
 Frame mean_of(const Pictures& stack) {
   const Size size = stack.size;

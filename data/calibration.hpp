@@ -26,6 +26,9 @@ struct Calibration {
   }
 };
 
+/// Throws DataError, which calls the map `what`, unless it is empty or has the frames' size.
+void check_map_size(std::string_view what, Size size, Size frames);
+
 /// The mean of each pixel, in parallel. The bits do not depend on the number of threads.
 Frame mean_of(const Pictures& stack);
 

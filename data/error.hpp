@@ -34,6 +34,12 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// An allocation on the GPU or on the host was refused. A smaller one may still work.
+class OutOfMemory : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// The caller asked for the work to stop.
 class Interrupted : public Error {
  public:

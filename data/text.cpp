@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -35,6 +36,20 @@ std::string join(std::span<const std::string> words, std::string_view separator)
     text += words[i];
   }
   return text;
+}
+
+std::vector<std::string_view> comma_list(std::string_view text) {
+  std::vector<std::string_view> items;
+  for (std::size_t from = 0; !text.empty() && from <= text.size();) {
+    items.push_back(text.substr(from, text.find(',', from) - from));
+    from += items.back().size() + 1;
+  }
+  return items;
+}
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream in(text);
+  return {std::istream_iterator<std::string>(in), {}};
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tomoprep {
 
@@ -26,6 +27,12 @@ std::string concat(const Parts&... parts) {
 }
 
 std::string join(std::span<const std::string> words, std::string_view separator = ", ");
+
+/// What lies between the commas, even where that is nothing. Empty text has no item.
+std::vector<std::string_view> comma_list(std::string_view text);
+
+/// What lies between runs of white space.
+std::vector<std::string> words_of(const std::string& text);
 
 /// "1 view", "2 views".
 std::string counted(std::size_t count, std::string_view noun);

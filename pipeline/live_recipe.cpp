@@ -67,8 +67,7 @@ class LiveRecipe::Finder {
       if (!found) found = named;
       if (!found && !kept) found = open(role, settings_.text(key));
     }
-    if (found && found->size != size_)
-      throw DataError("the ", role, " is ", found->size, " but the frames are ", size_);
+    if (found) check_map_size(role, found->size, size_);
     return found;
   }
 

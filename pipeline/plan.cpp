@@ -35,12 +35,6 @@ std::vector<double> planned_mas(const std::vector<StageConfig>& stages, int view
   return mas;
 }
 
-void check_size(const char* what, Size size, Size frames) {
-  if (size.pixels() != 0 && size != frames) {
-    throw DataError("the ", what, " is ", size, " but the frames are ", frames);
-  }
-}
-
 }  // namespace
 
 Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type) {
@@ -101,9 +95,9 @@ Plan make_plan(Recipe recipe, bool fuse) {
     throw UsageError("the output's type must be float32 or float16, not ",
                      name(recipe.output_type));
   }
-  check_size("dark", recipe.calibration.dark.size, recipe.input.size);
-  check_size("flat", recipe.calibration.flat.size, recipe.input.size);
-  check_size("bad-pixel map", recipe.calibration.bad_pixels.size, recipe.input.size);
+  check_map_size("dark", recipe.calibration.dark.size, recipe.input.size);
+  check_map_size("flat", recipe.calibration.flat.size, recipe.input.size);
+  check_map_size("bad-pixel map", recipe.calibration.bad_pixels.size, recipe.input.size);
 
   Scene scene;
   scene.size = recipe.input.size;

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "data/out_of_memory.hpp"
+#include "data/error.hpp"
 #include "pipeline/backend.hpp"
 
 namespace tomoprep {

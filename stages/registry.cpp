@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "data/named.hpp"
 #include "stages/all.hpp"
 
 namespace tomoprep {
@@ -24,12 +25,7 @@ std::span<const StageInfo> all_stages() {
 }
 
 const StageInfo& find_stage(std::string_view type) {
-  std::vector<std::string> known;
-  for (const StageInfo& info : all_stages()) {
-    if (info.type == type) return info;
-    known.push_back(info.type);
-  }
-  throw UsageError("unknown stage '", type, "'; ", suggestion(type, known));
+  return find_named(all_stages(), &StageInfo::type, type, "stage");
 }
 
 int op_index(std::type_index type) {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "app/bench/cases.hpp"
@@ -8,25 +7,18 @@
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
+#include "data/named.hpp"
 #include "pipeline/files/json.hpp"
 
 namespace tomoprep::app {
 namespace {
 
-std::vector<std::string> case_names() {
-  std::vector<std::string> names;
-  for (const BenchCase& work : bench_cases()) names.emplace_back(work.name);
-  return names;
-}
+std::vector<std::string> case_names() { return names_of(bench_cases(), &BenchCase::name); }
 
 std::vector<BenchCase> chosen_cases(const CommandLine& line) {
   std::vector<BenchCase> chosen;
-  for (const std::string& name : line.has("case") ? line.all("case") : case_names()) {
-    const auto found = std::ranges::find(bench_cases(), name, &BenchCase::name);
-    if (found == bench_cases().end())
-      throw UsageError("unknown case '", name, "'; ", suggestion(name, case_names()));
-    chosen.push_back(*found);
-  }
+  for (const std::string& name : line.has("case") ? line.all("case") : case_names())
+    chosen.push_back(find_named(bench_cases(), &BenchCase::name, name, "case"));
   return chosen;
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
-#include <iterator>
 #include <map>
 
 #include "data/formats/formats.hpp"
@@ -27,11 +26,6 @@ constexpr std::array<std::pair<std::string_view, DType>, 12> kTypes = {
      {"MET_LONG_LONG", DType::int64},
      {"MET_FLOAT", DType::float32},
      {"MET_DOUBLE", DType::float64}}};
-
-std::vector<std::string> words_of(const std::string& text) {
-  std::istringstream in(text);
-  return {std::istream_iterator<std::string>(in), {}};
-}
 
 class Header {
  public:

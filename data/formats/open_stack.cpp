@@ -125,8 +125,8 @@ bool is_export_with_pictures(const Path& folder, const FolderContents& contents,
                              &FoundStudy::is_dicom_sweep);
 }
 
-}  // namespace
-
+/// The files of the one stack that a folder holds, in order. DICOM is looked for in its subfolders
+/// too.
 std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
                               std::span<const Path> excluded, const Warn& warn) {
   const FolderContents contents = list_folder(folder, options, excluded);
@@ -146,6 +146,8 @@ std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
   }
   return order_frames(folder, {}, warn);
 }
+
+}  // namespace
 
 std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
                                   std::span<const Path> excluded, const Warn& warn) {

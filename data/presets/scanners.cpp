@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "data/error.hpp"
+#include "data/named.hpp"
 
 namespace tomoprep {
 namespace {
@@ -14,13 +14,6 @@ constexpr std::array kScanners = {
     Scanner{"ge-essential", {2394, 3062}, 0.1, 9, 25, 660, 40, 0},
     Scanner{"victre", {1500, 3000}, 0.085, 25, 50, 650, 50, 0, 400},
 };
-
-std::vector<std::string> names() {
-  std::vector<std::string> all;
-  all.reserve(kScanners.size());
-  for (const Scanner& scanner : kScanners) all.emplace_back(scanner.name);
-  return all;
-}
 
 }  // namespace
 
@@ -56,14 +49,10 @@ void Scanner::apply(Arguments& settings, Size frames) const {
   }
 }
 
-std::string scanner_names() { return join(names()); }
+std::string scanner_names() { return join(names_of(kScanners, &Scanner::name)); }
 
 const Scanner& find_scanner(std::string_view name) {
-  const auto* found = std::ranges::find(kScanners, name, &Scanner::name);
-  if (found == kScanners.end()) {
-    throw UsageError("unknown scanner '", name, "'; ", suggestion(name, names()));
-  }
-  return *found;
+  return find_named(kScanners, &Scanner::name, name, "scanner");
 }
 
 }  // namespace tomoprep

@@ -1,9 +1,8 @@
 #include "data/presets/stage_lists.hpp"
 
 #include <array>
-#include <vector>
 
-#include "data/error.hpp"
+#include "data/named.hpp"
 
 namespace tomoprep {
 namespace {
@@ -23,12 +22,7 @@ stage = [{ type = "flat_field" }, { type = "bad_pixels" }, { type = "field" }, {
 std::span<const Preset> presets() { return kPresets; }
 
 const Preset& find_preset(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Preset& preset : kPresets) {
-    if (preset.name == name) return preset;
-    names.emplace_back(preset.name);
-  }
-  throw UsageError("unknown preset '", name, "'; ", suggestion(name, names));
+  return find_named(kPresets, &Preset::name, name, "preset");
 }
 
 }  // namespace tomoprep

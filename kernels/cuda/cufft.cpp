@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "data/out_of_memory.hpp"
+#include "data/error.hpp"
 
 namespace tomoprep::cuda {
 namespace {

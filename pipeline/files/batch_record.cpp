@@ -32,7 +32,7 @@ std::vector<Path> named_images(const Config& config) {
 }
 
 /// The calibration file that a report knows as `reported`.
-Path find_named(const std::string& reported, const Config& config) {
+Path find_reported(const std::string& reported, const Config& config) {
   if (reported.find("\ufffd") == std::string::npos) return reported;
   for (const std::vector<Path>& paths : {named_files(config), named_images(config)}) {
     if (std::ranges::count(paths, reported, as_reported) == 1)
@@ -132,7 +132,7 @@ bool Record::is_current(const std::string& digest, const Study& study, FileState
     if (input.role == "configuration" || input.role == "angles" || input.state.hash.empty())
       return true;
     const bool is_own = own.contains(input.path);
-    const Path path = is_own ? own[input.path] : find_named(input.path, study.config());
+    const Path path = is_own ? own[input.path] : find_reported(input.path, study.config());
     return stamp_of(path) == input.state.stamp ||
            (is_own ? own_states : shared).get(path, [&] { return state_of(path); })->hash ==
                input.state.hash;

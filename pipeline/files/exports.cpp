@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "data/named.hpp"
+
 namespace tomoprep {
 namespace {
 
@@ -167,17 +169,10 @@ const Export& of(Package package) { return kExports.at(static_cast<std::size_t>(
 }  // namespace
 
 std::vector<Package> parse_packages(std::string_view text) {
-  std::vector<std::string> known(kExports.size());
-  std::ranges::transform(kExports, known.begin(), &Export::name);
   std::vector<Package> packages;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find(','), text.size());
-    const std::string word = lower_case(trimmed(text.substr(0, end)));
-    const auto found = std::ranges::find(known, word);
-    if (found == known.end())
-      throw UsageError(kOption, ": unknown package '", word, "'; ", suggestion(word, known));
-    packages.push_back(static_cast<Package>(found - known.begin()));
-    text.remove_prefix(std::min(end + 1, text.size()));
+  for (const std::string_view item : comma_list(text)) {
+    const Export& found = find_named(kExports, &Export::name, lower_case(trimmed(item)), "package");
+    packages.push_back(static_cast<Package>(&found - kExports.data()));
   }
   std::ranges::sort(packages);
   packages.erase(std::ranges::unique(packages).begin(), packages.end());

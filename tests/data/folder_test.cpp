@@ -28,10 +28,9 @@ Listing list(const Names& images, const Names& excluded = {}) {
   std::vector<Path> paths;
   for (const std::string& name : excluded) paths.emplace_back(folder / name);
   Listing listing;
-  for (const Path& path : list_frames(folder.path(), {}, paths,
-                                      [&](const std::string& text) { listing.warnings += text; })) {
-    listing.names.push_back(path.filename());
-  }
+  const auto stack = open_stack({&folder.path(), 1}, {}, paths,
+                                [&](const std::string& text) { listing.warnings += text; });
+  for (const Path& path : stack->info().files) listing.names.push_back(path.filename());
   return listing;
 }
 

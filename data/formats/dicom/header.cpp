@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <mutex>
 
 #include "data/formats/dicom/image.hpp"
@@ -199,8 +198,7 @@ std::vector<double> read_packed_angles(DcmItem& data) {
   std::vector<double> angles;
   std::istringstream lines(lower_case(text));
   for (std::string line; std::getline(lines, line);) {
-    std::istringstream in(line);
-    const std::vector<std::string> words(std::istream_iterator<std::string>(in), {});
+    const std::vector<std::string> words = words_of(line);
     if (words.size() != 4) continue;
     if (const Number angle = to_number(words[words[2].starts_with("angle") ? 3 : 2]))
       angles.push_back(*angle);
