@@ -4,6 +4,7 @@
 #include <new>
 
 #include "app/command.hpp"
+#include "app/interrupt.hpp"
 #include "app/terminal.hpp"
 #include "data/named.hpp"
 

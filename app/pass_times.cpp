@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/interrupt.hpp"
 #include "app/timing.hpp"
 #include "pipeline/stream/stream.hpp"
 

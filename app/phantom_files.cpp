@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/interrupt.hpp"
 #include "data/formats/dicom/writer.hpp"
 #include "data/phantom/projector.hpp"
 #include "pipeline/files/json.hpp"

@@ -4,17 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 
-#include "data/error.hpp"
+#include "app/interrupt.hpp"
+#include "data/text.hpp"
 
 namespace tomoprep::app {
 namespace {
 
-std::atomic<bool> interrupted = false;
 bool bar_is_drawn = false;
 
 void put(const char* text) noexcept { static_cast<void>(std::fputs(text, stderr)); }
@@ -36,23 +34,6 @@ void print_warning(const std::string& message) { print_line("tomoprep: warning: 
 
 void print_note(std::string_view label, std::string_view text) {
   print_line("", fmt::format("{:<10}{}", label, text));
-}
-
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) {
-    interrupted = true;
-    for (const int second : {SIGINT, SIGTERM}) static_cast<void>(std::signal(second, SIG_DFL));
-  };
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  // A limit on file size then fails the write, like a full disk, where it would kill the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-}
-
-void check_interrupt() {
-  if (interrupted) throw Interrupted();
 }
 
 Progress::Progress(bool quiet) : shown_(!quiet && isatty(STDERR_FILENO) != 0) {}

@@ -1,6 +1,6 @@
 #pragma once
 
-// Messages, progress and interruption. All of it goes to stderr, as printable lines.
+// Messages and progress. Both go to stderr, as printable lines.
 
 #include <chrono>
 #include <optional>
@@ -13,12 +13,6 @@ void print_error(const char* message) noexcept;
 void print_warning(const std::string& message);
 /// A line of a summary, with its label in a column.
 void print_note(std::string_view label, std::string_view text);
-
-/// Makes the first SIGINT or SIGTERM a request to stop, so that partial output is cleared away. A
-/// second one ends the process at once.
-void catch_signals();
-/// Throws Interrupted once such a request has come.
-void check_interrupt();
 
 /// A bar with the time left, shown only on a terminal.
 class Progress {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-#include "app/terminal.hpp"
+#include "app/interrupt.hpp"
 #include "data/order_statistics.hpp"
 
 namespace tomoprep::app {

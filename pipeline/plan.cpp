@@ -6,60 +6,6 @@
 #include "stages/field.hpp"
 
 namespace tomoprep {
-namespace {
-
-/// Refuses a stage list that is wrong physics, before any work is spent on it.
-void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
-  std::string cause = concat("the input's domain is ", name(domain));
-  for (const StageConfig& stage : stages) {
-    stage.arguments.check_complete();
-    if (is_logarithmic(domain) && !stage.info->needs_linear_input.empty()) {
-      throw UsageError("the stage ", stage.label(), " cannot run here: ", cause, ", and ",
-                       stage.info->needs_linear_input, "; move or remove it");
-    }
-    if (!is_logarithmic(domain)) cause = "it comes after " + stage.label();
-    domain = stage.info->result.value_or(domain);
-  }
-}
-
-/// A view has one exposure, whichever stage's `mas` gives it.
-std::vector<double> planned_mas(const std::vector<StageConfig>& stages, int views) {
-  std::vector<double> mas;
-  for (const StageConfig& stage : stages) {
-    if (!stage.arguments.has("mas")) continue;
-    std::vector<double> own = stage.arguments.per_view("mas", views);
-    if (!mas.empty() && own != mas)
-      throw UsageError(stage.arguments.key("mas"), " differs from an earlier stage's; give one");
-    mas = std::move(own);
-  }
-  return mas;
-}
-
-}  // namespace
-
-Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type) {
-  Arguments& settings = config.settings;
-  return {size,
-          views,
-          working_type(stored_type),
-          settings.has("input.domain") ? settings.choice<Domain>("input.domain") : Domain::unknown,
-          resolve_geometry(settings, size, views),
-          planned_mas(config.stages, views)};
-}
-
-Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
-  const Arguments& settings = config.settings;
-  Recipe recipe;
-  recipe.input = resolve_sweep(config, size, views, stored_type);
-  recipe.saturation =
-      settings.has("input.saturation") ? settings.number("input.saturation") : top_of(stored_type);
-  if (settings.has("input.padding")) recipe.padding = settings.pair("input.padding");
-  recipe.calibration.flat_is_air =
-      settings.has("calibration.flat") && settings.value("calibration.flat") == Value("auto");
-  recipe.stages = config.stages;
-  check_stages(recipe.stages, recipe.input.domain);
-  return recipe;
-}
 
 std::string PlannedPass::kind() const {
   std::string name(std::visit([](const auto& core) { return core.kName; }, pass.core));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "app/command.hpp"
+#include "app/interrupt.hpp"
 #include "app/output_folder.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"

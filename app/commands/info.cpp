@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/command.hpp"
+#include "app/interrupt.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"

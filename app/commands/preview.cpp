@@ -4,6 +4,7 @@
 
 #include "app/command.hpp"
 #include "app/contact_sheet.hpp"
+#include "app/interrupt.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"

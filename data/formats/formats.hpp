@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/formats/stack.hpp"
+#include "data/formats/stack_writer.hpp"
 
 namespace tomoprep {
 

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "data/parallel.hpp"
-#include "data/trace.hpp"
 #include "pipeline/files/fingerprint.hpp"
 #include "pipeline/files/slots.hpp"
 #include "pipeline/shortage.hpp"
@@ -38,23 +36,6 @@ Plan without_constants(Plan& plan) {
 }
 
 }  // namespace
-
-Device::Device(const BackendOptions& options)
-    : threads_(usable_threads(options.threads)),
-      may_be_gpu_(options.kind != BackendKind::cpu),
-      opening_(std::async(std::launch::async, [options] {
-        trace::name_thread("tomoprep open");
-        const trace::Range range("open the back end");
-        return Backend::open(options);
-      })) {}
-
-bool Device::is_open() const {
-  try {
-    return opening_.get() != nullptr;
-  } catch (const DeviceError&) {
-    return false;
-  }
-}
 
 void ExecutorCache::expect(const Sweep& input, DType output_type) {
   if (memory_ || !device_.may_be_gpu()) return;

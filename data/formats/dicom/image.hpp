@@ -93,9 +93,6 @@ struct Image {
 /// Reads all but the pixels. A file that cannot be read gives an image with a `problem`.
 Image read_header(const Path& path);
 
-/// Sets DCMTK up, with its dictionary, the first time that it is called.
-void prepare_library();
-
 /// Adds what the headers mean to `info`: angles, distances, exposures, the domain and warnings.
 void interpret(const std::vector<Image>& images, StackInfo& info);
 

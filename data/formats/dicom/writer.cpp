@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "data/formats/dicom/image.hpp"
+#include "data/formats/dicom/library.hpp"
 
 namespace tomoprep::dicom {
 namespace {

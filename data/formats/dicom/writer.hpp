@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data/formats/stack.hpp"
+#include "data/formats/stack_writer.hpp"
 #include "data/geometry.hpp"
 
 namespace tomoprep::dicom {

@@ -1,0 +1,25 @@
+#include "pipeline/files/device.hpp"
+
+#include "data/parallel.hpp"
+#include "data/trace.hpp"
+
+namespace tomoprep {
+
+Device::Device(const BackendOptions& options)
+    : threads_(usable_threads(options.threads)),
+      may_be_gpu_(options.kind != BackendKind::cpu),
+      opening_(std::async(std::launch::async, [options] {
+        trace::name_thread("tomoprep open");
+        const trace::Range range("open the back end");
+        return Backend::open(options);
+      })) {}
+
+bool Device::is_open() const {
+  try {
+    return opening_.get() != nullptr;
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+}  // namespace tomoprep

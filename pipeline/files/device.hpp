@@ -1,0 +1,30 @@
+#pragma once
+
+#include <future>
+#include <memory>
+
+#include "pipeline/backend.hpp"
+
+namespace tomoprep {
+
+/// A back end that opens beside other work, as a CUDA context takes a quarter of a second or more.
+class Device {
+ public:
+  explicit Device(const BackendOptions& options);
+
+  /// Waits for it, and throws if it did not open.
+  [[nodiscard]] Backend& backend() const { return *opening_.get(); }
+  /// Waits for it too.
+  [[nodiscard]] bool is_open() const;
+  /// Without waiting.
+  [[nodiscard]] bool may_be_gpu() const { return may_be_gpu_; }
+  /// How many the host's work may take.
+  [[nodiscard]] int threads() const { return threads_; }
+
+ private:
+  int threads_;
+  bool may_be_gpu_;
+  std::shared_future<std::unique_ptr<Backend>> opening_;
+};
+
+}  // namespace tomoprep
