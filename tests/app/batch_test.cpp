@@ -7,6 +7,7 @@
 #include "data/formats/formats.hpp"
 #include "tests/support/dicom.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/sweeps.hpp"
 #include "tests/support/trial.hpp"
 
 namespace tomoprep::test {
@@ -18,22 +19,6 @@ namespace fs = std::filesystem;
 using Outcomes = std::map<std::string, std::string>;
 
 constexpr Size kSize{37, 23};
-
-/// Random counts, in a file that has their angles.
-void save_sweep(const Path& path, Size size, int views, double first_angle) {
-  OutputInfo info{size, views, DType::uint16};
-  for (int view = 0; view < views; ++view) info.angles_deg.push_back(first_angle + (7 * view));
-  fs::remove(path);
-  const auto writer = create_stack(path, path, info);
-  for (int view = 0; view < views; ++view)
-    writer->write(view, to_samples(random_counts(size, 1, 500, 3000)[0], DType::uint16));
-}
-
-/// Stages with state, with the angle table, and with a feed that depends on the angles.
-constexpr std::string_view kStages = R"(
-  geometry = {pixel_mm = 0.5, source_to_detector_mm = 100}
-  stage = [{type = "flat_field"}, {type = "lag", decay = [0.3], weight = [0.2]}, {type = "log"},
-           {type = "cosine_weight"}, {type = "ramp", slice_cutoff = 0.3}])";
 
 /// in/a/b.tif, the folder in/a/c and in/d.npy, with a folder of flats among them.
 struct Archive {
@@ -84,78 +69,11 @@ struct Archive {
 
 constexpr const char* kAll = "a/b a/c d";
 
-/// Runs studies one after another through one cache.
-class Lane {
- public:
-  explicit Lane(BackendKind backend) : backend_(backend), device_({.kind = backend}) {
-    save_bytes(folder / "c.toml", std::string(kStages));
-  }
-
-  /// Says how many executors that took, and checks the result against a fresh run's.
-  int builds_for(const std::string& input, const std::string& flat = "4000") {
-    Request request{.inputs = {folder / input}, .config_file = folder / "c.toml"};
-    request.flat = flat;
-    request.output = folder / "fresh.npy";
-    const Config config = load_config(request, {});
-    run_request(request, {.kind = backend_}, {.overwrite = true}, {});
-    request.output = folder / "kept.npy";
-    const int before = executors.builds();
-    run_study(request, config, {}, {.overwrite = true}, {}, executors, shared_);
-    CHECK((load(folder / "kept.npy") == load(folder / "fresh.npy")));
-    CHECK(load_bytes(folder / "kept.npy.json") == load_bytes(folder / "fresh.npy.json"));
-    return executors.builds() - before;
-  }
-
-  Scratch folder;
-
- private:
-  BackendKind backend_;
-  Device device_;
-  SharedInputs shared_;
-
- public:
-  ExecutorCache executors{device_};
-};
-
 }  // namespace
-
-BACKEND_TEST("executors are kept across studies of other angles and sizes", "[program]") {
-  Lane lane(backend);
-  save_sweep(lane.folder / "first.h5", kSize, 20, -60);
-  save_sweep(lane.folder / "alike.h5", kSize, 20, -60);
-  save_sweep(lane.folder / "turned.h5", kSize, 3, 10);
-  save_sweep(lane.folder / "larger.h5", {64, 50}, 20, -60);
-  CHECK(lane.builds_for("first.h5") == 1);
-  CHECK(lane.builds_for("alike.h5") == 0);
-#if __has_builtin(__builtin_clear_padding)  // See pipeline/structure.cpp.
-  CHECK(lane.builds_for("turned.h5") == 0);
-#endif
-  CHECK(lane.builds_for("larger.h5") == 1);
-  CHECK(lane.builds_for("first.h5") == 0);
-  CHECK(lane.builds_for("larger.h5") == 0);
-  CHECK(lane.builds_for("first.h5", "5000") == 1);
-
-  for (int width = 1; std::cmp_less_equal(width, ExecutorCache::kMostExecutors); ++width) {
-    save_sweep(lane.folder / "other.h5", {width, 2}, 2, 0);
-    CHECK(lane.builds_for("other.h5") == 1);
-  }
-  CHECK(lane.executors.size() == ExecutorCache::kMostExecutors);
-  CHECK(lane.builds_for("first.h5") == 1);
-}
-
-TEST_CASE("a plan that is taken again brings its calibration's files and warnings") {
-  Lane lane(BackendKind::cpu);
-  save_sweep(lane.folder / "first.h5", kSize, 3, 0);
-  save_sweep(lane.folder / "alike.h5", kSize, 3, 0);
-  save(lane.folder / "flat.tif", {Frame(kSize, 4000)});
-  CHECK(lane.builds_for("first.h5", lane.folder / "flat.tif") == 1);
-  CHECK(lane.builds_for("alike.h5", lane.folder / "flat.tif") == 0);
-  CHECK_HAS(load_bytes(lane.folder / "kept.npy.json"), "flat.tif: it is constant");
-}
 
 BACKEND_TEST("a batch gives each study what run gives it", "[program]") {
   const Scratch folder;
-  save_bytes(folder / "c.toml", std::string(kStages));
+  save_bytes(folder / "c.toml", std::string(kAngledStages));
   constexpr int kStudies = 6;
   for (int i = 0; i < kStudies; ++i)
     save_sweep(folder / concat("in/", i, ".h5"), i % 3 == 0 ? Size{20, 31} : kSize, 5, -4.0 * i);
