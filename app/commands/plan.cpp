@@ -52,7 +52,7 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
   fmt::print(
       "#   {:>10}  frames in flight; with a GPU they are pinned, and it holds up to four too\n",
       byte_size(slot_bytes(plan) * options.slots));
-  fmt::print("#   {:>10}  in all, and the kernels' scratch\n",
+  fmt::print("#   {:>10}  in all; the kernels' scratch, large for deglare, comes on top\n",
              byte_size(least_bytes(plan, options)));
 }
 
