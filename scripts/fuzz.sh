@@ -23,7 +23,7 @@ status=0
 for target in "${targets[@]}"; do
   log=$work/$target.log
   if "build-address/bin/fuzz_$target" "$work/$target" -dict=tests/fuzz/words.dict -max_len=8192 \
-    -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=256 \
+    -len_control=0 -max_total_time="$seconds" -timeout=10 -malloc_limit_mb=256 \
     -artifact_prefix="$work/$target-" >"$log" 2>&1; then
     echo "$target: $(grep DONE "$log")"
   else
