@@ -94,10 +94,11 @@ BACKEND_TEST("studies are spread over several devices", "[program]") {
   constexpr int kStudies = 12;
   for (int i = 0; i < kStudies; ++i)
     save(folder / concat("in/", i, ".npy"), Frames(3, Frame(kSize, static_cast<float>(i))));
+  BatchOptions options;
+  options.devices = {{.kind = backend}, {.kind = backend}};
   int opened = 0;
   const BatchSummary summary =
-      run_batch({.inputs = {folder / "in"}, .preset = "none", .output = folder / "out"},
-                {.run = {}, .devices = {{.kind = backend}, {.kind = backend}}},
+      run_batch({.inputs = {folder / "in"}, .preset = "none", .output = folder / "out"}, options,
                 {.opened = [&](const Backend&) { ++opened; }});
   CHECK(opened == 2);
   CHECK(summary.count(JobState::done) == kStudies);
