@@ -25,6 +25,8 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
     raise("DeviceError", error);
   } catch (const FatalError& error) {
     raise("FatalError", error);
+  } catch (const Error& error) {
+    raise("Error", error);
   }
 }
 
