@@ -69,7 +69,7 @@ tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/fi
 target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tomoprep_io PUBLIC tomoprep_engine nlohmann_json::nlohmann_json
                       PRIVATE TBB::tbb TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
-                      tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf)
+                      tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf ${CMAKE_DL_LIBS})
 
 # What the commands need beyond the library, with OpenCV.
 add_library(tomoprep_tools STATIC)

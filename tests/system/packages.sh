@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Uses tomoprep as its users get it, outside the checkout: installed, as a .deb, as a wheel, and by
-# `pip install` from the last commit. The .deb and the wheel are left in dist/.
+# Uses tomoprep as its users get it, outside the checkout: installed, as a .deb, as a bundle, as a
+# wheel, and by `pip install` from the last commit. The packages are left in dist/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source=$PWD
 build=$(realpath --canonicalize-missing "${TOMOPREP_BUILD_DIR:-build}")
 
 for kind in package python; do scripts/install-dependencies.sh "$kind"; done
-scripts/build.sh
+scripts/build.sh -DTOMOPREP_PYTHON=ON
+scripts/bundle.sh
 work=$(mktemp --directory)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -58,6 +59,22 @@ apt-get install --simulate "$work"/deb/*.deb >/dev/null
 dpkg-deb --extract deb/*.deb unpacked
 main_job unpacked/usr/bin/tomoprep
 [[ -e unpacked/usr/include/tomoprep/tomoprep.hpp ]] || fail "the .deb has no headers"
+
+echo "== bundle"
+tar --extract --file "$source/dist/tomoprep.tar.gz"
+main_job tomoprep/bin/tomoprep
+if ldd tomoprep/bin/tomoprep | grep -E 'tiff|hdf5|dcm|opencv|tbb' | grep -v "$work"; then
+  fail "the bundle loads this machine's libraries"
+fi
+# An offline host has no dictionary for DCMTK.
+export DCMDICTPATH=$work/absent.dic
+tomoprep/bin/tomoprep phantom -o study --size 96x128 --views 5 --dicom multiframe --quiet
+tomoprep/bin/tomoprep run study/projections.dcm -c study/scan.toml -o by-program.npy --quiet
+PYTHONPATH=$work/tomoprep/python "$build/venv/bin/python" -P -c "import tomoprep
+tomoprep.run('study/projections.dcm', 'by-module.npy', config='study/scan.toml')"
+cmp by-program.npy by-module.npy
+unset DCMDICTPATH
+rm -r tomoprep
 
 # With the main build's options and its name for the compiler, ccache has nearly all the objects.
 CMAKE_ARGS=$(grep -E '^TOMOPREP_(CUDA|WERROR|FFT):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)

@@ -4,6 +4,7 @@
 #include <dcmtk/dcmdata/dcdict.h>
 #include <dcmtk/dcmdata/dcobject.h>
 #include <dcmtk/oflog/oflog.h>
+#include <dlfcn.h>
 
 #include <mutex>
 
@@ -12,7 +13,13 @@
 namespace tomoprep::dicom {
 namespace {
 
+/// A bundle has it in share/, and this code in bin/ or in python/tomoprep/.
 Path bundled_dictionary() {
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<const void*>(&bundled_dictionary), &own) != 0 &&
+      Path(own.dli_fname).extension() == ".so") {
+    return Path(own.dli_fname).parent_path() / "../../share/dicom.dic";
+  }
   std::error_code absent;
   return std::filesystem::read_symlink("/proc/self/exe", absent).parent_path() /
          "../share/dicom.dic";
