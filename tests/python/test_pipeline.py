@@ -151,9 +151,17 @@ def test_other_threads_run_during_the_work():
     assert np.diff(ticks).max() < (ticks[-1] - ticks[0]) / 2
 
 
-def test_ctrl_c_ends_a_wait(scan):
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with SIGINT ignored, and Python keeps to that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: os.kill(os.getpid(), signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_ends_a_wait(scan, ctrl_c):
     with build(scan) as pipeline:
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.1, ctrl_c).start()
         start = time.perf_counter()
         with pytest.raises(KeyboardInterrupt):
             pipeline.wait(30)
