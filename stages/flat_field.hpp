@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <numeric>
 
@@ -137,6 +139,17 @@ struct FlatField {
     builder.point(DivideByAir{find_air(whole(scene.size), scene, builder), saturated, true});
   }
 
+  /// What an earlier flat_field has put in a dead pixel is no measurement, whatever this flat
+  /// shows.
+  static PanelOf keeping_bad(PanelOf earlier, PanelOf latest) {
+    return remembered([earlier = std::move(earlier), latest = std::move(latest)](int view) {
+      Panel panel = latest(view);
+      std::ranges::transform(panel.bad.pixels, earlier(view).bad.pixels, panel.bad.pixels.begin(),
+                             std::bit_or<std::uint8_t>());
+      return panel;
+    });
+  }
+
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Calibration& calibration = scene.calibration;
     const bool per_view = arguments.flag("per_view");
@@ -151,8 +164,10 @@ struct FlatField {
           "flat_field needs a flat: give --flat FILE, --flat FOLDER, --flat NUMBER or --flat auto "
           "(or calibration.flat), or choose stages without it, such as --preset none");
     }
+    const PanelOf earlier = scene.beam;
     per_view ? divide_by_own(scene, builder) : divide_by_mean(scene, builder);
-    scene.beam_varies = per_view;
+    if (earlier) scene.beam = keeping_bad(earlier, scene.beam);
+    scene.beam_varies = scene.beam_varies || per_view;
     if (per_view) {
       builder.require([key = arguments.key("per_view"), flats = scene.views](const Sweep& sweep) {
         if (sweep.views != flats)

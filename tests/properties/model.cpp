@@ -106,9 +106,10 @@ void normalize(Step& step) {
   step.has_formula = method != "air";
   const Size size = step.model.size();
   const Rect roi = given.has("roi") ? given.rectangle("roi", size) : whole(size);
+  reference::Line& mas = step.model.mas;
+  if (given.has("mas")) mas = given.per_view("mas", static_cast<int>(step.model.frames.size()));
   step.each([&](const Image& in, int view) {
     if (method == "exposure") {
-      const std::vector mas = given.per_view("mas", static_cast<int>(step.model.frames.size()));
       const double wanted = given.has("reference_mas") ? given.number("reference_mas") : mas[0];
       return like(in, [&](int x, int y) { return in.at(x, y) * wanted / mas[view]; });
     }

@@ -30,6 +30,7 @@ struct Model {
   reference::Scanner scanner;
   reference::Line angles;
   reference::Line tilts;
+  reference::Line mas;       ///< One stage's serve the later ones too.
   bool is_mirrored = false;  ///< Along the sweep axis.
 
   reference::Image dark;

@@ -67,6 +67,26 @@ BACKEND_TEST("a flat for each view has its own dead pixels and its own shadow", 
   });
 }
 
+BACKEND_TEST("a pixel that one flat_field finds dead stays bad after another", "[stage]") {
+  const Frames flats = {frame_of({3, 1}, {2, 0, 2}), frame_of({3, 1}, {2, 2, 0})};
+  Trial trial{
+      "stage = [{type = 'flat_field', per_view = true}, {type = 'flat_field'}, "
+      "{type = 'bad_pixels'}]",
+      Frames(2, frame_of({3, 1}, {8, 16, 40})),
+      {{}, frame_of({3, 1}, {2, 1, 1}), {}, false, [&](int view) { return flats.at(view); }}};
+  const Result result = process(backend, trial);
+  check_close(result.frames[0], {3, 1, {2, 11, 20}}, 1e-7);
+  check_close(result.frames[1], {3, 1, {2, 8, 8}}, 1e-7);
+
+  // A bin's mean flat is positive, though one of its pixels is dead.
+  trial = {
+      "stage = [{type = 'flat_field'}, {type = 'bin', factor = 2}, {type = 'flat_field'}, "
+      "{type = 'bad_pixels'}]",
+      {Frame({4, 2}, 12)},
+      {{}, frame_of({4, 2}, {0, 2, 2, 2, 2, 2, 2, 2}), {}}};
+  check_close(process(backend, trial).frames[0], {2, 1, {3, 3}}, 1e-7);
+}
+
 BACKEND_TEST("an automatic flat is each view's air level above the dark", "[stage]") {
   const Size size{60, 40};
   Frames frames = random_counts(size, 3, 500, 900);
