@@ -204,11 +204,12 @@ class Twins {
     const Model::Images before = plain_.frames;
     Model alone = plain_;
     shake(alone, before, dice);
+    Model opposite = shaken_back(alone, before);
     if (!plain_.apply(stage, draw.inputs.images)) return false;
-    alone.apply(stage, draw.inputs.images);
-    shaken_.apply(stage, draw.inputs.images);
+    for (Model* model : {&alone, &opposite, &shaken_}) model->apply(stage, draw.inputs.images);
     shake(shaken_, before, dice, true);
-    return is_near(alone, plain_.tolerance) && is_near(shaken_, kChainTolerance);
+    return is_near(alone, plain_.tolerance) && is_near(opposite, plain_.tolerance) &&
+           is_near(shaken_, kChainTolerance);
   }
 
  private:
@@ -225,6 +226,16 @@ class Twins {
       for (double& value : model.frames[view].values)
         value += ((0x1p-22 * std::abs(value)) + common) * (dice.one_in(2) ? 1 : -1);
     }
+  }
+
+  /// As far the other way. A tie with a threshold shows in only one of the two.
+  static Model shaken_back(Model model, const Model::Images& unshaken) {
+    for (std::size_t view = 0; view < unshaken.size(); ++view) {
+      auto& values = model.frames[view].values;
+      std::ranges::transform(values, unshaken[view].values, values.begin(),
+                             [](double shaken, double plain) { return (2 * plain) - shaken; });
+    }
+    return model;
   }
 
   [[nodiscard]] bool is_near(const Model& other, double tolerance) const {
@@ -297,9 +308,10 @@ Draw Draw::transposed() const {
 
 Draw draw(int seed, Lists lists) {
   constexpr int kAttempts = 30;
+  constexpr int kStarts = 300;  // Few sweeps suit parker.
   Dice dice(seed);
   const StageInfo& wanted = all_stages()[seed % all_stages().size()];
-  for (int start = 0; start < kAttempts; ++start) {
+  for (int start = 0; start < kStarts; ++start) {
     Draw made{{}, any_inputs(dice)};
     set_any_geometry(dice, made);
     Twins twins(made);
