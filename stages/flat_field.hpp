@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <numeric>
@@ -145,7 +144,7 @@ struct FlatField {
     return remembered([earlier = std::move(earlier), latest = std::move(latest)](int view) {
       Panel panel = latest(view);
       std::ranges::transform(panel.bad.pixels, earlier(view).bad.pixels, panel.bad.pixels.begin(),
-                             std::bit_or<std::uint8_t>());
+                             std::bit_or<>());
       return panel;
     });
   }
