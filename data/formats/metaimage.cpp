@@ -79,8 +79,8 @@ class Header {
   std::map<std::string, std::string> values_;
 };
 
-/// Name `i` of the likes of `view%03d.raw 1 25 1`: the first number, the last, and the step.
-std::string numbered_name(const Header& header, std::size_t i) {
+/// Gives name `i` of the likes of `view%03d.raw 1 25 1`: the first number, the last, and the step.
+auto numbered_names(const Header& header) {
   constexpr std::string_view kKey = "ElementDataFile";
   const std::vector<std::string> words = words_of(header.text(kKey));
   const std::string& pattern = words.front();
@@ -92,8 +92,11 @@ std::string numbered_name(const Header& header, std::size_t i) {
     return at < words.size() ? std::llround(header.number(kKey, words[at])) : 1;
   };
   const int digits = std::stoi('0' + pattern.substr(from + 1, to - from - 1));
-  return concat(pattern.substr(0, from), std::setfill(pattern[from + 1] == '0' ? '0' : ' '),
-                std::setw(digits), word(1) + (i * word(3)), pattern.substr(to + 1));
+  if (word(3) == 0) throw header.wrong(kKey);  // One file would stand for any number of frames.
+  return [pattern, from, to, digits, first = word(1), step = word(3)](std::size_t i) {
+    return concat(pattern.substr(0, from), std::setfill(pattern[from + 1] == '0' ? '0' : ' '),
+                  std::setw(digits), first + (i * step), pattern.substr(to + 1));
+  };
 }
 
 /// The files that hold the pixels, each with the same number of frames.
@@ -119,7 +122,8 @@ std::vector<Path> data_files(const Path& path, const Header& header, std::size_t
     std::ranges::for_each(names, add);
   } else if (named.find('%') != std::string::npos &&
              !std::filesystem::exists(path.parent_path() / named, absent)) {
-    for (std::size_t i = 0; i < frames; ++i) add(numbered_name(header, i));
+    const auto name = numbered_names(header);
+    for (std::size_t i = 0; i < frames; ++i) add(name(i));
   } else {
     add(named);
   }

@@ -129,6 +129,7 @@ TEST_CASE("MetaImage reads wherever its pixels are") {
   for (const Texts& row : std::vector<Texts>{
            {"ElementDataFile = gone.raw\n", "gone.raw, which is missing"},
            {"ElementDataFile = v08\n", "v08: is cut short"},
+           {"ElementDataFile = v%02d 8 10 0\n", "ElementDataFile = 'v%02d 8 10 0'"},
            {"BinaryData = False\nElementDataFile = LOCAL\n1 2 3", "BinaryData"},
            {"DimSize = 30000 30000 900\nCompressedData = True\nElementDataFile = p.zraw\n",
             "cut short"},
