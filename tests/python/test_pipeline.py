@@ -65,13 +65,15 @@ def test_a_submit_that_is_stuck_warns_and_an_error_takes_nothing(scan, monkeypat
     with build(scan, queue=1) as pipeline, warnings.catch_warnings():
         warnings.simplefilter("error")
         pipeline.begin_sweep()
-        pipeline.submit(scan.frames[1], 1)
+        pipeline.submit(scan.frames[0], 0)
         with pytest.raises(tomoprep.DataWarning, match="waiting for a place"):
             pipeline.submit(scan.frames[2], 2)
+        pipeline.wait().release()
+        # A gap's warning comes from the first call after its frame is done, so wait is next.
+        assert pipeline.submit(scan.frames[2], 2)
         with pytest.raises(tomoprep.DataWarning, match="1 frame missing"):
             pipeline.wait()
-        scan.check(pipeline.wait(0).array, 1)
-        assert pipeline.submit(scan.frames[2], 2)
+        scan.check(pipeline.wait(0).array, 2)
 
 
 def test_closing_ends_another_threads_wait(scan):
