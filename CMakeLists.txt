@@ -5,6 +5,7 @@ project(tomoprep VERSION 0.1.0 LANGUAGES C CXX
 option(TOMOPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TOMOPREP_TESTS "Build the tests" ON)
 option(TOMOPREP_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(TOMOPREP_UNITY "Compile the C++ files of each folder as one" ON)
 option(TOMOPREP_WERROR "Treat warnings as errors" OFF)
 set(TOMOPREP_FFT fftw CACHE STRING "The CPU's FFT: fftw (GPL) or kissfft (BSD, slower)")
 
@@ -22,12 +23,12 @@ include(cmake/cuda.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/compiler.cmake)
 include(cmake/sanitizers.cmake)
+include(cmake/sources.cmake)
 
-# Every source file of a folder belongs to that folder's target.
-function(tomoprep_sources target)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  target_sources(${target} PRIVATE ${sources})
-endfunction()
+# The CPU's kernels inline all that they can see into code with fused multiply-adds, so a neighbour in
+# their unit could change their last bits.
+file(GLOB_RECURSE cpu_kernels kernels/*.cpp pipeline/cpu/passes.cpp)
+set_property(SOURCE ${cpu_kernels} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # All that needs neither files nor OpenCV.
 add_library(tomoprep_engine STATIC)
@@ -77,6 +78,8 @@ tomoprep_sources(tomoprep_tools data/calibrate/*.cpp data/phantom/*.cpp data/pre
 target_link_libraries(tomoprep_tools PUBLIC tomoprep_engine tomoprep_opencv
                       PRIVATE Boost::headers TBB::tbb)
 
+# GCC takes an inlined replacement of operator new for a mismatch.
+set_property(SOURCE app/allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(tomoprep)
 tomoprep_sources(tomoprep app/*.cpp app/*/*.cpp)
 target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_io tomoprep_tools

@@ -52,8 +52,7 @@ Config corrections(const Sweep& sweep, const phantom::DetectorOptions& options) 
   add(faults.glare, "deglare",
       {{"fraction", faults.glare}, {"range_mm", Faults::glare_range_mm(sweep.geometry)}});
   add(faults.drift, "normalize", {{"method", "exposure"}, {"mas", mas}, {"reference_mas", 1.0}});
-  // Scatter reaches into the shadow.
-  add(faults.collimator, "field", {{"threshold", 0.005 + (0.3 * faults.scatter)}});
+  add(faults.collimator, "field");
   add(faults.scatter, "scatter",
       {{"widths_mm", Faults::scatter_widths_mm()}, {"amplitudes", faults.scatter_amplitudes()}});
   add(1, "log");
@@ -70,6 +69,11 @@ std::string truth_json(const phantom::Object& object) {
                      {"radius_mm", bead.radii[0]}});
   }
   return to_text({{"format_version", 1}, {"beads", beads}});
+}
+
+Frame scaled(Frame photons, double factor) {
+  for (float& value : photons.pixels) value *= static_cast<float>(factor);
+  return photons;
 }
 
 void write_step(OutputFolder& folder, const phantom::Detector& detector, const Faults& faults,
@@ -92,22 +96,23 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
   const Size size = flood.size;
   folder.add_stack("bad_pixels.tif", {size, 1, DType::uint8}).add(detector.defects());
   folder.add_stack("ideal_dark.tif", {size, 1}).add(detector.response(Frame(size)));
-  folder.add_stack("ideal_flat.tif", {size, 1}).add(detector.response(flood));
+  folder.add_stack("ideal_flat.tif", {size, 1})
+      .add(detector.response(scaled(flood, faults.lag_gain())));
   OutputStack& darks = folder.add_stack("darks.tif", {size, frames, DType::uint16});
   OutputStack& flats = folder.add_stack("flats.tif", {size, frames, DType::uint16});
+  phantom::Afterglow afterglow(faults);  // The flats are taken in quick succession.
   for (int frame = 0; frame < frames; ++frame) {
     check_interrupt();
     darks.add(detector.read_out(Frame(size), Purpose::darks, frame));
-    flats.add(detector.read_out(flood, Purpose::flats, frame));
+    Frame photons = flood;
+    afterglow.add_to(photons);
+    flats.add(detector.read_out(photons, Purpose::flats, frame));
   }
   if (faults.lag > 0) write_step(folder, detector, faults, flood);
   if (faults.nonlinearity == 0) return;
   OutputStack& levels = folder.add_stack("ideal_levels.tif", {size, kLevelCount});
-  for (const double exposure : kLevels.values(kLevelCount)) {
-    Frame photons = flood;
-    for (float& value : photons.pixels) value *= static_cast<float>(exposure);
-    levels.add(detector.response(photons));
-  }
+  for (const double exposure : kLevels.values(kLevelCount))
+    levels.add(detector.response(scaled(flood, exposure)));
 }
 
 /// All that the pixels depend on, as text.

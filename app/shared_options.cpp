@@ -11,7 +11,7 @@ namespace tomoprep::app {
 OptionGroup input_options() {
   return {
       "Input",
-      {{"config,c", "FILE", "A TOML configuration"},
+      {{"config,c", "FILE", "A TOML configuration. Of several, a later one wins key by key", true},
        {"scanner", "NAME", "Nominal geometry: " + scanner_names()},
        {"dark", "X", "Dark frames, or one number for all pixels"},
        {"flat", "X", "Flat frames, one number for all pixels, or auto for each view's air level"},
@@ -24,7 +24,8 @@ OptionGroup input_options() {
 OptionGroup stage_options() {
   return {"Stages",
           {{"preset", "NAME",
-            concat("A built-in stage list, in place of the configuration's: ",
+            concat("Where the stage list ends. The configured stages before that stay, and those "
+                   "that are missing are added: ",
                    join(names_of(presets(), &Preset::name)), ". Default: ", kDefaultPreset)},
            {"dump-stages", "FOLDER", "Also write the stack after each stage"}}};
 }
@@ -59,9 +60,14 @@ DType read_output_type(const CommandLine& line) {
   return line.choice("dtype", {"float32", "float16"}) == 0 ? DType::float32 : DType::float16;
 }
 
+std::vector<Path> config_files(const CommandLine& line) {
+  const std::vector<std::string> names = line.all("config");
+  return {names.begin(), names.end()};
+}
+
 Request read_request(const CommandLine& line) {
   return {.inputs = {line.positional().begin(), line.positional().end()},
-          .config_file = line.text("config"),
+          .config_files = config_files(line),
           .preset = line.text("preset"),
           .scanner = line.text("scanner"),
           .dark = line.text("dark"),

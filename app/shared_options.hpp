@@ -25,6 +25,7 @@ OptionGroup result_options(const std::string& value, const std::string& help);
 
 /// From those of the options above that the command has.
 Request read_request(const CommandLine& line);
+std::vector<Path> config_files(const CommandLine& line);
 DType read_output_type(const CommandLine& line);
 BackendOptions read_backend(const CommandLine& line);
 RunOptions read_run_options(const CommandLine& line);

@@ -40,6 +40,11 @@ void print_geometry(const Study& study) {
     (settings.origin(key) == Origin::assumed ? assumed : given)
         .push_back(concat(key.substr(kTable.size()), " = ", in_words(settings.value(key))));
   }
+  for (const std::string& key : settings.assumed()) {
+    if (!key.starts_with(kTable))
+      assumed.push_back(
+          concat(key.substr(key.find('.') + 1), " = ", in_words(settings.value(key))));
+  }
   if (!given.empty()) print_note("geometry", join(given));
   if (!assumed.empty()) print_note("assumed", join(assumed));
 }

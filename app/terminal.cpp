@@ -50,10 +50,10 @@ void Progress::update(int done, int total, double fraction, std::string_view uni
   if (!shown_ || (bar_is_drawn && done < total && now - drawn_ < std::chrono::milliseconds(100)))
     return;
   drawn_ = now;
-  constexpr int kWidth = 30;
-  const auto filled = static_cast<int>(kWidth * fraction);
-  std::string bar =
-      fmt::format("\r[{:#<{}}{:.<{}}] {}/{}{}", "", filled, "", kWidth - filled, done, total, unit);
+  constexpr int kBarWidth = 30;
+  const auto filled = static_cast<int>(kBarWidth * fraction);
+  std::string bar = fmt::format("\r[{:#<{}}{:.<{}}] {}/{}{}", "", filled, "", kBarWidth - filled,
+                                done, total, unit);
   if (fraction > 0) {
     const std::chrono::duration<double> elapsed = now - start_;
     bar += concat(", ", duration(elapsed.count() * (1 - fraction) / fraction), " left");

@@ -9,7 +9,13 @@ set(cuda_options
     --expt-relaxed-constexpr  # constexpr functions serve on the GPU as they are.
     --fmad=false              # See mad() in kernels/portable.hpp.
     -lineinfo
+    --threads=0               # The architectures of one file are compiled side by side.
     -Xcompiler=-Wall,-Wextra)
+
+# Most of the library is the kernels' line tables, which Nsight's source view needs.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND NOT TOMOPREP_DEMO_ARCHITECTURE)
+  list(APPEND cuda_options --compress-mode=size)
+endif()
 
 if(TOMOPREP_WERROR)
   list(APPEND cxx_options -Werror)

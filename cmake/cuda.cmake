@@ -27,6 +27,9 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   # Code for 8.0 also runs on 8.6 and 8.9, and the driver compiles the PTX of 9.0 for later cards.
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "The GPUs to compile for")
 endif()
+if(TOMOPREP_DEMO_ARCHITECTURE)  # See scripts/demo.sh.
+  set(CMAKE_CUDA_ARCHITECTURES ${TOMOPREP_DEMO_ARCHITECTURE})
+endif()
 enable_language(CUDA)
 if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # CMake 3.25.1 does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS tomoprep)
 install(TARGETS tomoprep_core EXPORT tomoprep INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tomoprep TYPE INCLUDE)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE PATTERN .* EXCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tomoprep)

@@ -29,7 +29,7 @@ add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
 add_compile_options(-Wno-pass-failed)
 # A C program loads the library, which needs the C++ part of the sanitizer.
 add_link_options(${sanitizers} $<$<LINK_LANGUAGE:C>:--driver-mode=g++>)
-set_property(SOURCE app/allocation.cpp PROPERTY COMPILE_DEFINITIONS TOMOPREP_SANITIZED)
+add_compile_definitions(TOMOPREP_SANITIZED)
 
 # Optimising instrumented code takes longer than running it, but for the loops over pixels.
 set(CMAKE_C_FLAGS_RELEASE -O0)

@@ -98,13 +98,14 @@ Rect Arguments::rectangle(std::string_view name, Size frame) const {
 }
 
 std::vector<double> Arguments::per_view(std::string_view name, int views) const {
-  if (const auto* spacing = std::get_if<Spacing>(&value(name))) return spacing->values(views);
-  if (std::cmp_not_equal(list(name).size(), views)) {
+  const auto* spacing = std::get_if<Spacing>(&value(name));
+  const auto count = spacing != nullptr ? spacing->views : std::ssize(list(name));
+  if (count != views && count != 0) {
     throw DataError(key(name), " (from the ", tomoprep::name(origin(name)), ") has ",
-                    counted(list(name).size(), "value"), " but the input has ",
-                    counted(views, "view"), "; give one value per view");
+                    counted(count, "value"), " but the input has ", counted(views, "view"),
+                    "; give one value per view");
   }
-  return list(name);
+  return spacing != nullptr ? spacing->values(views) : list(name);
 }
 
 std::ptrdiff_t Arguments::choice_index(std::string_view name) const {

@@ -55,7 +55,7 @@ class Arguments {
   [[nodiscard]] std::array<double, 2> pair(std::string_view name) const;
   /// Throws UsageError if the rectangle leaves a frame of this size.
   [[nodiscard]] Rect rectangle(std::string_view name, Size frame) const;
-  /// One value for each view. Throws DataError for a list of another length.
+  /// One value for each view. Throws DataError for a list or a count of another length.
   [[nodiscard]] std::vector<double> per_view(std::string_view name, int views) const;
 
   /// For an enum whose values are in the order of the parameter's choices.

@@ -11,18 +11,21 @@ Point point(int x, int y) { return {static_cast<std::uint16_t>(x), static_cast<s
 
 }  // namespace
 
-Repairs find_repairs(const Mask& bad, int max_radius) {
+Repairs find_repairs(const Mask& bad, const Mask& outside, int max_radius) {
+  const auto is_outside = [&](int x, int y) { return !outside.empty() && outside(x, y) != 0; };
+  const auto is_good = [&](int x, int y) {
+    return bad.size.contains(x, y) && bad(x, y) == 0 && !is_outside(x, y);
+  };
   Repairs repairs;
   repairs.first.push_back(0);
   for (int y = 0; y < bad.size.height; ++y) {
     for (int x = 0; x < bad.size.width; ++x) {
       if (bad(x, y) == 0) continue;
-      const auto is_good = [&](int i, int j) { return bad.size.contains(i, j) && bad(i, j) == 0; };
       const auto take = [&](int i, int j) { repairs.sources.push_back(point(i, j)); };
       if (nearest_ring(x, y, max_radius, is_good, take)) {
         repairs.targets.push_back(point(x, y));
         repairs.first.push_back(static_cast<std::uint32_t>(repairs.sources.size()));
-      } else {
+      } else if (!is_outside(x, y)) {
         ++repairs.unrepaired;
       }
     }

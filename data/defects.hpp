@@ -43,8 +43,9 @@ constexpr bool nearest_ring(int x, int y, int max_radius, IsGood is_good, Take t
   return found;
 }
 
-/// Looks `max_radius` pixels far.
-Repairs find_repairs(const Mask& bad, int max_radius);
+/// Looks `max_radius` pixels far. Pixels that are marked `outside` the beam, which may be empty,
+/// are no sources, and need no repair.
+Repairs find_repairs(const Mask& bad, const Mask& outside, int max_radius);
 
 /// Marks what either marks. An empty mask marks nothing.
 Mask either(Mask a, const Mask& b);

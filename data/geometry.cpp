@@ -1,5 +1,6 @@
 #include "data/geometry.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "data/error.hpp"
@@ -49,9 +50,36 @@ std::array<double, 2> resolve_foot(Arguments& settings, Size size) {
   return foot;
 }
 
+/// Adds whole turns, so that no step from one view to the next is over half a turn.
+void unwrap(std::vector<double>& angles) {
+  for (std::size_t i = 1; i < angles.size(); ++i) {
+    const double step = angles[i] - angles[i - 1];
+    if (std::abs(step) > 180) angles[i] -= 360 * std::round(step / 360);
+  }
+}
+
+/// Takes the angles within half a turn of 0, if that puts them all above a fixed detector. Others
+/// are of a scan whose trajectory has not been set, and stay as they are.
+bool wrap_about_upright(std::vector<double>& angles) {
+  const auto wrapped = [](double angle) { return 0 + std::remainder(angle, 360); };
+  if (!std::ranges::all_of(angles, [&](double angle) { return std::abs(wrapped(angle)) < 90; }))
+    return false;
+  std::ranges::transform(angles, angles.begin(), wrapped);
+  return true;
+}
+
 std::vector<double> resolve_angles(const Arguments& settings, std::string_view key, int views) {
   if (!settings.has(key)) return {};
   std::vector<double> angles = settings.per_view(key, views);
+  const bool is_fixed = settings.choice<Trajectory>(kTrajectory) != Trajectory::circular;
+  if (const auto* spacing = std::get_if<Spacing>(&settings.value(key))) {
+    // From 340 to 20 is the short way over a fixed detector, but from 0 to 359 is a turn.
+    std::vector ends = {spacing->first, spacing->last};
+    if (is_fixed && ends[0] * ends[1] > 0 && wrap_about_upright(ends))
+      angles = Spacing{ends[0], ends[1]}.values(views);
+  } else if (!is_fixed || !wrap_about_upright(angles)) {
+    unwrap(angles);
+  }
   if (settings.flag("geometry.reverse_angles")) {
     for (double& angle : angles) angle = 0 - angle;  // Unlike -angle, never a negative zero.
   }

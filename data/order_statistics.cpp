@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
+#include <numbers>
 
 namespace tomoprep {
 namespace {
@@ -37,6 +37,26 @@ double quantile(std::span<const float> values, double fraction) {
       return at_rank(std::move(near), within);
   }
   return at_rank({values.begin(), values.end()}, rank);
+}
+
+std::vector<float> without_extremes(std::vector<float> values) {
+  const std::ptrdiff_t extreme = std::ssize(values) / 100;
+  if (extreme == 0) return values;
+  std::nth_element(values.begin(), values.begin() + extreme, values.end());
+  std::nth_element(values.begin() + extreme, values.end() - extreme, values.end());
+  return {values.begin() + extreme, values.end() - extreme};
+}
+
+std::vector<std::size_t> spread_indices(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> indices(std::min(count, most));
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const std::size_t begin = i * count / indices.size();
+    const std::size_t end = (i + 1) * count / indices.size();
+    const auto stretch = static_cast<double>(end - begin);
+    const double within = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+    indices[i] = begin + static_cast<std::size_t>(within * stretch);
+  }
+  return indices;
 }
 
 }  // namespace tomoprep

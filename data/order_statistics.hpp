@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
+#include <vector>
 
 namespace tomoprep {
 
@@ -17,8 +19,23 @@ constexpr float median_of_few(float* values, int count) {
   return count % 2 == 1 ? upper : (0.5F * values[(count / 2) - 1]) + (0.5F * upper);
 }
 
+/// Whether the middle one of three neighbouring pixels lies above both others, or under both.
+constexpr bool is_zigzag(float before, float middle, float after) {
+  return (middle > before && middle > after) || (middle < before && middle < after);
+}
+
+/// Noise makes zigzags of two thirds of the pixels, and a smooth image of hardly any.
+constexpr bool is_noisy(double zigzags, double pixels) { return zigzags > 0.1 * pixels; }
+
 /// The value that `fraction` of the values lie under, interpolated between neighbours in rank.
 /// `values` must not be empty or hold a NaN.
 double quantile(std::span<const float> values, double fraction);
+
+/// The values without the greatest and the least hundredth, where stray hits and defects are.
+std::vector<float> without_extremes(std::vector<float> values);
+
+/// Up to `most` of the indices under `count`, in rising order. They are spread evenly, but fall
+/// into step with no row length, so that a bad column is not met more often than its share.
+std::vector<std::size_t> spread_indices(std::size_t count, std::size_t most);
 
 }  // namespace tomoprep

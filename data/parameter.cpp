@@ -52,7 +52,8 @@ std::string written(const std::vector<double>& list) {
 }
 
 std::string written(Spacing spacing) {
-  return concat("{ first = ", written(spacing.first), ", last = ", written(spacing.last), " }");
+  return concat("{ first = ", written(spacing.first), ", last = ", written(spacing.last),
+                spacing.views > 0 ? concat(", count = ", spacing.views) : "", " }");
 }
 
 std::string in_words(Range range) {
@@ -134,7 +135,9 @@ std::string Parameter::expectation() const {
     case Form::point: return "[x, y]";
     case Form::rectangle: return "[x, y, width, height] in whole numbers";
     case Form::list: return "a list of numbers" + limits;
-    case Form::per_view: return "a list of numbers" + limits + ", or { first = A, last = B }";
+    case Form::per_view:
+      return "a list of numbers" + limits +
+             ", or { first = A, last = B } with an optional count = N";
     case Form::choice: return "one of " + join(choices);
     case Form::text: return "a string";
     case Form::path: return "a path";

@@ -13,6 +13,7 @@ namespace tomoprep {
 struct Spacing {
   double first = 0;
   double last = 0;
+  int views = 0;  ///< Its key `count`: the only number of views that it is for. 0 for any.
 
   [[nodiscard]] std::vector<double> values(int count) const;
   bool operator==(const Spacing&) const = default;

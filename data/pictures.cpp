@@ -43,6 +43,15 @@ std::vector<Frame> Pictures::all() const {
   return images;
 }
 
+Pictures Pictures::only(std::vector<int> indices) const {
+  Pictures some = *this;
+  some.frames = static_cast<int>(indices.size());
+  some.read = [indices = std::move(indices), from = read](int index, std::span<std::byte> samples) {
+    from(indices[index], samples);
+  };
+  return some;
+}
+
 Mask Pictures::marks() const {
   Mask marked(size);
   for (int index = 0; index < frames; ++index) {

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "data/dtype.hpp"
@@ -19,6 +21,8 @@ struct Pictures {
   DType type = DType::float32;
   int frames = 0;
   ReadSamples read;
+  std::string file{};           ///< For messages. Empty in memory.
+  std::optional<double> top{};  ///< The largest value that can be stored, if it is not the type's.
 
   /// In memory that must outlive the result. A pitch of 0 stands for no gaps.
   static Pictures in_memory(const void* data, Size size, DType type, int frames = 1,
@@ -26,6 +30,8 @@ struct Pictures {
 
   [[nodiscard]] Frame frame(int index) const;
   [[nodiscard]] std::vector<Frame> all() const;
+  /// A stack of the frames with these indices.
+  [[nodiscard]] Pictures only(std::vector<int> indices) const;
   /// Marks the pixels that are not zero in any frame.
   [[nodiscard]] Mask marks() const;
 };

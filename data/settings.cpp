@@ -6,7 +6,6 @@
 namespace tomoprep {
 
 std::span<const Parameter> setting_parameters() {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr double kLargestInt = std::numeric_limits<int>::max();
   static const std::vector<Parameter> parameters = {
       {.name = "input.domain",
@@ -73,7 +72,7 @@ std::span<const Parameter> setting_parameters() {
        .help = "The pixel pitch"},
       {.name = "geometry.source_to_detector_mm",
        .unit = "mm",
-       .range = {.low = 0, .high = kInfinity, .excludes_low = true},
+       .range = {.low = 0, .high = std::numeric_limits<double>::infinity(), .excludes_low = true},
        .help = "The source's height above the detector at angle 0; inf for a parallel beam"},
       {.name = "geometry.pivot_height_mm",
        .unit = "mm",

@@ -14,6 +14,7 @@
 //     run.view()               the View
 //     run.read(map or image)   the same pixels of a Map or an Image
 //     run.read_columns(table)  the same columns of a PerView with a word for each
+//     run.read_one(table)      the value of a Table that has one
 //     run.at(table)            the address of a Table or of a PerView
 //     run.memory               for pixels elsewhere in an Image
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any

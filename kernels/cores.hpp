@@ -11,8 +11,10 @@
 #include "data/defects.hpp"
 #include "data/frame.hpp"
 #include "data/remap.hpp"
+#include "kernels/air_level.hpp"
+#include "kernels/blades.hpp"
 #include "kernels/border.hpp"
-#include "kernels/histogram.hpp"
+#include "kernels/line_ends.hpp"
 #include "kernels/memory.hpp"
 
 namespace tomoprep {
@@ -110,52 +112,6 @@ struct Medians {
   PerView<float> result;
 };
 
-/// What is left of a line.
-struct Extent {
-  std::uint32_t bits;  ///< One word, so that a GPU thread gets four in one access.
-
-  [[nodiscard]] constexpr int first() const { return static_cast<int>(bits & 0xffff); }
-  [[nodiscard]] constexpr int end() const { return static_cast<int>(bits >> 16); }
-};
-
-struct EndValues {
-  float first = 0;
-  float last = 0;
-};
-
-/// Trims a run of dark pixels, and a margin after it, from each end of each line. It writes no
-/// image.
-struct Trim {
-  static constexpr std::string_view kName = "line ends";
-
-  Axis axis = Axis::x;
-  float threshold = 0;  ///< A pixel under it is dark,
-  Image padding;        ///< and so is one that is non-zero here,
-  int unlit_pitch = 0;
-  Table<std::uint8_t> unlit;  ///< or here, unless the pitch is 0.
-  int margin = 0;
-  float blank = 0;  ///< The end values of a line with nothing left.
-  PerView<Extent> extents;
-  PerView<EndValues> end_values;
-
-  [[nodiscard]] TOMOPREP_PORTABLE bool is_marked(Memory memory, int x, int y) const {
-    return (unlit_pitch != 0 && memory.at(unlit)[(y * unlit_pitch) + x] != 0) ||
-           (padding && *memory.at(padding, x, y) != 0);
-  }
-
-  /// From the number of dark pixels at each end; `value(position)` reads the line.
-  template <class Value>
-  TOMOPREP_PORTABLE void record(Memory memory, int line, int length, int head, int tail,
-                                Value value) const {
-    const int first = head > 0 ? head + margin : 0;
-    const int end = length - (tail > 0 ? tail + margin : 0);
-    memory.at(extents)[line] = {first < end ? first + (static_cast<std::uint32_t>(end) << 16) : 0};
-    memory.at(end_values)[line] =
-        first < end ? EndValues{head > 0 ? value(first) : 0, tail > 0 ? value(end - 1) : 0}
-                    : EndValues{blank, blank};
-  }
-};
-
 /// Replaces a pixel by the median m of its window where it lies too far from it. The border is
 /// `nearest`.
 struct Outliers {
@@ -165,9 +121,25 @@ struct Outliers {
   float above = 0;  ///< The most that it may exceed m by, over |m|. Infinite for no limit.
   float below = 0;
 
-  [[nodiscard]] TOMOPREP_PORTABLE float choose(float x, float median) const {
+  /// Nor is a pixel replaced whose squared distance from m is within `slope` |m| + `base`.
+  struct Noise {
+    float slope = 0;
+    float base = 0;
+  };
+  Table<Noise> noise;      ///< In counts.
+  Table<float> per_count;  ///< The frame's value for one count.
+
+  /// In the frame's own values.
+  [[nodiscard]] TOMOPREP_PORTABLE Noise noise_in(Memory memory) const {
+    const float count = *memory.at(per_count);
+    return {memory.at(noise)->slope * count, memory.at(noise)->base * count * count};
+  }
+
+  [[nodiscard]] TOMOPREP_PORTABLE float choose(float x, float median, Noise own) const {
     const float scale = absolute(median);
-    return x - median > above * scale || median - x > below * scale ? median : x;
+    const float off = x - median;
+    const bool is_far = off > above * scale || -off > below * scale;
+    return is_far && off * off >= mad(own.slope, scale, own.base) ? median : x;
   }
 };
 
@@ -199,17 +171,7 @@ struct PlaneFilter {
   }
 };
 
-/// The brightest substantial peak of a frame's histogram. It writes no image.
-struct FindPeak {
-  static constexpr std::string_view kName = "histogram";
-
-  Rect region;
-  Image excluded;                ///< Pixels that are non-zero here stay out.
-  PerView<Histogram> histogram;  ///< All 0 between launches.
-  PerView<Peak> result;
-};
-
-using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, Medians, Trim,
-                          Outliers, Reshape, PlaneFilter, FindPeak>;
+using Core = std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, Medians,
+                          FindBlades, Trim, Outliers, Reshape, PlaneFilter, FindPeak>;
 
 }  // namespace tomoprep

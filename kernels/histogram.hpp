@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "data/order_statistics.hpp"
 #include "kernels/portable.hpp"
 
 namespace tomoprep {
@@ -10,6 +11,21 @@ namespace tomoprep {
 struct Peak {
   float level = 0;     ///< 0 where no pixel is positive.
   bool clear = false;  ///< Narrow, and with little that is brighter.
+  /// The pixels at the greatest input value, if they are a large part of the peak and the rest of
+  /// the frame has noise. Else 0.
+  std::uint32_t clipped = 0;
+  float clip = 0;  ///< That value.
+};
+
+/// The greatest positive input value, and how many pixels have it.
+struct alignas(8) Top {
+  float value = 0;
+  std::uint32_t count = 0;
+
+  TOMOPREP_PORTABLE Top operator+(Top other) const {
+    if (value == other.value) return {value, count + other.count};
+    return value > other.value ? *this : other;
+  }
 };
 
 /// A bin is a float's exponent and its first six fraction bits, so bins are about 1% wide at any
@@ -22,6 +38,13 @@ struct Histogram {
 
   std::array<std::uint32_t, kBins> counts;
   std::array<unsigned long long, kBins> rests;
+  Top top;
+  std::uint32_t zigzags;  ///< Among the middle two of each four input values.
+
+  TOMOPREP_PORTABLE static std::uint32_t zigzags_in(const float* four) {
+    return (is_zigzag(four[0], four[1], four[2]) ? 1 : 0) +
+           (is_zigzag(four[1], four[2], four[3]) ? 1 : 0);
+  }
 
   TOMOPREP_PORTABLE static int bin_of(float value) {
     const int bin = (bits_as<std::int32_t>(value) >> kRestBits) - kFirstBin;
@@ -55,15 +78,15 @@ struct Histogram {
     constexpr float kFall = 0.6F;
     constexpr float kSubstantial = 0.01F;
     float total = 0;
-    int top = 0;
+    int last = 0;
     for (int bin = 0; bin < kBins; ++bin) {
       total += static_cast<float>(counts[bin]);
-      if (counts[bin] > 0) top = bin;
+      if (counts[bin] > 0) last = bin;
     }
-    if (top == 0) return {};
-    int summit = top;
+    if (last == 0) return {};
+    int summit = last;
     float height = 0;
-    int low = top;
+    int low = last;
     for (; low > 0; --low) {
       const float here = density(low);
       if (here < kFall * height && height >= kSubstantial * total) break;
@@ -71,7 +94,7 @@ struct Histogram {
       height = at_least(here, height);
     }
     int high = summit;
-    while (high < top && density(high + 1) >= kFall * height) ++high;
+    while (high < last && density(high + 1) >= kFall * height) ++high;
     for (low = summit; low > 1 && density(low - 1) >= kFall * height;) --low;
 
     double count = 0;
@@ -83,11 +106,22 @@ struct Histogram {
     }
     const float level = count > 0 ? static_cast<float>(sum / count) : edge(summit);
     float brighter = 0;
-    for (int bin = bin_of(1.3F * level); bin <= top; ++bin)
+    for (int bin = bin_of(1.3F * level); bin <= last; ++bin)
       brighter += static_cast<float>(counts[bin]);
     // A heel and a detector's gain pattern spread the open beam over up to 40%.
-    return {level, height >= kSubstantial * total && edge(high) < 1.4F * edge(low) &&
-                       brighter < 2 * kSubstantial * total};
+    const bool clear = height >= kSubstantial * total && edge(high) < 1.4F * edge(low) &&
+                       brighter < 2 * kSubstantial * total;
+    return {level, clear, is_clipped(low, total) ? top.count : 0, top.value};
+  }
+
+ private:
+  /// Whether the greatest value is a spike among the pixels from the bin `low` up.
+  [[nodiscard]] TOMOPREP_PORTABLE bool is_clipped(int low, float total) const {
+    const auto spike = static_cast<float>(top.count);
+    if (spike < 16 || spike < 0.01F * total) return false;
+    float bright = 0;
+    for (int bin = low; bin < kBins; ++bin) bright += static_cast<float>(counts[bin]);
+    return spike >= 0.2F * bright && is_noisy(2.0 * zigzags, total - spike);
   }
 };
 

@@ -42,6 +42,15 @@ struct Table {
 template <class T>
 struct PerView {
   std::size_t offset = 0;
+
+  /// The same values, for a step that only reads them.
+  [[nodiscard]] constexpr Table<T> as_table() const { return {offset, true}; }
+};
+
+/// A value that one kernel updates from view to view.
+template <class T>
+struct Carried {
+  std::size_t offset = 0;
 };
 
 /// One float per pixel, shared by all views. A pitch of 0 means that there is none.
@@ -79,6 +88,10 @@ struct Memory {
   template <class T>
   [[nodiscard]] TOMOPREP_PORTABLE T* at(PerView<T> values) const {
     return reinterpret_cast<T*>(own + values.offset);
+  }
+  template <class T>
+  [[nodiscard]] TOMOPREP_PORTABLE T* at(Carried<T> value) const {
+    return reinterpret_cast<T*>(fixed + value.offset);
   }
   [[nodiscard]] TOMOPREP_PORTABLE float* at(Map map, int x, int y) const {
     return reinterpret_cast<float*>(fixed + map.offset) + ((y * map.pitch) + x);

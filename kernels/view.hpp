@@ -8,15 +8,16 @@ namespace tomoprep {
 
 /// What the kernels count in each view.
 enum class Counter : std::uint8_t {
-  non_finite,         ///< Input samples that were read as 0.
-  saturated,          ///< Input samples at or above the saturation level.
-  outside,            ///< Pixels outside the collimator's field.
-  clamped,            ///< Pixels under the logarithm's floor,
-  clamped_on_border,  ///< and those of them on the frame's border.
-  overflowed,         ///< Results beyond the output's type.
-  not_normalized,     ///< Normalisations that had no positive divisor.
-  no_air,             ///< Searches for the air level that found no clear peak,
-  air_saturated,      ///< or a saturated one.
+  non_finite,          ///< Input samples that were read as 0.
+  saturated,           ///< Input samples at or above the saturation level.
+  outside,             ///< Pixels outside the collimator's field.
+  clamped,             ///< Pixels under the logarithm's floor,
+  clamped_in_corners,  ///< those of them in the frame's corners,
+  clamped_in_middle,   ///< and those in its middle.
+  overflowed,          ///< Results beyond the output's type.
+  not_normalized,      ///< Normalisations that had no positive divisor.
+  no_air,              ///< Searches for the air level that found no air, or no clear peak,
+  air_saturated,       ///< or a saturated one.
 };
 inline constexpr int kCounters = static_cast<int>(Counter::air_saturated) + 1;
 
@@ -35,7 +36,27 @@ struct Tally {
   bool operator==(const Tally&) const = default;
 };
 
-using Counts = Tally<std::uint32_t>;
+/// So many of a plan's searches for the air level can be judged over a whole stack. Any later one
+/// only looks back.
+inline constexpr int kAirSearches = 2;
+using AirLevels = std::array<float, kAirSearches>;
+
+/// What a search for the air level has found in one view.
+struct AirReading {
+  float peak = 0;   ///< The level of the view's brightest peak. 0 if no pixel is positive.
+  float ratio = 0;  ///< The view's brightness over that of the view before. 0 if that is unclear.
+  float mas = 0;    ///< The exposure that the level is taken to follow.
+  float level = 0;  ///< What the view was divided by.
+
+  bool operator==(const AirReading&) const = default;
+};
+
+/// All that the kernels tell the host of one view.
+struct Counts : Tally<std::uint32_t> {
+  std::array<AirReading, kAirSearches> air{};
+
+  bool operator==(const Counts&) const = default;
+};
 
 /// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
 struct alignas(16) Angles {
@@ -55,7 +76,8 @@ struct alignas(16) View {
   Angles angles;
   Counts* counts = nullptr;
   float mas = 1;
-  float first_mas = 1;  ///< As planned for the sweep's first view.
+  float first_mas = 1;     ///< As planned for the sweep's first view.
+  AirLevels air_levels{};  ///< As judged over the whole stack. 0 leaves it to the search.
 };
 
 /// The most views that one launch covers.

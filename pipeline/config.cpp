@@ -12,6 +12,25 @@ namespace {
 /// "geometry" of "geometry.pixel_mm".
 std::string table_of(std::string_view key) { return std::string(key.substr(0, key.find('.'))); }
 
+Rank rank_of(const StageConfig& stage) { return stage.info->rank; }
+
+/// Where a stage of this rank goes in a list that has none.
+std::vector<StageConfig>::iterator place_for(Rank rank, std::vector<StageConfig>& stages) {
+  // `normalize` and `polynomial` also serve out of their order, so they do not bound the search.
+  const auto must_follow = [&](const StageConfig& stage) {
+    return rank_of(stage) > rank && rank_of(stage) != Rank::normalize &&
+           rank_of(stage) != Rank::polynomial;
+  };
+  const auto limit = std::ranges::find_if(stages, must_follow);
+  auto place = limit;
+  while (place != stages.begin() &&
+         (rank_of(place[-1]) == Rank::anywhere || rank_of(place[-1]) > rank))
+    --place;
+  // Filters and changes of the grid stay after the corrections, and before the logarithm.
+  while (rank >= Rank::log && place != limit && rank_of(*place) == Rank::anywhere) ++place;
+  return place;
+}
+
 }  // namespace
 
 StageConfig::StageConfig(std::string_view type, std::string own_name)
@@ -23,8 +42,10 @@ StageConfig::StageConfig(std::string_view type, std::string own_name)
   }
 }
 
-bool StageConfig::takes_mas() const {
-  return info->type == "normalize" && arguments.text("method") == "exposure";
+Needs needs_of(std::span<const StageConfig> stages) {
+  Needs all;
+  for (const StageConfig& stage : stages) all += stage.needs();
+  return all;
 }
 
 Config Config::parse(std::string_view toml, const std::string& source,
@@ -34,9 +55,43 @@ Config Config::parse(std::string_view toml, const std::string& source,
   return config;
 }
 
+void Config::merge(std::string_view toml, const std::string& source,
+                   const std::filesystem::path& folder) {
+  Config later = parse(toml, source, folder);
+  const auto is_stated = [&](const std::string& key) {
+    return later.settings.has(key) && later.settings.origin(key) != Origin::fallback;
+  };
+  // These two keys say the same thing, so either replaces both.
+  if (is_stated("geometry.chest_wall") || is_stated("geometry.source_foot_px")) {
+    settings.erase("geometry.chest_wall");
+    settings.erase("geometry.source_foot_px");
+  }
+  for (const Parameter& parameter : settings.parameters()) {
+    const std::string& key = parameter.name;
+    if (is_stated(key)) settings.set(key, later.settings.value(key), later.settings.origin(key));
+  }
+  if (later.has_stage_list) stages = std::move(later.stages);
+  has_stage_list = has_stage_list || later.has_stage_list;
+}
+
 void Config::use_preset(std::string_view name) {
-  stages = parse(find_preset(name).toml).stages;
+  std::vector<StageConfig> own = parse(find_preset(name).toml).stages;
   has_stage_list = true;
+  std::erase_if(stages,
+                [&](const StageConfig& stage) { return stage.is_from_preset || own.empty(); });
+  if (!own.empty() && rank_of(own.back()) < Rank::cosine_weight) {
+    // Line integrals are neither weighted nor filtered, and what follows the ramp is for its
+    // result.
+    stages.erase(std::ranges::find(stages, Rank::ramp, rank_of), stages.end());
+    std::erase_if(stages,
+                  [](const StageConfig& stage) { return rank_of(stage) >= Rank::cosine_weight; });
+  }
+  for (StageConfig& stage : own) {
+    if (has_stage(stage.info->type)) continue;
+    stage.is_from_preset = true;
+    const auto place = place_for(rank_of(stage), stages);
+    stages.insert(place, std::move(stage));
+  }
 }
 
 void Config::add_stage(StageConfig stage) {
@@ -90,12 +145,6 @@ Arguments& Config::stage_arguments(const std::string& label, const std::string& 
 
 bool Config::has_stage(std::string_view type) const {
   return std::ranges::any_of(stages, [&](const auto& stage) { return stage.info->type == type; });
-}
-
-bool Config::has_flat_per_view() const {
-  return std::ranges::any_of(stages, [](const StageConfig& stage) {
-    return stage.info->type == "flat_field" && stage.arguments.flag("per_view");
-  });
 }
 
 std::string Config::to_toml() const {

@@ -20,13 +20,16 @@ struct StageConfig {
   /// Its name, or else its type.
   [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
 
-  /// Whether it scales by each view's exposure, which its `mas` then lists.
-  [[nodiscard]] bool takes_mas() const;
+  [[nodiscard]] Needs needs() const { return info->needs(arguments); }
 
   const StageInfo* info;
   std::string name;
   Arguments arguments;
+  bool is_from_preset = false;
 };
+
+/// What any of the stages needs.
+Needs needs_of(std::span<const StageConfig> stages);
 
 /// A configuration: settings, and a list of stages.
 class Config {
@@ -35,7 +38,11 @@ class Config {
   static Config parse(std::string_view toml, const std::string& source = "configuration",
                       const std::filesystem::path& folder = {});
 
-  /// Replaces the stages.
+  /// Reads more TOML over this. Its tables win key by key, and its stage list replaces this one.
+  void merge(std::string_view toml, const std::string& source, const std::filesystem::path& folder);
+
+  /// Ends the stage list where the preset does. The stages that belong before that end stay, but
+  /// for an earlier preset's, and those of the preset's own that are missing are added.
   void use_preset(std::string_view name);
 
   /// Appends a stage, whose keys can then be set.
@@ -46,7 +53,6 @@ class Config {
   void set(const std::string& key, Value value);
 
   [[nodiscard]] bool has_stage(std::string_view type) const;
-  [[nodiscard]] bool has_flat_per_view() const;
 
   /// The TOML that parse() would give this back from.
   [[nodiscard]] std::string to_toml() const;

@@ -1,27 +1,67 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
 
+#include "data/index_list.hpp"
+#include "pipeline/air_survey.hpp"
 #include "pipeline/plan.hpp"
 
 namespace tomoprep {
 
+/// What can be amiss with one view. Flag i is the bit 1 << i of a result's flags.
+struct ViewFlag {
+  Counter counter;
+  std::string_view name;
+  std::string_view warning;
+};
+
+inline constexpr std::array kViewFlags = {
+    ViewFlag{Counter::no_air, "no_air",
+             "no air shows as a clear peak. The level is that of the nearest view that shows air; "
+             "if none does, it may be the object's, so give a flat, or a roi in air"},
+    ViewFlag{Counter::air_saturated, "air_saturated",
+             "the air is saturated, so the line integrals carry an unknown offset; give the true "
+             "level with --flat NUMBER"},
+    ViewFlag{Counter::not_normalized, "not_normalized",
+             "left as it was by normalize, whose divisor was not positive"}};
+
+/// The names of a view's flags.
+std::vector<std::string_view> flags_of(const Counts& counts);
+
 /// Adds up a sweep's counts, and turns the ones that call for action into warnings.
 class Findings {
  public:
-  explicit Findings(const Plan& plan);
+  /// `views` is 0 for a sweep with no planned end.
+  Findings(const Plan& plan, int views);
 
-  void add(const Counts& view);
+  /// `frame` is the view's input, or null if that is not on the host.
+  void add(std::uint64_t view, const Counts& counts, const std::byte* frame, std::size_t pitch);
 
   void report(const Warn& warn) const;
 
+  [[nodiscard]] const AirSurvey& air() const { return air_; }
+
  private:
+  void sort_dark_view(std::uint64_t view, const Counts& counts);
+  void report_dark_views(const Warn& warn) const;
+
   Size size_;
   DType output_type_;
   DefectCounts defects_;
-  bool replaces_shadow_;
+  StageNotes notes_;
+  /// Whether the input is real numbers that nothing declares, and their logarithm is taken.
+  bool may_be_line_integrals_;
+  std::optional<bool> looks_like_line_integrals_;
   Tally<std::uint64_t> counts_;
-  int shadowed_views_ = 0;
+  AirSurvey air_;
+  std::array<IndexList, kViewFlags.size()> flagged_;
+  IndexList blank_;
+  IndexList starved_;
+  IndexList shadowed_;
 };
 
 }  // namespace tomoprep

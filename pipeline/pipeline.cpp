@@ -30,7 +30,8 @@ LiveRecipe recipe_of(const Setup& setup) {
   return {setup.config, setup.scanner, setup.size, setup.type, setup.output_type};
 }
 
-Plan plan_on(int threads, LiveRecipe& recipe, const Maps& maps, bool fuse, const Log& log) {
+Plan plan_on(int threads, LiveRecipe& recipe, const CalibrationSource& maps, bool fuse,
+             const Log& log) {
   const trace::Range range("plan");
   std::vector<std::string> warnings;
   Plan plan;
@@ -52,19 +53,16 @@ void abandon(T object) {
 
 }  // namespace
 
-MemoryNeed Pipeline::memory_need(Setup setup, const Maps& maps) {
-  Arguments& settings = settled(setup).config.settings;
-  for (const char* key : {"calibration.dark", "calibration.flat"}) {
-    if (!settings.has(key)) settings.set(key, 1.0, Origin::option);
-  }
-  LiveRecipe recipe = recipe_of(setup);
+MemoryNeed Pipeline::memory_need(Setup setup, const CalibrationSource& maps) {
+  LiveRecipe recipe = recipe_of(settled(setup));
+  recipe.loader().allow_pending_flat();
   const Plan plan = plan_on(setup.backend.threads, recipe, maps, setup.fuse, {});
   MemoryNeed need = Backend::open(setup.backend)->memory_need(plan, setup.executor);
-  need.host += recipe.bytes();
+  need.host += recipe.loader().bytes();
   return need;
 }
 
-Pipeline::Pipeline(Setup setup, const Maps& maps)
+Pipeline::Pipeline(Setup setup, const CalibrationSource& maps)
     : recipe_(recipe_of(settled(setup))),
       fuse_(setup.fuse),
       threads_(setup.backend.threads),
@@ -78,6 +76,7 @@ Pipeline::Pipeline(Setup setup, const Maps& maps)
   executor_->warm_up();
   stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
   stream_->log(Severity::info, "back end: " + backend_->in_words());
+  if (recipe_.loader().assumes_dark()) stream_->log(Severity::info, "assumed: a dark of 0");
 }
 
 Pipeline::~Pipeline() {
@@ -107,7 +106,7 @@ std::uint64_t Pipeline::begin(const Schedule& schedule, SweepStart start) {
   return number;
 }
 
-void Pipeline::recalibrate(const Maps& maps) {
+void Pipeline::recalibrate(const CalibrationSource& maps) {
   const std::scoped_lock lock(changing_);
   stream_->pause();
   LiveRecipe recipe = recipe_;
@@ -122,7 +121,7 @@ void Pipeline::recalibrate(const Maps& maps) {
     throw;
   }
   if (is_new) {
-    has_lost_lag_ = (stream_->forget() && recipe.has_lag()) || has_lost_lag_;
+    has_lost_lag_ = (stream_->forget() && plan.has_state) || has_lost_lag_;
     stream_->log(Severity::info, "this calibration has needed new passes, so lag starts afresh");
   }
   plan.constants.clear();

@@ -33,10 +33,10 @@ class Pipeline {
   static constexpr double kDefaultPatience = 30;  ///< In seconds.
 
   /// What it would hold once it is built. It needs no flat for that.
-  static MemoryNeed memory_need(Setup setup, const Maps& maps);
+  static MemoryNeed memory_need(Setup setup, const CalibrationSource& maps);
 
   /// Does all allocation, capture and warm-up.
-  Pipeline(Setup setup, const Maps& maps);
+  Pipeline(Setup setup, const CalibrationSource& maps);
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -45,7 +45,7 @@ class Pipeline {
   std::uint64_t begin(const Schedule& schedule, SweepStart start);
 
   /// Between sweeps. A failure changes nothing, unless it is the stream's too.
-  void recalibrate(const Maps& maps);
+  void recalibrate(const CalibrationSource& maps);
 
   /// False if frames in that memory will go through the driver's own buffers.
   bool register_memory(void* memory, std::size_t bytes);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/planner.hpp"
-#include "stages/field.hpp"
+#include "stages/outside.hpp"
 
 namespace tomoprep {
 
@@ -17,7 +17,9 @@ std::string PlannedPass::work() const { return stages.empty() ? "convert" : join
 
 std::size_t PlannedPass::traffic() const {
   const auto& [input, core, output] = pass;
-  if (std::holds_alternative<Medians>(core) || std::holds_alternative<Trim>(core)) return 0;
+  if (std::holds_alternative<Medians>(core) || std::holds_alternative<Trim>(core) ||
+      std::holds_alternative<FindBlades>(core))
+    return 0;
   const auto sample_bytes = [](const auto& end) -> std::size_t {
     if (end.place == Place::none) return 0;
     return end.place == Place::frame ? size_of(end.type) : sizeof(float);
@@ -41,9 +43,6 @@ Plan make_plan(Recipe recipe, bool fuse) {
     throw UsageError("the output's type must be float32 or float16, not ",
                      name(recipe.output_type));
   }
-  check_map_size("dark", recipe.calibration.dark.size, recipe.input.size);
-  check_map_size("flat", recipe.calibration.flat.size, recipe.input.size);
-  check_map_size("bad-pixel map", recipe.calibration.bad_pixels.size, recipe.input.size);
 
   Scene scene;
   scene.size = recipe.input.size;
@@ -53,7 +52,7 @@ Plan make_plan(Recipe recipe, bool fuse) {
   scene.domain = recipe.input.domain;
   scene.geometry = recipe.input.geometry;
   scene.calibration = std::move(recipe.calibration);
-  scene.load_images = std::move(recipe.load_images);
+  scene.input_is_integer = recipe.is_integer;
   // Half a per cent is more than most panels have, and spare room costs a launch little.
   if (recipe.is_open) scene.repair_step = std::max<std::size_t>(256, scene.size.pixels() / 200);
 
@@ -62,16 +61,17 @@ Plan make_plan(Recipe recipe, bool fuse) {
   Planner planner(plan, static_cast<float>(recipe.saturation), fuse);
   if (const auto& padding = recipe.padding; padding) {
     planner.begin_stage("padding");
-    stages::Field::mark_padding(*padding, scene, planner);
+    stages::mark_padding(*padding, scene, planner);
   }
   for (auto stage = recipe.stages.begin(); stage != recipe.stages.end(); ++stage) {
-    scene.statistics_follow = std::any_of(stage + 1, recipe.stages.end(), [](const auto& later) {
-      return later.info->takes_statistics;
-    });
+    scene.later = needs_of({stage + 1, recipe.stages.end()});
+    // Repairs are the only change between a flat field and the logarithm that spares unlit pixels.
+    const Rank rank = stage->info->rank;
+    scene.unlit_is_air = scene.unlit_is_air && (rank == Rank::bad_pixels || rank == Rank::log);
     planner.begin_stage(stage->label());
     stage->info->plan(stage->arguments, scene, planner);
     scene.domain = stage->info->result.value_or(scene.domain);
-    plan.replaces_shadow = plan.replaces_shadow || stage->info->type == "field";
+    if (!scene.later.dark && scene.per_count) scene.calibration.dark = scene.calibration.flat = {};
   }
   if (!recipe.is_open) {
     for (const Requirement& require : plan.requirements) require(plan.input);
@@ -79,6 +79,7 @@ Plan make_plan(Recipe recipe, bool fuse) {
   plan.output = {scene.size, scene.views, recipe.output_type, scene.domain, scene.geometry};
   planner.finish();
   plan.defects = scene.defects;
+  plan.notes = scene.notes;
   return plan;
 }
 

@@ -44,14 +44,16 @@ struct Plan {
   Sweep input;
   Sweep output;
   DefectCounts defects;
+  StageNotes notes;
   std::vector<PlannedPass> passes;
   std::vector<Constant> constants;
   std::vector<Feed> feeds;
   std::vector<Requirement> requirements;
+  std::vector<Advice> advice;
   std::size_t fixed_bytes = 0;
   std::size_t view_bytes = 0;  ///< For each view of a launch.
   std::size_t feed_bytes = 0;  ///< Of one view.
-  bool replaces_shadow = false;
+  bool has_state = false;      ///< Whether a stage carries maps over from view to view.
 
   /// "pass 2: stencil", as `plan` numbers them.
   [[nodiscard]] std::string pass_name(std::size_t index) const;

@@ -67,6 +67,8 @@ void Planner::require(Requirement requirement) {
   plan_.requirements.push_back(std::move(requirement));
 }
 
+void Planner::advise(Advice advice) { plan_.advice.push_back(std::move(advice)); }
+
 Map Planner::map(Size size, const std::function<void(int y, std::span<float> row)>& fill) {
   std::vector<std::byte> bytes(padded_bytes(size));
   tbb::parallel_for(0, size.height, [&](int y) {
@@ -97,6 +99,7 @@ std::size_t Planner::add_feed(std::size_t bytes, Fill fill) {
 
 State Planner::state(int planes) {
   const Size size = open_.pass.output.size;
+  plan_.has_state = true;
   map_bytes_ += 2 * sizeof(float) * planes * size.pixels();  // Read and written.
   return {{append(plan_.fixed_bytes, planes * padded_bytes(size)), pitch_of(size)},
           size.height,
@@ -108,6 +111,8 @@ std::size_t Planner::add_constant(std::span<const std::byte> bytes) {
   if (!bytes.empty()) plan_.constants.push_back({offset, {bytes.begin(), bytes.end()}});
   return offset;
 }
+
+std::size_t Planner::add_carried(std::size_t bytes) { return append(plan_.fixed_bytes, bytes); }
 
 std::size_t Planner::add_per_view(std::size_t bytes) { return append(plan_.view_bytes, bytes); }
 

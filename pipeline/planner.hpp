@@ -28,6 +28,7 @@ class Planner final : public Builder {
 
   [[nodiscard]] bool fuses() const override { return fuse_; }
   void require(Requirement requirement) override;
+  void advise(Advice advice) override;
   Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) override;
   Image image(std::function<Frame(int view)> make) override;
   Image keep() override;
@@ -39,6 +40,7 @@ class Planner final : public Builder {
 
  private:
   std::size_t add_constant(std::span<const std::byte> bytes) override;
+  std::size_t add_carried(std::size_t bytes) override;
   std::size_t add_per_view(std::size_t bytes) override;
   std::size_t add_feed(std::size_t bytes, Fill fill) override;
   void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) override;

@@ -1,5 +1,8 @@
 #include "pipeline/recipe.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace tomoprep {
 namespace {
 
@@ -42,12 +45,21 @@ Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type) {
           planned_mas(config.stages, views)};
 }
 
+void offer_mas(Sweep& sweep, std::span<const double> mas) {
+  const auto is_exposure = [](double one) {
+    return std::isnormal(static_cast<float>(one)) && one > 0;
+  };
+  if (sweep.mas.empty() && std::ssize(mas) == sweep.views && std::ranges::all_of(mas, is_exposure))
+    sweep.mas.assign(mas.begin(), mas.end());
+}
+
 Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
   const Arguments& settings = config.settings;
   Recipe recipe;
   recipe.input = resolve_sweep(config, size, views, stored_type);
   recipe.saturation =
       settings.has("input.saturation") ? settings.number("input.saturation") : top_of(stored_type);
+  recipe.is_integer = kind_of(stored_type) != NumberKind::real;
   if (settings.has("input.padding")) recipe.padding = settings.pair("input.padding");
   recipe.calibration.flat_is_air =
       settings.has("calibration.flat") && settings.value("calibration.flat") == Value("auto");

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "pipeline/toml_limits.hpp"
@@ -31,8 +32,11 @@ std::optional<Value> value_in(const toml::node& node) {
   if (const auto* table = node.as_table()) {
     const auto first = number_in(table->get("first"));
     const auto last = number_in(table->get("last"));
-    if (!first || !last || table->size() != 2) return std::nullopt;
-    return Spacing{*first, *last};
+    const auto count = number_in(table->get("count"));
+    if (!first || !last || table->size() != (count ? 3U : 2U)) return std::nullopt;
+    if (count && (*count < 1 || *count > kMaxViews || *count != std::floor(*count)))
+      return std::nullopt;
+    return Spacing{*first, *last, static_cast<int>(count.value_or(0))};
   }
   return number_in(&node);
 }

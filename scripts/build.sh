@@ -9,10 +9,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
 
-options=()
+options=(-UTOMOPREP_DEMO_ARCHITECTURE) # The one option that is not kept.
 targets=()
 for argument in "$@"; do
-  if [[ $argument == -D* ]]; then options+=("$argument"); else targets+=("$argument"); fi
+  if [[ $argument == -* ]]; then options+=("$argument"); else targets+=("$argument"); fi
 done
 
 scripts/install-dependencies.sh

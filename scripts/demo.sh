@@ -3,9 +3,20 @@
 # Everything goes to demo/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+build=${TOMOPREP_BUILD_DIR:-build}
 
-scripts/build.sh tomoprep
-tomoprep=${TOMOPREP_BUILD_DIR:-build}/bin/tomoprep
+# A first build compiles the kernels once: for the card that is present, or else as PTX, which the
+# driver of any supported card can compile. The next scripts/build.sh adds the other architectures.
+options=()
+cache=$build/CMakeCache.txt
+if [[ -z ${CUDAARCHS:-} ]] && { [[ ! -e $cache ]] || grep -q ^TOMOPREP_DEMO_ARCHITECTURE "$cache"; }; then
+  architecture=75-virtual
+  if nvidia-smi --list-gpus &>/dev/null; then architecture=native; fi
+  options=(--no-warn-unused-cli "-DTOMOPREP_DEMO_ARCHITECTURE=$architecture")
+fi
+scripts/build.sh "${options[@]}" tomoprep
+echo "The build took $SECONDS s."
+tomoprep=$build/bin/tomoprep
 
 show() {
   printf '\n$ %s\n' "$*"

@@ -11,15 +11,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${TOMOPREP_BUILD_DIR:-build}
-budget=()
+quick=()
 if [[ ${1:-} == --quick ]]; then
-  budget=(--extra-arg=-Xclang --extra-arg=-analyzer-config
-    --extra-arg=-Xclang --extra-arg=max-nodes=15000)
+  quick=(--quick)
   shift
 fi
 
 scripts/install-dependencies.sh lint
-scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON tomoprep_engine
+scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON
 tools=$build/venv
 [[ -x $tools/bin/mypy ]] ||
   "$tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*'
@@ -37,7 +36,5 @@ sources '*.py' '*.pyi' ':!tests' | xargs -0 "$tools/bin/mypy"
 skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
 (($# > 0)) || set -- '*.c' '*.cpp'
-sources "$@" "${skipped[@]}" |
-  xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p "$build" --quiet "${budget[@]}" 2>&1 |
-  sed --unbuffered '/^[0-9]* warnings\? generated\.$/d'
+sources "$@" "${skipped[@]}" | xargs -0 python3 scripts/tidy.py "${quick[@]}" "$build"
 echo "Lint passed."

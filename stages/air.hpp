@@ -8,29 +8,49 @@
 
 namespace tomoprep::stages {
 
-inline PerView<Peak> find_air(Rect region, const Scene& scene, Builder& builder) {
-  const auto peak = builder.per_view<Peak>(1);
-  builder.probe(FindPeak{region, scene.excluded, builder.per_view<Histogram>(1), peak});
-  return peak;
-}
-
 struct DivideByAir {
-  PerView<Peak> air;
-  float saturated = std::numeric_limits<float>::infinity();  ///< From this level up.
+  PerView<float> scale;
   bool is_flat = false;  ///< With no level at all, the frame is then dead and not unchanged.
 
   template <class Run>
   TOMOPREP_PORTABLE void operator()(Run& run) const {
-    const Peak peak = *run.at(air);
-    if (run.x == 0 && run.y == 0) {
-      run.count_if(Counter::no_air, [&](int i) { return i == 0 && !peak.clear; });
-      run.count_if(Counter::air_saturated,
-                   [&](int i) { return i == 0 && peak.level >= saturated; });
+    const float factor = *run.at(scale);
+    if (factor > 0) {
+      for (int i = 0; i < run.size(); ++i) run[i] *= factor;
+    } else if (is_flat) {
+      for (int i = 0; i < run.size(); ++i) run[i] = 1;
     }
-    const bool is_dead = is_flat && peak.level == 0;
-    const float scale = peak.level > 0 ? 1 / peak.level : 1;
-    for (int i = 0; i < run.size(); ++i) run[i] = is_dead ? 1 : run[i] * scale;
   }
 };
+
+/// Looks for the air in `region`, and gives 1 over each view's level. A peak from `clipped_level`
+/// up is saturated.
+inline PerView<float> find_air(Rect region, Scene& scene, Builder& builder,
+                               float clipped_level = std::numeric_limits<float>::infinity()) {
+  const bool is_of_counts = !scene.per_count;
+  const FindPeak find{
+      .region = region,
+      .excluded = scene.excluded,
+      .histogram = builder.per_view<Histogram>(1),
+      .found = builder.per_view<FindPeak::Found>(1),
+      .history = builder.carried<FindPeak::History>(),
+      .scale = builder.per_view<float>(1),
+      .floor = builder.per_view<float>(1),
+      .search = scene.notes.air_searches++,
+      .follows_mas = scene.follows_mas,
+      .frame_clips = !scene.counts_are_changed,
+      .image_clips = !scene.counts_are_changed && is_of_counts,
+      .saturation = static_cast<float>(scene.saturation),
+      .clipped_level = builder.constant(clipped_level),
+      .half_count = builder.constant(static_cast<float>(scene.calibration.count / 2)),
+      .least_floor = Scene::kLeastFloor};
+  builder.probe(find);
+  scene.follows_mas = false;
+  if (is_of_counts) {
+    scene.per_count = find.scale.as_table();
+    if (scene.input_is_integer) scene.floor = find.floor.as_table();
+  }
+  return find.scale;
+}
 
 }  // namespace tomoprep::stages

@@ -16,13 +16,16 @@ struct BadPixels {
                 "A pixel is bad if the bad-pixel map says so, or an earlier flat_field found it "
                 "dead. It becomes the median of the good pixels in the smallest centred window "
                 "(3x3, 5x5, ..., cut at the frame's edge) that holds any. An even count gives the "
-                "mean of the middle two. With none in reach it stays as it is, and is counted.",
+                "mean of the middle two. With none in reach it stays as it is, and is counted. "
+                "Before flat_field, it repairs the dark and the flat too.",
             .parameters = {{.name = "max_radius",
                             .form = Form::integer,
                             .unit = "pixels",
                             .range = {1, Medians::kMaxSources / 8.0},
                             .fallback = 8.0,
-                            .help = "How far to look for good pixels"}}};
+                            .help = "How far to look for good pixels"}},
+            .rank = Rank::bad_pixels,
+            .needs = [](const Arguments&) { return Needs{.defect_map = true}; }};
   }
 
   /// 32 pixels of a row: which have a patch, and how many patches come before them.
@@ -87,8 +90,14 @@ struct BadPixels {
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const int radius = scene.repair_radius = arguments.integer("max_radius");
     const auto repairs = remembered([radius, panel = scene.panel()](int view) {
-      return find_repairs(panel(view).bad, radius);
+      return find_repairs(panel(view).bad, panel(view).outside, radius);
     });
+    if (!scene.beam && scene.later.dark) {
+      scene.calibration.change_levels([marked = repairs(0)](Frame map) {
+        marked.apply(map);
+        return map;
+      });
+    }
     // With a flat for each view, the tables are sized for the worst of them.
     const bool varies = scene.beam_varies;
     std::size_t lists = 0;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <typeindex>
 #include <vector>
 
@@ -22,6 +23,8 @@ namespace tomoprep {
 using Fill = std::function<void(const Sweep&, int view, std::span<std::byte> bytes)>;
 /// Throws unless the input's sweep has what a stage needs.
 using Requirement = std::function<void(const Sweep&)>;
+/// A warning about the input's sweep, or nothing.
+using Advice = std::function<std::string(const Sweep&)>;
 
 /// `make`, remembering its last result, for several tables that come from one computation.
 template <class Make>
@@ -50,6 +53,7 @@ class Builder {
   [[nodiscard]] virtual bool fuses() const = 0;
 
   virtual void require(Requirement requirement) = 0;
+  virtual void advise(Advice advice) = 0;
 
   template <class T>
   Table<T> table(const std::vector<T>& values) {
@@ -81,6 +85,16 @@ class Builder {
   template <class T>
   PerView<T> per_view(std::size_t count) {
     return {add_per_view(count * sizeof(T))};
+  }
+  /// A table of one value. Unlike an operation's own members, it can change with a new calibration
+  /// while the passes stay.
+  template <class T>
+  Table<T> constant(const T& value) {
+    return table(std::vector{value});
+  }
+  template <class T>
+  Carried<T> carried() {
+    return {add_carried(sizeof(T))};
   }
   /// `fill(y, row)` writes each row in place, from several threads at once.
   virtual Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) = 0;
@@ -116,6 +130,7 @@ class Builder {
 
  private:
   virtual std::size_t add_constant(std::span<const std::byte> bytes) = 0;
+  virtual std::size_t add_carried(std::size_t bytes) = 0;
   virtual std::size_t add_per_view(std::size_t bytes) = 0;
   virtual std::size_t add_feed(std::size_t bytes, Fill fill) = 0;
   virtual void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) = 0;

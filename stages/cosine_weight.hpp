@@ -20,7 +20,8 @@ struct CosineWeight {
                             .form = Form::choice,
                             .choices = {"central_ray", "detector_normal"},
                             .fallback = "central_ray",
-                            .help = "What the angle is measured from; the normal takes psi = 0"}}};
+                            .help = "What the angle is measured from; the normal takes psi = 0"}},
+            .rank = Rank::cosine_weight};
   }
 
   struct Weigh {

@@ -26,7 +26,8 @@ struct Deglare {
                             .range = kPositive,
                             .required = true,
                             .help = "b: how far it is spread"}},
-            .needs_linear_input = "glare adds to the signal, not to its logarithm"};
+            .needs_linear_input = "glare adds to the signal, not to its logarithm",
+            .rank = Rank::deglare};
   }
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {

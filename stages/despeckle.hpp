@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "stages/stage.hpp"
@@ -8,38 +9,59 @@ namespace tomoprep::stages {
 
 struct Despeckle {
   static StageInfo info() {
-    return {.type = "despeckle",
-            .summary = "Removes stray hits",
-            .details =
-                "With m the median of the window around a pixel, x becomes m where |x - m| > "
-                "threshold |m|. The frame is extended by its nearest values. A threshold of 0 with "
-                "the mode both is a plain median.",
-            .parameters = {
-                {.name = "size",
-                 .form = Form::integer,
-                 .unit = "pixels",
-                 .range = {3, 5},
-                 .fallback = 3.0,
-                 .help = "The window's side: 3 or 5"},
-                {.name = "threshold",
-                 .range = kNotNegative,
-                 .fallback = 0.1,
-                 .help = "How far from the median a pixel may lie, as a fraction of it"},
-                {.name = "mode",
-                 .form = Form::choice,
-                 .choices = {"bright", "dark", "both"},
-                 .fallback = "bright",
-                 .help = "Which outliers to replace. Before log, a calcification is a dark one"}}};
+    return {
+        .type = "despeckle",
+        .summary = "Removes stray hits",
+        .details =
+            "With m the median of the window around a pixel, x becomes m where |x - m| > "
+            "threshold |m|. With no threshold given, it is 0.1, and x must also be 5 deviations of "
+            "the photon and read noise from m, so that the noise of thick parts is left alone. "
+            "That noise is what the darks and flats show; else that of one photon a count, for "
+            "integer input. The frame is extended by its nearest values. A threshold of 0 with "
+            "the mode both is a plain median.",
+        .parameters =
+            {{.name = "size",
+              .form = Form::integer,
+              .unit = "pixels",
+              .range = {3, 5},
+              .fallback = 3.0,
+              .help = "The window's side: 3 or 5"},
+             {.name = "threshold",
+              .range = kNotNegative,
+              .help = "How far from the median a pixel may lie, as a fraction of it. Default: 0.1, "
+                      "and beyond the noise"},
+             {.name = "mode",
+              .form = Form::choice,
+              .choices = {"bright", "dark", "both"},
+              .fallback = "bright",
+              .help = "Which outliers to replace. Before log, a calcification is a dark one"}},
+        .rank = Rank::despeckle};
   }
 
-  static void plan(const Arguments& arguments, Scene& /*scene*/, Builder& builder) {
+  /// The square of five deviations, in counts.
+  static Outliers::Noise noise_of(const Scene& scene) {
+    const double assumed = scene.input_is_integer ? scene.calibration.count : 0;
+    const double per_photon = scene.counts_per_photon > 0 ? scene.counts_per_photon : assumed;
+    return {static_cast<float>(25 * per_photon),
+            static_cast<float>(25 * std::pow(scene.calibration.read_noise, 2))};
+  }
+
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const int size = arguments.integer("size");
     if (size == 4) throw UsageError(arguments.key("size"), ": must be 3 or 5, not 4");
+    const bool is_given = arguments.has("threshold");
+    const float threshold = is_given ? arguments.real("threshold") : 0.1F;
     const auto limit = [&](const char* exempting_mode) {
       return arguments.text("mode") == exempting_mode ? std::numeric_limits<float>::infinity()
-                                                      : arguments.real("threshold");
+                                                      : threshold;
     };
-    builder.filter(Outliers{.radius = size / 2, .above = limit("dark"), .below = limit("bright")});
+    const bool knows_noise = !is_given && !is_logarithmic(scene.domain);
+    builder.filter(
+        Outliers{.radius = size / 2,
+                 .above = limit("dark"),
+                 .below = limit("bright"),
+                 .noise = builder.constant(knows_noise ? noise_of(scene) : Outliers::Noise{}),
+                 .per_count = scene.per_count ? *scene.per_count : builder.constant(1.0F)});
   }
 };
 

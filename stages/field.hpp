@@ -3,33 +3,40 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "data/defects.hpp"
-#include "data/order_statistics.hpp"
 #include "stages/stage.hpp"
 
 namespace tomoprep::stages {
 
 struct Field {
   static StageInfo info() {
-    return {.type = "field",
-            .summary = "Replaces the collimator's shadow, whose edge the ramp would spread",
-            .details =
-                "On each line along the sweep axis, a run of dark pixels from either end is "
-                "outside, and so is a margin after it. Dark means T < threshold, padding, or that "
-                "the flat is unlit there: F - D, with bad pixels repaired, is under 5% of its 90th "
-                "percentile. Outside pixels take the line's nearest inside value; a line with none "
-                "takes T = 1. They stay out of later stages' statistics.",
-            .parameters = {{.name = "threshold",
-                            .range = kNotNegative,
-                            .fallback = 0.005,
-                            .help = "The transmission under which a pixel is dark"},
-                           {.name = "margin_mm",
-                            .unit = "mm",
-                            .range = kNotNegative,
-                            .fallback = 4.0,
-                            .help = "The penumbra to drop after a dark run, rounded up to pixels"}},
-            .needs_linear_input = "its threshold is a transmission"};
+    return {
+        .type = "field",
+        .summary = "Replaces the collimator's shadow, whose edge the ramp would spread",
+        .details =
+            "On each line along the sweep axis, what lies towards either end is outside if it is "
+            "padding; if the flat is unlit there; if it has no signal at all, as judged with the "
+            "neighbouring lines; or if it is behind a blade. A blade is a sharp, straight edge "
+            "across the lines' outer third, within 5 degrees of square to them, behind which the "
+            "signal stays under a tenth of the brightest along the edge. A low transmission alone "
+            "is no shadow. A margin after what is outside is outside too. Outside pixels take the "
+            "line's nearest inside value; a line with none takes T = 1. They stay out of later "
+            "stages' statistics.",
+        .parameters = {{.name = "threshold",
+                        .range = kNotNegative,
+                        .help =
+                            "A run of pixels under this transmission is outside too. Default: off"},
+                       {.name = "margin_mm",
+                        .unit = "mm",
+                        .range = kNotNegative,
+                        .fallback = 4.0,
+                        .help = "The penumbra to drop after a shadow, rounded up to pixels"}},
+        .needs_linear_input = "it tells a shadow by the signal that is left",
+        .rank = Rank::field,
+        .needs = [](const Arguments&) { return Needs{.defect_map = true}; },
+        .revision = [](const Arguments&) { return 1; }};
   }
 
   template <Axis kAxis>
@@ -71,34 +78,97 @@ struct Field {
     }
   };
 
-  /// 1 for a value within a range, else 0.
-  struct Mark {
-    static constexpr bool kStandsAlone = true;
-    float low = 0;
-    float high = 0;
+  using Ops = TypeList<Replace<Axis::x>, Replace<Axis::y>>;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
-      for (int i = 0; i < run.size(); ++i) run[i] = run[i] >= low && run[i] <= high ? 1 : 0;
-    }
-  };
-  using Ops = TypeList<Replace<Axis::x>, Replace<Axis::y>, Mark>;
-
-  /// Comes before the first stage, while the frame still has the input's values.
-  static void mark_padding(std::array<double, 2> range, Scene& scene, Builder& builder) {
-    const auto [low, high] = std::ranges::minmax(range);
-    const Mark mark{static_cast<float>(low), static_cast<float>(high)};
-    scene.excluded = scene.padding = builder.branch(builder.keep(), [&] { builder.point(mark); });
+  /// Of each line, what lies between the unlit runs at its ends. Three lit pixels in a row end such
+  /// a run, so that a stray hit in the flat does not.
+  static std::vector<Extent> lit_parts(const Panel& panel, const Lines& lines, int repair_radius) {
+    std::vector<float> repaired;
+    std::vector<Extent> parts(lines.count);
+    const auto response = [&](int line, int position) {
+      const int x = lines.x(line, position);
+      const int y = lines.y(line, position);
+      if (panel.bad(x, y) == 0) return panel.response(x, y);
+      repaired.clear();
+      nearest_ring(
+          x, y, repair_radius,
+          [&](int i, int j) { return panel.bad.size.contains(i, j) && panel.bad(i, j) == 0; },
+          [&](int i, int j) { repaired.push_back(panel.response(i, j)); });
+      return repaired.empty() ? panel.response(x, y)
+                              : median_of_few(repaired.data(), static_cast<int>(repaired.size()));
+    };
+    const auto unlit_depth = [&](int line, int end) {
+      int depth = 0;
+      for (int next = 0; next < std::min(depth + 3, lines.length); ++next) {
+        if (response(line, lines.position(end, next)) < panel.unlit_level()) depth = next + 1;
+      }
+      return depth;
+    };
+    for (int line = 0; line < lines.count; ++line)
+      parts[line] = Extent::of(unlit_depth(line, 0), lines.length - unlit_depth(line, 1));
+    return parts;
   }
 
-  /// 1 where the flat shows no beam.
-  static std::vector<std::uint8_t> unlit(Panel panel, int repair_radius) {
-    find_repairs(panel.bad, repair_radius).apply(panel.beam);
-    const double limit = 0.05 * quantile(panel.beam.pixels, 0.9);
-    std::vector<std::uint8_t> marks(panel.beam.pixels.size());
-    std::ranges::transform(panel.beam.pixels, marks.begin(),
-                           [&](float level) { return level < limit ? 1 : 0; });
-    return marks;
+  /// The pixels with no beam that lie at no line's end, and so stay.
+  static std::size_t count_enclosed(const Panel& panel, const Lines& lines, int repair_radius) {
+    if (panel.outside.empty()) return 0;
+    const std::vector<Extent> parts = lit_parts(panel, lines, repair_radius);
+    std::size_t enclosed = 0;
+    for (int y = 0; y < panel.outside.size.height; ++y) {
+      for (int x = 0; x < panel.outside.size.width; ++x) {
+        const Extent part = parts[lines.axis == Axis::x ? y : x];
+        const int position = lines.axis == Axis::x ? x : y;
+        enclosed += position >= part.first() && position < part.end() ? panel.outside(x, y) : 0;
+      }
+    }
+    return enclosed;
+  }
+
+  static Lines lines_of(Scene& scene, Builder& builder) {
+    const Axis axis = scene.geometry.sweep_axis;
+    Lines lines{axis, scene.size.along(axis), scene.size.across(axis), scene.padding, false, {}};
+    if (!scene.beam) return lines;
+    lines.has_lit_parts = true;
+    lines.lit_parts =
+        builder.table(scene.beam_varies, lines.count,
+                      [lines, panel = scene.beam, radius = scene.repair_radius](int view) {
+                        return lit_parts(panel(view), lines, radius);
+                      });
+    if (scene.has_unlit_left)
+      scene.notes.unlit_pixels = count_enclosed(scene.beam(0), lines, scene.repair_radius);
+    return lines;
+  }
+
+  /// None for a frame that is too small to show that an edge is straight.
+  static std::optional<FindBlades> blade_search(const Lines& lines, const Geometry& geometry) {
+    // Without a pitch, the lines are taken to be as long as a mammography panel's.
+    const auto pitch_of = [&](Axis axis) {
+      return geometry.pixel_mm ? geometry.pitch(axis, "field") : 300.0 / lines.length;
+    };
+    const double pitch = pitch_of(lines.axis);
+    // A penumbra reaches 2 mm either way, or less on a detector that is only a few cm long.
+    const double reach = std::min(2 / pitch, lines.length / 25.0);
+    FindBlades find{lines, std::min(+FindBlades::kMaxBands, lines.count), 1, 0, 1, 0, 1, {}, {}};
+    find.cell = std::max({1, static_cast<int>(std::lround(reach / 4)),
+                          divide_up(lines.length, 3 * (FindBlades::kMaxCells - 24))});
+    find.reach = std::max(1, static_cast<int>(std::lround(reach / find.cell)));
+    find.cells = std::min(divide_up(lines.length, 3 * find.cell) + (3 * find.reach),
+                          lines.length / find.cell);
+    if (find.bands < FindBlades::kLeastBands || BladeSearch::places(find) < 3) return std::nullopt;
+    const double most_shift = std::min<double>(
+        std::tan(radians(5)) * lines.count * pitch_of(other(lines.axis)) / (pitch * find.cell),
+        find.cells);
+    find.slope_step = std::max({1, find.reach / 2, static_cast<int>(most_shift / 20)});
+    find.slopes = static_cast<int>(std::lround(most_shift / find.slope_step));
+    return find;
+  }
+
+  /// The least value that is signal.
+  static Table<float> faint_of(const Scene& scene, Builder& builder) {
+    if (scene.floor) return *scene.floor;
+    const bool is_counts = scene.input_is_integer && !scene.per_count;
+    return builder.constant(is_counts ? static_cast<float>(scene.calibration.count / 2)
+                                      : Scene::kLeastFloor);
   }
 
   static int margin(double margin_mm, const Scene& scene) {
@@ -110,21 +180,22 @@ struct Field {
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const Axis axis = scene.geometry.sweep_axis;
-    Table<std::uint8_t> marks;
-    if (scene.beam) {
-      marks = builder.table(scene.beam_varies, scene.size.pixels(),
-                            [panel = scene.panel(), radius = scene.repair_radius](int view) {
-                              return unlit(panel(view), radius);
-                            });
+    const Lines lines = lines_of(scene, builder);
+    std::optional<FindBlades> blades = blade_search(lines, scene.geometry);
+    if (blades) {
+      blades->profiles = builder.per_view<FindBlades::Profiles>(2);
+      blades->result = builder.per_view<Blade>(2);
+      builder.probe(*blades);
     }
-    const int lines = round_up(scene.size.across(axis), kRowAlignment);
-    const auto extents = builder.per_view<Extent>(lines);
-    const auto end_values = builder.per_view<EndValues>(lines);
-    builder.probe(Trim{.axis = axis,
-                       .threshold = arguments.real("threshold"),
-                       .padding = scene.padding,
-                       .unlit_pitch = scene.beam ? scene.size.width : 0,
-                       .unlit = marks,
+    const auto extents = builder.per_view<Extent>(round_up(lines.count, kRowAlignment));
+    const auto end_values = builder.per_view<EndValues>(round_up(lines.count, kRowAlignment));
+    builder.probe(Trim{.lines = lines,
+                       .has_blades = blades.has_value(),
+                       .blades = blades ? blades->result : PerView<Blade>{},
+                       .threshold = arguments.has("threshold")
+                                        ? arguments.real("threshold")
+                                        : -std::numeric_limits<float>::infinity(),
+                       .faint = faint_of(scene, builder),
                        .margin = margin(arguments.number("margin_mm"), scene),
                        .blank = 1,
                        .extents = extents,
@@ -134,7 +205,9 @@ struct Field {
       builder.point(Replace<Axis::y>{extents, end_values, marking});
     };
     replace(false);
-    if (scene.statistics_follow)
+    scene.has_padding_left = scene.has_unlit_left = false;
+    scene.notes.field_pixels = scene.size.pixels();
+    if (scene.later.exclusion_mask)
       scene.excluded = builder.branch(scene.excluded, [&] { replace(true); });
   }
 };

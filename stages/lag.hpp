@@ -11,30 +11,34 @@ struct Lag {
   static constexpr int kMaxTerms = State::kMaxPlanes;
 
   static StageInfo info() {
-    return {.type = "lag",
-            .summary = "Removes the afterglow of earlier frames",
-            .details =
-                "Per pixel, with S[n] = 0 at the start of a sweep and y the input: Z[n] = "
-                "exp(-a[n]) S[n]; x = (y - sum b[n] Z[n]) / (1 + sum b[n]); S[n] = x + Z[n]. The "
-                "output is max(x, 0). The coefficients mean what they do in RTK.",
-            .parameters = {{.name = "decay",
-                            .form = Form::list,
-                            .unit = "per frame",
-                            .range = kNotNegative,
-                            .required = true,
-                            .help = "a[n], for 1 to 4 terms"},
-                           {.name = "weight",
-                            .form = Form::list,
-                            .required = true,
-                            .help = "b[n], for as many terms"}},
-            .needs_linear_input = "afterglow adds to the signal, not to its logarithm"};
+    return {
+        .type = "lag",
+        .summary = "Removes the afterglow of earlier frames",
+        .details =
+            "Per pixel, with S[n] = 0 at the start of a sweep and y the input: Z[n] = "
+            "exp(-a[n]) S[n]; x = (y - sum b[n] Z[n]) / (1 + sum b[n]); S[n] = x + Z[n]. The "
+            "output is (1 + sum b[n]) max(x, 0), so a rested panel's first frame passes unchanged: "
+            "a measured flat holds that factor already. The coefficients mean what they do in RTK.",
+        .parameters = {{.name = "decay",
+                        .form = Form::list,
+                        .unit = "per frame",
+                        .range = kNotNegative,
+                        .required = true,
+                        .help = "a[n], for 1 to 4 terms"},
+                       {.name = "weight",
+                        .form = Form::list,
+                        .required = true,
+                        .help = "b[n], for as many terms"}},
+        .needs_linear_input = "afterglow adds to the signal, not to its logarithm",
+        .rank = Rank::lag,
+        .revision = [](const Arguments&) { return 1; }};
   }
 
   struct Deconvolve {
     State state;
     std::array<float, kMaxTerms> keep{};  ///< exp(-a).
     std::array<float, kMaxTerms> weight{};
-    float scale = 1;
+    float scale = 1;  ///< 1 / (1 + sum b).
 
     /// Lets the sums decay over the periods with no view, or clears them if there was none yet.
     template <class Planes>
@@ -66,7 +70,7 @@ struct Lag {
         if (n >= state.planes) break;
         for (int i = 0; i < run.size(); ++i) sums[n][i] = mad(run[i], scale, sums[n][i]);
       }
-      for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i] * scale, 0);
+      for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i], 0);
     }
   };
   using Ops = TypeList<Deconvolve>;

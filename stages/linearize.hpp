@@ -16,7 +16,8 @@ struct Linearize {
         .details =
             "A pixel that reads F[k] in flat k becomes levels[k]. Between two flats it is "
             "interpolated linearly, and beyond the outer ones extrapolated. The dark and the flat "
-            "of a later flat_field go through the same curve. A pixel whose flats do not rise "
+            "of a later flat_field go through the same curve. A pixel whose flats do not rise, or "
+            "that flat_field would find dead in the last of them, "
             "becomes 0, and is bad. `tomoprep calibrate` makes both parameters.",
         .parameters = {{.name = "flats",
                         .form = Form::path,
@@ -28,7 +29,23 @@ struct Linearize {
                         .unit = "counts",
                         .required = true,
                         .help = "What a linear detector would read in each"}},
-        .needs_linear_input = "the detector's response acts on counts"};
+        .needs_linear_input = "the detector's response acts on counts",
+        .rank = Rank::linearize,
+        .needs =
+            [](const Arguments& arguments) {
+              const auto levels = static_cast<int>(levels_of(arguments).size());
+              return Needs{.stacks = {{arguments.text("flats"), levels}}};
+            },
+        .revision = [](const Arguments&) { return 1; }};
+  }
+
+  static std::vector<float> levels_of(const Arguments& arguments) {
+    const std::vector<float> levels(arguments.list("levels").begin(),
+                                    arguments.list("levels").end());
+    if (levels.size() < 2 ||
+        std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end())
+      throw UsageError(arguments.key("levels"), " must be two or more rising numbers");
+    return levels;
   }
 
   /// `flat(k)` is the pixel's value in flat k. A pixel with no curve has equal ones.
@@ -58,15 +75,18 @@ struct Linearize {
   };
   using Ops = TypeList<Interpolate>;
 
-  /// Zeroes the pixels whose flats do not rise, and marks them.
-  static Mask drop_unusable(std::vector<Frame>& flats) {
+  /// Zeroes the pixels that have no curve, and marks them. Noise alone may make a dead pixel's
+  /// flats rise, and its curve would then hide it from the flat field.
+  static Mask drop_unusable(std::vector<Frame>& flats, const std::string& path) {
+    const Panel panel = find_panel(flats.back(), flats.front(), 0, "the last flat of " + path);
     Mask unusable(flats.front().size);
     for (std::size_t i = 0; i < unusable.pixels.size(); ++i) {
       const auto fails = [&](const Frame& a, const Frame& b) {
         return !is_finite(b.pixels[i] - a.pixels[i]) || b.pixels[i] <= a.pixels[i];
       };
-      if (std::ranges::adjacent_find(flats, fails) == flats.end()) continue;
-      unusable.pixels[i] = 1;
+      if (panel.response.pixels[i] > 0 && std::ranges::adjacent_find(flats, fails) == flats.end())
+        continue;
+      unusable.pixels[i] = panel.outside.empty() || panel.outside.pixels[i] == 0 ? 1 : 0;
       for (Frame& flat : flats) flat.pixels[i] = 0;
     }
     return unusable;
@@ -75,14 +95,9 @@ struct Linearize {
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     if (scene.domain == Domain::transmission)
       throw UsageError("linearize acts on counts, so it must come before flat_field");
-    const std::vector<float> levels(arguments.list("levels").begin(),
-                                    arguments.list("levels").end());
+    const std::vector<float> levels = levels_of(arguments);
     const int count = static_cast<int>(levels.size());
-    if (count < 2 || std::ranges::adjacent_find(levels, std::greater_equal()) != levels.end()) {
-      throw UsageError(arguments.key("levels"), " must be two or more rising numbers");
-    }
-    const auto flats =
-        std::make_shared<std::vector<Frame>>(scene.load_images(arguments.text("flats"), count));
+    const auto flats = std::make_shared<std::vector<Frame>>(scene.stack(arguments.text("flats")));
     if (flats->front().size != scene.detector_size) {
       throw DataError(arguments.text("flats"), ": is ", flats->front().size, " but the input is ",
                       scene.detector_size);
@@ -90,8 +105,9 @@ struct Linearize {
     for (Frame& flat : *flats) {
       for (const Remap& remap : scene.remaps) flat = remap(flat);
     }
-    scene.calibration.bad_pixels = either(drop_unusable(*flats), scene.calibration.bad_pixels);
-    scene.calibration.change_levels([=](const Frame& raw) {
+    scene.calibration.bad_pixels =
+        either(drop_unusable(*flats, arguments.text("flats")), scene.calibration.bad_pixels);
+    scene.change_counts([=](const Frame& raw) {
       Frame map = raw;
       for (std::size_t i = 0; i < map.pixels.size(); ++i) {
         map.pixels[i] = straighten(raw.pixels[i], levels.data(), count,

@@ -1,35 +1,71 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "stages/outside.hpp"
 
 namespace tomoprep::stages {
 
+/// The parts of a frame in which clamped pixels tell a shadow from starved or blank views: a
+/// collimator shadows corners and never the middle.
+struct FrameZones {
+  Size size;
+
+  [[nodiscard]] constexpr Size corner() const {
+    return {divide_up(size.width, 16), divide_up(size.height, 16)};
+  }
+  /// From the border to the middle.
+  [[nodiscard]] constexpr Size rim() const { return {size.width / 3, size.height / 3}; }
+
+  [[nodiscard]] constexpr std::size_t corner_pixels() const {
+    return Size{std::min(2 * corner().width, size.width),
+                std::min(2 * corner().height, size.height)}
+        .pixels();
+  }
+  [[nodiscard]] constexpr std::size_t middle_pixels() const {
+    return Size{size.width - (2 * rim().width), size.height - (2 * rim().height)}.pixels();
+  }
+};
+
 struct Log {
   static StageInfo info() {
-    return {.type = "log",
-            .summary = "Turns transmission into line integrals",
-            .details = "p = -ln max(T, floor). Pixels under the floor are counted as clamped.",
-            .parameters = {{.name = "floor",
-                            .range = {.low = 1.2e-38},  // A normal float.
-                            .fallback = 1e-5,
-                            .help = "The least transmission"}},
-            .needs_linear_input = "the logarithm would be taken twice",
-            .result = Domain::line_integral};
+    return {
+        .type = "log",
+        .summary = "Turns transmission into line integrals",
+        .details =
+            "p = -ln max(T, floor). Pixels under the floor are counted as clamped. For integer "
+            "input the default floor is half a count, over the median of the lit F - D or over "
+            "the air level, and at least 1e-5; else it is 1e-5. Padding, and pixels on which the "
+            "flat shows no beam, give 0 unless field has replaced them.",
+        .parameters = {{.name = "floor",
+                        .range = {.low = 1.2e-38},  // A normal float.
+                        .help = "The least transmission. Default: half a count, or 1e-5"}},
+        .needs_linear_input = "the logarithm would be taken twice",
+        .result = Domain::line_integral,
+        .rank = Rank::log,
+        .revision = [](const Arguments&) { return 1; }};
   }
 
   template <bool kOfRounded>
   struct TakeOf {
-    float floor = 0;
+    Table<float> floors;
     Size size;
+    Size corner;
+    Size rim;
 
     template <class Run>
     TOMOPREP_PORTABLE void operator()(Run& run) const {
+      const float floor = run.read_one(floors);
       const auto is_under = [&](int i) { return !(run[i] >= floor); };
       if (run.count_if(Counter::clamped, is_under)) {
-        const bool outer_row = run.y == 0 || run.y == size.height - 1;
-        run.count_if(Counter::clamped_on_border, [&](int i) {
-          return is_under(i) && (outer_row || run.x + i == 0 || run.x + i == size.width - 1);
-        });
+        const int row = std::min(run.y, size.height - 1 - run.y);
+        const auto column = [&](int i) { return std::min(run.x + i, size.width - 1 - run.x - i); };
+        if (row < corner.height) {
+          run.count_if(Counter::clamped_in_corners,
+                       [&](int i) { return is_under(i) && column(i) < corner.width; });
+        }
+        if (row >= rim.height) {
+          run.count_if(Counter::clamped_in_middle,
+                       [&](int i) { return is_under(i) && column(i) >= rim.width; });
+        }
         for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i], floor);
       }
       for (int i = 0; i < run.size(); ++i) {
@@ -42,9 +78,17 @@ struct Log {
   using Ops = TypeList<Take, TakeOfExact>;
 
   static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const float floor = arguments.real("floor");
-    if (scene.is_rounded) return builder.point(Take{floor, scene.size});
-    builder.point(TakeOfExact{floor, scene.size});
+    clear_outside(scene, builder);
+    const bool is_given = arguments.has("floor");
+    const Table<float> floor =
+        !is_given && scene.floor
+            ? *scene.floor
+            : builder.constant(is_given ? arguments.real("floor") : Scene::kLeastFloor);
+    const FrameZones zones{scene.size};
+    scene.notes.log_size = scene.size;
+    if (scene.is_rounded)
+      return builder.point(Take{floor, scene.size, zones.corner(), zones.rim()});
+    builder.point(TakeOfExact{floor, scene.size, zones.corner(), zones.rim()});
   }
 };
 

@@ -16,8 +16,8 @@ struct Normalize {
         .details =
             "mean: x / mean. zscore: (x - mean) / standard deviation, of the population. minmax: "
             "(x - min) / (max - min). exposure: x * reference_mas / this view's mAs. air: x / the "
-            "level of the unattenuated beam, which is the brightest substantial peak of the "
-            "histogram. A frame whose divisor is not positive passes unchanged, with a warning.",
+            "level of the unattenuated beam, which a view with no air takes from the others. A "
+            "frame whose divisor is not positive passes unchanged, with a warning.",
         .parameters = {{.name = "method",
                         .form = Form::choice,
                         .choices = {"mean", "zscore", "minmax", "exposure", "air"},
@@ -36,7 +36,16 @@ struct Normalize {
                         .unit = "mAs",
                         .range = kPositive,
                         .help = "The exposure to scale to. Default: the first view's"}},
-        .takes_statistics = true};
+        .rank = Rank::normalize,
+        .needs =
+            [](const Arguments& arguments) {
+              const bool by_exposure = arguments.choice<Method>("method") == Method::exposure;
+              return Needs{.mas = by_exposure, .exclusion_mask = !by_exposure};
+            },
+        .revision =
+            [](const Arguments& arguments) {
+              return arguments.choice<Method>("method") == Method::air ? 1 : 0;
+            }};
   }
 
   struct Rescale {
@@ -85,12 +94,16 @@ struct Normalize {
     const Rect region =
         arguments.has("roi") ? arguments.rectangle("roi", scene.size) : whole(scene.size);
     const auto method = arguments.choice<Method>("method");
-    if (method == Method::exposure) return builder.point(by_exposure(arguments, builder));
-    if (arguments.has("mas") || arguments.has("reference_mas")) {
+    if (method != Method::exposure && (arguments.has("mas") || arguments.has("reference_mas")))
       throw UsageError(arguments.key("method"), " must be \"exposure\" for mAs to have a use");
+    if (method == Method::exposure) {
+      builder.point(by_exposure(arguments, builder));
+    } else if (method == Method::air) {
+      builder.point(DivideByAir{find_air(region, scene, builder)});
+    } else {
+      builder.point(Rescale{builder.measure(region, scene.excluded), method});
     }
-    if (method == Method::air) return builder.point(DivideByAir{find_air(region, scene, builder)});
-    builder.point(Rescale{builder.measure(region, scene.excluded), method});
+    scene.follows_mas = false;
   }
 };
 

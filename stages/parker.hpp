@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "stages/circular_scan.hpp"
 #include "stages/stage.hpp"
 
 namespace tomoprep::stages {
@@ -13,12 +14,16 @@ struct Parker {
 
   static StageInfo info() {
     return {.type = "parker",
-            .summary = "Weights a circular short scan so that each ray counts once",
+            .summary = "Weights a circular scan so that each ray counts once",
             .details =
                 "Parker's weights, stretched over the scan's whole range, so that the two "
                 "measurements of a ray sum to 1. The range must be at least 180 degrees plus the "
-                "fan's angle. A full turn gets 1/2 everywhere. Needs the angles and, unless the "
-                "beam is parallel, the distance and the pitch."};
+                "fan's angle. A full turn gets 1/2 everywhere; on an offset detector, 1 where a "
+                "ray is measured once, with sin^2 transitions from 0 at the nearer edge and up to "
+                "1 at its mirror image. Needs the angles and, unless the "
+                "beam is parallel, the distance and the pitch.",
+            .rank = Rank::parker,
+            .revision = [](const Arguments&) { return 1; }};
   }
 
   /// A table has the weights along the sweep axis, so no sine is evaluated per pixel.
@@ -35,13 +40,26 @@ struct Parker {
   };
   using Ops = TypeList<Weigh>;
 
+  /// From 0 to 1, as `part` goes from 0 to `whole`.
+  static double rise(double part, double whole) {
+    return part >= whole ? 1 : std::pow(std::sin(kPi / 2 * part / whole), 2);
+  }
+
+  /// In a full turn, the ray through a pixel is met again at its mirror image about the foot.
+  static double weight_in_turn(const Fan& fan, int pixel) {
+    if (fan.excess() < 1) return 0.5;
+    // Towards the farther end.
+    const double u = (2 * fan.foot < fan.length - 1 ? 1 : -1) * (pixel - fan.foot);
+    // Equal weights give the least noise, so a slight offset changes them near the edges only.
+    const double transition = std::min(fan.overlap(), std::max(fan.excess(), fan.overlap() / 4));
+    const double nearer = rise(std::max(0.0, fan.overlap() - std::abs(u)), transition) / 2;
+    return u > 0 ? 1 - nearer : nearer;
+  }
+
   /// For the view `beta` into a scan of `range`. The ray at `gamma` is met again at beta + pi - 2
   /// gamma.
   static double weight(double beta, double gamma, double range) {
     const double spare = (range - kPi) / 2;
-    const auto rise = [](double part, double whole) {
-      return std::pow(std::sin(kPi / 2 * part / whole), 2);
-    };
     if (beta < 2 * (spare + gamma)) return rise(beta, 2 * (spare + gamma));
     if (range - beta < 2 * (spare - gamma)) return rise(range - beta, 2 * (spare - gamma));
     return 1;
@@ -51,32 +69,32 @@ struct Parker {
     const Geometry& geometry = scene.geometry;
     if (geometry.trajectory != Trajectory::circular)
       throw UsageError("parker needs geometry.trajectory=circular");
-    const Axis axis = geometry.sweep_axis;
-    const double distance = geometry.distance("parker");
-    const double pitch = std::isinf(distance) ? 0 : geometry.pitch(axis, "parker");
-    std::vector<double> gammas(scene.size.along(axis));
-    for (int i = 0; i < std::ssize(gammas); ++i)
-      gammas[i] = std::atan((i - geometry.foot_px[index(axis)]) * pitch / distance);
-
-    const double needed = kPi + (2 * std::max(-gammas.front(), gammas.back()));
-    builder.require([needed](const Sweep& sweep) {
-      const auto [low, high] = std::ranges::minmax(sweep.geometry.angles("parker"));
-      if (radians(high - low) < needed - 1e-9) {
-        throw UsageError("parker needs a scan of at least ", needed / radians(1),
-                         " degrees, but this one covers ", high - low);
+    const Fan fan(scene, "parker");
+    builder.require([fan](const Sweep& sweep) {
+      const Coverage scan(sweep.geometry.angles("parker"));
+      if (scan.range < fan.least_range() - 1e-7) {
+        throw UsageError("parker needs a scan of at least ", fan.least_range(),
+                         " degrees, but this one covers ", scan.range);
+      }
+      if (scan.is_full_turn() && fan.excess() >= 1 && fan.overlap() <= 0) {
+        throw UsageError(
+            "parker needs the central ray to fall inside the detector, but the foot is ",
+            "at pixel ", fan.foot, " of ", fan.length, "; check geometry.source_foot_px");
       }
     });
-    const auto weigh = [gammas, flipped = scene.sweep_is_flipped](const Sweep& sweep, int view,
-                                                                  std::span<float> line) {
-      const std::vector<double>& angles = sweep.geometry.angles_deg;
-      const auto [low, high] = std::ranges::minmax(angles);
-      const double range = radians(high - low);
-      const bool is_full_turn = range * sweep.views / (sweep.views - 1) >= (2 * kPi) - 1e-6;
-      const double beta = radians(flipped ? high - angles[view] : angles[view] - low);
-      for (std::size_t i = 0; i < gammas.size(); ++i)
-        line[i] = is_full_turn ? 0.5F : static_cast<float>(weight(beta, gammas[i], range));
+    const auto weigh = [fan, flipped = scene.sweep_is_flipped](const Sweep& sweep, int view,
+                                                               std::span<float> line) {
+      const Coverage scan(sweep.geometry.angles_deg);
+      const double into = std::min(scan.into(sweep.geometry.angles_deg[view]), scan.range);
+      const double beta = radians(flipped ? scan.range - into : into);
+      for (int i = 0; i < fan.length; ++i) {
+        line[i] = static_cast<float>(scan.is_full_turn()
+                                         ? weight_in_turn(fan, i)
+                                         : weight(beta, fan.gamma(i), radians(scan.range)));
+      }
     };
-    builder.point(Weigh{builder.feed<float>(gammas.size(), weigh), axis});
+    builder.point(Weigh{builder.feed<float>(fan.length, weigh), geometry.sweep_axis});
+    scene.counts_rays_once = true;
   }
 };
 

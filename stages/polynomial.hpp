@@ -13,29 +13,34 @@ struct Polynomial {
   static StageInfo info() {
     return {.type = "polynomial",
             .summary = "Applies a polynomial, which after log corrects beam hardening",
-            .details = "The sum over i of c[i] x^i.",
+            .details =
+                "The sum over i of c[i] x^i. The dark and the flat of a later flat_field go "
+                "through it too.",
             .parameters = {{.name = "coefficients",
                             .form = Form::list,
                             .required = true,
-                            .help = concat("c[0], c[1], ...: up to ", kMaxTerms, " of them")}}};
+                            .help = concat("c[0], c[1], ...: up to ", kMaxTerms, " of them")}},
+            .rank = Rank::polynomial};
   }
 
   struct Evaluate {
     std::array<float, kMaxTerms> c{};
 
+    [[nodiscard]] TOMOPREP_PORTABLE float of(float x) const {
+      float sum = c[kMaxTerms - 1];
+      TOMOPREP_UNROLL
+      for (int k = kMaxTerms - 2; k >= 0; --k) sum = mad(sum, x, c[k]);
+      return sum;
+    }
+
     template <class Run>
     TOMOPREP_PORTABLE void operator()(Run& run) const {
-      for (int i = 0; i < run.size(); ++i) {
-        float sum = c[kMaxTerms - 1];
-        TOMOPREP_UNROLL
-        for (int k = kMaxTerms - 2; k >= 0; --k) sum = mad(sum, run[i], c[k]);
-        run[i] = sum;
-      }
+      for (int i = 0; i < run.size(); ++i) run[i] = of(run[i]);
     }
   };
   using Ops = TypeList<Evaluate>;
 
-  static void plan(const Arguments& arguments, Scene& /*scene*/, Builder& builder) {
+  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
     const std::vector<double>& coefficients = arguments.list("coefficients");
     if (coefficients.size() > kMaxTerms) {
       throw UsageError(arguments.key("coefficients"), " has ", coefficients.size(),
@@ -45,6 +50,10 @@ struct Polynomial {
     std::ranges::transform(coefficients, op.c.begin(),
                            [](double c) { return static_cast<float>(c); });
     builder.point(op);
+    scene.change_counts([op](Frame map) {
+      for (float& value : map.pixels) value = op.of(value);
+      return map;
+    });
   }
 };
 

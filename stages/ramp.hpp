@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "kernels/recursive_fit.hpp"
+#include "stages/circular_scan.hpp"
 #include "stages/filtering.hpp"
 
 namespace tomoprep::stages {
@@ -46,7 +47,8 @@ struct Ramp {
                             .unit = "of Nyquist",
                             .range = kPositive,
                             .help = "B, which evens out the slice thickness. Default: off"}},
-            .result = Domain::filtered};
+            .result = Domain::filtered,
+            .rank = Rank::ramp};
   }
 
   /// The integral of q W(q) cos(z q) over q from 0 to `top`.
@@ -97,6 +99,7 @@ struct Ramp {
     const double cutoff = arguments.real("cutoff");
     const double pitch = geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1;
     const bool evens_slices = arguments.has("slice_cutoff");
+    advise_on_redundancy(scene, builder);
     const auto plain_taps = [&](std::size_t samples) {
       std::vector<double> h((2 * samples) + 1);
       fill_taps(window, cutoff, 0, pitch, h);

@@ -9,36 +9,39 @@ namespace tomoprep::stages {
 
 struct Recurrence {
   static StageInfo info() {
-    return {.type = "recurrence",
-            .summary = "Runs a first-order recursive filter along each line",
-            .details =
-                "y[i] = a[i] y[i - 1] + b x[i]. Backward, y[i] = a[i] y[i + 1] + b x[i]; both is "
-                "forward, then backward over the result.",
-            .parameters = {
-                {.name = "a",
-                 .form = Form::number_or_path,
-                 .range = {-1, 1},
-                 .required = true,
-                 .help = "The feedback. An image has a value per position on a line, or per pixel"},
-                {.name = "b", .fallback = 1.0, .help = "The input's gain"},
-                axis_parameter("x", "The axis that the lines run along"),
-                {.name = "direction",
-                 .form = Form::choice,
-                 .choices = {"forward", "backward", "both"},
-                 .fallback = "forward",
-                 .help = "Forward is towards growing index"},
-                {.name = "initial",
-                 .form = Form::choice,
-                 .choices = {"zero", "steady"},
-                 .fallback = "zero",
-                 .help = "The value before a pass's first sample: 0, or b x / (1 - a) of it"}}};
+    return {
+        .type = "recurrence",
+        .summary = "Runs a first-order recursive filter along each line",
+        .details =
+            "y[i] = a[i] y[i - 1] + b x[i]. Backward, y[i] = a[i] y[i + 1] + b x[i]; both is "
+            "forward, then backward over the result.",
+        .parameters =
+            {{.name = "a",
+              .form = Form::number_or_path,
+              .range = {-1, 1},
+              .required = true,
+              .help = "The feedback. An image has a value per position on a line, or per pixel"},
+             {.name = "b", .fallback = 1.0, .help = "The input's gain"},
+             axis_parameter("x", "The axis that the lines run along"),
+             {.name = "direction",
+              .form = Form::choice,
+              .choices = {"forward", "backward", "both"},
+              .fallback = "forward",
+              .help = "Forward is towards growing index"},
+             {.name = "initial",
+              .form = Form::choice,
+              .choices = {"zero", "steady"},
+              .fallback = "zero",
+              .help = "The value before a pass's first sample: 0, or b x / (1 - a) of it"}},
+        .needs = [](const Arguments& arguments) {
+          return arguments.is_number("a") ? Needs{} : Needs{.stacks = {{arguments.text("a"), 1}}};
+        }};
   }
 
   /// The image of feedbacks: of the frame's size, or one row as long as a line.
   static Frame load_feedback(const Arguments& arguments, const Scene& scene, Axis axis) {
     const std::string& path = arguments.text("a");
-    std::vector<Frame> images = scene.load_images(path, 1);
-    Frame a = std::move(images.front());
+    Frame a = scene.stack(path).front();
     const int length = scene.size.along(axis);
     if (a.size != scene.size) {
       if (a.size != Size{length, 1} && a.size != Size{1, length}) {

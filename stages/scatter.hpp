@@ -47,7 +47,8 @@ struct Scatter {
                             .fallback = 0.9,
                             .help = "The most of a pixel's signal to subtract"}},
             .needs_linear_input = "scatter adds to the signal, not to its logarithm",
-            .takes_statistics = true};
+            .rank = Rank::scatter,
+            .needs = [](const Arguments&) { return Needs{.exclusion_mask = true}; }};
   }
 
   struct Rare {

@@ -29,6 +29,12 @@ PanelOf Scene::panel() const {
   return [panel = Panel{{}, calibration.bad_pixels}](int) -> const Panel& { return panel; };
 }
 
+void Scene::change_counts(const Calibration::Change& change) {
+  counts_are_changed = true;
+  if (!per_count && !is_logarithmic(domain)) calibration.scale_count(change, size);
+  if (later.dark) calibration.change_levels(change);
+}
+
 void Scene::reshape(const Remap& remap, Builder& builder) {
   const auto move = [&] { builder.filter(Reshape{remap}); };
   const bool is_all_padding = excluded.offset == padding.offset && excluded.pitch == padding.pitch;
@@ -50,7 +56,8 @@ void Scene::reshape(const Remap& remap, Builder& builder) {
   if (!beam) return;
   beam = remembered([remap, before = beam](int view) {
     const Panel& panel = before(view);
-    return Panel{remap(panel.beam), remap(panel.bad)};
+    return Panel{remap(panel.response), remap(panel.bad), remap(panel.outside), panel.dead,
+                 panel.outside_pixels,  panel.bright,     panel.lit_median};
   });
 }
 

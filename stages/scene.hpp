@@ -2,19 +2,19 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "data/calibration.hpp"
 #include "data/domain.hpp"
 #include "data/geometry.hpp"
+#include "data/panel.hpp"
 #include "data/remap.hpp"
 #include "stages/builder.hpp"
+#include "stages/needs.hpp"
 
 namespace tomoprep {
-
-/// Reads the stack that a stage's parameter names. Throws DataError unless it has that many frames.
-using LoadImages = std::function<std::vector<Frame>(const std::string& path, int frames)>;
 
 /// Detector pixels. Where each view has its own flat, these are the most in any view.
 struct DefectCounts {
@@ -23,10 +23,15 @@ struct DefectCounts {
   std::size_t unrepaired = 0;
 };
 
-/// The detector as a flat field has found it.
-struct Panel {
-  Frame beam;  ///< Flat less dark, and 0 where that is not finite. Empty without a flat.
-  Mask bad;    ///< Dead, or marked by the user.
+/// What the stages tell the host, so that it can make sense of the kernels' counts.
+struct StageNotes {
+  /// Pixels of each view that are outside as the flat shows no beam there, and that no kernel
+  /// counts.
+  std::size_t unlit_pixels = 0;
+  std::size_t field_pixels = 0;  ///< Of a frame at the stage `field`. 0 without one.
+  Size log_size;                 ///< Of a frame at the stage `log`. Empty without one.
+  int air_searches = 0;
+  std::optional<float> log_floor;  ///< The default that the flat gives, if all views have the same.
 };
 
 /// The result is valid until the next call for another view.
@@ -34,14 +39,28 @@ using PanelOf = std::function<const Panel&(int view)>;
 
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
 struct Scene {
+  static constexpr float kLeastFloor = 1e-5F;
+
   Size size;
   int views = 0;  ///< Only for counting flats: see Builder.
   Domain domain = Domain::unknown;
   double saturation = 0;
-  bool is_rounded = false;  ///< The values have been divided by a flat.
   Geometry geometry;
   Calibration calibration;
-  LoadImages load_images;
+  Needs later;  ///< What the stages after the current one need.
+  StageNotes notes;
+
+  bool is_rounded = false;  ///< The values have been divided by a flat.
+  bool input_is_integer = false;
+  bool counts_are_changed = false;  ///< By a curve, so that the greatest need not be the brightest.
+  bool follows_mas = true;          ///< The values still scale with each view's exposure.
+  bool counts_rays_once = false;    ///< Redundant rays have been weighted.
+  bool sweep_is_flipped = false;
+  /// What one count has become, once the frames have been divided by a flat or by the air level.
+  std::optional<Table<float>> per_count;
+  /// Half of that, and at least kLeastFloor. Only for integer input.
+  std::optional<Table<float>> floor;
+  double counts_per_photon = 0;  ///< As the flats' noise shows it. 0 where that is not known.
 
   /// Set once a flat has been applied. It is the same for all views unless `beam_varies`.
   PanelOf beam;
@@ -54,14 +73,23 @@ struct Scene {
 
   Size detector_size;
   std::vector<Remap> remaps;  ///< From the detector's grid to the frame's.
-  bool sweep_is_flipped = false;
 
-  Image padding;                   ///< Non-zero where the input is no image.
-  bool statistics_follow = false;  ///< Whether a later stage needs `excluded`.
-  Image excluded;                  ///< Non-zero where a pixel stays out of statistics.
+  Image padding;   ///< Non-zero where the input is no image.
+  Image excluded;  ///< Non-zero where a pixel stays out of statistics, if a later stage needs that.
+  bool has_padding_left = false;  ///< No stage has replaced the padding yet.
+  bool has_unlit_left = false;    ///< Nor the pixels on which the flat shows no beam,
+  bool unlit_is_air = false;      ///< which may still hold the 1 that the flat field gave them.
 
   /// `beam`, or without one, the user's bad pixels alone.
   [[nodiscard]] PanelOf panel() const;
+
+  /// The stack that a stage has declared among its needs.
+  [[nodiscard]] const std::vector<Frame>& stack(const std::string& path) const {
+    return *calibration.images.at(path);
+  }
+
+  /// Passes the dark and the flat of a later flat field through a change of each count by itself.
+  void change_counts(const Calibration::Change& change);
 
   /// Moves the frame's pixels, and the maps, the masks and the geometry with them.
   void reshape(const Remap& remap, Builder& builder);

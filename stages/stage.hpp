@@ -8,6 +8,7 @@
 //
 // Stage headers are compiled by nvcc too, so they include no third-party header.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,26 @@
 
 namespace tomoprep {
 
+/// The order in which corrections undo a detector's faults. Filters and changes of the grid fit
+/// anywhere.
+enum class Rank : std::uint8_t {
+  anywhere,
+  linearize,
+  flat_field,
+  bad_pixels,
+  despeckle,
+  lag,
+  deglare,
+  field,
+  normalize,
+  scatter,
+  log,
+  polynomial,
+  cosine_weight,
+  parker,
+  ramp,
+};
+
 struct StageInfo {
   std::string type;
   std::string summary;  ///< One line.
@@ -29,7 +50,10 @@ struct StageInfo {
   /// Why it cannot follow the logarithm. Empty if it can.
   std::string needs_linear_input{};
   std::optional<Domain> result{};  ///< None if it keeps the domain.
-  bool takes_statistics = false;
+  Rank rank = Rank::anywhere;
+  Needs (*needs)(const Arguments&) = [](const Arguments&) { return Needs{}; };
+  /// It rises when the same arguments give a corrected result, so that a batch redoes its studies.
+  int (*revision)(const Arguments&) = [](const Arguments&) { return 0; };
   void (*plan)(const Arguments&, Scene&, Builder&) = nullptr;  ///< Set by the registry.
 };
 

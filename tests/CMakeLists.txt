@@ -3,10 +3,25 @@ include(Catch)
 
 add_subdirectory(fuzz)
 
+if(TOMOPREP_SANITIZE)
+  # The formulas share no code with the product, and would take most of the time.
+  file(GLOB formulas reference/*.cpp)
+  set_property(SOURCE ${formulas} PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
+  set(left_out "~[large]")
+else()
+  # Optimising the cases takes longer than running them.
+  file(GLOB cases app/*.cpp bindings/*.cpp data/*.cpp pipeline/*.cpp stages/*.cpp)
+  set_property(SOURCE ${cases} PROPERTY COMPILE_OPTIONS -O1)
+endif()
+set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -O0)
+# The first is all of Catch2, and the second replaces operator new.
+set_property(SOURCE support/main.cpp support/usage.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_executable(tomoprep_tests)
-tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp bindings/*.cpp pipeline/*.cpp
-                 reference/*.cpp support/*.cpp)
-if(NOT TOMOPREP_SANITIZE STREQUAL thread)
+tomoprep_sources(tomoprep_tests bindings/*.cpp pipeline/*.cpp reference/*.cpp support/*.cpp)
+if(TOMOPREP_SANITIZE STREQUAL thread)
+  tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp)
+else()
   tomoprep_sources(tomoprep_tests app/*.cpp data/*.cpp properties/*.cpp stages/*.cpp validation/*.cpp)
 endif()
 target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_io tomoprep_tools
@@ -17,17 +32,6 @@ if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_tests cuda/*.cpp)
   target_link_libraries(tomoprep_tests PRIVATE CUDA::cudart_static)
   add_dependencies(tomoprep_tests example_device_consumer)
-endif()
-if(TOMOPREP_SANITIZE)
-  target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SANITIZED)
-  # Catch2's header is most of what the compiler reads.
-  target_precompile_headers(tomoprep_tests PRIVATE support/catch.hpp <filesystem> <nlohmann/json.hpp>)
-  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-  # The formulas share no code with the product, and would take most of the time.
-  file(GLOB formulas reference/*.cpp)
-  set_source_files_properties(${formulas} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-O2;-fno-sanitize=all")
-  set(left_out "~[large]")
 endif()
 
 catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]${left_out}"

@@ -10,10 +10,14 @@
 #include "app/output_folder.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
+#include "data/calibrate/air_sweeps.hpp"
 #include "data/calibrate/find_defects.hpp"
 #include "data/calibrate/fit_lag.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/order_statistics.hpp"
+#include "data/panel.hpp"
+#include "data/series_mean.hpp"
+#include "pipeline/files/calibration_files.hpp"
 #include "pipeline/files/json.hpp"
 #include "pipeline/files/metadata.hpp"
 
@@ -24,10 +28,18 @@ using calibrate::Average;
 
 ReadOptions reading_options(const CommandLine& line) {
   Request request;
-  request.config_file = line.text("config");
+  request.config_files = config_files(line);
   request.overrides = line.all("set");
   return calibration_read_options(load_config(request, print_warning));
 }
+
+/// A series at one exposure.
+struct Exposure {
+  Average pixels;
+  std::vector<double> levels;  ///< Of all its frames.
+  std::vector<int> kept;       ///< The frames that went into the average.
+  double level = 0;
+};
 
 /// Gathers the maps, the configuration and the summary, series by series.
 class Calibrator {
@@ -35,32 +47,40 @@ class Calibrator {
   explicit Calibrator(const CommandLine& line)
       : line_(line),
         folder_(line.required("output"), line.has("overwrite")),
-        reading_(reading_options(line)),
-        dark_(average("dark", line.required("dark"))) {}
+        reading_(reading_options(line)) {
+    Exposure dark = average("dark", line.required("dark"));
+    dark_ = std::move(dark.pixels);
+    dark_level_ = dark.level;
+  }
 
   void run() {
     folder_.write([&] { add_files(); });
-    inputs_.emplace_back(line_.text("config"));
+    std::ranges::copy(config_files(line_), std::back_inserter(inputs_));
     folder_.commit(inputs_);
     if (!line_.has("quiet")) fmt::print("{}", text_);
   }
 
  private:
   void add_files() {
-    std::optional<Average> flat;
-    if (line_.has("flat")) flat = average("flat", line_.text("flat"));
     save("dark", dark_.mean, DType::float32);
-    if (flat) {
-      if (median_signal(flat->mean) <= 0)
-        throw file_error(line_.text("flat"), "is not brighter than the dark; are the two swapped?");
-      save("flat", flat->mean, DType::float32);
-    }
-    find_defects(flat ? &*flat : nullptr);
+    std::vector<Pictures> sweeps = open_air_sweeps();
+    std::optional<Exposure> flat;
+    if (line_.has("flat")) flat = average("flat", line_.text("flat"));
+    // The views of an air sweep show the defects as well as flats do.
+    if (!flat && !sweeps.empty()) flat = Exposure{average_pixels(sweeps.front()), {}, {}};
+    if (flat)
+      check_lit(flat->pixels, "the flat " + line_.text(line_.has("flat") ? "flat" : "air-sweep"));
+    find_defects(flat ? &flat->pixels : nullptr);
     if (line_.has("linearity")) add_linearize();
-    add_stage("flat_field");
+    add_stage("flat_field").set("per_view", !sweeps.empty(), Origin::configuration);
     add_stage("bad_pixels");
     if (line_.has("step")) add_lag();
     add_stage("log");
+    if (!sweeps.empty()) {
+      save_air_sweep(sweeps);
+    } else if (flat) {
+      save_flat(*flat);
+    }
 
     // Written out, these defaults would override the geometry that an input brings.
     for (const char* key : {"geometry.trajectory", "geometry.reverse_angles"})
@@ -78,7 +98,7 @@ class Calibrator {
     text_ += fmt::format("{:<11}{}\n", label, words);
   }
 
-  std::unique_ptr<Stack> open(const Path& path) {
+  Pictures open(const std::string& role, const Path& path) {
     auto stack =
         open_stack({&path, 1}, reading_, {}, [&](const std::string& message) { warn(message); });
     const StackInfo& info = stack->info();
@@ -86,39 +106,114 @@ class Calibrator {
     if (info.size != size_)
       throw file_error(path, "is ", info.size, " but ", inputs_.front().string(), " is ", size_);
     inputs_.insert(inputs_.end(), info.files.begin(), info.files.end());
-    return stack;
+    Pictures frames = frames_of(frames_for(role, std::move(stack)));
+    frames.read = [read = frames.read](int frame, std::span<std::byte> samples) {
+      check_interrupt();
+      read(frame, samples);
+    };
+    return frames;
   }
 
-  Average average(const std::string& role, const std::string& path) {
-    const std::unique_ptr<Stack> stack = frames_for(role, open(path));
-    const StackInfo& info = stack->info();
-    Average series = calibrate::average({info.frames, [&](int frame) {
-                                           check_interrupt();
-                                           return stack->read_frame(frame);
-                                         }});
-    const double top = line_.number("saturation", info.top.value_or(top_of(info.type)), {});
-    if (const std::string doubt = doubt_about(series.mean, top); !doubt.empty())
-      warn(concat(path, ": ", doubt));
+  [[nodiscard]] double saturation_of(const Pictures& frames) const {
+    return line_.number("saturation", frames.top.value_or(top_of(frames.type)), {});
+  }
+
+  static Average average_pixels(const Pictures& frames) {
+    return calibrate::average({frames.frames, [&](int frame) { return frames.frame(frame); }});
+  }
+
+  /// Leaves out the frames that do not belong to the series, and then each pixel's stray hits.
+  Exposure screen(const std::string& role, const Pictures& frames, const std::string& what) {
+    const double top = saturation_of(frames);
+    SeriesMean series = role == "dark" ? mean_of_darks(frames, what, top)
+                                       : mean_of_flats(frames, what, top, dark_level_);
+    for (const std::string& message : series.warnings) warn(message);
+    return {average_pixels(frames.only(series.kept)), std::move(series.levels), series.kept,
+            series.level};
+  }
+
+  Exposure average(const std::string& role, const std::string& path) {
+    const Pictures frames = open(role, path);
+    Exposure exposure = screen(role, frames, path);
+    const Average& series = exposure.pixels;
+    Frame mean = series.mean;
+    const std::string doubt =
+        doubt_about(series.mean, void_saturated_pixels(mean, saturation_of(frames)));
+    if (!doubt.empty()) warn(concat(path, ": ", doubt));
     const double level = quantile(series.mean.pixels, 0.5);
     const double noise = quantile(series.noise.pixels, 0.5);
     constexpr int kEnough = 8;
-    if (info.frames < kEnough) {
-      warn(concat(path, ": with only ", counted(info.frames, "frame"),
+    if (series.frames < kEnough) {
+      warn(concat(path, ": with only ", counted(series.frames, "frame"),
                   ", noise stays in the mean, and noisy pixels and stray ",
                   "hits are hard to tell; take ", kEnough, " or more"));
     }
-    if (info.frames > 1 && std::ranges::max(series.noise.pixels) == 0)
+    if (series.frames > 1 && std::ranges::max(series.noise.pixels) == 0)
       warn(path + ": all its frames are the same");
     summary_["series"].push_back({{"role", role},
                                   {"path", path},
-                                  {"frames", info.frames},
+                                  {"frames", series.frames},
                                   {"median", level},
                                   {"noise", noise},
                                   {"rejected", series.hits}});
-    tell(role,
-         fmt::format("{}, median {:.1f}, noise {:.2f}, {} left out", counted(info.frames, "frame"),
-                     level, noise, counted(series.hits, "stray hit")));
-    return series;
+    tell(role, fmt::format("{}, median {:.1f}, noise {:.2f}, {} left out",
+                           counted(series.frames, "frame"), level, noise,
+                           counted(series.hits, "stray hit")));
+    return exposure;
+  }
+
+  /// Throws for a flat that is unlit, or swapped with the dark.
+  void check_lit(const Average& flat, const std::string& what) const {
+    const double noise =
+        quantile(dark_.noise.pixels, 0.5) * std::sqrt((1.0 / dark_.frames) + (1.0 / flat.frames));
+    find_panel(flat.mean, dark_.mean, noise, what);
+  }
+
+  void save_flat(Exposure& flat) {
+    for (double& level : flat.levels) level -= dark_level_;
+    const double factor = calibrate::afterglow_factor(lag_, flat.levels, flat.kept);
+    Frame& mean = flat.pixels.mean;
+    if (factor != 1) {
+      const auto lower = [&](float lit, float dark) {
+        return dark + ((lit - dark) / static_cast<float>(factor));
+      };
+      std::ranges::transform(mean.pixels, dark_.mean.pixels, mean.pixels.begin(), lower);
+      summary_["lag"]["afterglow_in_flats"] = factor - 1;
+      tell("afterglow", fmt::format("{:.2f}% taken out of the flats", 100 * (factor - 1)));
+    }
+    save("flat", mean, DType::float32);
+  }
+
+  std::vector<Pictures> open_air_sweeps() {
+    if (line_.has("air-sweep") && line_.has("flat"))
+      throw UsageError("give --flat or --air-sweep, not both");
+    std::vector<Pictures> sweeps;
+    for (const std::string& path : line_.all("air-sweep")) {
+      const Pictures frames = open("air", path);
+      const int views =
+          line_.integer("views", sweeps.empty() ? frames.frames : sweeps[0].frames, 1, kMaxViews);
+      if (line_.has("views") ? frames.frames % views != 0 : frames.frames != views) {
+        throw file_error(path, "has ", counted(frames.frames, "frame"), ", but an air sweep has ",
+                         views, "; for several sweeps in one stack, give --views");
+      }
+      std::ranges::move(calibrate::split_into_sweeps(frames, views), std::back_inserter(sweeps));
+    }
+    return sweeps;
+  }
+
+  void save_air_sweep(const std::vector<Pictures>& sweeps) {
+    const int views = sweeps.front().frames;
+    OutputStack& flats = folder_.add_stack("flat.tif", {size_, views});
+    calibrate::AirSweeps repeats(sweeps, lag_);
+    for (int view = 0; view < views; ++view) {
+      const std::string what = concat("view ", view, " of the air sweeps");
+      const Average flat = screen("flat", repeats.next_view(dark_.mean), what).pixels;
+      check_lit(flat, what);
+      flats.add(flat.mean);
+    }
+    config_.settings.set("calibration.flat", "flat.tif", Origin::configuration);
+    summary_["air_sweeps"] = {{"sweeps", sweeps.size()}, {"views", views}};
+    tell("flat", concat(counted(sweeps.size(), "air sweep"), " of ", counted(views, "view")));
   }
 
   [[nodiscard]] double median_signal(Frame lit) const {
@@ -155,7 +250,7 @@ class Calibrator {
       const std::size_t equals = item.find('=');
       const auto exposure =
           equals == std::string::npos ? std::nullopt : to_number(item.substr(0, equals));
-      Frame mean = average("linearity", exposure ? item.substr(equals + 1) : item).mean;
+      Frame mean = average("linearity", exposure ? item.substr(equals + 1) : item).pixels.mean;
       given += exposure ? 1 : 0;
       levels.push_back({exposure.value_or(median_signal(mean)), std::move(mean)});
     }
@@ -186,18 +281,17 @@ class Calibrator {
 
   void add_lag() {
     const std::string path = line_.text("step");
-    const auto stack = open(path);
-    std::vector<double> signal(stack->info().frames);
-    for (int index = 0; index < std::ssize(signal); ++index) {
-      check_interrupt();
-      signal[index] = calibrate::mean_signal(stack->read_frame(index), dark_.mean, defects_);
-    }
-    const calibrate::LagFit fit = calibrate::fit_lag(signal, line_.integer("lag-terms", 0, 1, 4));
+    const Pictures step = open("step", path);
+    std::vector<double> signal(step.frames);
+    for (int index = 0; index < step.frames; ++index)
+      signal[index] = calibrate::mean_signal(step.frame(index), dark_.mean, defects_);
+    const calibrate::LagFit& fit = lag_ =
+        calibrate::fit_lag(signal, line_.integer("lag-terms", 0, 1, 4));
     summary_["lag"] = {{"decay", fit.decay}, {"weight", fit.weight}, {"residual", fit.residual}};
     if (fit.residual > 0.002) {
       warn(
-          fmt::format("{}: the fit is off by {:.2f}% of the lit level; the beam must switch "
-                      "between frames, on a rested panel",
+          fmt::format("{}: the fit is off by {:.2f}% of the lit level; the panel must be rested, "
+                      "and the beam steady while it is on",
                       path, 100 * fit.residual));
     }
     if (fit.decay.empty()) return tell("lag", "none shows");
@@ -217,6 +311,8 @@ class Calibrator {
   std::vector<Path> inputs_;
   Size size_;
   Average dark_;
+  double dark_level_ = 0;
+  calibrate::LagFit lag_;
   Mask defects_;
 };
 
@@ -232,6 +328,11 @@ Command calibrate_command() {
            {"Series",
             {{"dark", "STACK", "Dark frames"},
              {"flat", "STACK", "Flat frames"},
+             {"air-sweep", "STACK",
+              "In place of flats, a sweep with no object. Several are averaged view by view, into "
+              "a flat for each view",
+              true},
+             {"views", "N", "Of one air sweep, where a stack holds several"},
              {"linearity", "[MAS=]STACK",
               "Flats at one of several exposures, for linearize. With the exposures it also "
               "corrects what all pixels have in common",
@@ -243,7 +344,7 @@ Command calibrate_command() {
              {"saturation", "N",
               "The level at which the detector clips. Default: the top of the integer type"}}},
            {"Raw files",
-            {{"config,c", "FILE", "A configuration, of which input.raw is used"},
+            {{"config,c", "FILE", "A configuration, of which input.raw is used", true},
              {"set", "KEY=VALUE", "Override one key, such as input.raw.width=512", true}}}},
       .examples = {"--dark darks/ --flat flats/ -o maps",
                    "--dark d.tif --flat f.tif --linearity 2=low.tif --linearity 8=high.tif --step "

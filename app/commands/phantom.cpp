@@ -33,8 +33,10 @@ Sweep choose_sweep(const CommandLine& line) {
   size = line.size("size", size);
   scanner.pixel_mm *= static_cast<double>(scanner.size.height) / size.along(axis);
   if (settings.has("geometry.angles_deg")) {
-    const auto* listed = std::get_if<std::vector<double>>(&settings.value("geometry.angles_deg"));
-    if (listed != nullptr) scanner.views = static_cast<int>(listed->size());
+    const auto* spaced = std::get_if<Spacing>(&settings.value("geometry.angles_deg"));
+    if (spaced == nullptr)
+      scanner.views = static_cast<int>(settings.list("geometry.angles_deg").size());
+    if (spaced != nullptr && spaced->views > 0) scanner.views = spaced->views;
   }
   scanner.views = line.integer("views", scanner.views, 1, kMaxViews);
   scanner.size = axis == Axis::y ? size : Size{size.height, size.width};
@@ -58,6 +60,7 @@ void simulate(const CommandLine& line) {
 
   options.uniform = line.has("uniform");
   options.collimated_flats = line.has("collimated-flats");
+  options.faults = phantom::Faults::of_any_scanner();
   for (const std::string& fault : line.all("fault")) options.faults.turn_on(fault);
   if (const Path list = line.text("bad-pixels"); !list.empty())
     options.defects = parse_pixel_list(read_text_file(list), list, sweep.size);
@@ -71,8 +74,9 @@ void simulate(const CommandLine& line) {
   std::string projections;
   folder.write(
       [&] { projections = write_phantom(folder, sweep, options, frames, storage, progress); });
-  folder.commit(
-      std::vector<Path>{line.text("config"), line.text("angles"), line.text("bad-pixels")});
+  std::vector<Path> inputs = config_files(line);
+  inputs.insert(inputs.end(), {line.text("angles"), line.text("bad-pixels")});
+  folder.commit(inputs);
   if (line.has("quiet")) return;
   const Path at = output;
   print_note("phantom", concat(output, ": ", in_words(sweep.size, sweep.views, sweep.type)));
@@ -104,7 +108,7 @@ Command phantom_command() {
              {"size", "WIDTHxHEIGHT",
               "Pixels. The pitch changes so that the detector keeps its length"},
              {"views", "N", "Views over the scanner's arc"},
-             {"config,c", "FILE", "A configuration, of which [geometry] is used"},
+             {"config,c", "FILE", "A configuration, of which [geometry] is used", true},
              {"angles", "FILE", "One angle per view, in degrees"},
              {"set", "KEY=VALUE", "Override one key, such as geometry.trajectory=linear", true}}},
            {"Detector",
@@ -116,7 +120,10 @@ Command phantom_command() {
              {"bad-pixels", "FILE", "A list of x y pairs to plant in their place"},
              {"uniform", "",
               "No heel and no gain or offset pattern, as in images that a scanner has corrected"},
-             {"fault", "NAME[=STRENGTH]", concat("Turn on all, or one of: ", join(faults)), true},
+             {"fault", "NAME[=STRENGTH]",
+              concat("Turn on all, none, or one of: ", join(faults),
+                     ". Default: lag=0.01 and collimator"),
+              true},
              {"collimated-flats", "", "The collimator shadows the flats too"},
              {"calibration-frames", "N", "Darks, and as many flats. Default: 8"}}}},
       .examples = {"-o scan", "-o study --dicom series --uniform --defects 0",

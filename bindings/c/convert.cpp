@@ -32,6 +32,8 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
     return choose(memory, {Side::host, Side::device}, name);
   };
   if (options.watchdog < 0) throw UsageError("the watchdog's time cannot be negative");
+  if (options.frame_type == TOMOPREP_FLOAT16)
+    throw UsageError("frames must be uint8, uint16, int16 or float32, not float16");
   const auto kinds = {BackendKind::automatic, BackendKind::cuda, BackendKind::cpu};
   return {.config = required(config, "config")->config,
           .scanner = config->scanner,
@@ -49,8 +51,8 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
                          in_seconds(unless_zero(options.watchdog, Pipeline::kDefaultPatience))}};
 }
 
-Maps to_maps(const tomoprep_image* images, std::size_t count, Size size) {
-  Maps maps;
+CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size size) {
+  CalibrationSource maps;
   for (std::size_t i = 0; i < count; ++i) {
     const tomoprep_image image = read_struct(images, "images", i);
     const std::string name = required(image.name, "name");
@@ -98,6 +100,12 @@ Submission to_submission(const tomoprep_frame& frame) {
 tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline) {
   static_assert(static_cast<int>(Fate::aborted) == TOMOPREP_ABORTED &&
                 static_cast<int>(Fate::failed) == TOMOPREP_FAILED);
+  static_assert(kViewFlags[0].counter == Counter::no_air && TOMOPREP_NO_AIR == 1 &&
+                kViewFlags[1].counter == Counter::air_saturated && TOMOPREP_AIR_SATURATED == 2 &&
+                kViewFlags[2].counter == Counter::not_normalized && TOMOPREP_NOT_NORMALIZED == 4);
+  std::uint64_t flags = 0;
+  for (std::size_t i = 0; i < kViewFlags.size(); ++i)
+    flags |= delivery.counts[kViewFlags[i].counter] > 0 ? std::uint64_t{1} << i : 0;
   const Sweep& shape = pipeline.output();
   return {.struct_size = sizeof(tomoprep_result),
           .data = delivery.data,
@@ -116,7 +124,9 @@ tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline) {
           .clamped = delivery.counts[Counter::clamped],
           .saturated = delivery.counts[Counter::saturated],
           .non_finite = delivery.counts[Counter::non_finite],
-          .overflowed = delivery.counts[Counter::overflowed]};
+          .overflowed = delivery.counts[Counter::overflowed],
+          .flags = flags,
+          .air_level = delivery.counts.air.front().level};
 }
 
 }  // namespace tomoprep::c

@@ -11,7 +11,7 @@ namespace tomoprep::c {
 /// Without the callbacks.
 Setup to_setup(const tomoprep_config* config, const tomoprep_options& options);
 /// `size` is the frames'.
-Maps to_maps(const tomoprep_image* images, std::size_t count, Size size);
+CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size size);
 Schedule to_schedule(const tomoprep_sweep& sweep);
 SweepStart to_start(const tomoprep_sweep& sweep);
 Submission to_submission(const tomoprep_frame& frame);

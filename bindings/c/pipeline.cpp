@@ -5,11 +5,11 @@
 #include "bindings/c/guard.hpp"
 
 namespace tomoprep::c {
-namespace {
 
 class Shared;
 
 /// A result in the caller's hands, which keeps its memory alive.
+// NOLINTNEXTLINE(misc-use-internal-linkage): the handle, which C sees, holds these.
 struct Held : tomoprep_result {
   std::shared_ptr<Shared> owner;
   int slot = 0;
@@ -18,7 +18,7 @@ struct Held : tomoprep_result {
 /// What a handle and its results own together.
 class Shared : public std::enable_shared_from_this<Shared> {
  public:
-  Shared(Setup setup, const Maps& maps, const tomoprep_options& options)
+  Shared(Setup setup, const CalibrationSource& maps, const tomoprep_options& options)
       : pipeline(with_callbacks(std::move(setup), options), maps),
         device(pipeline.backend().description()),
         held_(pipeline.options().slots) {}
@@ -50,6 +50,8 @@ class Shared : public std::enable_shared_from_this<Shared> {
 
   std::vector<Held> held_;  ///< One for each slot.
 };
+
+namespace {
 
 void release(const tomoprep_result* result, std::optional<void*> after) {
   if (result == nullptr) return;
@@ -96,7 +98,7 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
     *required(pipeline, "pipeline") = nullptr;
     const tomoprep_options own = read_struct(options, "options");
     const Setup setup = to_setup(config, own);
-    const Maps maps = to_maps(images, image_count, setup.size);
+    const CalibrationSource maps = to_maps(images, image_count, setup.size);
     *pipeline =
         std::make_unique<tomoprep_pipeline>(std::make_shared<Shared>(setup, maps, own)).release();
   });

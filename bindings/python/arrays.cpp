@@ -1,10 +1,6 @@
 #include "bindings/python/arrays.hpp"
 
-#include "data/formats/number_list.hpp"
-#include "data/formats/open_stack.hpp"
-#include "data/formats/text_file.hpp"
-#include "pipeline/files/metadata.hpp"
-#include "pipeline/files/study.hpp"
+#include "pipeline/files/calibration_files.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -15,25 +11,6 @@ int side_of(const Array& array, std::size_t axis) {
 }
 
 Size size_of(const Array& array) { return {side_of(array, 2), side_of(array, 1)}; }
-
-/// `pictures`, which keeps `owner` alive.
-template <class Owner>
-Pictures owning(Pictures pictures, const std::shared_ptr<Owner>& owner) {
-  pictures.read = [owner, read = pictures.read](int frame, std::span<std::byte> samples) {
-    read(frame, samples);
-  };
-  return pictures;
-}
-
-Pictures open_file(const std::string& role, const Path& path, const ReadOptions& options, Size size,
-                   const Warn& warn) {
-  if (role == "bad_pixels" && is_pixel_list(path)) {
-    const auto mask = std::make_shared<Mask>(parse_pixel_list(read_text_file(path), path, size));
-    return owning(Pictures::in_memory(mask->pixels.data(), size, DType::uint8), mask);
-  }
-  const std::shared_ptr<Stack> stack = frames_for(role, open_stack({&path, 1}, options, {}, warn));
-  return owning(stack->pictures(), stack);
-}
 
 }  // namespace
 
@@ -58,19 +35,19 @@ Frames::Frames(const Array& array, const Sweep& shape, Side side, const char* wh
     throw UsageError(what, " must have contiguous rows, in order; pass a copy");
 }
 
-Maps to_maps(const Sources& sources, const Config& config, Size size, const Warn& warn) {
-  Maps maps;
-  maps.open = [=, options = calibration_read_options(config)](const std::string& role,
-                                                              const std::string& path) {
-    return open_file(role, path, options, size, warn);
-  };
+Pictures to_pictures(const Array& array) {
+  DType type = DType::float32;
+  for (const DType other : {DType::uint8, DType::uint16, DType::int16})
+    type = array.dtype() == to_dlpack(other) ? other : type;
+  return Pictures::in_memory(array.data(), size_of(array), type, side_of(array, 0));
+}
+
+CalibrationSource to_maps(const Sources& sources, const Config& config, Size size,
+                          const Warn& warn) {
+  CalibrationSource maps = calibration_files(config, size, warn);
   for (const auto& [name, source] : sources) {
     if (const auto* array = std::get_if<Array>(&source)) {
-      DType type = DType::float32;
-      for (const DType other : {DType::uint8, DType::uint16, DType::int16})
-        type = array->dtype() == to_dlpack(other) ? other : type;
-      maps.given[name] =
-          Pictures::in_memory(array->data(), size_of(*array), type, side_of(*array, 0));
+      maps.given[name] = to_pictures(*array);
     } else if (const auto* level = std::get_if<float>(&source)) {
       maps.levels[name] = *level;
     } else {

@@ -26,10 +26,14 @@ struct Frames {
   std::ptrdiff_t frame_pitch;
 };
 
+/// For a host array with no gaps, which must outlive the result.
+Pictures to_pictures(const Array& array);
+
 using Sources = std::map<std::string, std::variant<Array, Path, float>>;
 
 /// They also open the files that the configuration names. Host arrays must have no gaps, and must
 /// outlive the result.
-Maps to_maps(const Sources& sources, const Config& config, Size size, const Warn& warn);
+CalibrationSource to_maps(const Sources& sources, const Config& config, Size size,
+                          const Warn& warn);
 
 }  // namespace tomoprep::python

@@ -1,11 +1,12 @@
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
 #include <future>
 
-#include "bindings/python/native.hpp"
+#include "bindings/python/arrays.hpp"
 #include "data/parallel.hpp"
 #include "pipeline/cpu/host_memory.hpp"
 #include "pipeline/files/run.hpp"
@@ -53,8 +54,11 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
 }
 
 /// Gives the stack, and the messages.
-nb::tuple process_files(Options options, std::vector<Path> inputs) {
+nb::tuple process_files(Options options, std::vector<Path> inputs,
+                        const std::map<std::string, Array>& calibration) {
   options.request.inputs = std::move(inputs);
+  std::map<std::string, Pictures> given;
+  for (const auto& [role, array] : calibration) given[role] = to_pictures(array);
   Messages messages;
   const Warn warn = [&](const std::string& text) { messages.add(Severity::warning, text); };
   Sweep shape;
@@ -65,7 +69,7 @@ nb::tuple process_files(Options options, std::vector<Path> inputs) {
     ExecutorCache executors(device);
     Study study(options.request, config, warn);
     Planned planned;
-    with_threads(device.threads(), [&] { planned.plan = study.plan(options.fuse); });
+    with_threads(device.threads(), [&] { planned.plan = study.plan(options.fuse, given); });
     shape = planned.plan.output;
     *memory = allocate_host(shape.frame_bytes() * shape.views);
     executors.provide(std::move(planned), options.graph);

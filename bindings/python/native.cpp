@@ -37,7 +37,7 @@ T item(const nb::kwargs& given, const char* name) {
 
 void make_options(Options* options, const nb::kwargs& given) {
   new (options) Options{.request = {.inputs = {},
-                                    .config_file = item<Path>(given, "config"),
+                                    .config_files = item<std::vector<Path>>(given, "config"),
                                     .preset = item<std::string>(given, "preset"),
                                     .stages = item<std::string>(given, "stages"),
                                     .scanner = item<std::string>(given, "scanner"),
@@ -70,8 +70,8 @@ nb::str to_str(const std::string& text) {
 }
 
 DType type_named(const std::string& name) {
-  for (const DType type :
-       {DType::uint8, DType::uint16, DType::int16, DType::float16, DType::float32}) {
+  for (int index = 0; index <= static_cast<int>(DType::float64); ++index) {
+    const auto type = static_cast<DType>(index);
     if (tomoprep::name(type) == name) return type;
   }
   throw UsageError("the type ", name, " cannot be used here");

@@ -105,6 +105,7 @@ class Live {
           while (received < from.count && std::chrono::steady_clock::now() < end) {
             if (!send(stream, from, to, sent, sent == received)) receive(stream, slice);
           }
+          if (received == from.count && stream.repeat()) sent = received = 0;
           return received == from.count;
         });
         stream.end();
@@ -202,6 +203,12 @@ nb::dict facts_of(const Result& result) {
   facts["missed"] = delivery.arrival.missed;
   facts["late"] = delivery.arrival.is_late;
   facts["counts"] = counts;
+  nb::list flags;
+  for (const std::string_view flag : flags_of(delivery.counts))
+    flags.append(to_str(std::string(flag)));
+  facts["flags"] = nb::tuple(flags);
+  const float air_level = delivery.counts.air.front().level;
+  facts["air_level"] = air_level > 0 ? nb::cast(air_level) : nb::none();
   return facts;
 }
 

@@ -1,43 +1,15 @@
 #include "data/calibrate/find_defects.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "data/neighbourhood.hpp"
 #include "data/order_statistics.hpp"
 #include "data/preview/mat.hpp"
 
 namespace tomoprep::calibrate {
 namespace {
-
-constexpr int kRadius = 15;
-
-/// Each row's running median, transposed.
-Frame row_medians(const Frame& in) {
-  const int width = in.size.width;
-  Frame out({in.size.height, width});
-  tbb::parallel_for(0, in.size.height, [&](int y) {
-    const auto at = [&](int x) {
-      return in(cv::borderInterpolate(x, width, cv::BORDER_REFLECT_101), y);
-    };
-    std::vector<float> window;
-    const auto add = [&](float value) {
-      window.insert(std::ranges::lower_bound(window, value), value);
-    };
-    for (int x = -kRadius; x < kRadius; ++x) add(at(x));
-    for (int x = 0; x < width; ++x) {
-      add(at(x + kRadius));
-      out(y, x) = window[kRadius];
-      window.erase(std::ranges::lower_bound(window, at(x - kRadius)));
-    }
-  });
-  return out;
-}
-
-/// The rows' medians remove bad columns, and then the columns' remove bad rows.
-Frame neighbourhood(const Frame& map) { return row_medians(row_medians(map)); }
 
 /// The standard deviation of all but the outliers.
 template <class Residual>
@@ -53,7 +25,7 @@ constexpr float kDeviations = 8;
 
 /// Returns each pixel's local noise.
 Frame mark_noisy(const Average& series, Mask& defects) {
-  Frame usual = neighbourhood(series.noise);
+  Frame usual = neighbourhood_medians(series.noise);
   if (series.frames < 3) return usual;
   // A deviation from n samples is itself uncertain, by 1 / sqrt(2 (n - 1)) of its size.
   const float factor =
@@ -69,7 +41,7 @@ void mark_dead(const Average& dark, const Average& flat, Mask& defects) {
   const Frame noise = mark_noisy(flat, defects);
   Frame response(flat.mean.size);
   cv::subtract(as_mat(flat.mean), as_mat(dark.mean), as_mat(response));
-  const Frame usual = neighbourhood(response);
+  const Frame usual = neighbourhood_medians(response);
   const auto off = [&](std::size_t i) { return response.pixels[i] - usual.pixels[i]; };
   const float pattern = robust_deviation(usual.pixels.size(), [&](std::size_t i) {
     return usual.pixels[i] > 0 ? off(i) / usual.pixels[i] : 0;
@@ -92,7 +64,7 @@ void mark_dead(const Average& dark, const Average& flat, Mask& defects) {
 Mask find_defects(const Average& dark, const Average* flat) {
   Mask defects(dark.mean.size);
   const Frame noise = mark_noisy(dark, defects);
-  const Frame usual = neighbourhood(dark.mean);
+  const Frame usual = neighbourhood_medians(dark.mean);
   const auto off = [&](std::size_t i) { return dark.mean.pixels[i] - usual.pixels[i]; };
   const float pattern = robust_deviation(usual.pixels.size(), off);
   for (std::size_t i = 0; i < usual.pixels.size(); ++i) {

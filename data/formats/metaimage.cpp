@@ -216,7 +216,7 @@ class MetaImage final : public Stack {
   bool big_endian_ = false;
 };
 
-bool recognizes(const File& file) {
+bool is_metaimage(const File& file) {
   // Text up to the first of these, which every header has near its start.
   const std::string start = lower_case(file.read_text(0, 2048));
   const std::size_t at = start.find("ndims");
@@ -227,7 +227,7 @@ bool recognizes(const File& file) {
 }
 
 /// The origin puts the source's foot at (0, 0), as the exported geometries expect.
-std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
+std::unique_ptr<StackWriter> create_metaimage(const Path& path, const OutputInfo& info) {
   std::string header =
       "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
       "CompressedData = False\nTransformMatrix = 1 0 0 0 1 0 0 0 1\n";
@@ -250,11 +250,11 @@ std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
 Format metaimage_format() {
   return {.name = "MetaImage",
           .extensions = {".mha", ".mhd"},
-          .recognizes = recognizes,
+          .recognizes = is_metaimage,
           .open = [](const Path& path, const ReadOptions&) -> std::unique_ptr<Stack> {
             return std::make_unique<MetaImage>(path);
           },
-          .create = create,
+          .create = create_metaimage,
           .holds_float16 = false};
 }
 

@@ -133,7 +133,7 @@ class NpyStack final : public Stack {
   FrameGroups groups_;
 };
 
-std::unique_ptr<StackWriter> create(const Path& path, const OutputInfo& info) {
+std::unique_ptr<StackWriter> create_npy(const Path& path, const OutputInfo& info) {
   constexpr std::size_t kHeaderBytes = 128;
   std::string header = concat(kMagic, '\x01', '\0', static_cast<char>(kHeaderBytes - 10), '\0',
                               "{'descr': '<", kKinds[static_cast<std::size_t>(kind_of(info.type))],
@@ -153,7 +153,7 @@ Format npy_format() {
           [](const Path& path, const ReadOptions&) -> std::unique_ptr<Stack> {
             return std::make_unique<NpyStack>(path);
           },
-          create};
+          create_npy};
 }
 
 }  // namespace tomoprep

@@ -16,8 +16,12 @@ void StackInfo::set_shape(const Path& path, std::uint64_t views, std::uint64_t r
 }
 
 Pictures Stack::pictures() {
-  return {info_.size, working_type(info_.type), info_.frames,
-          [this](int frame, std::span<std::byte> samples) { read(frame, samples); }};
+  return {info_.size,
+          working_type(info_.type),
+          info_.frames,
+          [this](int frame, std::span<std::byte> samples) { read(frame, samples); },
+          info_.files.empty() ? "" : info_.files.front().string(),
+          info_.top.value_or(top_of(info_.type))};
 }
 
 Frame Stack::read_frame(int frame) { return pictures().frame(frame); }

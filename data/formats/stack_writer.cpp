@@ -41,9 +41,8 @@ class ContiguousWriter final : public StackWriter {
 }  // namespace
 
 void StackWriter::write(int view, std::span<const std::byte> frame) {
-  if (frame.size() != frame_bytes_ || written_.at(view)) {
-    throw std::logic_error(concat("frame ", view, " has another size, or is written twice"));
-  }
+  if (frame.size() != frame_bytes_ || view < 0 || view >= std::ssize(written_))
+    throw std::logic_error(concat("frame ", view, " has another size, or is beyond the stack"));
   put(view, frame);
   written_[view] = true;
 }

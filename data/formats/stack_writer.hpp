@@ -26,7 +26,8 @@ struct OutputInfo {
   [[nodiscard]] std::size_t frame_bytes() const { return size.pixels() * size_of(type); }
 };
 
-/// Takes each frame once, in any order, from any number of threads at once.
+/// Takes the frames in any order, from any number of threads at once. One that is written again
+/// replaces the earlier.
 class StackWriter {
  public:
   explicit StackWriter(const OutputInfo& info)

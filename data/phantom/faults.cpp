@@ -36,7 +36,8 @@ std::span<const FaultInfo> all_faults() { return kFaults; }
 
 void Faults::turn_on(std::string_view request) {
   const std::string_view name = request.substr(0, request.find('='));
-  std::vector<std::string> known = {"all"};
+  std::vector<std::string> known = {"all", "none"};
+  if (request == "none") *this = {};
   for (const FaultInfo& fault : kFaults) {
     known.emplace_back(fault.name);
     if (request == "all" || request == fault.name) {
@@ -83,16 +84,24 @@ std::vector<double> Faults::hardening_inverse() const {
 
 Frame Faults::aperture(const Geometry& geometry, Size size) const {
   constexpr double kPenumbraMm = 2;
-  constexpr double kLeak = 0.001;
+  constexpr double kLeak = 0.01;
+  const double roll = radians(1.5);
   Frame open(size, 1);
   const Axis axis = geometry.sweep_axis;
-  const int length = size.along(axis);
+  // In mm from the frame's centre.
+  const auto place = [&](Axis along, int x, int y) {
+    return ((along == Axis::x ? x : y) - ((size.along(along) - 1) / 2.0)) *
+           geometry.pitch(along, "phantom");
+  };
+  const double half_opening =
+      (0.5 - collimator) * size.along(axis) * geometry.pitch(axis, "phantom");
   for (int y = 0; y < size.height && collimator > 0; ++y) {
     for (int x = 0; x < size.width; ++x) {
-      const int position = axis == Axis::x ? x : y;
-      const double inside_mm = (std::min(position, length - 1 - position) - (collimator * length)) *
-                               geometry.pitch(axis, "phantom");
-      open(x, y) = static_cast<float>(std::clamp(inside_mm / kPenumbraMm, kLeak, 1.0));
+      const double across_blades =
+          (place(axis, x, y) * std::cos(roll)) + (place(other(axis), x, y) * std::sin(roll));
+      const double lit =
+          std::clamp((half_opening - std::abs(across_blades)) / kPenumbraMm, 0.0, 1.0);
+      open(x, y) = static_cast<float>(std::lerp(kLeak, 1.0, lit));
     }
   }
   return open;

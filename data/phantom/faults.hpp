@@ -24,12 +24,18 @@ struct Faults {
   double saturation = 0;
   double hits = 0;
 
-  /// From NAME, NAME=STRENGTH or `all`. Throws UsageError for anything else.
+  /// What hardly any real scanner is without.
+  static Faults of_any_scanner() { return {.lag = 0.01, .collimator = 0.04}; }
+
+  /// From NAME, NAME=STRENGTH, `all` or `none`. Throws UsageError for anything else.
   void turn_on(std::string_view request);
 
   // The parameters that follow from the strengths.
   [[nodiscard]] static std::vector<double> lag_decays() { return {0.7, 0.08}; }
   [[nodiscard]] std::vector<double> lag_weights() const { return {lag, lag / 8}; }
+  /// A frame holds a share of its own afterglow. This is what a rested panel reads over its
+  /// exposure.
+  [[nodiscard]] double lag_gain() const { return 1 + lag_weights()[0] + lag_weights()[1]; }
   [[nodiscard]] static double glare_range_mm(const Geometry& geometry);
   [[nodiscard]] static std::vector<double> scatter_widths_mm() { return {8, 24}; }
   [[nodiscard]] std::vector<double> scatter_amplitudes() const {

@@ -52,7 +52,8 @@ typedef struct tomoprep_config tomoprep_config;
 tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** config);
 void tomoprep_config_destroy(tomoprep_config* config);
 
-/* Replaces the stages. */
+/* Ends the stage list where the preset does. It keeps the stages that belong before that end, and
+ * adds the preset's own that are missing. "none" keeps none. */
 tomoprep_status tomoprep_config_use_preset(tomoprep_config* config, const char* name);
 /* Nominal geometry, for the keys that are not set. */
 tomoprep_status tomoprep_config_use_scanner(tomoprep_config* config, const char* name);
@@ -93,8 +94,8 @@ typedef enum tomoprep_severity {
 /* Calibration in host memory, which is only read during the call that it is given to. */
 typedef struct tomoprep_image {
   size_t struct_size;
-  /* "dark" and "flat" are averaged, and "bad_pixels" is non-zero where bad. Any other name is a
-   * path in the configuration, which this image stands in for. */
+  /* "dark" and "flat" are averaged, without any stray frames, and "bad_pixels" is non-zero where
+   * bad. Any other name is a path in the configuration, which this image stands in for. */
   const char* name;
   const void* data;
   size_t pitch;       /* Bytes from row to row. Default: no gaps. */
@@ -256,6 +257,13 @@ typedef enum tomoprep_outcome {
   TOMOPREP_FAILED = 2
 } tomoprep_outcome;
 
+/* What is amiss with a view, as in a report. Later releases add more. */
+typedef enum tomoprep_flag {
+  TOMOPREP_NO_AIR = 1, /* It has the air level of an earlier view, or else a doubtful one. */
+  TOMOPREP_AIR_SATURATED = 2,
+  TOMOPREP_NOT_NORMALIZED = 4
+} tomoprep_flag;
+
 /* The library owns it. It and its pixels stay valid until it is released. */
 struct tomoprep_result {
   size_t struct_size;
@@ -278,6 +286,8 @@ struct tomoprep_result {
   uint64_t saturated;
   uint64_t non_finite;
   uint64_t overflowed;
+  uint64_t flags;   /* A sum of tomoprep_flag values. */
+  double air_level; /* What the first search for the air level has divided it by, or 0. */
 };
 
 /* Waits for the next result. After a fatal error or a close it gives those that remain, and then

@@ -45,6 +45,12 @@ enum class Severity : std::uint8_t {
   warning = TOMOPREP_WARNING,
   error = TOMOPREP_ERROR
 };
+/// What is amiss with a view, as in a report.
+enum class Flag : std::uint8_t {
+  no_air = TOMOPREP_NO_AIR,
+  air_saturated = TOMOPREP_AIR_SATURATED,
+  not_normalized = TOMOPREP_NOT_NORMALIZED,
+};
 enum class Outcome : std::uint8_t {
   done = TOMOPREP_DONE,
   aborted = TOMOPREP_ABORTED,
@@ -231,6 +237,11 @@ class Result {
   [[nodiscard]] Counts counts() const {
     return {held_->outside, held_->clamped, held_->saturated, held_->non_finite, held_->overflowed};
   }
+  [[nodiscard]] bool has(Flag flag) const {
+    return (held_->flags & static_cast<std::uint64_t>(flag)) != 0;
+  }
+  /// What the first search for the air level has divided it by, or 0.
+  [[nodiscard]] double air_level() const { return held_->air_level; }
 
   void release() noexcept { held_.reset(); }
   /// For a result on the device that work in this cudaStream_t has yet to read. It does not wait.

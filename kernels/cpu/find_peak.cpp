@@ -1,39 +1,92 @@
 #include <algorithm>
-#include <atomic>
+#include <memory>
+#include <mutex>
+#include <numeric>
 
 #include "kernels/cpu/task.hpp"
 
 namespace tomoprep::cpu {
+namespace {
 
-Kernel prepare(const Pass& /*pass*/, const FindPeak& core) {
+bool is_excluded(const Task& task, const FindPeak& core, int x, int y) {
+  return core.excluded && *task.memory().at(core.excluded, x, y) != 0;
+}
+
+/// Counts row y of the region, whose pixels from `left` on are read.
+void count_row(Task& task, const FindPeak& core, int left, int y, Histogram& own) {
+  const int right = core.region.x + core.region.width;
+  float* values = task.scratch();
+  float* samples = values + round_up(right - left, kRowAlignment);
+  task.read_with_samples(left, y, std::span(values, right - left), samples);
+  int included = 0;  // Of the latest four pixels that start on a multiple of four.
+  for (int x = core.region.x; x < right; ++x) {
+    if (x % 4 == 0) included = 0;
+    if (is_excluded(task, core, x, y)) continue;
+    const int bin = Histogram::bin_of(values[x - left]);
+    ++own.counts[bin];
+    own.rests[bin] += Histogram::rest_of(values[x - left]);
+    if (samples[x - left] >= own.top.value) own.top = own.top + Top{samples[x - left], 1};
+    if (++included == 4) own.zigzags += Histogram::zigzags_in(samples + (x - left - 3));
+  }
+}
+
+AirSamples take_samples(Task& task, const FindPeak& core, Size size) {
+  AirSamples samples{};
+  for (int index = 0; index < AirSamples::kCount; ++index) {
+    const Rect square = AirSamples::square(index, size);
+    if (is_excluded(task, core, square.x, square.y)) continue;
+    for (int y = square.y; y < square.y + square.height; ++y) {
+      std::array<float, AirSamples::kSquare> row{};
+      task.read(square.x, y, std::span(row.data(), square.width));
+      samples.means[index] = std::accumulate(row.begin(), row.end(), samples.means[index]);
+    }
+    samples.means[index] /= static_cast<float>(square.size().pixels());
+  }
+  return samples;
+}
+
+float median_ratio(const AirSamples& before, const AirSamples& now) {
+  std::array<float, AirSamples::kCount> ratios{};
+  std::ranges::transform(before.means, now.means, ratios.begin(), AirSamples::ratio);
+  float median = 0;
+  for (int i = 0; i < AirSamples::kCount && median == 0; ++i)
+    median = AirSamples::if_median(ratios.data(), i);
+  return median;
+}
+
+}  // namespace
+
+Kernel prepare(const Pass& pass, const FindPeak& core) {
   const Rect region = core.region;
   const int left = region.x / kRowAlignment * kRowAlignment;
-  const int right = region.x + region.width;
-  const auto count = [=](Task& task, Share rows) {
+  const auto count = [=, adding = std::make_shared<std::mutex>()](Task& task, Share rows) {
     Histogram own{};
-    float* values = task.scratch();
-    for (int y = region.y + rows.begin; y < region.y + rows.end; ++y) {
-      task.read(left, y, std::span(values, right - left));
-      for (int x = region.x; x < right; ++x) {
-        if (core.excluded && *task.memory().at(core.excluded, x, y) != 0) continue;
-        const int bin = Histogram::bin_of(values[x - left]);
-        ++own.counts[bin];
-        own.rests[bin] += Histogram::rest_of(values[x - left]);
-      }
-    }
+    for (int y = region.y + rows.begin; y < region.y + rows.end; ++y)
+      count_row(task, core, left, y, own);
+    const std::scoped_lock lock(*adding);
     Histogram& all = *task.memory().at(core.histogram);
     for (int bin = 0; bin < Histogram::kBins; ++bin) {
-      if (own.counts[bin] == 0) continue;
-      std::atomic_ref(all.counts[bin]) += own.counts[bin];
-      std::atomic_ref(all.rests[bin]) += own.rests[bin];
+      all.counts[bin] += own.counts[bin];
+      all.rests[bin] += own.rests[bin];
     }
+    all.top = all.top + own.top;
+    all.zigzags += own.zigzags;
   };
-  const auto search = [=](Task& task, int) {
-    Histogram& all = *task.memory().at(core.histogram);
-    *task.memory().at(core.result) = all.brightest_peak();
+  const bool can_clip = pass.input.place == Place::frame ? core.frame_clips : core.image_clips;
+  const auto search = [=, size = pass.input.size](Task& task, int) {
+    const Memory memory = task.memory();
+    Histogram& all = *memory.at(core.histogram);
+    FindPeak::Found& found = *memory.at(core.found);
+    AirSamples& before = memory.at(core.history)->samples;
+    found.peak = all.brightest_peak();
     all = {};
+    found.samples = take_samples(task, core, size);
+    found.ratio = median_ratio(before, found.samples);
+    before = found.samples;
+    core.settle(task.view(), memory, can_clip);
   };
-  return then(in_shares(region.height, divide_up(1 << 18, region.width), right - left, count),
+  const std::size_t row = round_up(region.x + region.width - left, kRowAlignment);
+  return then(in_shares(region.height, divide_up(1 << 18, region.width), 2 * row, count),
               {1, 0, search});
 }
 

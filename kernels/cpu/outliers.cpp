@@ -15,6 +15,7 @@ Kernel prepare_window(Size size, Outliers outliers) {
       return task.scratch() + (pitch * ((y + kSide) % kSide)) + kRadius;
     };
     float* result = task.scratch() + (pitch * kSide);
+    const Outliers::Noise noise = outliers.noise_in(task.memory());
     for (int y = band.begin - kRadius; y < band.end + kRadius; ++y) {
       task.read_extended(y, ring(y), kRadius, Border::nearest, y >= band.begin && y < band.end);
       if (y < band.begin + kRadius) continue;
@@ -26,7 +27,7 @@ Kernel prepare_window(Size size, Outliers outliers) {
 #endif
         for (int x = 0; x < size.width; ++x) {
           const auto at = [&](int i, int j) { return rows[j + kRadius][x + i]; };
-          result[x] = outliers.choose(at(0, 0), window_median<kRadius>(at));
+          result[x] = outliers.choose(at(0, 0), window_median<kRadius>(at), noise);
         }
       });
       task.write(0, y - kRadius, {result, result + size.width});

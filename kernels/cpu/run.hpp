@@ -20,7 +20,7 @@ struct Run {
   int y;
   const View* of_view;
   Memory memory;
-  Counts* counts;  ///< Null where another run counts these pixels.
+  Tally<std::uint32_t>* counts;  ///< Null where another run counts these pixels.
 
   [[nodiscard]] int size() const { return length; }
   float& operator[](int i) const { return values[i]; }
@@ -34,6 +34,7 @@ struct Run {
   [[nodiscard]] const T* read_columns(PerView<T> table) const {
     return memory.at(table) + x;
   }
+  [[nodiscard]] float read_one(Table<float> table) const { return *memory.at(table); }
   template <class Handle>
   [[nodiscard]] const auto* at(Handle handle) const {
     return memory.at(handle);

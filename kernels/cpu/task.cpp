@@ -63,7 +63,7 @@ std::uint16_t to_half(float x) {
 
 template <class Use>
 void Task::in_runs(int x, int y, std::span<float> values, bool counted, Use use) {
-  Counts* counts = counted && pass_.output.place != Place::none ? &counts_ : nullptr;
+  auto* counts = counted && pass_.output.place != Place::none ? &counts_ : nullptr;
   const int size = static_cast<int>(values.size());
   for (int done = 0, length = 0; done < size; done += length) {
     const int into_word = (x + done) % kRowAlignment;
@@ -76,6 +76,14 @@ void Task::in_runs(int x, int y, std::span<float> values, bool counted, Use use)
 void Task::read(int x, int y, std::span<float> values, bool counted) {
   in_runs(x, y, values, counted, [&](Run& run) {
     load(run);
+    if (pass_.input.prologue.length > 0) apply_(pass_.input.prologue, run);
+  });
+}
+
+void Task::read_with_samples(int x, int y, std::span<float> values, float* samples) {
+  in_runs(x, y, values, false, [&](Run& run) {
+    load(run);
+    std::copy_n(run.values, run.length, samples + (run.x - x));
     if (pass_.input.prologue.length > 0) apply_(pass_.input.prologue, run);
   });
 }

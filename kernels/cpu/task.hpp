@@ -20,16 +20,20 @@ class Task {
   /// reads of each pixel.
   void read(int x, int y, std::span<float> values, bool counted = true);
 
+  /// The same, uncounted, and also gives the pixels as they were before the prologue.
+  void read_with_samples(int x, int y, std::span<float> values, float* samples);
+
   /// Reads row y, which may lie beyond the frame, and extends it by `reach` pixels at each end.
   void read_extended(int y, float* row, int reach, Border border, bool counted);
 
   /// Runs the epilogue on the values, which it changes, then stores and measures them.
   void write(int x, int y, std::span<float> values);
 
+  [[nodiscard]] const View& view() const { return view_; }
   [[nodiscard]] Memory memory() const { return memory_; }
   /// Kernel::scratch floats, aligned for any vector, that no other running task uses.
   [[nodiscard]] float* scratch() const { return scratch_; }
-  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] const Tally<std::uint32_t>& counts() const { return counts_; }
   [[nodiscard]] const Moments& moments() const { return moments_; }
 
  private:
@@ -44,7 +48,7 @@ class Task {
   Memory memory_;
   ApplyChain apply_;
   float* scratch_;
-  Counts counts_;
+  Tally<std::uint32_t> counts_;
   Moments moments_;
 };
 
@@ -65,6 +69,7 @@ Kernel prepare(const Pass& pass, const Scan& core);
 Kernel prepare(const Pass& pass, const LineFilter& core);
 Kernel prepare(const Pass& pass, const RecursiveFilter& core);
 Kernel prepare(const Pass& pass, const Medians& core);
+Kernel prepare(const Pass& pass, const FindBlades& core);
 Kernel prepare(const Pass& pass, const Trim& core);
 Kernel prepare(const Pass& pass, const Outliers& core);
 Kernel prepare(const Pass& pass, const Reshape& core);

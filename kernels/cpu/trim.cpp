@@ -1,70 +1,114 @@
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "kernels/cpu/task.hpp"
 
 namespace tomoprep::cpu {
 namespace {
 
+/// The lines of a task, and the pixels of a row that are read at once.
 constexpr int kGroup = 32;
 
-/// Which of up to kGroup neighbouring pixels of a row are dark.
-std::array<bool, kGroup> find_dark(Task& task, const Trim& trim, int x, int y, int count) {
-  std::array<float, kGroup> values{};
-  task.read(x, y, std::span(values.data(), count));
-  std::array<bool, kGroup> dark{};
-  for (int i = 0; i < count; ++i) {
-    dark[i] = values[i] < trim.threshold || trim.is_marked(task.memory(), x + i, y);
-  }
-  return dark;
-}
+class EndWalker {
+ public:
+  EndWalker(Task& task, const Trim& trim, int end)
+      : task_(task), trim_(trim), lines_(trim.lines), end_(end) {}
 
-/// The length of the dark run at one end of a row.
-int dark_run_in_row(Task& task, const Trim& trim, int width, int y, bool from_end) {
-  for (int done = 0; done < width; done += kGroup) {
-    const int count = std::min(kGroup, width - done);
-    const auto dark = find_dark(task, trim, from_end ? width - done - count : done, y, count);
-    for (int i = 0; i < count; ++i) {
-      if (!dark[from_end ? count - 1 - i : i]) return done + i;
+  /// How deep each of the lines is outside.
+  std::array<int, kGroup> outside_depths(Share lines) {
+    std::array<std::optional<DarkRun>, kGroup> runs;
+    for (int i = 0; i < lines.size(); ++i)
+      runs[i] = trim_.begin(task_.memory(), lines.begin + i, end_);
+    if (lines_.axis == Axis::x) {
+      for (int i = 0; i < lines.size(); ++i) walk_row(lines.begin + i, runs[i].value());
+    } else {
+      walk_columns(lines, runs);
     }
-  }
-  return width;
-}
-
-/// The lengths of the dark runs at one end of a group of lines.
-std::array<int, kGroup> dark_runs(Task& task, const Trim& trim, Size size, Share lines,
-                                  bool from_end) {
-  std::array<int, kGroup> runs{};
-  if (trim.axis == Axis::x) {
+    std::array<int, kGroup> depths{};
     for (int i = 0; i < lines.size(); ++i) {
-      runs[i] = dark_run_in_row(task, trim, size.width, lines.begin + i, from_end);
+      depths[i] = trim_.outside_depth(task_.memory(), lines.begin + i, end_, runs[i].value(),
+                                      [&](const RunWindow& window) { return count_lit(window); });
     }
-    return runs;
+    return depths;
   }
-  for (int done = 0; done < size.height && std::ranges::max(runs) == done; ++done) {
-    const int y = from_end ? size.height - 1 - done : done;
-    const auto dark = find_dark(task, trim, lines.begin, y, lines.size());
-    for (int i = 0; i < lines.size(); ++i) runs[i] += runs[i] == done && dark[i] ? 1 : 0;
+
+ private:
+  [[nodiscard]] bool goes_on(const DarkRun& run) const {
+    return !run.is_over() && run.next() < lines_.length;
   }
-  return runs;
-}
+
+  void take(DarkRun& run, int line, float value) const {
+    run.take(value,
+             trim_.is_marked(task_.memory(), line, lines_.position(end_, run.next()), value));
+  }
+
+  void walk_row(int y, DarkRun& run) {
+    while (goes_on(run)) {
+      const int count = std::min(kGroup, lines_.length - run.next());
+      const int left = lines_.position(end_, end_ == 0 ? run.next() : run.next() + count - 1);
+      task_.read(left, y, std::span(values_.data(), count));
+      for (int i = 0; i < count && !run.is_over(); ++i)
+        take(run, y, values_[end_ == 0 ? i : count - 1 - i]);
+    }
+  }
+
+  /// The columns go together, a row at a time.
+  void walk_columns(Share columns, std::array<std::optional<DarkRun>, kGroup>& runs) {
+    while (true) {
+      int depth = lines_.length;
+      for (const auto& run : runs)
+        depth = run && goes_on(*run) ? std::min(depth, run->next()) : depth;
+      if (depth == lines_.length) return;
+      task_.read(columns.begin, lines_.position(end_, depth),
+                 std::span(values_.data(), columns.size()));
+      for (int i = 0; i < columns.size(); ++i) {
+        DarkRun& run = runs[i].value();
+        if (goes_on(run) && run.next() == depth) take(run, columns.begin + i, values_[i]);
+      }
+    }
+  }
+
+  int count_lit(const RunWindow& window) {
+    const int first =
+        lines_.position(end_, window.first_depth + (end_ == 0 ? 0 : window.depths - 1));
+    const Rect area{lines_.x(window.first_line, first), lines_.y(window.first_line, first),
+                    lines_.x(window.lines, window.depths), lines_.y(window.lines, window.depths)};
+    const Memory memory = task_.memory();
+    const float faint = *memory.at(trim_.faint);
+    int lit = 0;
+    for (int y = area.y; y < area.y + area.height; ++y) {
+      task_.read(area.x, y, std::span(values_.data(), area.width));
+      for (int i = 0; i < area.width; ++i) {
+        const int x = area.x + i;
+        const bool is_marked = lines_.axis == Axis::x ? trim_.is_marked(memory, y, x, values_[i])
+                                                      : trim_.is_marked(memory, x, y, values_[i]);
+        lit += values_[i] > faint && !is_marked ? 1 : 0;
+      }
+    }
+    return lit;
+  }
+
+  Task& task_;
+  const Trim& trim_;
+  const Lines& lines_;
+  int end_;
+  std::array<float, RunWindow::kPixels> values_{};
+};
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const Trim& core) {
-  const Size size = pass.input.size;
-  return in_shares(size.across(core.axis), kGroup, 0, [=](Task& task, Share lines) {
-    const auto heads = dark_runs(task, core, size, lines, false);
-    const auto tails = dark_runs(task, core, size, lines, true);
+Kernel prepare(const Pass& /*pass*/, const Trim& core) {
+  return in_shares(core.lines.count, kGroup, 0, [=](Task& task, Share lines) {
+    const auto heads = EndWalker(task, core, 0).outside_depths(lines);
+    const auto tails = EndWalker(task, core, 1).outside_depths(lines);
     for (int i = 0; i < lines.size(); ++i) {
       const int line = lines.begin + i;
-      const auto value_at = [&](int position) {
-        const bool is_row = core.axis == Axis::x;
+      core.record(task.memory(), line, heads[i], tails[i], [&](int position) {
         float value = 0;
-        task.read(is_row ? position : line, is_row ? line : position, {&value, 1});
+        task.read(core.lines.x(line, position), core.lines.y(line, position), {&value, 1});
         return value;
-      };
-      core.record(task.memory(), line, size.along(core.axis), heads[i], tails[i], value_at);
+      });
     }
   });
 }

@@ -138,7 +138,7 @@ class BlockViews {
     run.valid = has_x && has_y ? size.width - x : 0;
     run.counted = true;
     run.of_view = &view(slot);
-    run.counts = reinterpret_cast<Counts*>(shared().counts) + slot;
+    run.counts = reinterpret_cast<Tally<std::uint32_t>*>(shared().counts) + slot;
     run.memory = memory(slot);
     run.alignment = {shared().input_alignment, shared().output_alignment};
     return run;

@@ -77,6 +77,8 @@ Kernel prepare(const Pass& pass, const RecursiveFilter& core);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Medians& core);
 template <class Ops>
+Kernel prepare(const Pass& pass, const FindBlades& core);
+template <class Ops>
 Kernel prepare(const Pass& pass, const Trim& core);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Outliers& core);

@@ -17,8 +17,10 @@ __global__ void __launch_bounds__(kThreads,
                                   tuned_blocks(std::is_same_v<Ops, Compiled<float>> ? 5 : 3))
     replace_outliers(const __grid_constant__ Job job, Outliers outliers) {
   __shared__ WindowTile tile;
+  __shared__ Vector<float, 2> noise;
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
+  if (threadIdx.x == 0) noise = bits_as<Vector<float, 2>>(outliers.noise_in(block.memory()));
   tile.load<Ops>(job, block, Border::nearest, kRadius);
   tile.extend_rows(job, Border::nearest);
   __syncthreads();
@@ -37,7 +39,8 @@ __global__ void __launch_bounds__(kThreads,
         return quad[((r % 2 == 0 ? j : -j) * WindowTile::kColumns) + k + (k % 2 == 0 ? i : -i)];
       };
       runs[r][k] =
-          outliers.choose(at(0, 0), kRadius == 1 ? window_median<1>(at) : median_of_25(quad + k));
+          outliers.choose(at(0, 0), kRadius == 1 ? window_median<1>(at) : median_of_25(quad + k),
+                          {noise[0], noise[1]});
     }
   }
   Sink<Ops> sink(job, block);

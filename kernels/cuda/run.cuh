@@ -47,7 +47,7 @@ struct Run {
   int valid;     ///< So many lanes, or all, are pixels of the frame.
   bool counted;  ///< Whether this is the one run that counts these pixels.
   const View* of_view;
-  Counts* counts;
+  Tally<std::uint32_t>* counts;
   Memory memory;
   Alignment alignment;
 
@@ -89,6 +89,12 @@ struct Run {
   __device__ Vector<T, kLanes> read_columns(PerView<T> table) const {
     using Words = std::conditional_t<kLanes == 4, uint4, unsigned>;
     return bits_as<Vector<T, kLanes>>(__ldg(reinterpret_cast<const Words*>(memory.at(table) + x)));
+  }
+  /// No kernel writes a table that it reads this way, so all of a thread's runs share one load.
+  __device__ float read_one(Table<float> table) const {
+    float value;
+    asm("ld.global.nc.f32 %0, [%1];" : "=f"(value) : "l"(memory.at(table)));
+    return value;
   }
   template <class Handle>
   __device__ const auto* at(Handle handle) const {

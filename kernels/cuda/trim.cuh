@@ -13,41 +13,59 @@ __global__ void __launch_bounds__(kThreads)
     trim_lines(const __grid_constant__ Job job, const __grid_constant__ Trim trim) {
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
+  const Lines& lines = trim.lines;
   const int line = ((job.tile_x() * kThreads) + threadIdx.x) / kTrimGroup;
-  if (line >= job.input.size.across(trim.axis)) return;
-  const int length = job.input.size.along(trim.axis);
+  if (line >= lines.count) return;
   const int member = threadIdx.x % kTrimGroup;
   const int leader = lane_index() - member;
   const unsigned group = ((1U << kTrimGroup) - 1) << leader;
   const Memory memory = block.memory();
+  const auto value_at = [&](int on_line, int position) {
+    return read_pixel<Ops>(job.input, block, lines.x(on_line, position),
+                           lines.y(on_line, position));
+  };
 
-  const auto x_at = [&](int position) { return trim.axis == Axis::x ? position : line; };
-  const auto y_at = [&](int position) { return trim.axis == Axis::x ? line : position; };
-  const auto value = [&](int position) {
-    return read_pixel<Ops>(job.input, block, x_at(position), y_at(position));
-  };
-  const auto is_dark = [&](int position) {
-    return trim.is_marked(memory, x_at(position), y_at(position)) ||
-           value(position) < trim.threshold;
-  };
-  const auto dark_run = [&](bool from_end) {
-    for (int done = 0;; done += kTrimGroup) {
-      const int step = done + member;
-      const bool ends = step >= length || !is_dark(from_end ? length - 1 - step : step);
-      const unsigned ended = (__ballot_sync(group, ends) & group) >> leader;
-      if (ended != 0) return done + __ffs(ended) - 1;
+  int head = 0;
+  int tail = 0;
+#pragma unroll 1
+  for (int end = 0; end < 2; ++end) {
+    // Each thread reads one of the next pixels, and all threads follow the run through them.
+    DarkRun run = trim.begin(memory, line, end);
+    while (!run.is_over() && run.next() < lines.length) {
+      const int count = min(kTrimGroup, lines.length - run.next());
+      const int position = lines.position(end, run.next() + min(member, count - 1));
+      const float value = value_at(line, position);
+      const unsigned marks =
+          __ballot_sync(group, trim.is_marked(memory, line, position, value)) >> leader;
+#pragma unroll 1
+      for (int i = 0; i < count && !run.is_over(); ++i)
+        run.take(__shfl_sync(group, value, i, kTrimGroup), (marks >> i & 1) != 0);
     }
-  };
-
-  const int head = dark_run(false);
-  const int tail = head == length ? length : dark_run(true);
-  if (member == 0) trim.record(memory, line, length, head, tail, value);
+    // Where the run is in doubt, the threads share out the pixels around it.
+    const auto count_lit = [&](const RunWindow& window) {
+      int lit = 0;
+#pragma unroll 1
+      for (int i = member; i < window.pixels(); i += kTrimGroup) {
+        const int other = window.first_line + (i / window.depths);
+        const int position = lines.position(end, window.first_depth + (i % window.depths));
+        const float value = value_at(other, position);
+        lit += value > *memory.at(trim.faint) && !trim.is_marked(memory, other, position, value);
+      }
+#pragma unroll
+      for (int step = kTrimGroup / 2; step > 0; step /= 2) lit += __shfl_xor_sync(group, lit, step);
+      return lit;
+    };
+    const int depth = trim.outside_depth(memory, line, end, run, count_lit);
+    head = end == 0 ? depth : head;
+    tail = depth;
+  }
+  if (member == 0)
+    trim.record(memory, line, head, tail, [&](int position) { return value_at(line, position); });
 }
 
 template <class Ops>
 Kernel prepare(const Pass& pass, const Trim& core) {
-  return tiled(trim_lines<Ops>, pass, core,
-               divide_up(pass.input.size.across(core.axis) * kTrimGroup, kThreads));
+  return tiled(trim_lines<Ops>, pass, core, divide_up(core.lines.count * kTrimGroup, kThreads));
 }
 
 }  // namespace tomoprep::cuda

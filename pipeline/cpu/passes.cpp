@@ -95,7 +95,9 @@ void CpuPasses::run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<
     float* scratch = reinterpret_cast<float*>(scratch_.get()) +
                      (kernels_.scratch_floats * tbb::this_task_arena::current_thread_index());
     for (std::size_t view = first; view < end; ++view) {
-      cpu::Task task(pass, work[view].view, memory(view), cpu::apply_chain<stages::Ops>, scratch);
+      View own = work[view].view;
+      own.counts = &counts_[view];
+      cpu::Task task(pass, own, memory(view), cpu::apply_chain<stages::Ops>, scratch);
       kernel.run(task, index);
       partials_[(view * kernel.tasks) + index] = {task.counts(), task.moments()};
     }

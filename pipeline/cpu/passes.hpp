@@ -45,7 +45,7 @@ class CpuPasses {
   };
 
   struct Partial {
-    Counts counts;
+    Tally<std::uint32_t> counts;
     Moments moments;
   };
 

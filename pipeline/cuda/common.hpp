@@ -9,8 +9,4 @@ namespace tomoprep::cuda {
 /// A kernel with the pass's operations compiled in, if it is one of the common passes.
 std::optional<Kernel> prepare_common(const Pass& pass);
 
-/// For a pass that is one pointwise operation: a kernel for that alone, which a profiler then shows
-/// under the operation's name.
-std::optional<Kernel> prepare_lone(const Pass& pass);
-
 }  // namespace tomoprep::cuda

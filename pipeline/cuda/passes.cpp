@@ -70,8 +70,7 @@ std::vector<CudaPasses::Prepared> CudaPasses::prepare(const Plan& plan) {
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
     const auto any = [&](const auto& core) { return cuda::prepare<stages::Ops>(pass, core); };
-    std::optional<cuda::Kernel> kernel = cuda::prepare_common(pass);
-    if (!kernel) kernel = cuda::prepare_lone(pass);
+    const std::optional<cuda::Kernel> kernel = cuda::prepare_common(pass);
     passes.push_back({kernel ? *kernel : std::visit(any, pass.core), pass.output.measure,
                       planned.work(), plan.pass_name(passes.size())});
   }

@@ -1,4 +1,4 @@
-// Compiles kernels for the stages' operations.
+// Compiles the Fourier filters and the changes of shape, for any chain of operations.
 
 #include "kernels/cuda/line_filter.cuh"
 #include "kernels/cuda/plane_filter.cuh"

@@ -41,6 +41,19 @@ Path find_reported(const std::string& reported, const Config& config) {
   return reported;
 }
 
+/// Whether the sweep's angles are not the numbers that were given for them.
+bool has_wrapped_angles(const Study& study) {
+  const Arguments& settings = study.config().settings;
+  const Sweep& sweep = study.sweep();
+  const double sign = settings.flag("geometry.reverse_angles") ? -1 : 1;
+  const auto differs = [&](const char* key, const std::vector<double>& angles) {
+    return settings.has(key) && !std::ranges::equal(settings.per_view(key, sweep.views), angles, {},
+                                                    [&](double given) { return sign * given; });
+  };
+  return differs("geometry.angles_deg", sweep.geometry.angles_deg) ||
+         differs("geometry.detector_angles_deg", sweep.geometry.detector_angles_deg);
+}
+
 /// What follows the output's own name in that of a file beside it.
 std::string suffix_of(const Path& file, const Path& output) {
   return file.string().substr(output.string().size());
@@ -62,6 +75,12 @@ std::string study_digest(const std::string& batch, const Study& study) {
   add(hasher, batch);
   add(hasher, study.config().to_toml());
   for (const Path& file : study.stack().info().files) add(hasher, file);
+  // What a release has corrected. A study that has none of it keeps its digest.
+  for (const StageConfig& stage : study.config().stages) {
+    if (const int revision = stage.info->revision(stage.arguments); revision > 0)
+      add(hasher, concat(stage.info->type, ' ', revision));
+  }
+  if (has_wrapped_angles(study)) add(hasher, "unwrapped");
   return hasher.digest();
 }
 

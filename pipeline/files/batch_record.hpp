@@ -15,7 +15,8 @@ namespace tomoprep {
 /// contents of their files: the options, and which frames the calibration's folders hold.
 std::string batch_digest(const Request& request, const Config& config, const RunOptions& options);
 
-/// That with a study's resolved configuration and its list of files, before it is planned.
+/// That with a study's resolved configuration, its stages' revisions and its list of files, before
+/// it is planned.
 std::string study_digest(const std::string& batch, const Study& study);
 
 void add_record(Json& report, const Path& name, const std::string& digest, const Product& product,

@@ -51,11 +51,12 @@ void ExecutorCache::expect(const Sweep& input, DType output_type) {
   });
 }
 
-const Planned* ExecutorCache::recall(const std::string& recipe) {
+const Planned* ExecutorCache::recall(const std::string& recipe, const Sweep& input) {
   const auto found = std::ranges::find_if(
       kept_, [&](const Kept& kept) { return !recipe.empty() && kept.planned.recipe == recipe; });
   if (found == kept_.end()) return nullptr;
   kept_.splice(kept_.begin(), kept_, found);
+  found->planned.plan.input = input;  // Its mAs may differ.
   return &found->planned;
 }
 

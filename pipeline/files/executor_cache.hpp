@@ -38,8 +38,8 @@ class ExecutorCache {
   void expect(const Sweep& input, DType output_type);
 
   /// Makes the executor that has this recipe the current one, and gives its plan, without the
-  /// constants. Null if there is none.
-  const Planned* recall(const std::string& recipe);
+  /// constants and for this `input`. Null if there is none.
+  const Planned* recall(const std::string& recipe, const Sweep& input);
   /// Makes an executor for this plan the current one: one that can run it, or else a new one.
   void provide(Planned planned, bool graph);
   [[nodiscard]] Executor& current() const { return *kept_.front().executor; }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/formats/hash.hpp"
-#include "pipeline/files/memo.hpp"
+#include "data/memo.hpp"
 
 namespace tomoprep {
 

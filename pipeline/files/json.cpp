@@ -21,7 +21,9 @@ Json to_json(const Value& value) {
   if (const auto* number = std::get_if<double>(&value)) return number_json(*number);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* spacing = std::get_if<Spacing>(&value)) {
-    return {{"first", number_json(spacing->first)}, {"last", number_json(spacing->last)}};
+    Json ends = {{"first", number_json(spacing->first)}, {"last", number_json(spacing->last)}};
+    if (spacing->views > 0) ends["count"] = spacing->views;
+    return ends;
   }
   Json list = Json::array();
   for (const double number : std::get<std::vector<double>>(value))
@@ -32,6 +34,7 @@ Json to_json(const Value& value) {
 Value from_json(const Json& json) {
   if (json.is_boolean()) return json.get<bool>();
   if (json.is_array()) return json.get<std::vector<double>>();
+  if (json.is_object()) return Spacing{json.at("first"), json.at("last"), json.value("count", 0)};
   if (json == "inf") return std::numeric_limits<double>::infinity();
   if (json.is_string()) return json.get<std::string>();
   return json.get<double>();

@@ -33,7 +33,7 @@ void add_statement(const Path& file, const Statement& statement, Arguments& sett
 
 void add_exposures(const StackInfo& stack, std::vector<StageConfig>& stages) {
   for (StageConfig& stage : stages) {
-    if (!stack.mas.empty() && stage.takes_mas())
+    if (!stack.mas.empty() && stage.needs().mas)
       stage.arguments.set("mas", stack.mas, Origin::file);
   }
 }
@@ -78,8 +78,8 @@ std::vector<Path> named_files(const Config& config) {
   return paths;
 }
 
-void add_metadata(const Request& request, const StackInfo& stack, Config& config,
-                  const Warn& warn) {
+EarlierRun add_metadata(const Request& request, const StackInfo& stack, Config& config,
+                        const Warn& warn) {
   const bool only_describes = request.output.empty() && config.stages.empty();
   if (!stack.refusal.empty() && !only_describes) throw DataError(stack.refusal);
   Arguments& settings = config.settings;
@@ -88,9 +88,11 @@ void add_metadata(const Request& request, const StackInfo& stack, Config& config
   for (const Statement& statement : stack.statements)
     add_statement(stack.files.front(), statement, settings, warn);
   add_exposures(stack, config.stages);
+  EarlierRun earlier;
   if (request.inputs.size() == 1)
-    read_report(report_path(request.inputs.front()), stack, settings, warn);
+    earlier = read_report(report_path(request.inputs.front()), stack, config, warn);
   if (!request.scanner.empty()) add_scanner(find_scanner(request.scanner), stack, settings);
+  return earlier;
 }
 
 OutputInfo output_info(const Sweep& output) {

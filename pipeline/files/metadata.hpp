@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/formats/formats.hpp"
+#include "pipeline/files/earlier_output.hpp"
 #include "pipeline/files/request.hpp"
 #include "pipeline/plan.hpp"
 
@@ -20,7 +21,9 @@ std::vector<Path> named_files(const Config& config);
 
 /// Fills in what `config` leaves open: from the stack's header and the report beside it, and under
 /// those from the request's scanner preset.
-void add_metadata(const Request& request, const StackInfo& stack, Config& config, const Warn& warn);
+/// Returns what read_report() does.
+EarlierRun add_metadata(const Request& request, const StackInfo& stack, Config& config,
+                        const Warn& warn);
 
 OutputInfo output_info(const Sweep& output);
 

@@ -1,14 +1,12 @@
 #include "pipeline/files/report.hpp"
 
 #include <algorithm>
-#include <fstream>
 
+#include "pipeline/findings.hpp"
 #include "pipeline/toml.hpp"
 
 namespace tomoprep {
 namespace {
-
-constexpr std::string_view kGeometry = "geometry.";
 
 /// A dotted name becomes a key in a table.
 Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
@@ -33,32 +31,29 @@ Json config_json(const Config& config, std::size_t stages) {
   return json;
 }
 
-Json views_json(const Sweep& sweep) {
-  const Geometry& geometry = sweep.geometry;
-  Json views = Json::array();
-  for (int index = 0; index < sweep.views && !geometry.angles_deg.empty(); ++index) {
-    Json& view = views.emplace_back(Json{{"angle_deg", geometry.angles_deg[index]}});
-    if (!geometry.detector_angles_deg.empty())
-      view["detector_angle_deg"] = geometry.detector_angles_deg[index];
-    if (!geometry.has_poses()) continue;
-    const Pose pose = geometry.pose(index);
-    view["source_u_mm"] = pose.source_u;
-    view["source_z_mm"] = pose.source_z;
-    view["ray_angle_deg"] = pose.ray_angle / radians(1);
-  }
-  return views;
+Json view_json(const Geometry& geometry, int index) {
+  Json view = Json::object();
+  if (geometry.angles_deg.empty()) return view;
+  view["angle_deg"] = geometry.angles_deg[index];
+  if (!geometry.detector_angles_deg.empty())
+    view["detector_angle_deg"] = geometry.detector_angles_deg[index];
+  if (!geometry.has_poses()) return view;
+  const Pose pose = geometry.pose(index);
+  view["source_u_mm"] = pose.source_u;
+  view["source_z_mm"] = pose.source_z;
+  view["ray_angle_deg"] = pose.ray_angle / radians(1);
+  return view;
 }
 
-void apply_report(const Json& report, Arguments& settings) {
-  if (const Json& domain = report.at("output").at("domain"); !domain.is_null()) {
-    settings.set("input.domain", from_json(domain), Origin::file);
+Json views_json(const Outcome& outcome) {
+  Json views = Json::array();
+  for (int index = 0; index < std::ssize(outcome.views); ++index) {
+    const Counts& counts = outcome.views[index];
+    Json& view = views.emplace_back(view_json(outcome.output.geometry, index));
+    if (counts.air.front().level > 0) view["air_level"] = counts.air.front().level;
+    view["flags"] = flags_of(counts);
   }
-  const auto assumed = report.at("assumed").get<std::vector<std::string>>();
-  for (const auto& [name, value] : report.at("geometry").items()) {
-    const std::string key = concat(kGeometry, name);
-    const bool is_guess = std::ranges::count(assumed, key) > 0;
-    settings.set(key, from_json(value), is_guess ? Origin::assumed : Origin::file);
-  }
+  return views;
 }
 
 }  // namespace
@@ -98,44 +93,31 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
   const Sweep& output = outcome.output;
   Json geometry = arguments_json(describe(output.geometry))["geometry"];
   geometry.erase("reverse_angles");  // The angles are final.
-  return {{"format_version", kReportVersion},
-          {"program", "tomoprep"},
-          {"program_version", TOMOPREP_VERSION},
-          {"backend", outcome.backend},
-          {"device", outcome.device},
-          {"output",
-           {{"frames", output.views},
-            {"height", output.size.height},
-            {"width", output.size.width},
-            {"dtype", name(output.type)},
-            {"domain", output.domain == Domain::unknown ? Json() : Json(name(output.domain))}}},
-          {"counts", counts},
-          {"warnings", outcome.warnings},
-          {"configuration", config_json(study.config(), outcome.stages)},
-          {"assumed", study.config().settings.assumed()},
-          {"geometry", geometry},
-          {"views", views_json(output)},
-          {"inputs", inputs}};
-}
-
-void read_report(const Path& path, const StackInfo& stack, Arguments& settings, const Warn& warn) {
-  if (!is_report(path)) return;
-  try {
-    const Json report = Json::parse(std::ifstream(path));
-    if (report.at("format_version") != kReportVersion) {
-      throw file_error(path, "is a report of a later format; it needs a newer tomoprep");
-    }
-    const Json& output = report.at("output");
-    if (output.at("frames") != stack.frames || output.at("height") != stack.size.height ||
-        output.at("width") != stack.size.width) {
-      return warn(path.string() + ": describes a stack of another shape, and is ignored");
-    }
-    apply_report(report, settings);
-  } catch (const Json::exception& error) {
-    throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
-  } catch (const UsageError& error) {
-    throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
-  }
+  Json report = {
+      {"format_version", kReportVersion},
+      {"program", "tomoprep"},
+      {"program_version", TOMOPREP_VERSION},
+      {"backend", outcome.backend},
+      {"device", outcome.device},
+      {"output",
+       {{"frames", output.views},
+        {"height", output.size.height},
+        {"width", output.size.width},
+        {"dtype", name(output.type)},
+        {"domain", output.domain == Domain::unknown ? Json() : Json(name(output.domain))}}},
+      {"counts", counts},
+      {"warnings", outcome.warnings},
+      {"configuration", config_json(study.config(), outcome.stages)},
+      {"assumed", study.config().settings.assumed()},
+      {"geometry", geometry},
+      {"views", views_json(outcome)},
+      {"inputs", inputs}};
+  const EarlierRun& earlier = study.earlier();
+  const Json floor = outcome.log_floor ? Json(*outcome.log_floor) : earlier.log_floor;
+  if (!floor.is_null() && output.domain == Domain::transmission)
+    report["output"]["log_floor"] = floor;
+  if (!earlier.original.is_null()) report["original"] = earlier.original;
+  return report;
 }
 
 }  // namespace tomoprep

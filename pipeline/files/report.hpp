@@ -22,6 +22,8 @@ struct Outcome {
   Sweep output;
   DefectCounts defects;
   Tally<std::uint64_t> counts;
+  std::vector<Counts> views;
+  std::optional<float> log_floor;  ///< What `log` would take for the output by default.
   std::vector<std::string> warnings;
 };
 
@@ -38,9 +40,5 @@ bool is_report(const Path& path);
 /// `hashes` has one for each of the study's files, or an empty string.
 Json make_report(const Study& study, const std::vector<std::string>& hashes,
                  const Outcome& outcome);
-
-/// Adds the domain and the geometry in a report to the settings of the stack that it describes.
-/// Nothing happens if there is no such file, or it is not a report.
-void read_report(const Path& path, const StackInfo& stack, Arguments& settings, const Warn& warn);
 
 }  // namespace tomoprep

@@ -12,9 +12,8 @@ namespace tomoprep {
 
 Config load_config(const Request& request, const Warn& warn) {
   Config config;
-  if (const Path& file = request.config_file; !file.empty()) {
-    config = Config::parse(read_text_file(file), file.string(), file.parent_path());
-  }
+  for (const Path& file : request.config_files)
+    config.merge(read_text_file(file), file.string(), file.parent_path());
   if (!request.stages.empty()) {
     config.stages = Config::parse(request.stages, "stages").stages;
     config.has_stage_list = true;

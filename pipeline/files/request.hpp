@@ -11,9 +11,9 @@ namespace tomoprep {
 /// What the user has said about a stack and its processing. Empty members are not given.
 struct Request {
   std::vector<Path> inputs;
-  Path config_file{};
+  std::vector<Path> config_files{};  ///< A later one wins.
   std::string preset{};
-  std::string stages{};  ///< TOML whose stages replace the file's, as a preset's do.
+  std::string stages{};  ///< TOML whose stages replace the files'.
   std::string scanner{};
   std::string dark{};  ///< A path or a number, like `flat`.
   std::string flat{};
@@ -24,7 +24,7 @@ struct Request {
   DType output_type = DType::float32;
 };
 
-/// The configuration file with the options over it, and the default stages if it lists none.
+/// The configuration files with the options over them, and the default stages if they list none.
 Config load_config(const Request& request, const Warn& warn);
 
 /// Warns, naming `source`, if angles that came with no unit look like radians.

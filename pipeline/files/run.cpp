@@ -38,7 +38,7 @@ class Run {
         shared_(shared),
         threads_(executors.device().threads()),
         warnings_(std::move(warnings)),
-        study_(request, config, std::bind_front(&Run::warn, this), shared.images) {}
+        study_(request, config, std::bind_front(&Run::warn, this), shared.calibration) {}
 
   Outcome run() && {
     tell(observer_.opened, study_);
@@ -50,7 +50,7 @@ class Run {
     Hashing own_files(study_.stack().info().files, own_states_, divide_up(threads_, 4));
 
     const std::string recipe = study_.recipe_key();
-    const Planned* kept = executors_.recall(recipe);
+    const Planned* kept = executors_.recall(recipe, study_.sweep());
     Planned planned = kept == nullptr ? plan(recipe) : repeat(*kept);
     if (!options_.dump_folder.empty()) add_dumps();
     for (const Product& product : products_) product.check_spares(study_.spared());
@@ -117,6 +117,7 @@ class Run {
     Outcome& outcome = product.outcome;
     outcome.output = planned.plan.output;
     outcome.defects = planned.plan.defects;
+    outcome.log_floor = planned.plan.notes.log_floor;
     product.write_stack([&] {
       const auto writer =
           create_stack(product.name(), product.temporary(), output_info(outcome.output));
@@ -146,19 +147,23 @@ class Run {
     const int total = views * static_cast<int>(products_.size());
     tell(observer_.progress, done_, total);
     std::mutex mutex;
+    outcome.views.resize(views);
+    const int goal = done_ + views;  // Views that are taken again add nothing.
     stream_sweep(
         executors_.current(), executors_.current_plan(),
         [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
         [&](int view, std::span<const std::byte> frame, const Counts& counts) {
           writer.write(view, frame);
           const std::scoped_lock lock(mutex);
-          outcome.counts += counts;
-          tell(observer_.progress, ++done_, total);
+          outcome.views[view] = counts;
+          done_ = std::min(done_ + 1, goal);
+          tell(observer_.progress, done_, total);
         },
         Calls::at_once, [&](const std::string& message) { outcome.warnings.push_back(message); },
         // A GPU downloads faster into its pinned slots.
         [&](int view) { return executors_.current().is_remote() ? nullptr : writer.place(view); });
     writer.finish();
+    for (const Counts& counts : outcome.views) outcome.counts += counts;
   }
 
   void write_reports() {

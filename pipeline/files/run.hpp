@@ -31,7 +31,7 @@ struct RunObserver {
 
 /// What runs with one configuration share, on any number of threads.
 struct SharedInputs {
-  std::shared_ptr<ImageCache> images = std::make_shared<ImageCache>();
+  std::shared_ptr<CalibrationCache> calibration = std::make_shared<CalibrationCache>();
   FileStates states;  ///< Of all files but the studies' own.
 };
 

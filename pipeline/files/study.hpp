@@ -1,13 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <set>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "data/formats/stack.hpp"
-#include "pipeline/files/memo.hpp"
+#include "pipeline/calibration_loader.hpp"
+#include "pipeline/files/earlier_output.hpp"
 #include "pipeline/files/request.hpp"
 #include "pipeline/plan.hpp"
 
@@ -17,25 +18,21 @@ namespace tomoprep {
 struct InputFile {
   std::string role;
   Path path;
+
+  bool operator==(const InputFile&) const = default;
 };
-
-/// The images that a configuration names, as they were loaded: means of darks and flats, and the
-/// stages' own.
-using ImageCache = Memo<std::vector<Frame>>;
-
-/// Whether a bad-pixel file is text, and no image.
-bool is_pixel_list(const Path& path);
 
 /// A stack on disk, with all that is known about it.
 class Study {
  public:
   /// Opens the request's inputs. Their own metadata, and under that the scanner preset, fill in
-  /// what `config` leaves open. Studies with one configuration can share `images`.
+  /// what `config` leaves open. Studies with one configuration can share a `cache`.
   Study(const Request& request, Config config, Warn warn,
-        std::shared_ptr<ImageCache> images = std::make_shared<ImageCache>());
+        std::shared_ptr<CalibrationCache> cache = {});
 
-  /// Reads the calibration that the stages need, and plans them.
-  Plan plan(bool fuse);
+  /// Reads the calibration that the stages need, and plans them. Frames that are `given`, by role,
+  /// win over the configuration's, and must outlive the plan.
+  Plan plan(bool fuse, std::map<std::string, Pictures> given = {});
   /// After that, plans the first stages alone.
   [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse) const;
   /// The same for studies that would get the same plan, given the same options and files. Empty
@@ -47,6 +44,8 @@ class Study {
   [[nodiscard]] Stack& stack() const { return *stack_; }
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Sweep& sweep() const { return recipe_.input; }
+  /// What the report says, if the stack is an earlier output.
+  [[nodiscard]] const EarlierRun& earlier() const { return earlier_; }
   /// Complete once plan() has run.
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
@@ -55,28 +54,18 @@ class Study {
   [[nodiscard]] std::vector<Path> spared() const;
 
  private:
-  using Embedded = std::unique_ptr<Stack> (Stack::*)();
-  using Images = std::shared_ptr<const std::vector<Frame>>;
-
-  std::unique_ptr<Stack> open_calibration(const std::string& role, Embedded embedded);
-  Images load_mean(const std::string& role, Embedded embedded);
-  [[nodiscard]] Frame level(const std::string& role, const Images& mean) const;
-  void load_flat();
-  std::vector<Frame> load_images(const std::string& path, int frames);
-  Mask load_bad_pixels();
-  std::unique_ptr<Stack> open_other(const std::string& role, const Path& path);
-  void check_size(const Stack& calibration) const;
+  /// The darks or the flats inside the input. Null if it has none, or the configuration names some.
+  [[nodiscard]] std::unique_ptr<Stack> embedded(const std::string& role) const;
   void note_files(const std::string& role, const Stack& stack);
 
   Config config_;
   Warn warn_;
   std::unique_ptr<Stack> stack_;
+  EarlierRun earlier_;
   Recipe recipe_;
   std::vector<InputFile> files_;
-  std::shared_ptr<ImageCache> images_;
-  Images dark_;  ///< Null for a number, or for none.
-  Images flat_;
-  std::set<std::string> noted_images_;
+  std::shared_ptr<CalibrationCache> cache_;
+  std::optional<CalibrationLoader> loader_;
 };
 
 }  // namespace tomoprep

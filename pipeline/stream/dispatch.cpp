@@ -111,10 +111,17 @@ void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
   Slot& slot = at(finished_);
   slot.delivery.fate = fate;
   slot.delivery.counts = counts;
-  if (fate != Fate::done) slot.delivery.data = nullptr;
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
-  sweep->findings.add(counts);
+  if (fate == Fate::done) {
+    slot.delivery.counts[Counter::outside] += plan_.notes.unlit_pixels;
+    const View& view = slot.work.view;
+    sweep->findings.add(slot.delivery.arrival.view, slot.delivery.counts,
+                        executor_.options().frames == Side::host ? view.input : nullptr,
+                        view.input_pitch);
+  } else {
+    slot.delivery.data = nullptr;
+  }
   // Before the result shows, so that whoever has waited for it has the warnings too.
   warn_of_gap(lock, slot.delivery);
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);

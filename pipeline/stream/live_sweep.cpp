@@ -44,7 +44,7 @@ View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
   const int place = planned.views > 0 ? static_cast<int>(index) : 0;
   const Geometry& geometry = planned.geometry;
   std::optional<double> angle = frame.angle_deg;
-  if (angle && start.reverses_angles) angle = -*angle;
+  if (angle) angle = std::remainder(start.reverses_angles ? -*angle : *angle, 360);
   if (angle && (!std::isfinite(*angle) || (geometry.has_poses() && geometry.is_possible(place) &&
                                            !geometry.is_possible(place, angle)))) {
     throw UsageError("frame ", frame.id, ": at a measured angle of ", *frame.angle_deg,
@@ -63,10 +63,9 @@ View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
                    static_cast<float>(std::sin(pose.ray_angle)),
                    static_cast<float>(std::cos(pose.ray_angle))};
   }
-  if (!planned.mas.empty()) {
-    view.mas = static_cast<float>(frame.mas.value_or(planned.mas[place]));
-    view.first_mas = static_cast<float>(planned.mas.front());
-  }
+  view.mas = static_cast<float>(frame.mas.value_or(planned.mas.empty() ? 1 : planned.mas[place]));
+  if (!planned.mas.empty()) view.first_mas = static_cast<float>(planned.mas.front());
+  if (!air_levels.empty()) view.air_levels = air_levels[place];
   return view;
 }
 

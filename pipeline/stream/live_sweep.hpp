@@ -37,13 +37,15 @@ class ViewCounter {
 
 /// A sweep from its beginning until its last frame is finished.
 struct LiveSweep {
-  /// The view's angles and mAs. Throws UsageError for a measured value that cannot be right.
+  /// The view's angles, mAs and air levels. Throws UsageError for a measured value that cannot be
+  /// right.
   [[nodiscard]] View view(std::uint64_t index, const Submission& frame) const;
 
   Sweep planned;
   SweepStart start;
   ViewCounter counter;
   Findings findings;
+  std::vector<AirLevels> air_levels{};  ///< For each view of a sweep that is repeated.
   std::uint64_t number = 0;
   std::uint64_t epoch = 0;       ///< Sweeps that share state have the same.
   std::uint64_t first_tick = 0;  ///< When view 0 is due, in frame periods.

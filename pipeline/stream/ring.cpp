@@ -50,14 +50,10 @@ auto warnings_to(const Warn& warn) {
   };
 }
 
-}  // namespace
-
-void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
-                  const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place) {
+/// Takes each view of the open sweep through the stream once.
+void stream_views(Stream& stream, int slots, const Plan& plan, const ReadView& read,
+                  const WriteView& write, Calls calls, const PlaceView& place) {
   const int views = plan.input.views;
-  const int slots = executor.options().slots;
-  Stream stream(executor, plan, {.log = warnings_to(warn)});
-  stream.begin(plan.input);
   Turns reads(slots);
   Turns starts(slots);
   Turns writes(slots);
@@ -113,6 +109,16 @@ void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
   }
   others.clear();
   if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
+                  const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place) {
+  Stream stream(executor, plan, {.log = warnings_to(warn)});
+  stream.begin(plan.input);
+  for (bool again = true; again; again = stream.repeat())
+    stream_views(stream, executor.options().slots, plan, read, write, calls, place);
   stream.end();
 }
 

@@ -26,7 +26,8 @@ enum class Calls : std::uint8_t {
 /// Takes the plan's own sweep through a Stream, with a thread for each of the executor's slots. A
 /// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result.
 /// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
-/// flight. `warn` gets the sweep's findings.
+/// flight. `warn` gets the sweep's findings. Where the whole sweep shows that some views had the
+/// wrong air level, every view is read and written again.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
                   const PlaceView& place = {});

@@ -31,7 +31,11 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
 std::uint64_t Stream::begin(Sweep sweep, const SweepStart& start) {
   for (const Requirement& require : plan_.requirements) require(sweep);
   const ViewCounter counter(sweep.views, start.first_id);
-  auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, Findings(plan_));
+  Findings findings(plan_, sweep.views);
+  for (const Advice& advise : plan_.advice) {
+    if (const std::string advice = advise(sweep); !advice.empty()) log(Severity::warning, advice);
+  }
+  auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, std::move(findings));
   const Lock lock(mutex_);
   check_usable();
   if (open_) throw UsageError("a sweep is open already; end or abort it first");
@@ -41,6 +45,19 @@ std::uint64_t Stream::begin(Sweep sweep, const SweepStart& start) {
   live->number = sweeps_++;
   open_ = std::move(live);
   return open_->number;
+}
+
+bool Stream::repeat() {
+  const Lock lock(mutex_);
+  check_usable();
+  if (!open_ || open_->unfinished > 0 || !open_->findings.air().revise(open_->air_levels))
+    return false;
+  open_->counter = {open_->planned.views, open_->start.first_id};
+  open_->findings = {plan_, open_->planned.views};
+  due_ = {due_.epoch + 1, 0};
+  open_->epoch = due_.epoch;
+  open_->first_tick = 0;
+  return true;
 }
 
 std::uint64_t Stream::end() {

@@ -38,6 +38,10 @@ class Stream {
 
   /// Gives the sweep's number. Earlier sweeps may still be in flight.
   std::uint64_t begin(Sweep sweep, const SweepStart& start = {});
+  /// For a caller that holds the whole stack, and has taken all results of the open sweep. If its
+  /// views together show that some had the wrong air level, it begins the sweep anew with the right
+  /// ones, and all frames must be submitted again.
+  bool repeat();
   /// Says how many views never came.
   std::uint64_t end();
   /// Drops the frames that are not yet launched of the open sweep, or of the one with this number,

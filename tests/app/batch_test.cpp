@@ -5,6 +5,8 @@
 #include <map>
 
 #include "data/formats/formats.hpp"
+#include "data/formats/hash.hpp"
+#include "pipeline/files/batch_record.hpp"
 #include "tests/support/dicom.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/sweeps.hpp"
@@ -214,6 +216,28 @@ TEST_CASE("a second batch redoes only what has changed") {
     CHECK(archive.redone(concat("--dry-run ", option)) == kAll);
   }
   CHECK(archive.redone().empty());
+}
+
+TEST_CASE("a batch of the first release is redone where a correction changes its results") {
+  const Scratch folder;
+  Request request;
+  request.inputs = {folder / "p.npy"};
+  save(request.inputs[0], Frames(2, Frame({3, 2})));
+  const auto is_redone = [&](const std::string& toml) {
+    const Study study(request, Config::parse(toml), [](const std::string&) {});
+    Hasher first_release;
+    for (const std::string& text :
+         {std::string("batch"), study.config().to_toml(), request.inputs[0].string()})
+      first_release.add(std::as_bytes(std::span(text.c_str(), text.size() + 1)));
+    return study_digest("batch", study) != first_release.digest();
+  };
+  CHECK(is_redone(one_stage("lag", "decay = [1], weight = [0.1]")));
+  CHECK(is_redone(one_stage("log", "floor = 1e-5")));
+  CHECK(is_redone(one_stage("normalize", "method = 'air'")));
+  CHECK(is_redone("stage = []\ngeometry.angles_deg = [350, 10]"));
+  CHECK_FALSE(is_redone("stage = []\ngeometry.angles_deg = [-10, 10]"));
+  CHECK_FALSE(is_redone(one_stage("normalize", "method = 'mean'")));
+  CHECK_FALSE(is_redone(one_stage("gaussian", "sigma = 1")));
 }
 
 TEST_CASE("a batch never reads its own outputs") {

@@ -77,7 +77,7 @@ TEST_CASE("plan prints a configuration that gives the same result") {
   CHECK(folder.names() == std::vector<std::string>{"plan.dot", "s"});
   CHECK_HAS(plan, "flat_field, bad_pixels, field, log, cosine_weight, ramp");
   CHECK_HAS(plan, "Memory");
-  CHECK_HAS(load_bytes(folder / "plan.dot"), "pass2 -> output");
+  CHECK_HAS(load_bytes(folder / "plan.dot"), "pass3 -> output");
   CHECK_HAS(must(folder, "plan --no-fusion" + arguments).out, "image A -> image B");
 
   save_bytes(folder / "resolved.toml", plan);
@@ -148,8 +148,8 @@ BACKEND_TEST("profile gives each stage's and each pass's time and traffic", "[pr
                                                         {"log", 8},
                                                         {"cosine_weight", 8},
                                                         {"ramp", 8}}));
-  REQUIRE(figures["passes"].size() == 3);
-  CHECK(figures["passes"][2]["bytes"] == 14 * 256 * 320);
+  REQUIRE(figures["passes"].size() == 4);
+  CHECK(figures["passes"][3]["bytes"] == 14 * 256 * 320);
   CHECK_HAS(must(folder, command + " --no-graph").out,
             "flat_field, bad_pixels, field, log, cosine_weight, ramp (");
 }

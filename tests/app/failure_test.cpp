@@ -63,7 +63,8 @@ TEST_CASE("bad files exit with 1 and leave an earlier output intact") {
            {"cut.tif --flat 1", "cut.tif: is"},
            {"two.txt --flat 1", "two.txt: its content is none of the formats"},
            {"p.tif small.tif --flat 1", "small.tif: is 3 x 2 but p.tif is 64 x 64"},
-           {"p.tif --flat small.tif", "small.tif: is 3 x 2 but p.tif is 64 x 64"},
+           {"p.tif --flat small.tif", "the flat small.tif is 3 x 2 but the frames are 64 x 64"},
+           {"p.tif --flat 100 --dark 200", "are the two swapped?"},
            {"p.tif --flat 1 --angles two.txt", "has 2 values but the input has 8 views"},
            {"p.tif --flat 1 --bad-pixels two.txt", "two.txt: line 1"},
            {"p.tif -c absent.toml", "absent.toml"}}) {

@@ -35,7 +35,7 @@ TEST_CASE("the phantom depends on its seed alone") {
 
 TEST_CASE("line-integrals recovers the phantom's truth") {
   const Scratch folder;
-  must(folder, "phantom -o s --size 160x200 --views 5 --no-noise");
+  must(folder, "phantom -o s --size 160x200 --views 5 --no-noise --fault none");
   must(folder, "run s/projections.tif -c s/scan.toml -o out.tif");
   must(folder, "run s/projections.tif --flat 10000 --dark 400 -o crude.tif");
   const Frames truth = load(folder / "s/line_integrals.tif");
@@ -45,11 +45,47 @@ TEST_CASE("line-integrals recovers the phantom's truth") {
   CHECK(rms_error(load(folder / "crude.tif"), truth, plain) > 0.1);
 }
 
+BACKEND_TEST("the default phantom comes out right with its lag and its collimator", "[program]") {
+  const Scratch folder;
+  must(folder, "phantom -o . --size 176x224 --calibration-frames 16");
+  const Frames truth = load(folder / "line_integrals.tif");
+  // The greatest mean error of a view, and of a column in all views, between the blades.
+  const auto errors_of = [&](const std::string& arguments) {
+    must(folder, "run projections.tif -o out.npy --overwrite " + arguments + on(backend));
+    const Frames result = load(folder / "out.npy");
+    constexpr Rect kField{0, 20, 176, 184};
+    std::vector<double> views(truth.size());
+    std::vector<double> columns(kField.width);
+    for (std::size_t view = 0; view < truth.size(); ++view) {
+      for (int i = 0; i < kField.width * kField.height; ++i) {
+        const int x = i % kField.width;
+        const int y = kField.y + (i / kField.width);
+        const double error = result[view](x, y) - truth[view](x, y);
+        views[view] += error / static_cast<double>(kField.size().pixels());
+        columns[x] += error / static_cast<double>(kField.height * truth.size());
+      }
+    }
+    const auto greatest = [](const std::vector<double>& means) {
+      return std::max(std::ranges::max(means), -std::ranges::min(means));
+    };
+    return std::pair(greatest(views), greatest(columns));
+  };
+  // Uncorrected lag is about 2% of the signal, which the flats hold too.
+  const auto [plain_view, plain_column] = errors_of("--dark darks.tif --flat flats.tif");
+  CHECK(plain_view < 0.02);
+  CHECK(plain_column < 0.03);
+  must(folder, "calibrate --dark darks.tif --flat flats.tif --step step.tif -o maps");
+  const auto [view, column] =
+      errors_of("-c scan.toml -c maps/calibration.toml --preset line-integrals");
+  CHECK(view < 0.002);
+  CHECK(column < 0.005);
+}
+
 TEST_CASE("the phantom's noise is that of its photons") {
   const Scratch folder;
   must(folder,
        "phantom -o s --size 160x200 --views 2 --defects 0 --air-counts 4000 --calibration-frames "
-       "64");
+       "64 --fault none");
   must(folder, "run s/projections.tif -c s/scan.toml -o out.tif");
   // The deviation of p is 1 / sqrt(photons). The heel takes 7% of them, on average.
   const double ratio = rms_error(

@@ -2,6 +2,7 @@
 
 #include "data/formats/bulk_file.hpp"
 #include "data/formats/hash.hpp"
+#include "data/series_mean.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/support/program.hpp"
@@ -25,9 +26,12 @@ struct Scan {
   [[nodiscard]] reference::Image line_integrals(int view) const {
     const auto dark = reference::mean(widen(darks));
     const auto flat = reference::mean(widen(flats));
+    const auto response =
+        reference::like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); });
     return reference::log(
         reference::bad_pixels(reference::flat_field(widen(frames[view]), dark, flat),
-                              reference::dead_or(dark, flat, reference::filled(flat, 0))));
+                              reference::dead_or(dark, flat, reference::filled(flat, 0))),
+        0.5 / reference::lit_median(response));
   }
 
   Scratch folder;
@@ -37,14 +41,14 @@ struct Scan {
   Frames flats = random_frames(size, 2, 3000, 3300);
 };
 
-constexpr std::string_view kRun = "run p.tif --dark dark.npy --flat flat.h5 ";
+constexpr std::string_view kRunScan = "run p.tif --dark dark.npy --flat flat.h5 ";
 
 }  // namespace
 
 BACKEND_TEST("run makes line integrals in each format", "[program]") {
   const Scan scan;
   const std::string output = GENERATE("out.tif", "out.h5", "out.npy", "out/");
-  const Exit exit = must(scan.folder, concat(kRun, "-o ", output, on(backend)));
+  const Exit exit = must(scan.folder, concat(kRunScan, "-o ", output, on(backend)));
   const Frames result = load(scan.folder.path() / output);
   REQUIRE(result.size() == 5);
   for (int view = 0; view < 5; ++view)
@@ -62,7 +66,7 @@ BACKEND_TEST("the report tells what was done to what", "[program]") {
   save_bytes(scan.folder / "bad.txt", "2 3\n9 9\n");
   const Exit exit =
       must(scan.folder,
-           concat(kRun, "-o out.npy --quiet --angles angles.txt --bad-pixels bad.txt ",
+           concat(kRunScan, "-o out.npy --quiet --angles angles.txt --bad-pixels bad.txt ",
                   "--set geometry.source_to_detector_mm=600 --set log.floor=1e-4", on(backend)));
   CHECK(exit.err.empty());
   const auto report = load_json(scan.folder / "out.npy.json");
@@ -84,9 +88,10 @@ BACKEND_TEST("the report tells what was done to what", "[program]") {
 
 TEST_CASE("auto says which back end it took") {
   const Scan scan;
-  const Exit hidden = must(scan.folder, concat(kRun, "-o a.tif"), {"export CUDA_VISIBLE_DEVICES="});
+  const Exit hidden =
+      must(scan.folder, concat(kRunScan, "-o a.tif"), {"export CUDA_VISIBLE_DEVICES="});
   CHECK_HAS(hidden.err, "back end  cpu");
-  const Exit refused = tomoprep(scan.folder, concat(kRun, "-o b.tif --backend cuda"),
+  const Exit refused = tomoprep(scan.folder, concat(kRunScan, "-o b.tif --backend cuda"),
                                 {"export CUDA_VISIBLE_DEVICES="});
   CHECK(refused.status == 1);
   CHECK_HAS(refused.err, "cannot use CUDA");
@@ -94,9 +99,9 @@ TEST_CASE("auto says which back end it took") {
 
 TEST_CASE("auto takes a GPU that works", "[program][cuda]") {
   const Scan scan;
-  CHECK_HAS(must(scan.folder, concat(kRun, "-o a.tif --no-graph --no-fusion")).err,
+  CHECK_HAS(must(scan.folder, concat(kRunScan, "-o a.tif --no-graph --no-fusion")).err,
             "back end  cuda");
-  CHECK_HAS(tomoprep(scan.folder, concat(kRun, "-o b.tif --backend cuda --device 99")).err,
+  CHECK_HAS(tomoprep(scan.folder, concat(kRunScan, "-o b.tif --backend cuda --device 99")).err,
             "no GPU number 99");
 }
 
@@ -104,7 +109,7 @@ TEST_CASE("an output is processed further as it is") {
   const Scan scan;
   save_bytes(scan.folder / "ramp.toml", one_stage("ramp"));
   must(scan.folder,
-       concat(kRun, "-o first.tif --set geometry.pixel_mm=0.5 --set geometry.sweep_axis=y ",
+       concat(kRunScan, "-o first.tif --set geometry.pixel_mm=0.5 --set geometry.sweep_axis=y ",
               "--set 'geometry.angles_deg={first=1,last=5}' --set geometry.reverse_angles=true"));
   const Exit second = must(scan.folder, "run first.tif -c ramp.toml -o second.npy");
   CHECK_HAS(second.err, "assumed   pivot_height_mm = 0, source_foot_px");
@@ -148,7 +153,7 @@ TEST_CASE("what the user should know is a warning and is in the report") {
   const Scratch folder;
   Frame frame({40, 40}, 50);
   frame(20, 20) = NAN;
-  for (int y = 0; y < 40; ++y) frame(0, y) = 0;
+  for (int y = 0; y < 40; ++y) frame(0, y) = frame(1, y) = 0;
   save(folder / "p.npy", Frames(9, frame));
   save(folder / "constant.tif", {Frame({40, 40}, 100)});
   save(folder / "saturated.tif", {Frame({40, 40}, 255)}, DType::uint8);
@@ -160,7 +165,6 @@ TEST_CASE("what the user should know is a warning and is in the report") {
       {"--flat constant.tif", "constant.tif: it is constant"},
       {"--flat saturated.tif", "100% of its pixels are saturated"},
       {"--flat 100 --angles angles", "radians"},
-      {"--flat 100 --dark 200", "swapped"},
       {"--flat 100 --preset none", "calibration.flat is not used"},
   }));
   CHECK_HAS(must(folder, concat("run p.npy -o out.npy --quiet ", row.first)).err, row.second);
@@ -210,18 +214,19 @@ TEST_CASE("taking a file's pages keeps what it holds") {
 TEST_CASE("the mean of many calibration frames is that of float64") {
   const Size size{67, 45};
   const Frames frames = random_frames(size, GENERATE(1, 16, 37), -10, 3000);
-  const Frame mean =
-      mean_of({size, DType::float32, static_cast<int>(frames.size()),
-               [&](int frame, std::span<std::byte> samples) {
-                 std::ranges::copy(to_samples(frames[frame], DType::float32), samples.begin());
-               }});
+  const Pictures series{size, DType::float32, static_cast<int>(frames.size()),
+                        [&](int frame, std::span<std::byte> samples) {
+                          std::ranges::copy(to_samples(frames[frame], DType::float32),
+                                            samples.begin());
+                        }};
+  const Frame mean = mean_of_flats(series, "the flat", INFINITY, 0).mean;
   check_close(mean, reference::mean(widen(frames)), 1e-7);
 }
 
 BACKEND_TEST("dump-stages writes the stack after each stage and changes nothing", "[program]") {
   const Scan scan;
-  must(scan.folder, concat(kRun, "-o plain.npy", on(backend)));
-  must(scan.folder, concat(kRun, "-o out.npy --dump-stages steps", on(backend)));
+  must(scan.folder, concat(kRunScan, "-o plain.npy", on(backend)));
+  must(scan.folder, concat(kRunScan, "-o out.npy --dump-stages steps", on(backend)));
   CHECK((load(scan.folder / "out.npy") == load(scan.folder / "plain.npy")));
   CHECK((load(scan.folder / "steps/03-log.npy") == load(scan.folder / "plain.npy")));
   check_close(load(scan.folder / "steps/01-flat_field.npy")[4],
@@ -231,7 +236,7 @@ BACKEND_TEST("dump-stages writes the stack after each stage and changes nothing"
   const auto report = load_json(scan.folder / "steps/02-bad_pixels.npy.json");
   CHECK(report["output"]["domain"] == "transmission");
   CHECK(report["configuration"]["stage"].size() == 2);
-  CHECK(tomoprep(scan.folder, concat(kRun, "-o other.npy --dump-stages steps")).status == 2);
+  CHECK(tomoprep(scan.folder, concat(kRunScan, "-o other.npy --dump-stages steps")).status == 2);
 }
 
 BACKEND_TEST("per_view reads flat k for view k", "[program]") {
@@ -241,9 +246,9 @@ BACKEND_TEST("per_view reads flat k for view k", "[program]") {
   for (const Frame& frame : load(scan.folder / "out.npy"))
     check_close(frame, widen(Frame(scan.size)), 0, 1e-5);
   const Exit exit =
-      tomoprep(scan.folder, concat(kRun, "--set flat_field.per_view=true -o other.npy"));
+      tomoprep(scan.folder, concat(kRunScan, "--set flat_field.per_view=true -o other.npy"));
   CHECK(exit.status == 1);
-  CHECK_HAS(exit.err, "has 2 flats but per_view needs one for each of the 5 views");
+  CHECK_HAS(exit.err, "has 2 frames but per_view needs one for each of the 5 views");
 }
 
 }  // namespace tomoprep::test

@@ -326,6 +326,8 @@ BACKEND_TEST("100000 frames pass in order with no allocation and no growth", "[s
 }
 
 TEST_CASE("the memory need is what a pipeline then takes", "[stream][large]") {
+  // malloc_trim() cannot give back what another thread has freed at the top of its own heap.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   Rig rig(BackendKind::cpu, 1, {2048, 2048});
   rig.options.queue = GENERATE(2, 30);
   const v1::MemoryNeed need = v1::Pipeline::memory_need(v1::Config(rig.toml), rig.options);

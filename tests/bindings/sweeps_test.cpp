@@ -24,7 +24,7 @@ class Truth {
       const double left = std::exp(-Rig::kDecay * periods) * sums_[i];
       const double x = (image.values[i] - (Rig::kWeight * left)) / (1 + Rig::kWeight);
       sums_[i] = x + left;
-      image.values[i] = std::max(x, 0.0) * scale;
+      image.values[i] = (1 + Rig::kWeight) * std::max(x, 0.0) * scale;
     }
     const reference::Scanner scanner{
         "arc", 'x', 2, 2, 200, 0, (image.width - 1) / 2.0, (image.height - 1) / 2.0};
@@ -175,6 +175,24 @@ BACKEND_TEST("each result has its own counts and a sweep its warnings", "[stream
     CHECK(std::abs(pixels_of(result)(0, 0) - std::log(4.0)) < 1e-3);
   }
   CHECK_HAS(rig.messages(), "6 non-finite input samples");
+}
+
+BACKEND_TEST("each result has its own flags and air level", "[stream]") {
+  Rig rig(backend);
+  rig.options.frame_type = v1::Type::float32;
+  v1::Pipeline pipeline(v1::Config("calibration.flat = 'auto'\ninput.saturation = 5000"),
+                        rig.options);
+  pipeline.begin_sweep();
+  std::uint64_t id = 0;
+  for (const float air : {4000.0F, 500.0F, 5000.0F}) {
+    Frame frame(rig.size, 500);
+    std::fill_n(frame.pixels.begin(), frame.pixels.size() / 4, air);
+    pipeline.submit({.data = frame.pixels.data(), .id = id++});
+    const v1::Result result = next_of(pipeline);
+    CHECK(result.has(v1::Flag::no_air) == (air == 500));
+    CHECK(result.has(v1::Flag::air_saturated) == (air == 5000));
+    CHECK(std::abs(result.air_level() - std::max(air, 4000.0F)) < 1);
+  }
 }
 
 BACKEND_TEST("streamed results equal those of run", "[stream][program]") {

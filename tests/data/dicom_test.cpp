@@ -10,6 +10,7 @@
 #include "data/formats/open_stack.hpp"
 #include "data/formats/png.hpp"
 #include "data/formats/studies.hpp"
+#include "pipeline/files/study.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
@@ -332,6 +333,17 @@ TEST_CASE("every transfer syntax gives the same frames in any order from several
     save_bytes(folder / "cut", bytes.substr(0, bytes.size() - lost));
     CHECK_FAILS(DataError, "/cut: ", load(folder / "cut"));
   }
+}
+
+TEST_CASE("a header's mAs reaches the air level with no stage that names it") {
+  const Scratch folder;
+  must(folder, "phantom -o . --size 32x32 --views 3 --fault drift --dicom multiframe");
+  Request request;
+  request.inputs = {folder / "projections.dcm"};
+  const Study study(request, Config::parse("calibration.flat = 'auto'"), [](const std::string&) {});
+  const auto& mas = study.sweep().mas;
+  REQUIRE(mas.size() == 3);
+  CHECK(std::abs((mas[2] / mas[0]) - ((1 + (0.08 * std::cos(1.8))) / 1.08)) < 1e-3);
 }
 
 TEST_CASE("the phantom's DICOM needs no configuration and gives what its TIFF does") {

@@ -21,7 +21,8 @@ constexpr int kViews = 11;
 Trial long_chain(Size size, char axis) {
   Trial trial{
       concat(R"(stage = [
-      {type = "flat_field"}, {type = "bad_pixels"}, {type = "field", margin_mm = 1},
+      {type = "flat_field"}, {type = "bad_pixels"},
+      {type = "field", threshold = 0.005, margin_mm = 1},
       {type = "lag", decay = [0.7, 0.1], weight = [0.05, 0.01]}, {type = "gaussian", sigma = 0.8},
       {type = "normalize"}, {type = "recurrence", a = 0.2, b = 0.8, axis = "y"}, {type = "log"},
       {type = "cosine_weight"}, {type = "ramp", window = "hann"}]
@@ -109,6 +110,8 @@ BACKEND_TEST("common chains give the same bits however they are compiled and lau
                stage_list({"flat_field", "log", "cosine_weight", "ramp"}));
   Trial trial = long_chain(GENERATE(Size{132, 50}, Size{2101, 5}), 'x');
   trial.toml.replace(0, trial.toml.find("input."), stages);
+  // The default floor depends on the input's type.
+  trial.toml.insert(trial.toml.find("'log'") + 5, ", floor = 1e-4");
   const Result single = process(backend, trial);
   trial.launch_views = 10;
   check_same(single, process(backend, trial));

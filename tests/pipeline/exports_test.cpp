@@ -14,8 +14,8 @@ namespace {
 using Vector = std::array<double, 3>;
 using Pixel = std::array<double, 2>;
 
-constexpr Size kSize{300, 200};
-constexpr int kViews = 3;
+constexpr Size kExportSize{300, 200};
+constexpr int kExportViews = 3;
 
 Vector operator-(const Vector& a, const Vector& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
@@ -31,8 +31,9 @@ Pixel shadow(const std::array<Vector, 4>& view, const Vector& point, Pixel step 
   const auto& [source, centre, column, row] = view;
   const Vector ray = point - source;
   const double whole = volume(column, row, ray);
-  return {(volume(source - centre, row, ray) / whole / step[0]) + ((kSize.width - 1) / 2.0),
-          (volume(column, source - centre, ray) / whole / step[1]) + ((kSize.height - 1) / 2.0)};
+  return {
+      (volume(source - centre, row, ray) / whole / step[0]) + ((kExportSize.width - 1) / 2.0),
+      (volume(column, source - centre, ray) / whole / step[1]) + ((kExportSize.height - 1) / 2.0)};
 }
 
 Pixel centroid(const Frame& frame) {
@@ -51,7 +52,7 @@ Sweep sweep_of(const std::string& keys) {
       "[geometry]\npixel_mm = [0.5, 0.7]\nsource_to_detector_mm = 600\npivot_height_mm = 40\n"
       "angles_deg = [-20, 3, 15]\nsource_foot_px = [130, 90.5]\n" +
       keys);
-  return make_recipe(config, kSize, kViews, DType::float32).input;
+  return make_recipe(config, kExportSize, kExportViews, DType::float32).input;
 }
 
 }  // namespace
@@ -68,15 +69,15 @@ TEST_CASE("each export projects a bead to where the phantom's projector puts it"
   std::istringstream astra(
       files[1].text.substr(files[1].text.find('\n', files[1].text.rfind('#'))));
   const auto leap = nlohmann::json::parse(files[2].text);
-  CHECK(leap["numCols"] == kSize.width);
+  CHECK(leap["numCols"] == kExportSize.width);
 
   phantom::Object object;
   object.beads.push_back({{17, -29, 60}, {3, 3, 3}, 1});
   const Vector bead = {axis == "x" ? 17.0 : -29.0, axis == "x" ? -29.0 : 17.0,
                        has(trajectory, "circular") ? 60.0 : 20.0};
   std::size_t matrix_at = 0;
-  for (int view = 0; view < kViews; ++view) {
-    const Pixel truth = centroid(phantom::project(object, sweep.geometry, kSize, view));
+  for (int view = 0; view < kExportViews; ++view) {
+    const Pixel truth = centroid(phantom::project(object, sweep.geometry, kExportSize, view));
     const auto miss = [&](Pixel at) { return std::hypot(at[0] - truth[0], at[1] - truth[1]); };
     std::array<Vector, 4> vectors{};
     for (Vector& vector : vectors) astra >> vector[0] >> vector[1] >> vector[2];

@@ -50,7 +50,9 @@ BACKEND_TEST("fbp on several views at a launch matches the unfused result", "[st
   const int length = GENERATE(70, 600, 1300);
   const Size size = axis == 'x' ? Size{length, 37} : Size{37, length};
   Trial trial{
-      concat(stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight", "ramp"}),
+      concat("stage = [{type = 'flat_field'}, {type = 'bad_pixels'}, "
+             "{type = 'field', threshold = 0.005}, {type = 'log'}, {type = 'cosine_weight'}, {type "
+             "= 'ramp'}]\n",
              "input.saturation = 2990\ngeometry = {pixel_mm = 0.5, source_to_detector_mm = 900, "
              "angles_deg = {first = -20, last = 30}, sweep_axis = '",
              axis, "'}"),

@@ -33,7 +33,7 @@ TEST_CASE("pointwise stages join the pass beside them") {
 TEST_CASE("the whole of fbp writes one image") {
   CHECK(passes_of(
             stage_list({"flat_field", "bad_pixels", "field", "log", "cosine_weight", "ramp"})) ==
-        Passes{"sparse medians: bad_pixels", "line ends: field",
+        Passes{"sparse medians: bad_pixels", "blades: field", "line ends: field",
                "recursive: flat_field, bad_pixels, field, log, cosine_weight, ramp"});
 }
 

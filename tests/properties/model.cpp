@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "kernels/spectrum.hpp"
 #include "tests/reference/corrections.hpp"
@@ -35,6 +36,31 @@ struct Step {
     model.moves.push_back(how);
   }
 
+  /// Changes each count by itself, in the frames and in the maps.
+  void change_counts(const Model::Move& change) const {
+    const Image base = change(model.dark);
+    const Image above =
+        change(like(base, [&](int x, int y) { return model.dark.at(x, y) + model.count; }));
+    if (model.lit_level == 0)
+      model.count = reference::median(like(base, [&](int x, int y) {
+                                        return std::abs(above.at(x, y) - base.at(x, y));
+                                      }).values);
+    std::ranges::transform(model.frames, model.frames.begin(), change);
+    change_maps(change);
+  }
+
+  void change_maps(const Model::Move& change) const {
+    std::ranges::transform(model.flats, model.flats.begin(), change);
+    model.dark = change(model.dark);
+    model.flat = change(model.flat);
+  }
+
+  /// One count of integer input, in the frames' values. 0 for other input.
+  [[nodiscard]] double one_count() const {
+    if (!model.is_integer) return 0;
+    return model.lit_level > 0 ? model.count / model.lit_level : model.count;
+  }
+
   [[nodiscard]] char axis() const {
     return given.has("axis") ? given.text("axis").front() : model.scanner.sweep_axis;
   }
@@ -54,16 +80,21 @@ Image combined(const Image& a, const Image& b, Combine combine) {
 }
 
 void linearize(Step& step) {
-  Model& model = step.model;
+  const Model& model = step.model;
   Model::Images curve = widen(step.files.at(step.given.text("flats")));
   for (const Model::Move& move : model.moves) std::ranges::transform(curve, curve.begin(), move);
   const auto straighten = [&](const Image& in) {
     return reference::linearize(in, curve, step.given.list("levels"));
   };
-  for (auto* all : {&model.frames, &model.flats})
-    std::ranges::transform(*all, all->begin(), straighten);
-  model.dark = straighten(model.dark);
-  model.flat = straighten(model.flat);
+  step.change_counts(straighten);
+}
+
+/// Whether no pixel is near being dead but those whose response is not positive, and they are few.
+bool is_plain(const Image& response) {
+  reference::Line live = response.values;
+  std::erase_if(live, [](double g) { return g <= 0; });
+  return 4 * live.size() > 3 * response.values.size() &&
+         4 * std::ranges::min(live) > std::ranges::max(live);
 }
 
 void flat_field(Step& step) {
@@ -73,8 +104,12 @@ void flat_field(Step& step) {
     const Image& flat = step.given.flag("per_view") ? model.flats[view] : model.flat;
     model.bad[view] = reference::dead_or(model.dark, flat, model.bad[view]);
     model.beams.push_back(combined(flat, model.dark, std::minus()));
+    step.has_formula = step.has_formula && is_plain(model.beams.back());
     return reference::flat_field(in, model.dark, flat);
   });
+  if (model.lit_level > 0 || !step.has_formula) return;
+  for (const Image& beam : model.beams)
+    model.lit_level = std::max(model.lit_level, reference::lit_median(beam));
 }
 
 void bad_pixels(Step& step) {
@@ -82,6 +117,34 @@ void bad_pixels(Step& step) {
   step.each([&](const Image& in, int view) {
     return reference::bad_pixels(in, step.model.bad[view], radius);
   });
+  if (step.model.beams.empty())
+    step.change_maps(
+        [&](const Image& map) { return reference::bad_pixels(map, step.model.bad[0], radius); });
+}
+
+/// Whether no blade and no run without signal can be found beyond what is `outside`: three bright
+/// pixels follow that on each line, and few lines are dim at an end.
+bool has_plain_ends(const Image& in, const Image& outside, char axis, double bright) {
+  const int lines = axis == 'x' ? in.height : in.width;
+  const double dim = std::ranges::max(in.values) / 5;
+  for (const bool from_end : {false, true}) {
+    int dim_lines = 0;
+    for (int index = 0; index < lines; ++index) {
+      reference::Line line = reference::line_of(in, axis, index);
+      reference::Line marks = reference::line_of(outside, axis, index);
+      if (from_end) {
+        std::ranges::reverse(line);
+        std::ranges::reverse(marks);
+      }
+      const auto run = std::ranges::find(marks, 0) - marks.begin();
+      const auto next = std::span(line).subspan(run, std::min<std::size_t>(3, line.size() - run));
+      if (std::ranges::any_of(next, [&](double value) { return value <= 1.01 * bright; }))
+        return false;
+      dim_lines += run > 0 || line.front() < dim ? 1 : 0;
+    }
+    if (lines >= 4 && 2 * dim_lines >= lines) return false;
+  }
+  return true;
 }
 
 void field(Step& step) {
@@ -93,8 +156,12 @@ void field(Step& step) {
         model.beams.empty()
             ? none
             : reference::unlit(none, model.beams[view], model.bad[view], model.repair_radius);
-    const Image outside =
-        reference::outside(in, unlit, step.axis(), step.given.number("threshold"), margin);
+    const double threshold =
+        step.given.has("threshold") ? step.given.number("threshold") : -INFINITY;
+    const Image outside = reference::outside(in, unlit, step.axis(), threshold, margin);
+    step.has_formula = step.has_formula &&
+                       has_plain_ends(in, reference::outside(in, unlit, step.axis(), threshold, 0),
+                                      step.axis(), std::max(0.1, 32 * step.one_count()));
     model.excluded[view] = combined(model.excluded[view], outside, std::plus());
     return reference::field(in, outside, step.axis());
   });
@@ -171,7 +238,11 @@ void parker(Step& step) {
   step.each([&](const Image& in, int view) {
     const double beta = model.is_mirrored ? high - model.angles[view] : model.angles[view] - low;
     return like(in, [&](int x, int y) {
-      if ((high - low) * views / (views - 1) >= 360) return in.at(x, y) / 2;
+      if (360 - (high - low) <= std::max(3.0, 1.25 * (high - low) / (views - 1))) {
+        return in.at(x, y) * (is_along_x
+                                  ? reference::offset_weight(x, in.width, model.scanner.foot_x)
+                                  : reference::offset_weight(y, in.height, model.scanner.foot_y));
+      }
       const double pixels = is_along_x ? x - model.scanner.foot_x : y - model.scanner.foot_y;
       const double alpha = std::atan(pixels * step.pitch() / model.scanner.distance);
       return in.at(x, y) * reference::parker(radians(beta), model.is_mirrored ? alpha : -alpha,
@@ -234,9 +305,13 @@ void lag(Step& step) {
 }
 
 void despeckle(Step& step) {
-  step.each([&given = step.given](const Image& in, int) {
-    return reference::despeckle(in, given.integer("size"), given.number("threshold"),
-                                given.text("mode"));
+  const Arguments& given = step.given;
+  const bool is_given = given.has("threshold");
+  const double per_photon = is_given || step.model.is_logarithmic ? 0 : step.one_count();
+  step.each([&](const Image& in, int) {
+    return reference::despeckle(in, given.integer("size"),
+                                is_given ? given.number("threshold") : 0.1, given.text("mode"),
+                                per_photon);
   });
 }
 
@@ -264,12 +339,14 @@ void unsharp(Step& step) {
 }
 
 void logarithm(Step& step) {
-  step.each([&](const Image& in, int) { return reference::log(in, step.given.number("floor")); });
+  const double by_default = std::max(1e-5, step.model.lit_level > 0 ? step.one_count() / 2 : 0);
+  const double floor = step.given.has("floor") ? step.given.number("floor") : by_default;
+  step.each([&](const Image& in, int) { return reference::log(in, floor); });
 }
 
 void polynomial(Step& step) {
   const reference::Line& coefficients = step.given.list("coefficients");
-  step.each([&](const Image& in, int) {
+  step.change_counts([&](const Image& in) {
     return like(in, [&](int x, int y) {
       double sum = 0;
       for (int i = 0; i < std::ssize(coefficients); ++i)
@@ -305,7 +382,8 @@ Model::Model(const Trial& trial, const Arguments& settings)
       dark(widen(trial.calibration.dark)),
       flat(widen(trial.calibration.flat)),
       bad(frames.size(), widen(trial.calibration.bad_pixels)),
-      excluded(frames.size(), reference::filled(dark, 0)) {
+      excluded(frames.size(), reference::filled(dark, 0)),
+      is_integer(trial.type != DType::float32) {
   for (int view = 0; view < std::ssize(frames); ++view)
     flats.push_back(widen(trial.calibration.flat_of_view(view)));
 }
@@ -340,6 +418,8 @@ bool Model::apply(const StageConfig& stage, const std::map<std::string, Frames>&
   gains.assign(frames.size(), 0);
   Step step{*this, stage.arguments, files};  // NOLINT(misc-const-correctness): formulas change it.
   found->second(step);
+  is_logarithmic =
+      is_logarithmic || stage.info->rank == Rank::log || stage.info->rank == Rank::ramp;
   return step.has_formula;
 }
 

@@ -21,7 +21,8 @@ struct Model {
   Model(const Trial& trial, const Arguments& settings);
 
   /// False, with this left in any state, where the manual has no exact formula: for the air level,
-  /// and for scatter on a coarse grid. Throws for a type of stage that it does not know.
+  /// for scatter on a coarse grid, and where a flat or a shadow has to be judged by its noise or
+  /// its shape. Throws for a type of stage that it does not know.
   bool apply(const StageConfig& stage, const std::map<std::string, Frames>& files);
 
   [[nodiscard]] Size size() const { return {frames.front().width, frames.front().height}; }
@@ -40,6 +41,10 @@ struct Model {
   Images beams;  ///< None before a flat field.
   Images excluded;
   int repair_radius = 8;
+  bool is_integer = false;
+  bool is_logarithmic = false;
+  double count = 1;         ///< What one count is in the maps.
+  double lit_level = 0;     ///< What the first flat field has divided by. 0 before one.
   std::vector<Move> moves;  ///< From the detector's grid to the frame's.
 
   // Of the latest stage, the terms of its accuracy:

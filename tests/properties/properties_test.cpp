@@ -60,7 +60,7 @@ BACKEND_TEST("a random list gives the same finite bits however it is run", "[pro
   trial.graph = seed % 7 > 2;
   const Result second = process(backend, trial);
   CHECK((first.frames == second.frames));
-  CHECK((first.counts == second.counts));
+  CHECK((first.views == second.views));
 }
 
 }  // namespace tomoprep::test

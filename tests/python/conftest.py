@@ -31,6 +31,13 @@ def library(request):
     return pytest.importorskip(request.param)
 
 
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
 class Scan:
     def __init__(self):
         random = np.random.default_rng(3)

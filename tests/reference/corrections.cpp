@@ -73,16 +73,50 @@ Image bad_pixels(const Image& in, const Image& bad, int max_radius) {
   });
 }
 
-Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius) {
-  const Image beam = bad_pixels(
-      like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); }), bad, max_radius);
-  Line sorted = beam.values;
+Image dead(const Image& response, double noise) {
+  const auto mirrored = [](int i, int n) {
+    while (n > 1 && (i < 0 || i >= n)) i = i < 0 ? -i : (2 * (n - 1)) - i;
+    return n > 1 ? i : 0;
+  };
+  const auto medians = [&](const Line& line, int) {
+    const int n = static_cast<int>(line.size());
+    Line out;
+    for (int i = 0; i < n; ++i) {
+      Line window;
+      for (int k = i - 15; k <= i + 15; ++k) window.push_back(line[mirrored(k, n)]);
+      out.push_back(median(window));
+    }
+    return out;
+  };
+  const Image around = each_line(each_line(response, 'x', medians), 'y', medians);
+  return like(response, [&](int x, int y) {
+    const double g = response.at(x, y);
+    const double m = around.at(x, y);
+    return g <= 0 || g < 0.02 * m || (g < 5 * noise && m > 20 * noise) ? 1 : 0;
+  });
+}
+
+double unlit_level(const Image& response) {
+  Line sorted = response.values;
   std::ranges::sort(sorted);
   const double rank = 0.9 * static_cast<double>(sorted.size() - 1);
-  const double below = sorted[static_cast<std::size_t>(std::floor(rank))];
-  const double above = sorted[static_cast<std::size_t>(std::ceil(rank))];
-  const double percentile = below + ((above - below) * (rank - std::floor(rank)));
-  return like(beam, [&](int x, int y) { return beam.at(x, y) < 0.05 * percentile ? 1 : 0; });
+  return 0.05 * std::lerp(sorted[static_cast<std::size_t>(std::floor(rank))],
+                          sorted[static_cast<std::size_t>(std::ceil(rank))],
+                          rank - std::floor(rank));
+}
+
+double lit_median(const Image& response) {
+  Line lit = response.values;
+  std::erase_if(lit, [level = unlit_level(response)](double g) { return g < level; });
+  return median(lit);
+}
+
+Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius) {
+  const Image response = like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); });
+  const Image beam = bad_pixels(response, bad, max_radius);
+  return like(beam, [&, level = unlit_level(response)](int x, int y) {
+    return beam.at(x, y) < level ? 1 : 0;
+  });
 }
 
 Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin) {
@@ -93,7 +127,9 @@ Image outside(const Image& in, const Image& unlit, char axis, double threshold, 
     for (const bool from_end : {false, true}) {
       const auto place = [&](int step) { return from_end ? n - 1 - step : step; };
       int run = 0;
-      while (run < n && (line[place(run)] < rounded(threshold) || no_beam[place(run)] != 0)) ++run;
+      for (int step = 0; step < std::min(n, run + 3); ++step)
+        run = no_beam[place(step)] != 0 ? step + 1 : run;
+      while (run < n && line[place(run)] < rounded(threshold)) ++run;
       for (int step = 0; run > 0 && step < std::min(n, run + margin); ++step)
         marks[place(step)] = 1;
     }
@@ -131,7 +167,7 @@ std::vector<Image> lag(const std::vector<Image>& frames, const Line& decay, cons
         denominator += rounded(weight[n]);
       }
       for (double& sum : s) sum += numerator / denominator;
-      frame.values[pixel] = std::max(numerator / denominator, 0.0);
+      frame.values[pixel] = denominator * std::max(numerator / denominator, 0.0);
     }
   }
   return out;

@@ -13,13 +13,17 @@ double median(Line values);
 Image linearize(const Image& in, const std::vector<Image>& flats, const Line& levels);
 
 Image flat_field(const Image& in, const Image& dark, const Image& flat);
-/// 1 where a pixel is dead, or non-zero in `marked`.
+/// 1 where flat less dark is not a positive finite number, or a pixel is non-zero in `marked`.
 Image dead_or(const Image& dark, const Image& flat, const Image& marked);
 Image bad_pixels(const Image& in, const Image& bad, int max_radius = 8);
 
+/// 1 where a pixel is dead, by its `response` and the deviation of that.
+Image dead(const Image& response, double noise);
+double unlit_level(const Image& response);
+double lit_median(const Image& response);
 /// 1 where the flat is unlit.
 Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius = 8);
-/// 1 where a pixel is outside the field. `margin` is in pixels.
+/// 1 where a pixel is outside the field by the flat or by the threshold. `margin` is in pixels.
 Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin);
 Image field(const Image& in, const Image& outside, char axis);
 

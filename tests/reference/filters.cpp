@@ -116,7 +116,8 @@ Image recurrence(const Image& in, const Image& a, double b, char axis, const std
   });
 }
 
-Image despeckle(const Image& in, int size, double threshold, const std::string& mode) {
+Image despeckle(const Image& in, int size, double threshold, const std::string& mode,
+                double per_photon) {
   return like(in, [&](int x, int y) {
     Line around;
     for (int j = y - (size / 2); j <= y + (size / 2); ++j) {
@@ -126,7 +127,8 @@ Image despeckle(const Image& in, int size, double threshold, const std::string& 
     const double m = median(around);
     const double own = in.at(x, y);
     const bool applies = mode == "both" || (mode == "bright" ? own > m : own < m);
-    return applies && std::abs(own - m) > rounded(threshold) * std::abs(m) ? m : own;
+    const bool is_noise = std::abs(own - m) < 5 * std::sqrt(per_photon * std::abs(m));
+    return applies && !is_noise && std::abs(own - m) > rounded(threshold) * std::abs(m) ? m : own;
   });
 }
 

@@ -15,7 +15,9 @@ Image gaussian(const Image& in, double sigma_x, double sigma_y,
 Image recurrence(const Image& in, const Image& a, double b, char axis, const std::string& direction,
                  bool steady);
 
-Image despeckle(const Image& in, int size, double threshold, const std::string& mode);
+/// `per_photon` is the value of one photon, or 0 to take no account of noise.
+Image despeckle(const Image& in, int size, double threshold, const std::string& mode,
+                double per_photon = 0);
 
 /// By plain discrete Fourier transforms, of the frame extended to `period_x` by `period_y`. The
 /// ranges are in pixels.

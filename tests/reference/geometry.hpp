@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <numbers>
 #include <string>
 
@@ -43,6 +44,22 @@ struct Scanner {
   double foot_x = 0;
   double foot_y = 0;
 };
+
+/// The weight in a full turn of pixel `i` of `n`, with the central ray at `foot`.
+inline double offset_weight(int i, int n, double foot) {
+  if (foot > (n - 1) / 2.0) {
+    i = n - 1 - i;
+    foot = n - 1 - foot;
+  }
+  const double once = n - 1 - (2 * foot);
+  if (once < 1) return 0.5;
+  const double width = std::min(foot, std::max(once, foot / 4));
+  const auto rise = [&](double from_edge) {
+    return std::pow(std::sin(std::numbers::pi / 2 * std::clamp(from_edge / width, 0.0, 1.0)), 2) /
+           2;
+  };
+  return i <= foot ? rise(i) : 1 - rise((2 * foot) - i);
+}
 
 /// The angles are in degrees.
 inline Image cosine_weight(const Image& in, const Scanner& scanner, double angle, double tilt = 0,

@@ -1,6 +1,6 @@
 
 #include "tests/reference/filters.hpp"
-#include "tests/support/trial.hpp"
+#include "tests/support/noisy_panel.hpp"
 
 namespace tomoprep::test {
 
@@ -24,6 +24,22 @@ BACKEND_TEST("despeckle keeps a calcification by default", "[stage]") {
   const Frame calcified = frame;
   frame(6, 6) = 2;
   CHECK((process(backend, {one_stage("despeckle"), {frame}}).frames[0] == calcified));
+}
+
+BACKEND_TEST("despeckle leaves the noise of thick parts alone by default", "[stage]") {
+  const Size size{100, 80};
+  NoisyPanel panel(size);
+  panel.read_noise = 1;
+  Trial trial{one_stage("flat_field"), panel.read_evenly(30, 1), panel.true_maps(5000),
+              DType::uint16};
+  const double level = mean_in(process(backend, trial).frames[0], whole(size));
+  trial.frames[0](50, 40) += 1000;
+  const auto level_after = [&](const std::string& keys) {
+    trial.toml = "stage = [{type = 'flat_field'}, {type = 'despeckle'" + keys + "}]";
+    return mean_in(process(backend, trial).frames[0], whole(size));
+  };
+  CHECK(std::abs((level_after("") / level) - 1) < 0.001);
+  CHECK(level_after(", threshold = 0.1") / level < 0.96);
 }
 
 }  // namespace tomoprep::test

@@ -1,30 +1,22 @@
 #include <numeric>
 
 #include "tests/reference/corrections.hpp"
-#include "tests/support/trial.hpp"
+#include "tests/support/noisy_panel.hpp"
 
 namespace tomoprep::test {
 
 namespace {
 
-/// Transmission with a ragged shadow along each edge, dark pixels inside, and a line that is all
-/// dark.
-Frame shadowed(Size size) {
-  Frame frame = random_frame(size, 0.1F, 1);
-  const Frame depth = random_frame({4, std::max(size.width, size.height)}, -0.1F, 0.2F);
-  const Mask specks = random_mask(size, 0.02F);
-  const auto within = [](int position, int length, float fraction) {
-    return static_cast<float>(position) < fraction * static_cast<float>(length);
-  };
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) {
-      if (within(x, size.width, depth(0, y)) ||
-          within(size.width - 1 - x, size.width, depth(1, y)) ||
-          within(y, size.height, depth(2, x)) ||
-          within(size.height - 1 - y, size.height, depth(3, x)) || specks(x, y) != 0 || x == 9 ||
-          y == 9) {
-        frame(x, y) *= 0.004F;
-      }
+/// Transmission with a ragged shadow at the ends of the lines, and a line that is all dark.
+Frame shadowed(Size size, char axis) {
+  Frame frame = random_frame(size, 0.11F, 1);
+  const Axis along = axis == 'x' ? Axis::x : Axis::y;
+  const int length = size.along(along);
+  const Frame depths = random_frame({2, size.across(along)}, -0.2F * length, 0.2F * length);
+  for (int line = 0; line < size.across(along); ++line) {
+    for (int i = 0; i < length; ++i) {
+      if (i < depths(0, line) || length - 1 - i < depths(1, line) || line == 9)
+        (axis == 'x' ? frame(i, line) : frame(line, i)) *= 0.004F;
     }
   }
   return frame;
@@ -36,7 +28,7 @@ std::string geometry(char axis) {
 
 }  // namespace
 
-BACKEND_TEST("field matches its formula", "[stage]") {
+BACKEND_TEST("field with a threshold matches its formula", "[stage]") {
   const Size size = GENERATE(from_range(kAwkwardSizes));
   const char axis = GENERATE('x', 'y');
   const bool has_margin = GENERATE(false, true);
@@ -44,8 +36,9 @@ BACKEND_TEST("field matches its formula", "[stage]") {
   double outside = 0;
   const Result result = check_against(
       backend,
-      {one_stage("field", has_margin ? "" : "margin_mm = 0") + geometry(axis),
-       {shadowed(size), shadowed(size)}},
+      {one_stage("field", has_margin ? "threshold = 0.005" : "threshold = 0.005, margin_mm = 0") +
+           geometry(axis),
+       {shadowed(size, axis), shadowed(size, axis)}},
       [&](const auto& in, int) {
         const auto marks = reference::outside(in, reference::filled(in, 0), axis, 0.005, margin);
         outside += std::reduce(marks.values.begin(), marks.values.end());
@@ -60,7 +53,7 @@ BACKEND_TEST("field finds a shadow that is in the flat too", "[stage]") {
   const Size size{83, 71};
   Calibration maps{Frame(size, 100), random_frame(size, 1000, 1100), {}};
   Frames frames = random_frames(size, 2, 400, 900);
-  const Frame noise = random_frame(size, 97, 110);
+  const Frame noise = random_frame(size, 128, 145);  // A leak of 3 to 4%.
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       if (x < 12 || y > 60) maps.flat(x, y) = frames[0](x, y) = frames[1](x, y) = noise(x, y);
@@ -84,24 +77,60 @@ BACKEND_TEST("field finds a shadow that is in the flat too", "[stage]") {
   CHECK(outside > 2 * ((83 * 71) - ((83 - 12) * 61)));
 }
 
+BACKEND_TEST("field replaces a shadow in which the flat has only noise", "[stage]") {
+  const char axis = GENERATE('x', 'y');
+  const Size size{83, 71};
+  NoisyPanel panel(size);
+  const auto beam = [&](double photons) {
+    return panel.read([=](int x, int y) { return (axis == 'x' ? x : y) < 12 ? 0 : photons; });
+  };
+  const Result result =
+      process(backend, {stage_list({"flat_field", "bad_pixels", "field"}) + geometry(axis),
+                        {beam(10000)},
+                        {beam(0), beam(20000), {}},
+                        DType::uint16});
+  check_close(result.frames[0], widen(Frame(size, 0.5)), 0.02);
+  const auto depth = static_cast<double>(result.counts[Counter::outside]) / (axis == 'x' ? 71 : 83);
+  CHECK(std::abs(depth - (12 + (axis == 'x' ? 5 : 2))) < 0.5);
+}
+
 BACKEND_TEST("field keeps the outside out of later statistics", "[stage]") {
   const char axis = GENERATE('x', 'y');
-  check_against(backend,
-                {stage_list({"field", "log", "normalize"}) + geometry(axis),
-                 {shadowed({131, 67}), shadowed({131, 67})}},
-                [&](const auto& in, int) {
-                  const auto marks = reference::outside(in, reference::filled(in, 0), axis, 0.005,
-                                                        axis == 'x' ? 5 : 2);
-                  return reference::normalize(reference::log(reference::field(in, marks, axis)),
-                                              "mean", marks);
-                });
+  check_against(
+      backend,
+      {"stage = [{type = 'field', threshold = 0.005}, {type = 'log'}, {type = 'normalize'}]\n" +
+           geometry(axis),
+       {shadowed({131, 67}, axis), shadowed({131, 67}, axis)}},
+      [&](const auto& in, int) {
+        const auto marks =
+            reference::outside(in, reference::filled(in, 0), axis, 0.005, axis == 'x' ? 5 : 2);
+        return reference::normalize(reference::log(reference::field(in, marks, axis)), "mean",
+                                    marks);
+      });
+}
+
+BACKEND_TEST("field keeps the outside out of an automatic flat whatever follows it", "[stage]") {
+  // The shadow's end values are brighter than the air, and would be taken for it.
+  Frame frame = random_frame({400, 40}, 995, 1005);
+  for (int y = 0; y < 40; ++y) {
+    for (int x = 0; x <= 20; ++x) frame(x, y) = x < 20 ? 0 : 1500;
+  }
+  const std::string start =
+      "calibration.flat = 'auto'\nstage = [{type = 'field', margin_mm = 0, threshold = 1}, "
+      "{type = 'flat_field'}";
+  const Frame alone = process(backend, {start + "]", {frame}}).frames[0];
+  CHECK(std::abs(alone(60, 20) - 1) < 0.01);
+  CHECK((
+      process(backend, {start + ", {type = 'normalize', method = 'exposure', mas = [1]}]", {frame}})
+          .frames[0] == alone));
 }
 
 BACKEND_TEST("field does not round an exact margin up", "[stage]") {
   Frame line({100, 1}, 1);
   line(0, 0) = 0;
-  const Result result = process(
-      backend, {one_stage("field", "margin_mm = 2.1") + "geometry.pixel_mm = 0.07", {line}});
+  const Result result = process(backend, {one_stage("field", "threshold = 0.005, margin_mm = 2.1") +
+                                              "geometry.pixel_mm = 0.07",
+                                          {line}});
   CHECK(result.counts[Counter::outside] == 1 + 30);
 }
 

@@ -20,7 +20,7 @@ BACKEND_TEST("lag matches its formula", "[stage]") {
   check_against(backend, trial, [&](const auto&, int view) { return expected[view]; });
 }
 
-BACKEND_TEST("lag undoes an exponential afterglow", "[stage]") {
+BACKEND_TEST("lag undoes an exponential afterglow and leaves the first frame as it is", "[stage]") {
   const std::vector<double> truth = {5, 5, 5, 0.5, 0.5, 3, 0.1};
   Frames seen;
   for (int k = 0; k < std::ssize(truth); ++k) {
@@ -29,7 +29,7 @@ BACKEND_TEST("lag undoes an exponential afterglow", "[stage]") {
     seen.emplace_back(Size{1, 1}, static_cast<float>(signal));
   }
   check_against(backend, {one_stage("lag", "decay = [0.4], weight = [0.1]"), seen},
-                [&](const auto& in, int view) { return reference::filled(in, truth[view]); });
+                [&](const auto& in, int view) { return reference::filled(in, 1.1 * truth[view]); });
 }
 
 TEST_CASE("lag refuses lists that do not pair up") {

@@ -57,4 +57,20 @@ BACKEND_TEST("linearize follows the frame and straightens the dark and the flat 
                 });
 }
 
+BACKEND_TEST("linearize does not hide a dead pixel whose noise happens to rise", "[stage]") {
+  const Size size{23, 9};
+  Frames flats = rising_flats(size);
+  for (int k = 0; k < 4; ++k) flats[k](4, 5) = 100 + static_cast<float>(k);
+  Frame frame = flats[1];
+  frame(4, 5) = 103;
+  const Result result = process(
+      backend, {concat("stage = [", kStage, ", {type = 'flat_field'}, {type = 'bad_pixels'}]"),
+                {frame},
+                {flats[0], flats[3], {}},
+                DType::float32,
+                {{"f", flats}}});
+  CHECK(result.defects.dead == 1);
+  CHECK(std::abs(result.frames[0](4, 5) - 0.3) < 1e-6);
+}
+
 }  // namespace tomoprep::test

@@ -30,10 +30,44 @@ BACKEND_TEST("log is accurate at each pixel from the least float to the greatest
   CHECK(wrong == 0);
 }
 
-BACKEND_TEST("log tells the border from the inside", "[stage]") {
-  const Result result = process(backend, {one_stage("log"), {Frame({9, 5}, 0)}});
-  CHECK(result.counts[Counter::clamped] == 45);
-  CHECK(result.counts[Counter::clamped_on_border] == 45 - (7 * 3));
+BACKEND_TEST("log tells the corners and the middle from the rest", "[stage]") {
+  const Result result = process(backend, {one_stage("log"), {Frame({40, 20}, 0)}});
+  CHECK(result.counts[Counter::clamped] == 40 * 20);
+  CHECK(result.counts[Counter::clamped_in_corners] == 4 * 3 * 2);
+  CHECK(result.counts[Counter::clamped_in_middle] == 14 * 8);
+}
+
+BACKEND_TEST("the default floor is half a count for integer input", "[stage]") {
+  Frame frame({50, 20}, 180);
+  frame(3, 3) = 100;
+  const auto at_no_count = [&](const std::string& more, DType type, float flat = 300) {
+    const Trial trial{"stage = [{type = 'flat_field'}, {type = 'log'" + more,
+                      {frame},
+                      {Frame(frame.size, 100), Frame(frame.size, flat), {}},
+                      type};
+    return process(backend, trial).frames[0](3, 3);
+  };
+  CHECK(std::abs(at_no_count("}]", DType::uint16) - std::log(400)) < 1e-5);
+  CHECK(std::abs(at_no_count("}]", DType::uint16, 60100) - std::log(1e5)) < 1e-5);
+  CHECK(std::abs(at_no_count("}]", DType::float32) - std::log(1e5)) < 1e-5);
+  CHECK(std::abs(at_no_count(", floor = 1e-3}]", DType::uint16) - std::log(1e3)) < 1e-5);
+  CHECK(std::abs(at_no_count("}]\ncalibration.flat = 'auto'", DType::uint16) - std::log(160)) <
+        1e-5);
+}
+
+BACKEND_TEST("padding gives a line integral of 0", "[stage]") {
+  Frame frame({40, 9}, 500);
+  for (int y = 0; y < 9; ++y) frame(0, y) = frame(1, y) = frame(20, y) = 0;
+  const Result result = process(
+      backend, {"input.padding = 0\nstage = [{type = 'flat_field'}, {type = 'lag', decay = [1], "
+                "weight = [0.1]}, {type = 'flip', axis = 'x'}, {type = 'log'}]",
+                {frame, frame},
+                {{}, Frame(frame.size, 1000), {}},
+                DType::uint16});
+  for (const int x : {39, 38, 19}) CHECK(result.frames[1](x, 4) == 0);
+  CHECK(result.frames[1](0, 4) > 0.69);
+  CHECK(result.counts[Counter::outside] == 2 * 3 * 9);
+  CHECK(result.counts[Counter::clamped] == 0);
 }
 
 }  // namespace tomoprep::test

@@ -31,7 +31,7 @@ void through_slots(Executor& executor, const Plan& plan, const Trial& trial, Res
       },
       [&](int view, std::span<const std::byte> frame, const Counts& counts) {
         to_float(plan.output.type, frame.data(), result.frames[view].pixels);
-        result.counts += counts;
+        result.views[view] = counts;
       });
 }
 
@@ -66,13 +66,15 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
   }
   Stream stream(executor, plan);
   stream.begin(plan.input);
-  for (std::size_t first = 0; first < views.size(); first += trial.launch_views) {
-    const auto count = std::min<std::size_t>(trial.launch_views, views.size() - first);
-    stream.submit(count, [&](int i) { return views[first + i]; });
-    for (std::size_t i = 0; i < count; ++i) {
-      const Delivery done = stream.next().value();
-      result.counts += done.counts;
-      stream.release(done.slot);
+  for (bool again = true; again; again = stream.repeat()) {
+    for (std::size_t first = 0; first < views.size(); first += trial.launch_views) {
+      const auto count = std::min<std::size_t>(trial.launch_views, views.size() - first);
+      stream.submit(count, [&](int i) { return views[first + i]; });
+      for (std::size_t i = 0; i < count; ++i) {
+        const Delivery done = stream.next().value();
+        result.views[done.id] = done.counts;
+        stream.release(done.slot);
+      }
     }
   }
   stream.drain();
@@ -144,7 +146,11 @@ Plan Trial::plan() const {
   recipe.calibration = calibration;
   recipe.calibration.flat_is_air = flat_is_air;
   recipe.output_type = output_type;
-  recipe.load_images = [&](const std::string& path, int) { return images.at(path); };
+  for (const auto& [path, wanted] : needs_of(recipe.stages).stacks) {
+    if (std::ssize(images.at(path)) != wanted)
+      throw DataError(path, " has another number of frames");
+    recipe.calibration.images[path] = std::make_shared<const Frames>(images.at(path));
+  }
   return make_plan(std::move(recipe), fuse);
 }
 
@@ -159,9 +165,13 @@ Result process(BackendKind backend, const Trial& trial) {
                                              .external_results = resident,
                                              .launch_views = std::max(1, trial.launch_views),
                                              .graph = trial.graph});
-  Result result{Frames(trial.frames.size(), Frame(plan.output.size)), {}, plan.defects};
+  Result result{Frames(trial.frames.size(), Frame(plan.output.size)),
+                {},
+                plan.defects,
+                std::vector<Counts>(trial.frames.size())};
   resident ? as_residents(*opened, *executor, plan, trial, result)
            : through_slots(*executor, plan, trial, result);
+  for (const Counts& view : result.views) result.counts += view;
   return result;
 }
 

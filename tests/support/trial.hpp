@@ -53,8 +53,9 @@ struct Trial {
 
 struct Result {
   Frames frames;
-  Counts counts;
+  Tally<std::uint32_t> counts;
   DefectCounts defects;
+  std::vector<Counts> views;
 };
 
 Result process(BackendKind backend, const Trial& trial);

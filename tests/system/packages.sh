@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Uses tomoprep as its users get it, outside the checkout: installed, as a .deb, as a bundle, as a
-# wheel, and by `pip install` from the last commit. The packages are left in dist/.
+# Uses tomoprep as its users get it, outside the checkout: installed, as a .deb, as a bundle, and as
+# the wheel that pip builds from the last commit. The packages are left in dist/.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source=$PWD
@@ -38,6 +38,7 @@ readelf --dynamic "$library" | grep 'SONAME.*libtomoprep\.so\.1\]' >/dev/null ||
 if readelf --dynamic "$library" | grep -E 'NEEDED.*(tiff|hdf5|dcm|opencv|cud|cufft)'; then
   fail "the library needs more than a scanner should have to install"
 fi
+(($(stat --dereference --format=%s "$library") < 25000000)) || fail "the library is over 25 MB"
 diff <(nm --dynamic --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort) \
   <(grep -oP '^\w.* \Ktomoprep_\w+(?=\()' prefix/include/tomoprep/tomoprep.h | sort) ||
   fail "the library's exports differ from its header"
@@ -77,29 +78,21 @@ unset DCMDICTPATH
 rm -r tomoprep
 
 # With the main build's options and its name for the compiler, ccache has nearly all the objects.
-CMAKE_ARGS=$(grep -E '^TOMOPREP_(CUDA|WERROR|FFT):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)
+CMAKE_ARGS=$(grep -E '^TOMOPREP_(CUDA|WERROR|FFT|UNITY):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)
 CUDAARCHS=$(cached CMAKE_CUDA_ARCHITECTURES)
 CXX=$(cached CMAKE_CXX_COMPILER)
 export CMAKE_ARGS CUDAARCHS CXX PIP_DISABLE_PIP_VERSION_CHECK=1
 
-from_pip() {
-  "${PYTHON:-python3}" -m venv --clear venv
-  venv/bin/pip install --quiet "$1"
-  main_job venv/bin/tomoprep
-  venv/bin/python -c "import tomoprep
-tomoprep.run('scan/projections.tif', 'out.npy', config='scan/scan.toml', overwrite=True)"
-  cmp out.npy expected.npy
-  venv/bin/python examples/stream.py
-  find venv -path '*/tomoprep/py.typed' | grep . >/dev/null || fail "the package is not marked as typed"
-}
-
-echo "== wheel"
+echo "== wheel, from git+file://"
 "${PYTHON:-python3}" -m venv venv
-venv/bin/pip wheel --quiet --no-deps --wheel-dir wheel "$source"
-from_pip wheel/*.whl
-
-echo "== pip install git+file://"
-from_pip "git+file://$source"
+venv/bin/pip wheel --quiet --no-deps --wheel-dir wheel "git+file://$source"
+venv/bin/pip install --quiet wheel/*.whl
+main_job venv/bin/tomoprep
+venv/bin/python -c "import tomoprep
+tomoprep.run('scan/projections.tif', 'out.npy', config='scan/scan.toml', overwrite=True)"
+cmp out.npy expected.npy
+venv/bin/python examples/stream.py
+find venv -path '*/tomoprep/py.typed' | grep . >/dev/null || fail "the package is not marked as typed"
 
 mkdir -p "$source/dist"
 cp deb/*.deb wheel/*.whl "$source/dist"

@@ -58,10 +58,9 @@ TEST_CASE("calibrate finds a real panel's defects", "[validation][data]") {
 TEST_CASE("calibrate's means leave out stray hits in a series of any length", "[validation]") {
   const int frames = GENERATE(3, 8, 50);
   const Scratch folder;
-  must(
-      folder,
-      concat("phantom -o . --size 100x128 --views 1 --defects 0 --fault hits --calibration-frames ",
-             frames));
+  must(folder, concat("phantom -o . --size 100x128 --views 1 --defects 0 --fault none --fault hits "
+                      "--calibration-frames ",
+                      frames));
   const Exit exit = must(folder, "calibrate --dark darks.tif --flat flats.tif -o maps");
   CHECK(has(exit.err, "take 8 or more") == (frames < 8));
   const auto error_of = [&](const std::string& name) {
@@ -75,7 +74,9 @@ TEST_CASE("calibrate's means leave out stray hits in a series of any length", "[
 
 TEST_CASE("calibrate's maps for linearize straighten the response", "[validation]") {
   const Scratch folder;
-  must(folder, "phantom -o . --size 100x128 --views 3 --no-noise --defects 0 --fault nonlinearity");
+  must(folder,
+       "phantom -o . --size 100x128 --views 3 --no-noise --defects 0 --fault none --fault "
+       "nonlinearity");
   const Frames levels = load(folder / "ideal_levels.tif");
   std::string series;
   for (const int k : {9, 1, 3, 5, 7}) {
@@ -86,7 +87,7 @@ TEST_CASE("calibrate's maps for linearize straighten the response", "[validation
   CHECK(load_bytes(folder / "maps/calibration.toml").find("[geometry]") == std::string::npos);
   const std::string run = "projections.tif -c maps/calibration.toml";
   CHECK(figure("non-linearity removed",
-               removed(result_of(folder, BackendKind::cpu, run + " --preset line-integrals"),
+               removed(result_of(folder, BackendKind::cpu, "projections.tif -c scan.toml"),
                        result_of(folder, BackendKind::cpu, run),
                        load(folder / "line_integrals.tif"), {0, 0, 100, 128})) > 0.9);
 }

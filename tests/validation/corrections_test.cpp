@@ -29,8 +29,8 @@ BACKEND_TEST("the full chain undoes every fault and needs each of its correction
     return rms_difference(result_of(folder, backend, "projections.tif " + arguments), truth,
                           open_field);
   };
-  const double plain =
-      figure("error of line-integrals", error_of("-c corrections.toml --preset line-integrals"));
+  const double plain = figure("error of line-integrals",
+                              error_of("-c scan.toml --dark ideal_dark.tif --flat ideal_flat.tif"));
   const double full = figure("error of the full chain", error_of("-c corrections.toml"));
   CHECK(figure("their ratio", plain / full) >= 20);
 
@@ -47,8 +47,8 @@ BACKEND_TEST("the full chain undoes every fault and needs each of its correction
 
 BACKEND_TEST("lag with fitted coefficients removes the ghost", "[validation][program]") {
   const Scratch folder;
-  const std::string phantom = "phantom --size 176x224 --defects 0 ";
-  must(folder, phantom + "-o noisy --fault lag --fault hits --views 1");
+  const std::string phantom = "phantom --size 176x224 --defects 0 --fault none ";
+  must(folder, phantom + "-o noisy --fault lag --fault hits --views 1 --calibration-frames 32");
   must(folder, phantom + "-o lagging --fault lag --no-noise");
   must(folder, phantom + "-o clean --no-noise");
   must(folder,
@@ -60,13 +60,11 @@ BACKEND_TEST("lag with fitted coefficients removes the ghost", "[validation][pro
   const Frames corrected =
       result_of(folder, backend, "lagging/projections.tif -c maps/linear.toml");
 
-  const std::string no_lag = " -c maps/linear.toml --set 'lag.decay=[1]' --set ";
+  // The flat of a panel with lag holds a frame's own share of it, so each scan has its own.
+  const std::string no_lag = " -c maps/linear.toml --set 'lag.decay=[1]' --set 'lag.weight=[0]'";
+  const Frames ghosted = result_of(folder, backend, "lagging/projections.tif" + no_lag);
   const Frames clean =
-      result_of(folder, backend, "clean/projections.tif" + no_lag + "'lag.weight=[0]'");
-  // A term that is gone by the next frame takes out each frame's own share, and leaves the ghost.
-  const Frames ghosted = result_of(
-      folder, backend,
-      "lagging/projections.tif" + no_lag + "'lag.weight=[0.05625]' --set 'lag.decay=[99]'");
+      result_of(folder, backend, "clean/projections.tif --flat clean/ideal_flat.tif" + no_lag);
   CHECK(figure("ghost removed", removed(ghosted, corrected, clean, whole(clean[0].size))) >= 0.95);
 }
 
@@ -107,8 +105,10 @@ BACKEND_TEST("an automatic flat finds the air beside an object that fills the fr
   const Scratch folder;
   const int air = GENERATE(10000, 1000);
   must(folder,
-       concat(kPhantom, "-o . --uniform --fault hits --set 'geometry.angles_deg=[0]' --air-counts ",
-              air));
+       concat(
+           kPhantom,
+           "-o . --uniform --fault none --fault hits --set 'geometry.angles_deg=[0]' --air-counts ",
+           air));
   save_bytes(folder / "auto.toml",
              "stage = [{type = 'crop', roi = [0, 80, 272, 288]}, {type = 'flat_field'}]");
   const Frame found =

@@ -94,7 +94,7 @@ BACKEND_TEST("after fbp the beads come into focus where they are", "[validation]
 
 BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][program]") {
   const Scratch folder;
-  must(folder, concat(kPhantom, "-o open"));
+  must(folder, concat(kPhantom, "-o open --fault none"));
   save_bytes(folder / "filter.toml",
              "stage = [{type = 'cosine_weight'}, {type = 'ramp', window = 'hann'}]\n" +
                  load_bytes(folder / "open/scan.toml"));
@@ -104,19 +104,22 @@ BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][progr
     return Frames{plane_of(filtered, geometry_of_output(folder), seen_by_all, 42)};
   };
   const Frames truth = plane_from("open/line_integrals.tif -c filter.toml");
-  const auto error_of = [&](const std::string& scan, const std::string& more = "") {
+  const auto error_of = [&](const std::string& scan, const std::string& stages = " --preset fbp") {
     return rms_difference(
-        plane_from(concat(scan, "/projections.tif -c ", scan, "/scan.toml --preset fbp", more)),
-        truth, whole(seen_by_all.size()));
+        plane_from(concat(scan, "/projections.tif -c ", scan, "/scan.toml", stages)), truth,
+        whole(seen_by_all.size()));
   };
   const double open = error_of("open");
-  must(folder, concat(kPhantom, "-o frames --fault collimator"));
-  must(folder, concat(kPhantom, "-o both --fault collimator --collimated-flats"));
+  must(folder, concat(kPhantom, "-o frames --fault none --fault collimator"));
+  must(folder, concat(kPhantom, "-o both --fault none --fault collimator --collimated-flats"));
   CHECK(figure("plane error with a shadow in the frames, over the open field's",
                error_of("frames") / open) <= 1.2);
   CHECK(figure("with one in the flat too", error_of("both") / open) <= 1.2);
-  CHECK(figure("with one in the frames that field is kept from finding",
-               error_of("frames", " --set field.threshold=0") / open) > 1.2);
+  save_bytes(folder / "no_field.toml",
+             "stage = [{type = 'flat_field'}, {type = 'bad_pixels'}, {type = 'log'}, "
+             "{type = 'cosine_weight'}, {type = 'ramp', window = 'hann'}]");
+  CHECK(figure("with one in the frames and no field",
+               error_of("frames", " -c no_field.toml") / open) > 1.2);
 }
 
 }  // namespace tomoprep::test

@@ -42,6 +42,12 @@ def working_type(dtype: DTypeLike) -> str:
     return name if name in NATIVE_TYPES else "float32"
 
 
+def stored_type(dtype: DTypeLike) -> str:
+    """An integer type keeps its name, which tells that its values are counts and where they end."""
+    name = type_name(dtype)
+    return name if np.dtype(name).kind in "iu" else working_type(dtype)
+
+
 def as_array(array: object) -> Array:
     return np.asarray(array) if gpu_of(array) is None else array
 

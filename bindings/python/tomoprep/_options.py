@@ -22,8 +22,8 @@ MAPS = ("dark", "flat", "bad_pixels")
 class Options(TypedDict, total=False):
     """They mean what the executable's options of the same names do. None is as if left out."""
 
-    config: Path | None
-    """A TOML file."""
+    config: Path | Sequence[Path] | None
+    """A TOML file. Of several, a later one wins key by key."""
     preset: str | None
     stages: Sequence[str | Mapping[str, object]] | None
     """In place of a preset: each a type, or a table such as {"type": "ramp", "window": "hann"}."""
@@ -100,9 +100,10 @@ def to_native(options: Options) -> _native.Options:
         if isinstance(given.get(name), numbers.Real):
             settings[f"calibration.{name}"] = given[name]
     stages = [{"type": one} if isinstance(one, str) else one for one in given.get("stages", ())]
+    config = given.get("config", ())
     return _native.Options(
         **{name: given[name] if is_path(given.get(name)) else "" for name in (*MAPS, "angles")},
-        config=os.fspath(given.get("config", "")),
+        config=[file for file in map(os.fspath, [config] if is_path(config) else config) if file],
         preset=given.get("preset", ""),
         stages=f"stage = {to_toml(stages)}" if "stages" in given else "",
         scanner=given.get("scanner", ""),

@@ -39,6 +39,10 @@ class Result:
     late: bool
     """Whether an earlier result has counted it as missed."""
     counts: dict[str, int]
+    flags: tuple[str, ...]
+    """What is amiss with the view, as in a report: "no_air", "air_saturated", "not_normalized"."""
+    air_level: float | None
+    """What the first search for the air level has divided the view by, if there is one."""
     _held: list[_native.Result] = field(repr=False)
 
     @property
@@ -99,7 +103,7 @@ class Pipeline:
             _options.to_native(options),
             _options.arrays_in(options),
             self._shape,
-            _arrays.working_type(dtype),
+            _arrays.stored_type(dtype),
             queue,
             frame_memory == "device",
             result_memory == "device",

@@ -1,12 +1,8 @@
 """A whole stack in one call."""
 
 import json
-import os
-import tempfile
 from collections.abc import Sequence
-from typing import Any, Unpack, cast
-
-import numpy as np
+from typing import Any, Unpack
 
 from tomoprep import _arrays, _native, _options
 from tomoprep._arrays import Array
@@ -79,11 +75,7 @@ def _paths(source: Any) -> list[Path]:
 
 
 def _process_files(paths: list[Path], options: Options) -> Array:
-    with tempfile.TemporaryDirectory(prefix="tomoprep-") as folder:
-        named: dict[str, object] = dict(options)
-        for name, array in _options.arrays_in(options).items():
-            named[name] = path = os.path.join(folder, f"{name}.npy")
-            np.save(path, array)
-        stack, messages = _native.process_files(_options.to_native(cast(Options, named)), paths)
+    native, arrays = _options.to_native(options), _options.arrays_in(options)
+    stack, messages = _native.process_files(native, paths, arrays)
     tell(messages)
     return stack

@@ -1,6 +1,8 @@
-// Compiles kernels for the stages' operations.
+// Compiles the stencils and the recursive filters, for any chain of operations.
 
 #include "kernels/cuda/outliers.cuh"
+#include "kernels/cuda/recursive.cuh"
+#include "kernels/cuda/scan.cuh"
 #include "kernels/cuda/stencil.cuh"
 #include "stages/all.hpp"
 
@@ -8,5 +10,7 @@ namespace tomoprep::cuda {
 
 template Kernel prepare<stages::Ops>(const Pass&, const Stencil&);
 template Kernel prepare<stages::Ops>(const Pass&, const Outliers&);
+template Kernel prepare<stages::Ops>(const Pass&, const Scan&);
+template Kernel prepare<stages::Ops>(const Pass&, const RecursiveFilter&);
 
 }  // namespace tomoprep::cuda

@@ -1,0 +1,174 @@
+#include "data/series_mean.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <numbers>
+#include <numeric>
+
+#include "data/error.hpp"
+#include "data/index_list.hpp"
+#include "data/order_statistics.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// The pixels of each frame that its level and its noise are taken from.
+constexpr std::size_t kSampled = 16384;
+
+/// The mean of each pixel. `inspect(samples)` sees each frame as it is stored, in order.
+Frame mean_of(const Pictures& stack, const std::function<void(const std::byte*)>& inspect) {
+  const DType type = stack.type;
+  const int frames = stack.frames;
+  // A group of frames is read at once, and then added in order, a run that fits the cache at a
+  // time.
+  constexpr std::size_t kRun = 2048;
+  constexpr std::size_t kGroupBytes = 192 << 20;
+  const std::size_t pixels = stack.size.pixels();
+  const std::size_t bytes = pixels * size_of(type);
+  const int group =
+      std::min(frames, static_cast<int>(std::clamp<std::size_t>(kGroupBytes / bytes, 1, 16)));
+  // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would have one thread clear them first.
+  const auto samples = std::make_unique_for_overwrite<std::byte[]>(bytes * group);
+  const auto carried = std::make_unique_for_overwrite<double[]>(frames > group ? pixels : 0);
+  // NOLINTEND(modernize-avoid-c-arrays)
+  Frame mean(stack.size);
+  for (int first = 0; first < frames; first += group) {
+    const int count = std::min(group, frames - first);
+    tbb::parallel_for(0, count,
+                      [&](int i) { stack.read(first + i, {&samples[i * bytes], bytes}); });
+    for (int i = 0; i < count; ++i) inspect(&samples[i * bytes]);
+    tbb::parallel_for(std::size_t{0}, pixels, kRun, [&](std::size_t at) {
+      const std::size_t length = std::min(kRun, pixels - at);
+      const std::span values = std::span(mean.pixels).subspan(at, length);
+      std::array<double, kRun> sums{};
+      if (first > 0) std::copy_n(&carried[at], length, sums.begin());
+      for (int i = 0; i < count; ++i) {
+        to_float(type, &samples[(i * bytes) + (at * size_of(type))], values);
+        for (std::size_t k = 0; k < length; ++k) sums[k] += values[k];
+      }
+      if (first + count < frames) {
+        std::copy_n(sums.begin(), length, &carried[at]);
+      } else {
+        for (std::size_t k = 0; k < length; ++k) values[k] = static_cast<float>(sums[k] / frames);
+      }
+    });
+  }
+  return mean;
+}
+
+struct Spread {
+  double mean = NAN;
+  double deviation = 0;
+};
+
+/// Of the finite values, without their extremes.
+Spread spread_of(std::vector<float> values) {
+  std::erase_if(values, [](float value) { return !std::isfinite(value); });
+  values = without_extremes(std::move(values));
+  if (values.empty()) return {};
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const float value : values) squares += (value - mean) * (value - mean);
+  constexpr double kTrimmedDeviation = 0.935;  // Of a unit Gaussian without its extremes.
+  return {mean, std::sqrt(squares / count) / kTrimmedDeviation};
+}
+
+double median_of(const std::vector<double>& values) {
+  return quantile(std::vector<float>(values.begin(), values.end()), 0.5);
+}
+
+/// The mean of all frames, with their levels and their noise.
+SeriesMean survey(const Pictures& stack, double saturation) {
+  const std::vector<std::size_t> places = spread_indices(stack.size.pixels(), kSampled);
+  SeriesMean series;
+  std::vector<float> before;
+  std::vector<float> changes;
+  double least_pattern = INFINITY;
+  series.mean = mean_of(stack, [&](const std::byte* samples) {
+    std::vector<float> values(places.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      to_float(stack.type, samples + (places[i] * size_of(stack.type)), {&values[i], 1});
+      if (values[i] >= saturation) values[i] = NAN;
+    }
+    const auto [level, pattern] = spread_of(values);
+    // A frame with no sample left is saturated all over, or holds no number.
+    series.levels.push_back(!std::isnan(level)          ? level
+                            : std::isfinite(saturation) ? saturation
+                                                        : 0);
+    if (!std::isnan(level)) least_pattern = std::min(least_pattern, pattern);
+    if (!before.empty()) {
+      std::ranges::transform(before, values, before.begin(), std::minus());
+      changes.push_back(static_cast<float>(spread_of(before).deviation / std::numbers::sqrt2));
+    }
+    before = std::move(values);
+  });
+  // A pair with a stray frame in it overstates the noise, and no frame is smoother than its noise.
+  if (!changes.empty()) series.noise = std::min(quantile(changes, 0.5), least_pattern);
+  series.level = median_of(series.levels);
+  return series;
+}
+
+/// Keeps the frames within the first of the `tolerances` of the median that holds a majority.
+void keep_majority(SeriesMean& series, const Pictures& stack, const std::string& what,
+                   std::initializer_list<double> tolerances, double saturation) {
+  for (const double tolerance : tolerances) {
+    std::vector<int> kept;
+    IndexList far;
+    for (int frame = 0; frame < stack.frames; ++frame) {
+      const bool is_near = std::abs(series.levels[frame] - series.level) <= tolerance;
+      is_near ? kept.push_back(frame) : far.add(frame);
+    }
+    if (2 * std::ssize(kept) <= stack.frames) continue;
+    if (!far.empty()) {
+      const double stray = series.levels[far.first()];
+      std::vector<double> levels = std::move(series.levels);
+      series = survey(stack.only(kept), saturation);
+      series.levels = std::move(levels);
+      series.warnings = {concat(what, ": left out of the mean: ", far.in_words("frame"),
+                                ", at a level of ", static_cast<float>(stray),
+                                " where most are near ", static_cast<float>(series.level))};
+    }
+    series.kept = std::move(kept);
+    return;
+  }
+  const auto [low, high] = std::ranges::minmax_element(series.levels);
+  throw DataError(what, ": its frames are not of one exposure, and no level has a majority: frame ",
+                  low - series.levels.begin(), " has ", static_cast<float>(*low), " and frame ",
+                  high - series.levels.begin(), " has ", static_cast<float>(*high),
+                  "; give only the frames that belong to it");
+}
+
+/// What two frames of one exposure can differ by through rounding alone.
+double rounding_of(const Pictures& stack, const SeriesMean& series) {
+  return kind_of(stack.type) == NumberKind::real ? 1e-6 * std::abs(series.level) : 1;
+}
+
+}  // namespace
+
+SeriesMean mean_of_darks(const Pictures& darks, const std::string& what, double saturation) {
+  SeriesMean series = survey(darks, saturation);
+  // A panel's offset drifts by a few times its read noise, or a few per cent, as it warms.
+  const double drift =
+      std::max({10 * series.noise, 0.05 * std::abs(series.level), rounding_of(darks, series)});
+  keep_majority(series, darks, what, {drift, 0.25 * std::abs(series.level)}, saturation);
+  return series;
+}
+
+SeriesMean mean_of_flats(const Pictures& flats, const std::string& what, double saturation,
+                         double dark_level) {
+  SeriesMean series = survey(flats, saturation);
+  const auto sampled = static_cast<double>(std::min(kSampled, flats.size.pixels()));
+  const double drift =
+      std::max({0.25 * std::abs(series.level - dark_level), 8 * series.noise / std::sqrt(sampled),
+                rounding_of(flats, series)});
+  keep_majority(series, flats, what, {drift}, saturation);
+  return series;
+}
+
+}  // namespace tomoprep

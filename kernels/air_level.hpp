@@ -1,0 +1,141 @@
+#pragma once
+
+// The level of the unattenuated beam, followed from view to view.
+//
+// A view's brightest peak is air if the object leaves any uncovered. Where it does not, the peak
+// drops while the view's other pixels stay as they were; where the exposure drops, all pixels drop
+// with it. A sparse grid of samples tells the two apart.
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "data/frame.hpp"
+#include "kernels/histogram.hpp"
+#include "kernels/memory.hpp"
+#include "kernels/view.hpp"
+
+namespace tomoprep {
+
+/// Small squares of pixels on a grid over the frame.
+struct AirSamples {
+  static constexpr int kSide = 16;
+  static constexpr int kCount = kSide * kSide;
+  static constexpr int kSquare = 4;
+
+  std::array<float, kCount> means;
+
+  /// Where the square of this number lies. It starts on a multiple of kSquare along x.
+  static constexpr Rect square(int index, Size size) {
+    const int x = ((2 * (index % kSide)) + 1) * size.width / (2 * kSide) / kSquare * kSquare;
+    const int y = ((2 * (index / kSide)) + 1) * size.height / (2 * kSide);
+    return {x, y, std::min(+kSquare, size.width - x), std::min(+kSquare, size.height - y)};
+  }
+
+  /// 0 where neither sample has signal, and -1 where only one has.
+  TOMOPREP_PORTABLE static float ratio(float before, float now) {
+    if (before > 0 && now > 0) return now / before;
+    return before > 0 || now > 0 ? -1 : 0;
+  }
+
+  /// `ratios[index]`, if it is the median of the positive ratios and many others are like it. Else
+  /// 0.
+  TOMOPREP_PORTABLE static float if_median(const float* ratios, int index) {
+    const float own = ratios[index];
+    if (!(own > 0)) return 0;
+    int lit = 0;
+    int positive = 0;
+    int rank = 0;
+    int alike = 0;
+    for (int i = 0; i < kCount; ++i) {
+      const float other = ratios[i];
+      lit += other != 0 ? 1 : 0;
+      positive += other > 0 ? 1 : 0;
+      rank += other > 0 && (i < index ? other <= own : other < own) ? 1 : 0;
+      alike += other > 0.5F * own && other < 2 * own ? 1 : 0;
+    }
+    // Against a view of noise alone, about a quarter of the ratios are alike.
+    return rank == positive / 2 && 5 * alike >= 2 * lit ? own : 0;
+  }
+};
+
+/// What the views so far say of the air level. All 0 before the first.
+struct AirTrack {
+  float expected;     ///< The air level in the last view, as seen or as predicted.
+  float mas;          ///< The last view's.
+  float air_per_mas;  ///< In the last view that showed air.
+
+  /// Goes on to the next view, and says whether its peak is air.
+  TOMOPREP_PORTABLE bool follow(const AirReading& next) {
+    constexpr float kLeastShare = 0.75F;
+    const float by_mas = mas > 0 ? next.mas / mas : 0;
+    const float predicted = expected * (next.ratio > 0 ? next.ratio : by_mas);
+    const bool shows_air =
+        next.peak > 0 && next.peak >= kLeastShare * at_most(predicted, air_per_mas * next.mas);
+    expected = shows_air ? next.peak : predicted;
+    mas = next.mas;
+    if (shows_air) air_per_mas = next.peak / next.mas;
+    return shows_air;
+  }
+};
+
+/// Finds each view's air level. It writes no image.
+struct FindPeak {
+  static constexpr std::string_view kName = "histogram";
+
+  /// What a view hands from one phase to the next.
+  struct Found {
+    AirSamples samples;
+    Peak peak;
+    float ratio;
+  };
+
+  /// What a view leaves to the next.
+  struct History {
+    AirSamples samples;
+    AirTrack track;
+  };
+
+  Rect region;
+  Image excluded;                ///< Pixels that are non-zero here stay out.
+  PerView<Histogram> histogram;  ///< All 0 between launches.
+  PerView<Found> found;
+  Carried<History> history;
+  PerView<float> scale;  ///< The result: 1 over the level, or 0 where there is none.
+  PerView<float> floor;  ///< `half_count` times that, and at least `least_floor`.
+
+  int search = 0;  ///< How many searches come before it in the plan.
+  bool follows_mas = false;
+  /// Whether a spike at the greatest value is saturation, in an input frame and in an image.
+  bool frame_clips = false;
+  bool image_clips = false;
+  float saturation = 0;        ///< Input values from here up have been counted as saturated.
+  Table<float> clipped_level;  ///< A peak from here up is saturated.
+  Table<float> half_count;
+  float least_floor = 0;
+
+  /// The last phase, which takes the views in order.
+  TOMOPREP_PORTABLE void settle(const View& view, Memory memory, bool can_clip) const {
+    const Peak peak = memory.at(found)->peak;
+    AirTrack& track = memory.at(history)->track;
+    if (view.elapsed == 0) track = {};
+    AirReading reading{peak.level, view.elapsed == 0 ? 0 : memory.at(found)->ratio,
+                       follows_mas ? view.mas : 1};
+    reading.level = track.follow(reading) ? peak.level : track.air_per_mas * reading.mas;
+    Counts& counts = *view.counts;
+    if (search < kAirSearches) {
+      if (view.air_levels[search] > 0) reading.level = view.air_levels[search];
+      counts.air[search] = reading;
+    }
+    const float inverse = reading.level > 0 ? at_most(1 / reading.level, kLargestFloat) : 0;
+    *memory.at(scale) = inverse;
+    *memory.at(floor) = at_least(*memory.at(half_count) * inverse, least_floor);
+
+    const std::uint32_t clipped = can_clip ? peak.clipped : 0;
+    if (reading.level != peak.level || !peak.clear) ++counts[Counter::no_air];
+    if (clipped > 0 || peak.level >= *memory.at(clipped_level)) ++counts[Counter::air_saturated];
+    if (search == 0 && peak.clip < saturation) counts[Counter::saturated] += clipped;
+  }
+};
+
+}  // namespace tomoprep

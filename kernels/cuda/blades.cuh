@@ -1,0 +1,86 @@
+#pragma once
+
+#include "kernels/cuda/read.cuh"
+
+namespace tomoprep::cuda {
+
+static_assert(FindBlades::kMaxCells == kThreads);
+
+/// A block takes one band at one end of the lines, and a thread one of its cells.
+template <class Ops>
+__global__ void __launch_bounds__(kThreads)
+    take_profiles(const __grid_constant__ Job job, const __grid_constant__ FindBlades find) {
+  constexpr int kRuns = 4;  // Loads in flight.
+  BlockView block;
+  if (!block.begin(job.buffers, job.view())) return;
+  const int band = job.tile_x();
+  const int end = job.tile_y();
+  const int index = threadIdx.x;
+  if (index >= find.cells) return;
+  const Memory memory = block.memory();
+  const Lines& lines = find.lines;
+  const int samples = find.samples();
+  float sum = 0;
+#pragma unroll 1
+  for (int first = 0; first < samples; first += kRuns) {
+    Run<1> runs[kRuns];
+    bool counts[kRuns];
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r) {
+      const int line = find.sample_line(band, first + r);
+      const int depth = find.sample_depth(index, first + r);
+      const int position = lines.position(end, depth);
+      runs[r] = block.run<1>(job.input.size, lines.x(line, position), lines.y(line, position));
+      runs[r].counted = false;
+      counts[r] = first + r < samples && find.has_image(memory, line, end, depth);
+    }
+    read<Ops>(job.input, runs);
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r) sum += counts[r] ? runs[r][0] : 0;
+  }
+  memory.at(find.profiles)[end][band][index] = sum / static_cast<float>(samples);
+}
+
+/// A block takes one end of one view's lines.
+static __global__ void __launch_bounds__(kThreads)
+    search_profiles(Buffers buffers, const __grid_constant__ FindBlades find) {
+  __shared__ BladeSearch search;
+  __shared__ float2 found[kThreads];
+  if (static_cast<int>(blockIdx.x) >= buffers.descriptor->count) return;
+  const Memory memory = buffers.memory(blockIdx.x);
+  const int end = blockIdx.y;
+  const int own = threadIdx.x;
+  // A thread smooths one cell of each band, and then one thread for each band runs along it.
+  for (int band = 0; band < find.bands && own < find.cells; ++band)
+    search.smooth(find, memory.at(find.profiles)[end], band, own);
+  __syncthreads();
+  if (own < find.bands) search.accumulate(find, own);
+  __syncthreads();
+  // Most frames have no step that is steep enough anywhere.
+  bool has_step = false;
+  for (int band = 0; band < find.bands && own < BladeSearch::places(find); ++band)
+    has_step |= search.has_step(find, band, own);
+  Blade best;
+  if (__syncthreads_or(has_step)) {
+    // The threads share the trials out, and keep the innermost blade of all.
+    for (int trial = own; trial < BladeSearch::trials(find); trial += kThreads)
+      best = innermost(best, search.attempt(find, trial));
+    for (int half = kThreads / 2; half > 0; half /= 2) {
+      if (own >= half && own < 2 * half) found[own] = {best.depth, best.slope};
+      __syncthreads();
+      if (own < half) best = innermost(best, {found[own + half].x, found[own + half].y});
+    }
+  }
+  if (own == 0) memory.at(find.result)[end] = best;
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const FindBlades& core) {
+  const Kernel sampling = tiled(take_profiles<Ops>, pass, core, dim3(core.bands, 2));
+  return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
+    sampling.launch(buffers, views, stream);
+    launch(search_profiles, dim3(views, 2), {kThreads}, stream, buffers, core);
+  }};
+}
+
+}  // namespace tomoprep::cuda

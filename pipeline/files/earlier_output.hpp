@@ -1,0 +1,22 @@
+#pragma once
+
+// An output that is an input again, with what its report says of it.
+
+#include "data/formats/stack.hpp"
+#include "pipeline/config.hpp"
+#include "pipeline/files/json.hpp"
+
+namespace tomoprep {
+
+/// What a report hands on to the report of the next run.
+struct EarlierRun {
+  Json original;   ///< The tables `input` and `geometry` of the first run in the chain.
+  Json log_floor;  ///< What `log` takes by default, where the output is transmission.
+};
+
+/// Adds the domain and the geometry in the report at `path` to the configuration of the stack that
+/// it describes. A configured value that the earlier run had too describes that run's input, and
+/// yields. Both members of the result are null if there is no such report.
+EarlierRun read_report(const Path& path, const StackInfo& stack, Config& config, const Warn& warn);
+
+}  // namespace tomoprep

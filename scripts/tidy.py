@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on C and C++ sources, in the units that the build compiles them in.
+
+Most of its time on one file goes to the headers, so a folder's files are checked together. They are
+joined into one text, since several checks pass over included files. A unit that has passed is not
+checked again until the build has remade its object.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+QUICK = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=15000"]
+
+
+@dataclass
+class Unit:
+    sources: list[Path]
+    flags: list[str]
+    made: Path | None = None  # Its object, which is remade when any file that it includes changes.
+
+
+def units_of(build: Path) -> list[Unit]:
+    units = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        words = shlex.split(entry["command"])
+        output = words.index("-o")
+        sources = [file]
+        if file.parent.name == "units":
+            sources = [ROOT / name for name in re.findall(r'"(.+)"', file.read_text())]
+        if file.suffix != ".cu":
+            units.append(
+                Unit(sources, words[1:output], Path(entry["directory"], words[output + 1]))
+            )
+    return units
+
+
+def flags_for(source: Path, units: list[Unit]) -> list[str]:
+    """Those of its own unit, or of the nearest source if this build leaves it out."""
+
+    def nearness(unit: Unit) -> int:
+        return max(len(os.path.commonprefix([source, other])) for other in unit.sources)
+
+    return max(units, key=nearness).flags
+
+
+def findings_in(unit: Unit, extra: list[str]) -> str:
+    """Empty if there are none."""
+    text, places = [], [""]
+    for source in unit.sources:
+        # A change of macros lets a header be included again without a finding.
+        lines = [*source.read_text().removesuffix("\n").split("\n"), "#undef TOMOPREP_NEXT_FILE"]
+        text += lines
+        places += [f"{source}:{number + 1}" for number in range(len(lines))]
+    with tempfile.TemporaryDirectory() as folder:
+        # The text stands in for the first source, and so gets that folder's .clang-tidy.
+        first, joined, overlay = unit.sources[0], Path(folder, "joined"), Path(folder, "overlay")
+        joined.write_text("\n".join(text) + "\n")
+        root = {"type": "file", "name": str(first), "external-contents": str(joined)}
+        overlay.write_text(json.dumps({"version": 0, "use-external-names": False, "roots": [root]}))
+        command = ["clang-tidy-22", "--quiet", f"--vfsoverlay={overlay}", str(first), "--"]
+        done = subprocess.run([*command, *unit.flags, *extra], capture_output=True, text=True)
+    if done.returncode == 0:
+        return ""
+    said = done.stdout + done.stderr + f"clang-tidy failed on the unit of {first.name}\n"
+    return re.sub(rf"{re.escape(str(first))}:(\d+)", lambda line: places[int(line[1])], said)
+
+
+def passes(unit: Unit, quick: bool, rules_changed: float) -> bool:
+    stamp = None
+    if unit.made is not None and unit.made.exists():
+        stamp = unit.made.with_suffix(".quick-tidy" if quick else ".tidy")
+        if stamp.exists() and stamp.stat().st_mtime > max(unit.made.stat().st_mtime, rules_changed):
+            return True
+    findings = findings_in(unit, QUICK if quick else [])
+    print(findings, end="", flush=True)
+    if stamp is not None and not findings:
+        stamp.touch()
+    return not findings
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="give the analyser fewer steps")
+    parser.add_argument("build", type=Path, help="a build that is up to date")
+    parser.add_argument("sources", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    left = {source.resolve() for source in arguments.sources}
+    rules = {folder / ".clang-tidy" for source in left for folder in source.parents}
+    changed = max(path.stat().st_mtime for path in [*rules, Path(__file__)] if path.exists())
+
+    built = units_of(arguments.build)
+    chosen = []
+    for unit in built:
+        if left.issuperset(unit.sources):
+            chosen.append(unit)
+            left.difference_update(unit.sources)
+    chosen += [Unit([source], flags_for(source, built)) for source in sorted(left)]
+    chosen.sort(key=lambda unit: -len(unit.sources))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda unit: passes(unit, arguments.quick, changed), chosen))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
