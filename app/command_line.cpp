@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <set>
 
 #include "data/error.hpp"
+#include "data/formats/file_names.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -43,14 +45,47 @@ int checked_integer(std::string_view option, const std::string& text, int low, i
       {.name = concat("--", option), .form = Form::integer, .range = range, .help = {}}, text));
 }
 
+bool is_positional(const po::option& word) { return word.position_key >= 0; }
+
+/// Gives each of the options in `names` the files of its value's series that follow it.
+void gather_series(std::vector<po::option>& words, const std::set<std::string>& names,
+                   bool takes_inputs) {
+  auto inputs = std::ranges::count_if(words, is_positional);
+  for (auto option = words.begin(); option != words.end(); ++option) {
+    if (is_positional(*option) || !names.contains(option->string_key)) continue;
+    const std::string first = option->value.front();
+    const auto rest = std::find_if_not(option + 1, words.end(), is_positional);
+    const auto end = std::find_if_not(option + 1, rest, [&](const po::option& word) {
+      return continues(first, word.value.front());
+    });
+    if (takes_inputs && end - option - 1 == inputs && inputs > 0) {
+      if (inputs == 1) return;  // As in `--flat scan1.tif scan2.tif`.
+      throw UsageError("the files after --", option->string_key, ' ', first,
+                       " are of its series, which leaves no input; put the inputs first");
+    }
+    std::error_code absent;
+    if (end != rest && inputs > rest - option - 1 && std::filesystem::exists(first, absent)) {
+      throw UsageError(end->value.front(), " follows --", option->string_key, ' ', first,
+                       " but is not of its series; repeat --", option->string_key,
+                       " for it, or put it with the other inputs");
+    }
+    for (auto word = option + 1; word != end; ++word) option->value.push_back(word->value.front());
+    inputs -= end - option - 1;
+    words.erase(option + 1, end);
+  }
+}
+
 }  // namespace
 
-CommandLine::CommandLine(std::span<const std::string> words, std::span<const OptionGroup> groups) {
+CommandLine::CommandLine(std::span<const std::string> words, std::span<const OptionGroup> groups,
+                         bool takes_inputs) {
+  std::set<std::string> with_series;
   std::map<std::string, bool> repeats;
   std::vector<std::string> known;
   for (const OptionGroup& group : groups) {
     for (const Option& option : group.options) {
       repeats[long_name(option)] = option.repeats;
+      if (option.takes_series) with_series.insert(long_name(option));
       known.push_back("--" + long_name(option));
     }
   }
@@ -70,8 +105,9 @@ CommandLine::CommandLine(std::span<const std::string> words, std::span<const Opt
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
+  gather_series(parsed, with_series, takes_inputs);
   for (const po::option& option : parsed) {
-    if (option.position_key >= 0) {
+    if (is_positional(option)) {
       positional_.push_back(option.value.front());
       continue;
     }

@@ -16,6 +16,8 @@ struct Option {
   std::string value;  ///< What help calls its value. Empty for a switch.
   std::string help;
   bool repeats = false;
+  bool takes_series =
+      false;  ///< The files that a shell's wildcard gives after its value are values too.
 };
 
 struct OptionGroup {
@@ -26,7 +28,8 @@ struct OptionGroup {
 /// A command's parsed arguments. A wrong value is a UsageError that names the option.
 class CommandLine {
  public:
-  CommandLine(std::span<const std::string> words, std::span<const OptionGroup> groups);
+  CommandLine(std::span<const std::string> words, std::span<const OptionGroup> groups,
+              bool takes_inputs = true);
 
   [[nodiscard]] const std::vector<std::string>& positional() const { return positional_; }
   [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <new>
+#include <system_error>
 
 #include "app/command.hpp"
 #include "app/interrupt.hpp"
@@ -14,6 +16,7 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kInterrupted = 130;
+constexpr int kReaderHasGone = 141;  // What a shell reports for SIGPIPE.
 
 void print_overview(const std::vector<Command>& commands) {
   fmt::print(
@@ -41,7 +44,7 @@ void print_help(const Command& command) {
 
 void run_one(Command command, std::span<const std::string> words) {
   command.options.push_back({"Help", {{"help,h", "", "Show this"}}});
-  const CommandLine line(words, command.options);
+  const CommandLine line(words, command.options, command.most_positional > 0);
   if (line.has("help")) return print_help(command);
   if (line.positional().size() > command.most_positional) {
     throw UsageError("unexpected argument '", line.positional()[command.most_positional],
@@ -67,9 +70,11 @@ void dispatch(std::vector<std::string> words) {
 
 int guarded(int argc, char** argv) noexcept {
   try {
+    fill_standard_streams();
     catch_signals();
     dispatch({argv + 1, argv + argc});
-    if (std::fflush(stdout) != 0) throw DataError("cannot write to standard output");
+    if (std::fflush(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
     return 0;
   } catch (const Interrupted&) {
     print_error("interrupted; no partial output is left");
@@ -77,6 +82,9 @@ int guarded(int argc, char** argv) noexcept {
   } catch (const UsageError& error) {
     print_error(error.what());
     return kWrongUsage;
+  } catch (const std::system_error& error) {
+    if (error.code() == std::errc::broken_pipe) return kReaderHasGone;
+    print_error(error.what());
   } catch (const std::bad_alloc&) {
     print_error("out of memory");
   } catch (const std::exception& error) {

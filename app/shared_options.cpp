@@ -1,5 +1,6 @@
 #include "app/shared_options.hpp"
 
+#include "app/interrupt.hpp"
 #include "app/terminal.hpp"
 #include "data/named.hpp"
 #include "data/presets/scanners.hpp"
@@ -13,8 +14,13 @@ OptionGroup input_options() {
       "Input",
       {{"config,c", "FILE", "A TOML configuration. Of several, a later one wins key by key", true},
        {"scanner", "NAME", "Nominal geometry: " + scanner_names()},
-       {"dark", "X", "Dark frames, or one number for all pixels"},
-       {"flat", "X", "Flat frames, one number for all pixels, or auto for each view's air level"},
+       {"dark", "X",
+        "Dark frames: files, a folder or a quoted pattern. Or one number for all pixels", true,
+        true},
+       {"flat", "X", "Flat frames, in the same ways, or auto for each view's air level", true,
+        true},
+       {"select", "LIST", "The frames to take: indices from 0 and slices, such as 0::2 or 3,5:9"},
+       {"skip", "LIST", "The frames to leave out"},
        {"bad-pixels", "FILE", "An image, non-zero where bad; or a list of x y pairs"},
        {"angles", "FILE", "One angle per view, in degrees"},
        {"set", "KEY=VALUE", "Override one key, such as geometry.sweep_axis=y or ramp.window=hann",
@@ -37,6 +43,14 @@ OptionGroup backend_options() {
            {"threads", "N", "How many CPU threads at most. Default: all"},
            {"no-fusion", "", "Give each stage its own passes"},
            {"no-graph", "", "Launch kernels one by one, not as a CUDA Graph"}}};
+}
+
+OptionGroup execution_options() {
+  OptionGroup group = backend_options();
+  group.options.push_back(
+      {"watchdog", "SECONDS",
+       concat("A GPU that finishes no view for so long is given up. Default: ", kDefaultPatience)});
+  return group;
 }
 
 OptionGroup output_options(const std::string& value, const std::string& help) {
@@ -70,13 +84,16 @@ Request read_request(const CommandLine& line) {
           .config_files = config_files(line),
           .preset = line.text("preset"),
           .scanner = line.text("scanner"),
-          .dark = line.text("dark"),
-          .flat = line.text("flat"),
+          .dark = line.all("dark"),
+          .flat = line.all("flat"),
+          .select = line.text("select"),
+          .skip = line.text("skip"),
           .bad_pixels = line.text("bad-pixels"),
           .angles_file = line.text("angles"),
           .overrides = line.all("set"),
           .output = line.text("output"),
-          .output_type = read_output_type(line)};
+          .output_type = read_output_type(line),
+          .poll = check_interrupt};
 }
 
 RunOptions read_run_options(const CommandLine& line) {
@@ -84,7 +101,8 @@ RunOptions read_run_options(const CommandLine& line) {
           .graph = !line.has("no-graph"),
           .overwrite = line.has("overwrite"),
           .dump_folder = line.text("dump-stages"),
-          .exports = parse_packages(line.text("export-geometry"))};
+          .exports = parse_packages(line.text("export-geometry")),
+          .watchdog = line.number("watchdog", kDefaultPatience, kPositive)};
 }
 
 BackendOptions read_backend(const CommandLine& line) {

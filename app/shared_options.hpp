@@ -19,6 +19,8 @@ OptionGroup input_options();
 /// What chooses the stages.
 OptionGroup stage_options();
 OptionGroup backend_options();
+/// The back end's options, and the watchdog of a run from files.
+OptionGroup execution_options();
 OptionGroup output_options(const std::string& value, const std::string& help);
 /// The same, with those that shape a processed stack.
 OptionGroup result_options(const std::string& value, const std::string& help);

@@ -19,7 +19,10 @@ std::string in_words(const Value& value) {
 
 void print_summary(const Study& study) {
   const StackInfo& info = study.stack().info();
-  print_note("input", concat(in_words(info.size, info.frames, info.type), ", ", info.format));
+  const Selection& selection = study.selection();
+  print_note("input",
+             concat(in_words(info.size, info.frames, info.type), ", ", info.format,
+                    selection.is_all() ? "" : ", out of " + counted(selection.frames(), "frame")));
 
   std::vector<std::string> labels;
   for (const StageConfig& stage : study.config().stages) labels.push_back(stage.label());
@@ -36,7 +39,7 @@ void print_geometry(const Study& study) {
     const std::string& key = parameter.name;
     if (!key.starts_with(kTable) || !settings.has(key) || settings.origin(key) == Origin::fallback)
       continue;
-    if (settings.value(key) == Value(false)) continue;
+    if (settings.value(key) == Value(false) && settings.origin(key) != Origin::assumed) continue;
     (settings.origin(key) == Origin::assumed ? assumed : given)
         .push_back(concat(key.substr(kTable.size()), " = ", in_words(settings.value(key))));
   }

@@ -97,15 +97,31 @@ Rect Arguments::rectangle(std::string_view name, Size frame) const {
   return rect;
 }
 
-std::vector<double> Arguments::per_view(std::string_view name, int views) const {
+std::vector<double> Arguments::per_view(std::string_view name, const Selection& views) const {
   const auto* spacing = std::get_if<Spacing>(&value(name));
-  const auto count = spacing != nullptr ? spacing->views : std::ssize(list(name));
-  if (count != views && count != 0) {
+  const std::vector<double> given =
+      spacing == nullptr
+          ? list(name)
+          : spacing->values(spacing->views > 0 ? spacing->views : views.spaced_views(key(name)));
+  const auto entries = views.entries_in(static_cast<int>(given.size()));
+  if (!entries) {
     throw DataError(key(name), " (from the ", tomoprep::name(origin(name)), ") has ",
-                    counted(count, "value"), " but the input has ", counted(views, "view"),
+                    counted(given.size(), "value"), " but the input has ", views.in_words(),
                     "; give one value per view");
   }
-  return spacing != nullptr ? spacing->values(views) : list(name);
+  return items_at(given, *entries);
+}
+
+std::vector<std::string> Arguments::paths(std::string_view name) const {
+  const auto* several = std::get_if<std::vector<std::string>>(&value(name));
+  return several != nullptr ? *several : std::vector{text(name)};
+}
+
+void Arguments::change_paths(std::string_view name,
+                             const std::function<std::string(const std::string&)>& change) {
+  std::vector<std::string> all = paths(name);
+  std::ranges::transform(all, all.begin(), change);
+  set(name, all.size() == 1 ? Value(all.front()) : Value(all), origin(name));
 }
 
 std::ptrdiff_t Arguments::choice_index(std::string_view name) const {

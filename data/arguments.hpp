@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "data/frame.hpp"
 #include "data/parameter.hpp"
+#include "data/selection.hpp"
 
 namespace tomoprep {
 
@@ -55,8 +57,14 @@ class Arguments {
   [[nodiscard]] std::array<double, 2> pair(std::string_view name) const;
   /// Throws UsageError if the rectangle leaves a frame of this size.
   [[nodiscard]] Rect rectangle(std::string_view name, Size frame) const;
-  /// One value for each view. Throws DataError for a list or a count of another length.
-  [[nodiscard]] std::vector<double> per_view(std::string_view name, int views) const;
+  /// One value for each view that is taken. Throws DataError for a list or a count that does not
+  /// fit.
+  [[nodiscard]] std::vector<double> per_view(std::string_view name, const Selection& views) const;
+  /// The one path that the key holds, or its list of them.
+  [[nodiscard]] std::vector<std::string> paths(std::string_view name) const;
+  /// Replaces each of the key's paths with `change(path)`.
+  void change_paths(std::string_view name,
+                    const std::function<std::string(const std::string&)>& change);
 
   /// For an enum whose values are in the order of the parameter's choices.
   template <class Enum>

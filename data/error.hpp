@@ -40,6 +40,12 @@ class OutOfMemory : public DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// The GPU has stopped finishing its work, so whatever waits for it may never return.
+class HungDevice : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// The caller asked for the work to stop.
 class Interrupted : public Error {
  public:

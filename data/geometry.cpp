@@ -68,15 +68,18 @@ bool wrap_about_upright(std::vector<double>& angles) {
   return true;
 }
 
-std::vector<double> resolve_angles(const Arguments& settings, std::string_view key, int views) {
+std::vector<double> resolve_angles(Arguments settings, std::string_view key,
+                                   const Selection& views) {
   if (!settings.has(key)) return {};
   std::vector<double> angles = settings.per_view(key, views);
   const bool is_fixed = settings.choice<Trajectory>(kTrajectory) != Trajectory::circular;
   if (const auto* spacing = std::get_if<Spacing>(&settings.value(key))) {
     // From 340 to 20 is the short way over a fixed detector, but from 0 to 359 is a turn.
     std::vector ends = {spacing->first, spacing->last};
-    if (is_fixed && ends[0] * ends[1] > 0 && wrap_about_upright(ends))
-      angles = Spacing{ends[0], ends[1]}.values(views);
+    if (is_fixed && ends[0] * ends[1] > 0 && wrap_about_upright(ends)) {
+      settings.set(key, Spacing{ends[0], ends[1], spacing->views}, settings.origin(key));
+      angles = settings.per_view(key, views);
+    }
   } else if (!is_fixed || !wrap_about_upright(angles)) {
     unwrap(angles);
   }
@@ -152,7 +155,7 @@ Pose Geometry::pose(int view, std::optional<double> measured_deg) const {
           angle - tilt};
 }
 
-Geometry resolve_geometry(Arguments& settings, Size size, int views) {
+Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views) {
   if (!settings.has(kSweepAxis)) settings.set(kSweepAxis, "x", Origin::assumed);
   settings.set(kPivot, 0.0, Origin::assumed);
 

@@ -53,7 +53,7 @@ struct Geometry {
 };
 
 /// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.
-Geometry resolve_geometry(Arguments& settings, Size size, int views);
+Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views);
 
 /// The settings from which resolve_geometry gives `geometry` back.
 Arguments describe(const Geometry& geometry);

@@ -7,6 +7,7 @@
 
 #include "data/error.hpp"
 #include "data/frame.hpp"
+#include "data/selection.hpp"
 
 namespace tomoprep {
 namespace {
@@ -44,10 +45,11 @@ std::string written(const std::string& text) {
   return out + '"';
 }
 
-std::string written(const std::vector<double>& list) {
+template <class Item>
+std::string written(const std::vector<Item>& list) {
   std::vector<std::string> items;
   items.reserve(list.size());
-  for (const double number : list) items.push_back(written(number));
+  for (const Item& item : list) items.push_back(written(item));
   return concat('[', join(items), ']');
 }
 
@@ -85,15 +87,24 @@ bool takes(const Parameter& parameter, double number) {
   const Form form = parameter.form;
   return holds(parameter.range, number) &&
          (form == Form::number || form == Form::number_or_pair || form == Form::number_or_path ||
-          (form == Form::integer && is_whole(number)));
+          form == Form::number_or_paths ||
+          ((form == Form::integer || form == Form::frames) && is_whole(number)));
 }
 
 bool takes(const Parameter& parameter, const std::string& text) {
   const Form form = parameter.form;
   if (form == Form::choice) return std::ranges::count(parameter.choices, text) > 0;
+  if (form == Form::frames) return is_frame_list(text);
   // The system would end a name at a NUL, and open another file.
   return !text.empty() && text.find('\0') == std::string::npos &&
-         (form == Form::text || form == Form::path || form == Form::number_or_path);
+         (form == Form::text || form == Form::path || form == Form::number_or_path ||
+          form == Form::number_or_paths);
+}
+
+bool takes(const Parameter& parameter, const std::vector<std::string>& paths) {
+  return parameter.form == Form::number_or_paths &&
+         std::ranges::all_of(paths,
+                             [&](const std::string& path) { return takes(parameter, path); });
 }
 
 bool takes(const Parameter& parameter, const std::vector<double>& list) {
@@ -102,6 +113,7 @@ bool takes(const Parameter& parameter, const std::vector<double>& list) {
     case Form::number_or_pair:
     case Form::point: return list.size() == 2;
     case Form::rectangle: return is_rectangle(list);
+    case Form::frames: return std::ranges::all_of(list, is_whole);
     case Form::list:
     case Form::per_view: return !list.empty();
     default: return false;
@@ -143,6 +155,10 @@ std::string Parameter::expectation() const {
     case Form::path: return "a path";
     case Form::number_or_path:
       return "a number" + limits + ", or a path" + (choices.empty() ? "" : ", or " + join(choices));
+    case Form::number_or_paths:
+      return "a number" + limits + ", a path or a list of paths" +
+             (choices.empty() ? "" : ", or " + join(choices));
+    case Form::frames: return "indices from 0 and slices between commas, such as \"0,4:9,10::2\"";
   }
   return {};
 }
@@ -160,8 +176,10 @@ void Parameter::check(const Value& value, const std::string& key) const {
 }
 
 bool Parameter::is_path(const Value& value) const {
+  if (std::holds_alternative<std::vector<std::string>>(value)) return true;
   const auto* text = std::get_if<std::string>(&value);
-  return text != nullptr && (form == Form::path || form == Form::number_or_path) &&
+  return text != nullptr &&
+         (form == Form::path || form == Form::number_or_path || form == Form::number_or_paths) &&
          std::ranges::count(choices, *text) == 0;
 }
 

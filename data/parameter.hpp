@@ -20,7 +20,8 @@ struct Spacing {
 };
 
 /// What a configuration key can hold.
-using Value = std::variant<bool, double, std::string, std::vector<double>, Spacing>;
+using Value =
+    std::variant<bool, double, std::string, std::vector<double>, Spacing, std::vector<std::string>>;
 
 /// The value as it is written in TOML.
 std::string to_toml(const Value& value);
@@ -37,7 +38,9 @@ enum class Form : std::uint8_t {
   choice,
   text,
   path,
-  number_or_path,  ///< Or one of `choices`.
+  number_or_path,   ///< Or one of `choices`.
+  number_or_paths,  ///< The same, or a list of paths.
+  frames,           ///< Indices and slices as text, or a list of indices.
 };
 
 /// The numbers that a parameter takes. By default, all that a float32 can hold.
@@ -69,7 +72,7 @@ struct Parameter {
   /// Throws UsageError, which calls the parameter `key`, unless it takes `value`.
   void check(const Value& value, const std::string& key) const;
 
-  /// Whether `value` names a file.
+  /// Whether `value` names one file or several.
   [[nodiscard]] bool is_path(const Value& value) const;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "data/domain.hpp"
@@ -17,6 +18,8 @@ struct Sweep {
   Domain domain = Domain::unknown;
   Geometry geometry;
   std::vector<double> mas{};  ///< One per view, or none.
+  /// The frame period of each view, where frames between them are left out. Else empty.
+  std::vector<std::int64_t> periods{};
 
   /// Of a frame without gaps between its rows.
   [[nodiscard]] std::size_t pitch() const { return size.width * size_of(type); }

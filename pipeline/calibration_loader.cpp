@@ -42,9 +42,10 @@ class CalibrationLoader::Finder {
       : warn(warnings), source_(source), loader_(loader), settings_(loader.settings_) {}
 
   /// A stack by the name that it is given under. Only at the first load is a file opened for it.
-  std::optional<Pictures> named(const std::string& role, const std::string& path) {
+  std::optional<Pictures> named(const std::string& role, const std::vector<std::string>& paths) {
+    const std::string path = join(paths);
     if (auto found = given(path); found || loader_.has_loaded_) return found;
-    if (source_.open) return source_.open(role, path);
+    if (source_.open) return source_.open(role, paths);
     throw UsageError("the configuration names '", path, "', but a pipeline reads no files; give ",
                      "that image from memory, under that name",
                      is_role(role) ? " or as " + role : "");
@@ -64,9 +65,9 @@ class CalibrationLoader::Finder {
   std::optional<Pictures> frames(const std::string& role) {
     std::optional<Pictures> found = given(role);
     if (settings_.is_path(key_of(role))) {
-      const std::string& path = settings_.text(key_of(role));
-      asked_.insert(path);
-      if (!found) found = named(role, path);
+      const std::vector<std::string> paths = settings_.paths(key_of(role));
+      asked_.insert(join(paths));
+      if (!found) found = named(role, paths);
     } else if (!found && !is_configured(role) && source_.embedded) {
       found = source_.embedded(role);
     }
@@ -132,6 +133,7 @@ CalibrationLoader::CalibrationLoader(Arguments settings, const Recipe& recipe)
     : settings_(std::move(settings)),
       needs_(needs_of(recipe.stages)),
       input_(recipe.input),
+      selection_(recipe.selection),
       saturation_(recipe.saturation),
       is_open_(recipe.is_open),
       flat_is_air_(recipe.calibration.flat_is_air) {}
@@ -197,15 +199,18 @@ void CalibrationLoader::take_flats(Finder& finder, Pictures flats) {
     std::ranges::for_each(flat_->warnings, finder.warn);
   }
   if (!needs_.flat_per_view) return;
-  if (!is_open_ && flats.frames != input_.views) {
+  if (is_open_) {
+    flats_ = copy_of(flats);
+  } else if (auto entries = selection_.entries_in(flats.frames)) {
+    flats_ = flats.only(*std::move(entries));
+  } else {
     throw DataError(flat_name_, " has ", counted(flats.frames, "frame"),
-                    " but per_view needs one for each of the ", counted(input_.views, "view"));
+                    " but per_view needs one for each of the ", selection_.in_words());
   }
-  flats_ = is_open_ ? copy_of(flats) : std::move(flats);
 }
 
 void CalibrationLoader::load_stack(Finder& finder, const Needs::Stack& wanted) {
-  const std::optional<Pictures> found = finder.named("parameter", wanted.path);
+  const std::optional<Pictures> found = finder.named("parameter", {wanted.path});
   if (!found) return;
   if (found->frames != wanted.frames) {
     throw DataError(wanted.path, " has ", counted(found->frames, "frame"), " but its stage needs ",

@@ -25,8 +25,8 @@ struct CalibrationSource {
   /// By role, or by a path in the configuration. They win over the configuration.
   std::map<std::string, Pictures> given;
   std::map<std::string, float> levels{};  ///< One number for all pixels of the dark or the flat.
-  /// Opens a path of the configuration that is not among those. Empty where no file is read.
-  std::function<Pictures(const std::string& role, const std::string& path)> open{};
+  /// Opens paths of the configuration that are not among those. Empty where no file is read.
+  std::function<Pictures(const std::string& role, const std::vector<std::string>& paths)> open{};
   /// The darks or the flats inside the input, for a role that the configuration leaves open.
   std::function<std::optional<Pictures>(const std::string& role)> embedded{};
   std::shared_ptr<CalibrationCache> cache{};
@@ -65,6 +65,7 @@ class CalibrationLoader {
   Arguments settings_;
   Needs needs_;
   Sweep input_;
+  Selection selection_;
   double saturation_;
   bool is_open_;
   bool allows_pending_flat_ = false;

@@ -36,6 +36,11 @@ int listed_views(Config& config) {
 Recipe open_recipe(Config config, const std::string& scanner, Size size, DType type,
                    DType output_type) {
   check_sides(size);
+  for (const char* key : {"input.select", "input.skip"}) {
+    if (config.settings.has(key))
+      throw UsageError(key,
+                       " chooses among the frames of files; here, give only the frames you mean");
+  }
   if (!scanner.empty()) find_scanner(scanner).apply(config.settings, size);
   for_each_list(config, [](Arguments& arguments, const std::string& name) {
     arguments.set(name, Spacing{1, 1}, arguments.origin(name));  // It stands for any sweep's.

@@ -44,13 +44,6 @@ Plan plan_on(int threads, LiveRecipe& recipe, const CalibrationSource& maps, boo
   return plan;
 }
 
-/// Keeps an object for as long as the process lives.
-template <class T>
-void abandon(T object) {
-  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new,clang-analyzer-cplusplus.NewDeleteLeaks)
-  static_cast<void>(new T(std::move(object)));
-}
-
 }  // namespace
 
 MemoryNeed Pipeline::memory_need(Setup setup, const CalibrationSource& maps) {

@@ -30,7 +30,6 @@ class Pipeline {
  public:
   static constexpr int kDefaultQueue = 8;
   static constexpr int kMaxQueue = 65536;
-  static constexpr double kDefaultPatience = 30;  ///< In seconds.
 
   /// What it would hold once it is built. It needs no flat for that.
   static MemoryNeed memory_need(Setup setup, const CalibrationSource& maps);

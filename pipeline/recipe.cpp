@@ -21,7 +21,7 @@ void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
 }
 
 /// A view has one exposure, whichever stage's `mas` gives it.
-std::vector<double> planned_mas(const std::vector<StageConfig>& stages, int views) {
+std::vector<double> planned_mas(const std::vector<StageConfig>& stages, const Selection& views) {
   std::vector<double> mas;
   for (const StageConfig& stage : stages) {
     if (!stage.arguments.has("mas")) continue;
@@ -35,14 +35,15 @@ std::vector<double> planned_mas(const std::vector<StageConfig>& stages, int view
 
 }  // namespace
 
-Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type) {
+Sweep resolve_sweep(Config& config, Size size, const Selection& views, DType stored_type) {
   Arguments& settings = config.settings;
   return {size,
-          views,
+          views.views(),
           working_type(stored_type),
           settings.has("input.domain") ? settings.choice<Domain>("input.domain") : Domain::unknown,
           resolve_geometry(settings, size, views),
-          planned_mas(config.stages, views)};
+          planned_mas(config.stages, views),
+          views.periods()};
 }
 
 void offer_mas(Sweep& sweep, std::span<const double> mas) {
@@ -53,10 +54,11 @@ void offer_mas(Sweep& sweep, std::span<const double> mas) {
     sweep.mas.assign(mas.begin(), mas.end());
 }
 
-Recipe make_recipe(Config& config, Size size, int views, DType stored_type) {
+Recipe make_recipe(Config& config, Size size, const Selection& views, DType stored_type) {
   const Arguments& settings = config.settings;
   Recipe recipe;
   recipe.input = resolve_sweep(config, size, views, stored_type);
+  recipe.selection = views;
   recipe.saturation =
       settings.has("input.saturation") ? settings.number("input.saturation") : top_of(stored_type);
   recipe.is_integer = kind_of(stored_type) != NumberKind::real;

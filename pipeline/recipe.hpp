@@ -14,8 +14,9 @@ namespace tomoprep {
 
 /// All that a plan is made from.
 struct Recipe {
-  Sweep input;              ///< Its type is one that working_type() gives.
-  double saturation = 0;    ///< An input sample at or above it is saturated.
+  Sweep input;            ///< Its type is one that working_type() gives.
+  Selection selection;    ///< Of its views from a stack's frames, which per-view flats follow too.
+  double saturation = 0;  ///< An input sample at or above it is saturated.
   bool is_integer = false;  ///< As it is stored, so that its values are whole counts.
   std::optional<std::array<double, 2>> padding;  ///< Input values from and to which are no image.
   Calibration calibration;
@@ -26,7 +27,7 @@ struct Recipe {
 };
 
 /// The sweep that `config` describes for a stack of this shape. It adds its guesses to `config`.
-Sweep resolve_sweep(Config& config, Size size, int views, DType stored_type);
+Sweep resolve_sweep(Config& config, Size size, const Selection& views, DType stored_type);
 
 /// Gives the sweep these mAs, for the air level to follow, if no stage has listed any and they are
 /// an exposure for each view.
@@ -34,6 +35,6 @@ void offer_mas(Sweep& sweep, std::span<const double> mas);
 
 /// The recipe for a stack of this shape. It adds the guesses it makes to `config`, and leaves the
 /// calibration to the caller.
-Recipe make_recipe(Config& config, Size size, int views, DType stored_type);
+Recipe make_recipe(Config& config, Size size, const Selection& views, DType stored_type);
 
 }  // namespace tomoprep

@@ -21,6 +21,11 @@ std::optional<Value> value_in(const toml::node& node) {
   if (const auto* flag = node.as_boolean()) return flag->get();
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* array = node.as_array()) {
+    if (array->is_homogeneous(toml::node_type::string)) {
+      std::vector<std::string> texts;
+      for (const toml::node& item : *array) texts.push_back(item.as_string()->get());
+      return texts;
+    }
     std::vector<double> list;
     for (const toml::node& item : *array) {
       const auto number = number_in(&item);
@@ -60,7 +65,9 @@ Value parse_value(std::string_view text, const Parameter& parameter, const std::
   try {
     const toml::table document = toml::parse(concat("value = ", text));
     const toml::node& node = *document.get("value");
-    if (takes_number || node.is_string()) return to_value(node, parameter, key);
+    // The slice 10:20:30 is a time of day in TOML.
+    if ((takes_number && !node.is_time()) || node.is_string())
+      return to_value(node, parameter, key);
   } catch (const toml::parse_error&) {
     return std::string(text);
   }
@@ -154,10 +161,10 @@ class Reader {
 
   void read_value(Arguments& arguments, std::string_view name, const toml::node& node) {
     const Parameter& parameter = arguments.parameter(name);
-    Value value = to_value(node, parameter, arguments.key(name));
-    parameter.check(value, arguments.key(name));
-    if (parameter.is_path(value)) value = (folder_ / std::get<std::string>(value)).string();
-    arguments.set(name, std::move(value), Origin::configuration);
+    arguments.set(name, to_value(node, parameter, arguments.key(name)), Origin::configuration);
+    if (arguments.is_path(name))
+      arguments.change_paths(name,
+                             [&](const std::string& path) { return (folder_ / path).string(); });
   }
 
   const std::filesystem::path& folder_;

@@ -143,7 +143,7 @@ Command batch_command() {
   return {.name = "batch",
           .arguments = "ROOT -o FOLDER [OPTIONS]",
           .summary = "Process every study under a folder, but for those that are done already",
-          .options = {output, own, input_options(), stage_options(), backend_options()},
+          .options = {output, own, input_options(), stage_options(), execution_options()},
           .examples = {"export/ -o ready/ --preset fbp --flat auto --format mha",
                        "scans/ -o ready/ -c bench.toml --devices 0,1",
                        "scans/ -o ready/ -c bench.toml --shard 2/8 --dry-run"},

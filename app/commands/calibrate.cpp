@@ -13,7 +13,7 @@
 #include "data/calibrate/air_sweeps.hpp"
 #include "data/calibrate/find_defects.hpp"
 #include "data/calibrate/fit_lag.hpp"
-#include "data/formats/open_stack.hpp"
+#include "data/formats/folder.hpp"
 #include "data/order_statistics.hpp"
 #include "data/panel.hpp"
 #include "data/series_mean.hpp"
@@ -30,7 +30,7 @@ ReadOptions reading_options(const CommandLine& line) {
   Request request;
   request.config_files = config_files(line);
   request.overrides = line.all("set");
-  return calibration_read_options(load_config(request, print_warning));
+  return calibration_read_options(load_config(request, print_warning), check_interrupt);
 }
 
 /// A series at one exposure.
@@ -48,7 +48,8 @@ class Calibrator {
       : line_(line),
         folder_(line.required("output"), line.has("overwrite")),
         reading_(reading_options(line)) {
-    Exposure dark = average("dark", line.required("dark"));
+    static_cast<void>(line.required("dark"));
+    Exposure dark = average("dark", line.all("dark"));
     dark_ = std::move(dark.pixels);
     dark_level_ = dark.level;
   }
@@ -65,7 +66,7 @@ class Calibrator {
     save("dark", dark_.mean, DType::float32);
     std::vector<Pictures> sweeps = open_air_sweeps();
     std::optional<Exposure> flat;
-    if (line_.has("flat")) flat = average("flat", line_.text("flat"));
+    if (line_.has("flat")) flat = average("flat", line_.all("flat"));
     // The views of an air sweep show the defects as well as flats do.
     if (!flat && !sweeps.empty()) flat = Exposure{average_pixels(sweeps.front()), {}, {}};
     if (flat)
@@ -98,19 +99,16 @@ class Calibrator {
     text_ += fmt::format("{:<11}{}\n", label, words);
   }
 
-  Pictures open(const std::string& role, const Path& path) {
-    auto stack =
-        open_stack({&path, 1}, reading_, {}, [&](const std::string& message) { warn(message); });
-    const StackInfo& info = stack->info();
-    if (inputs_.empty()) size_ = info.size;
-    if (info.size != size_)
-      throw file_error(path, "is ", info.size, " but ", inputs_.front().string(), " is ", size_);
-    inputs_.insert(inputs_.end(), info.files.begin(), info.files.end());
-    Pictures frames = frames_of(frames_for(role, std::move(stack)));
-    frames.read = [read = frames.read](int frame, std::span<std::byte> samples) {
-      check_interrupt();
-      read(frame, samples);
-    };
+  Pictures open(const std::string& role, const std::vector<std::string>& paths) {
+    const bool is_first = inputs_.empty();
+    const CalibrationFiles files{
+        reading_, size_, [&](const std::string& message) { warn(message); }, check_interrupt,
+        [&](const std::string&, const Path& file) { inputs_.push_back(file); }};
+    Pictures frames = files(role, paths);
+    if (is_first) size_ = frames.size;
+    if (frames.size != size_)
+      throw file_error(paths.front(), "is ", frames.size, " but ", inputs_.front().string(), " is ",
+                       size_);
     return frames;
   }
 
@@ -132,8 +130,9 @@ class Calibrator {
             series.level};
   }
 
-  Exposure average(const std::string& role, const std::string& path) {
-    const Pictures frames = open(role, path);
+  Exposure average(const std::string& role, const std::vector<std::string>& paths) {
+    const std::string path = join_first_few(paths);
+    const Pictures frames = open(role, paths);
     Exposure exposure = screen(role, frames, path);
     const Average& series = exposure.pixels;
     Frame mean = series.mean;
@@ -189,7 +188,7 @@ class Calibrator {
       throw UsageError("give --flat or --air-sweep, not both");
     std::vector<Pictures> sweeps;
     for (const std::string& path : line_.all("air-sweep")) {
-      const Pictures frames = open("air", path);
+      const Pictures frames = open("air", {path});
       const int views =
           line_.integer("views", sweeps.empty() ? frames.frames : sweeps[0].frames, 1, kMaxViews);
       if (line_.has("views") ? frames.frames % views != 0 : frames.frames != views) {
@@ -250,7 +249,7 @@ class Calibrator {
       const std::size_t equals = item.find('=');
       const auto exposure =
           equals == std::string::npos ? std::nullopt : to_number(item.substr(0, equals));
-      Frame mean = average("linearity", exposure ? item.substr(equals + 1) : item).pixels.mean;
+      Frame mean = average("linearity", {exposure ? item.substr(equals + 1) : item}).pixels.mean;
       given += exposure ? 1 : 0;
       levels.push_back({exposure.value_or(median_signal(mean)), std::move(mean)});
     }
@@ -281,7 +280,7 @@ class Calibrator {
 
   void add_lag() {
     const std::string path = line_.text("step");
-    const Pictures step = open("step", path);
+    const Pictures step = open("step", {path});
     std::vector<double> signal(step.frames);
     for (int index = 0; index < step.frames; ++index)
       signal[index] = calibrate::mean_signal(step.frame(index), dark_.mean, defects_);
@@ -326,12 +325,12 @@ Command calibrate_command() {
       .options =
           {output_options("FOLDER", "Gets the maps, calibration.toml for run -c, and summary.json"),
            {"Series",
-            {{"dark", "STACK", "Dark frames"},
-             {"flat", "STACK", "Flat frames"},
+            {{"dark", "STACK", "Dark frames: files, a folder or a quoted pattern", true, true},
+             {"flat", "STACK", "Flat frames, in the same ways", true, true},
              {"air-sweep", "STACK",
               "In place of flats, a sweep with no object. Several are averaged view by view, into "
               "a flat for each view",
-              true},
+              true, true},
              {"views", "N", "Of one air sweep, where a stack holds several"},
              {"linearity", "[MAS=]STACK",
               "Flats at one of several exposures, for linearize. With the exposures it also "

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "app/command.hpp"
-#include "app/interrupt.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
@@ -37,6 +36,7 @@ Json json_of(const Study& study) {
                {"angles_deg", list_or_null(study.sweep().geometry.angles_deg)},
                {"mas", list_or_null(stack.mas)},
                {"settings", values}};
+  if (!study.not_counts(0).empty()) json["not_counts"] = study.not_counts(0);
   if (!stack.refusal.empty()) json["error"] = stack.refusal;
   return json;
 }
@@ -71,6 +71,8 @@ Json json_of(const FoundStudy& found, Request request, const Config& config) {
     request.inputs = found.files;
     json.update(
         json_of(Study(request, config, [&](const auto& text) { warnings.push_back(text); })));
+  } catch (const Interrupted&) {
+    throw;
   } catch (const Error& error) {
     json["error"] = error.what();
   }
@@ -96,9 +98,9 @@ void list_sweeps(const Request& request, bool as_json) {
   config.stages.clear();
   Json sweeps = Json::array();
   std::size_t longest = std::string_view("name").size();
-  for (const FoundStudy& found : find_studies(request.inputs.front(), read_options(config),
-                                              named_files(config), [](const std::string&) {})) {
-    check_interrupt();
+  for (const FoundStudy& found :
+       find_studies(request.inputs.front(), read_options(config, request.poll), named_files(config),
+                    [](const std::string&) {})) {
     sweeps.push_back(json_of(found, request, config));
     longest = std::max(longest, printable(found.name.string()).size());
   }

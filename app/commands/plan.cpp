@@ -114,7 +114,7 @@ Command plan_command() {
       .arguments = "INPUT... [OPTIONS]",
       .summary =
           "Show the resolved configuration, the fused passes and the memory that run would need",
-      .options = {output, input_options(), stage_options(), backend_options()},
+      .options = {output, input_options(), stage_options(), execution_options()},
       .examples = {"scan/projections.tif -c scan/scan.toml --preset fbp",
                    "scan.h5 --dot plan.dot > resolved.toml"},
       .most_positional = kAnyNumber,

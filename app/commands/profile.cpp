@@ -105,7 +105,7 @@ Command profile_command() {
   return {.name = "profile",
           .arguments = "INPUT... [OPTIONS]",
           .summary = "Time each stage and each fused pass, beside the rate of a plain copy",
-          .options = {output, input_options(), stage_options(), backend_options()},
+          .options = {output, input_options(), stage_options(), execution_options()},
           .examples = {"scan/projections.tif -c scan/scan.toml --preset fbp", "scan.h5 --json"},
           .most_positional = kAnyNumber,
           .run = profile};

@@ -55,7 +55,7 @@ Command run_command() {
                    "OUTPUT",
                    "Its extension picks the format: .tif, .h5, .npy, .mha or .raw; FOLDER/ gets a "
                    "numbered series. A report goes to OUTPUT.json"),
-               input_options(), stage_options(), backend_options()},
+               input_options(), stage_options(), execution_options()},
           .examples = {"tiffs/ --dark dark.tif --flat flat.tif -o out.tif",
                        "scan.h5 --set log.floor=1e-4 -o out.h5",
                        "sweep.tif --flat 9000 --preset fbp --scanner victre --set "

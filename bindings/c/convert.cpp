@@ -47,8 +47,7 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
                        .external_results = options.external_results != 0,
                        .graph = options.no_graph == 0},
           .fuse = options.no_fusion == 0,
-          .stream = {.patience =
-                         in_seconds(unless_zero(options.watchdog, Pipeline::kDefaultPatience))}};
+          .stream = {.patience = in_seconds(unless_zero(options.watchdog, kDefaultPatience))}};
 }
 
 CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size size) {

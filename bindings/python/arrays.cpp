@@ -1,6 +1,7 @@
 #include "bindings/python/arrays.hpp"
 
 #include "pipeline/files/calibration_files.hpp"
+#include "pipeline/files/metadata.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -44,14 +45,16 @@ Pictures to_pictures(const Array& array) {
 
 CalibrationSource to_maps(const Sources& sources, const Config& config, Size size,
                           const Warn& warn) {
-  CalibrationSource maps = calibration_files(config, size, warn);
+  CalibrationSource maps;
+  maps.open = CalibrationFiles{calibration_read_options(config), size, warn};
   for (const auto& [name, source] : sources) {
     if (const auto* array = std::get_if<Array>(&source)) {
       maps.given[name] = to_pictures(*array);
     } else if (const auto* level = std::get_if<float>(&source)) {
       maps.levels[name] = *level;
     } else {
-      maps.given[name] = maps.open(name, std::get<Path>(source));
+      const auto& paths = std::get<std::vector<Path>>(source);
+      maps.given[name] = maps.open(name, {paths.begin(), paths.end()});
     }
   }
   return maps;

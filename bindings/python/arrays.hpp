@@ -29,7 +29,7 @@ struct Frames {
 /// For a host array with no gaps, which must outlive the result.
 Pictures to_pictures(const Array& array);
 
-using Sources = std::map<std::string, std::variant<Array, Path, float>>;
+using Sources = std::map<std::string, std::variant<Array, std::vector<Path>, float>>;
 
 /// They also open the files that the configuration names. Host arrays must have no gaps, and must
 /// outlive the result.

@@ -10,7 +10,6 @@
 #include "data/parallel.hpp"
 #include "pipeline/cpu/host_memory.hpp"
 #include "pipeline/files/run.hpp"
-#include "pipeline/stream/ring.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -41,6 +40,7 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
   options.request.output = std::move(output);
   std::string report;
   interruptibly([&](const std::function<void()>& check) {
+    options.request.poll = check;
     run_request(options.request, options.backend,
                 {.fuse = options.fuse,
                  .graph = options.graph,
@@ -64,6 +64,7 @@ nb::tuple process_files(Options options, std::vector<Path> inputs,
   Sweep shape;
   auto memory = std::make_unique<HostMemory>();
   interruptibly([&](const std::function<void()>& check) {
+    options.request.poll = check;
     const Config config = load_config(options.request, warn);
     Device device(options.backend);
     ExecutorCache executors(device);
@@ -73,8 +74,7 @@ nb::tuple process_files(Options options, std::vector<Path> inputs,
     shape = planned.plan.output;
     *memory = allocate_host(shape.frame_bytes() * shape.views);
     executors.provide(std::move(planned), options.graph);
-    stream_sweep(
-        executors.current(), executors.current_plan(),
+    executors.sweep(
         [&](int view, std::span<std::byte> frame) {
           check();
           study.stack().read(view, frame);
@@ -82,7 +82,7 @@ nb::tuple process_files(Options options, std::vector<Path> inputs,
         [&](int view, std::span<const std::byte> frame, const Counts&) {
           std::ranges::copy(frame, memory->get() + (view * frame.size()));
         },
-        Calls::at_once, warn);
+        warn, {}, kDefaultPatience);
   });
   void* data = memory->get();
   const nb::capsule owner(memory.release(),

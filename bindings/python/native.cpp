@@ -35,14 +35,19 @@ T item(const nb::kwargs& given, const char* name) {
   return nb::cast<T>(given[name]);
 }
 
+std::vector<std::string> paths(const nb::kwargs& given, const char* name) {
+  const auto all = item<std::vector<Path>>(given, name);
+  return {all.begin(), all.end()};
+}
+
 void make_options(Options* options, const nb::kwargs& given) {
   new (options) Options{.request = {.inputs = {},
                                     .config_files = item<std::vector<Path>>(given, "config"),
                                     .preset = item<std::string>(given, "preset"),
                                     .stages = item<std::string>(given, "stages"),
                                     .scanner = item<std::string>(given, "scanner"),
-                                    .dark = item<Path>(given, "dark"),
-                                    .flat = item<Path>(given, "flat"),
+                                    .dark = paths(given, "dark"),
+                                    .flat = paths(given, "flat"),
                                     .bad_pixels = item<Path>(given, "bad_pixels"),
                                     .angles_file = item<Path>(given, "angles"),
                                     .overrides = item<std::vector<std::string>>(given, "settings"),

@@ -38,7 +38,7 @@ class Live {
                            .graph = options.graph},
               .fuse = options.fuse,
               .stream = {.log = std::bind_front(&Messages::add, &messages),
-                         .patience = in_seconds(Pipeline::kDefaultPatience)}},
+                         .patience = in_seconds(kDefaultPatience)}},
         to_maps(sources, config_, size, warn_));
     device = options.backend.device;
   }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
 
 namespace tomoprep {
@@ -25,6 +26,14 @@ File File::create(const Path& path) {
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor < 0) throw system_error(path, "create it");
   return {path, descriptor};
+}
+
+File File::temporary() {
+  std::string name = std::filesystem::temp_directory_path() / "tomoprep-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) throw system_error(name, "create it");
+  unlink(name.c_str());
+  return {name, descriptor};
 }
 
 File::File(File&& other) noexcept
@@ -85,6 +94,12 @@ void make_folder(const Path& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
   if (error) throw file_error(path, "cannot create it: ", error.message());
+}
+
+std::string identity_of(const Path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return std::to_string(status.st_dev) + ':' + std::to_string(status.st_ino);
 }
 
 bool is_same_file(const Path& a, const Path& b) {

@@ -28,6 +28,8 @@ class File {
   static File open(const Path& path);
   /// Opens it for writing, creating it if need be and keeping what it holds.
   static File create(const Path& path);
+  /// An empty one to write and read, in the folder for temporary files. It goes with this object.
+  static File temporary();
 
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
@@ -61,6 +63,9 @@ inline Path without_slash(const Path& path) {
 
 /// With its parents, unless it exists.
 void make_folder(const Path& path);
+
+/// The same for every name of one file. Empty if it does not exist.
+std::string identity_of(const Path& path);
 
 /// Whether both exist and are one file, under whatever names.
 bool is_same_file(const Path& a, const Path& b);

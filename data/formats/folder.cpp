@@ -1,48 +1,40 @@
 #include "data/formats/folder.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <set>
 #include <utility>
+
+#include "data/formats/file_names.hpp"
+#include "data/formats/foreign.hpp"
 
 namespace tomoprep {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A file's name, split into its numbers and the rest.
-struct Name {
-  explicit Name(Path file) : path(std::move(file)) {
-    const bool has_extension = format_named_by(path) != nullptr;
-    const std::string text = lower_case((has_extension ? path.stem() : path.filename()).string());
-    for (std::size_t at = 0; at < text.size();) {
-      const std::size_t end = std::min(text.find_first_not_of("0123456789", at), text.size());
-      if (end == at) {
-        pattern += text[at++];
-        continue;
-      }
-      negative.push_back(pattern.ends_with('-'));
-      if (pattern.ends_with('-') || pattern.ends_with('+')) pattern.pop_back();
-      numbers.push_back(to_number(text.substr(at, end - at)).value_or(0));
-      pattern += '#';
-      at = end;
-    }
-  }
+bool is_named_as_note(const Path& file) {
+  constexpr std::array<std::string_view, 9> kNotes = {".db",  ".ini", ".log",  ".txt", ".csv",
+                                                      ".xml", ".md",  ".json", ".toml"};
+  return std::ranges::count(kNotes, lower_case(file.extension().string())) > 0;
+}
 
-  Path path;
-  std::string pattern;  ///< With # for each number.
-  std::vector<double> numbers;
-  std::vector<bool> negative;  ///< Whether a hyphen comes before the number.
-};
-
-using Series = std::vector<Name>;
+/// Whether it is surely no projection and no store of them.
+bool is_note(const Path& file) {
+  std::error_code absent;
+  if (!fs::exists(file, absent)) return false;
+  if (is_named_as_note(file) || !fs::is_regular_file(file, absent)) return true;
+  const auto is_text = [](unsigned char letter) { return letter >= '\t'; };
+  return std::ranges::all_of(File::open(file).read_text(0, 4096), is_text) &&
+         foreign_format(file).empty();
+}
 
 bool fits_raw(const fs::directory_entry& entry, const RawLayout& layout) {
-  constexpr std::array<std::string_view, 9> kNeverRaw = {".db",  ".ini", ".log",  ".txt", ".csv",
-                                                         ".xml", ".md",  ".json", ".toml"};
-  return std::ranges::count(kNeverRaw, lower_case(entry.path().extension().string())) == 0 &&
-         entry.file_size() > layout.offset &&
+  return !is_named_as_note(entry.path()) && entry.file_size() > layout.offset &&
          (entry.file_size() - layout.offset) % (layout.size.pixels() * size_of(layout.type)) == 0;
 }
 
@@ -66,56 +58,78 @@ bool has_header(const Path& file) {
 }
 
 /// Where names have no extension to tell, a file that is numbered like the images is a lost frame.
-void add_lost_frames(std::vector<Path>& images, const std::vector<Path>& others) {
+void add_lost_frames(std::vector<Path>& images, std::vector<Path>& others) {
   std::set<std::string> patterns;
   for (const Path& image : images) {
     if (format_named_by(image) == nullptr) patterns.insert(name_pattern(image));
   }
-  std::ranges::copy_if(others, std::back_inserter(images),
-                       [&](const Path& other) { return patterns.contains(name_pattern(other)); });
+  std::erase_if(others, [&](const Path& other) {
+    const bool is_lost = patterns.contains(name_pattern(other));
+    if (is_lost) images.push_back(other);
+    return is_lost;
+  });
 }
 
-/// A hyphen is a minus sign if some of the files have it there and some do not.
-void sort_by_number(Series& series) {
-  for (std::size_t field = 0; field < series.front().numbers.size(); ++field) {
-    if (std::ranges::all_of(series, [&](const Name& name) { return name.negative[field]; }))
-      continue;
-    for (Name& name : series) name.numbers[field] *= name.negative[field] ? -1 : 1;
+/// The images of a folder whose names differ only in their numbers.
+struct Namesakes {
+  std::vector<Path> files;
+  Hint hint{};
+  bool is_kept = false;
+
+  [[nodiscard]] bool is_series() const { return files.size() > 1; }
+};
+
+std::vector<Namesakes> group_by_name(std::span<const Path> images) {
+  std::map<std::string, std::vector<Path>> by_pattern;
+  for (const Path& image : images) by_pattern[name_pattern(image)].push_back(image);
+  std::vector<Namesakes> groups;
+  std::map<std::string, std::size_t> uses;
+  for (auto& [pattern, files] : by_pattern) {
+    const std::vector<std::string> words = words_in(files.front());
+    for (const std::string& word : std::set(words.begin(), words.end())) ++uses[word];
+    groups.push_back({std::move(files)});
   }
-  std::ranges::sort(series, {}, [](const Name& name) { return std::tie(name.numbers, name.path); });
-}
-
-std::string file_name(const Name& name) { return name.path.filename().string(); }
-
-void check_numbering(const Path& folder, const Series& series, const Warn& warn) {
-  std::vector<double> steps;
-  for (std::size_t i = 1; i < series.size(); ++i) {
-    const auto [before, after] = std::ranges::mismatch(series[i - 1].numbers, series[i].numbers);
-    if (after == series[i].numbers.end()) {
-      throw UsageError(folder.string(), ": ", file_name(series[i - 1]), " and ",
-                       file_name(series[i]),
-                       " have the same number; name the files you mean, in order");
-    }
-    steps.push_back(*after - *before);
+  // A word that every name has tells none apart.
+  std::set<std::string> common;
+  for (const auto& [word, count] : uses) {
+    if (count == groups.size()) common.insert(word);
   }
-  if (steps.empty()) return;
-  const double usual = std::ranges::min(steps);
-  const auto gap = std::ranges::find_if(steps, [&](double step) { return step > 1.5 * usual; });
-  if (gap == steps.end()) return;
-  const auto at = static_cast<std::size_t>(gap - steps.begin());
-  warn(concat(folder.string(), ": the numbers skip from ", file_name(series[at]), " to ",
-              file_name(series[at + 1]), "; frames may be missing"));
+  for (Namesakes& group : groups) group.hint = hint_in(group.files.front(), common);
+  return groups;
 }
 
-std::string in_brief(const Series& series) {
-  return file_name(series.front()) +
-         (series.size() > 1 ? concat(" and ", series.size() - 1, " like it") : "");
+/// Keeps the groups whose names fit the purpose, and those that they cannot be preferred to.
+void keep_for(Purpose purpose, std::vector<Namesakes>& groups) {
+  const auto keep_if = [&](auto is) {
+    for (Namesakes& group : groups) group.is_kept = group.is_kept || is(group);
+    return std::ranges::any_of(groups, &Namesakes::is_kept);
+  };
+  const bool is_calibration = purpose == Purpose::dark || purpose == Purpose::flat;
+  if (is_calibration && keep_if([&](const Namesakes& group) {
+        return group.hint.purpose == purpose && group.hint.is_clear;
+      }))
+    return;
+  std::size_t longest = 0;
+  keep_if([&](const Namesakes& group) {
+    const bool is_plain = group.hint.purpose == Purpose::projections;
+    if (is_plain) longest = std::max(longest, group.files.size());
+    return is_plain;
+  });
+  // A single image never displaces a series, nor a short series one whose word is in doubt.
+  keep_if([&](const Namesakes& group) {
+    if (longest == 0) return true;
+    if (group.files.size() <= longest) return false;
+    return !group.hint.is_clear || (longest == 1 && !is_calibration);
+  });
 }
 
-std::string in_brief(const std::vector<Series>& all) {
+std::string in_brief(const std::vector<Namesakes>& groups, bool kept) {
   std::vector<std::string> words;
-  words.reserve(all.size());
-  for (const Series& series : all) words.push_back(in_brief(series));
+  for (const Namesakes& group : groups) {
+    if (group.is_kept != kept) continue;
+    words.push_back(group.files.front().filename().string() +
+                    (group.is_series() ? concat(" and ", group.files.size() - 1, " like it") : ""));
+  }
   return join_first_few(std::move(words));
 }
 
@@ -129,82 +143,94 @@ std::string join_first_few(std::vector<std::string> names) {
   return concat(join(names), " and ", more, " more");
 }
 
-std::string name_pattern(const Path& file) { return Name(file).pattern; }
-
-bool names_calibration(const std::string& pattern) {
-  constexpr std::array kWords = {"dark", "flat",   "white",  "bright",
-                                 "gain", "offset", "defect", "bad"};
-  return std::ranges::any_of(
-      kWords, [&](const char* word) { return pattern.find(word) != std::string::npos; });
-}
-
 FolderContents list_folder(const Path& folder, const ReadOptions& options,
                            std::span<const Path> excluded) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
   if (error) throw file_error(folder, "cannot list it: ", error.message());
   FolderContents contents;
-  std::vector<Path> others;
+  std::set<std::string> unwanted;
+  for (const Path& path : excluded) unwanted.insert(identity_of(path));
+  unwanted.erase("");
   for (const fs::directory_entry& entry : entries) {
     const Path& path = entry.path();
-    const auto is_this = [&](const Path& other) { return is_same_file(path, other); };
-    if (path.filename().string().starts_with('.') || std::ranges::any_of(excluded, is_this))
-      continue;
+    if (path.filename().string().starts_with('.') || unwanted.contains(identity_of(path))) continue;
+    options.before_open(path);
     if (entry.is_directory(error)) {
       contents.folders.push_back(path);
     } else if (!has_header(path)) {
-      (is_image(entry, options) ? contents.images : others).push_back(path);
+      (is_image(entry, options) ? contents.images : contents.unknown).push_back(path);
     }
   }
-  add_lost_frames(contents.images, others);
-  std::ranges::sort(contents.images);
-  std::ranges::sort(contents.folders);
+  add_lost_frames(contents.images, contents.unknown);
+  std::erase_if(contents.unknown, is_note);
+  for (auto* list : {&contents.images, &contents.folders, &contents.unknown})
+    std::ranges::sort(*list);
   return contents;
 }
 
-std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn) {
-  std::map<std::string, Series> groups;
-  for (const Path& image : images) {
-    Name name(image);
-    groups[name.pattern].push_back(std::move(name));
+std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, Purpose purpose,
+                               const Warn& warn) {
+  std::vector<Namesakes> groups = group_by_name(images);
+  keep_for(purpose, groups);
+  std::vector<Namesakes*> kept;
+  for (Namesakes& group : groups) {
+    if (group.is_kept) kept.push_back(&group);
   }
-  std::vector<Series> kept;
-  std::vector<Series> left_out;
-  for (auto& [pattern, series] : groups) {
-    sort_by_number(series);
-    (names_calibration(pattern) ? left_out : kept).push_back(std::move(series));
-  }
-  if (kept.empty()) std::swap(kept, left_out);
-  if (kept.empty()) {
-    throw file_error(folder,
-                     "holds no image file that tomoprep reads; if its files are raw, check ",
-                     "their size against input.raw, or ", kRawRemedy);
-  }
-
-  const auto is_series = [](const Series& series) { return series.size() > 1; };
-  const bool mixes_calibration = kept.size() > 1 && names_calibration(kept.front().front().pattern);
-  if (std::ranges::count_if(kept, is_series) > 1 || mixes_calibration) {
-    throw SeveralStacks(folder.string(), " holds several series (", in_brief(kept),
-                        "); name the files you mean, in order");
-  }
-  if (const auto main = std::ranges::find_if(kept, is_series); main != kept.end()) {
-    std::iter_swap(main, kept.begin());
-    std::move(kept.begin() + 1, kept.end(), std::back_inserter(left_out));
-    kept.resize(1);
-    check_numbering(folder, kept.front(), warn);
-  } else if (kept.size() > 1) {
-    warn(concat(folder.string(),
-                ": the files are not numbered, and are taken in the order of their names: ",
-                in_brief(kept)));
-  }
-  if (!left_out.empty()) {
-    warn(concat(folder.string(), ": left out, as not part of the stack: ", in_brief(left_out)));
+  const auto differs = [&](const Namesakes* group) {
+    return group->hint.is_clear && kept[0]->hint.is_clear &&
+           group->hint.purpose != kept[0]->hint.purpose;
+  };
+  if (std::ranges::count_if(kept, &Namesakes::is_series) > 1 ||
+      std::ranges::any_of(kept, differs)) {
+    throw SeveralStacks(folder.string(), " holds several series (", in_brief(groups, true),
+                        "); name the files you mean, in order or as a quoted pattern");
   }
 
   std::vector<Path> files;
-  for (const Series& series : kept) {
-    for (const Name& name : series) files.push_back(name.path);
+  if (const auto main = std::ranges::find_if(kept, &Namesakes::is_series); main != kept.end()) {
+    files = (*main)->files;
+    sort_series(files);
+    for (Namesakes* group : kept) {
+      group->is_kept = group == *main;
+      if (group->is_kept || purpose != Purpose::projections ||
+          !may_be_first_of(group->files[0], files[0]))
+        continue;
+      throw UsageError(group->files[0].string(), ": may be the frame before ",
+                       files[0].filename().string(),
+                       ", or no frame at all; give it a number, or name the files you mean");
+    }
+  } else {
+    for (const Namesakes* group : kept) files.push_back(group->files.front());
+    if (files.size() > 1) {
+      warn(concat(folder.string(), ": the files are not numbered, and are taken in the order of ",
+                  "their names: ", in_brief(groups, true)));
+    }
   }
+  if (const std::string others = in_brief(groups, false); !others.empty())
+    warn(concat(folder.string(), ": left out, as not part of the stack: ", others));
+  return files;
+}
+
+bool is_pattern(const Path& path) {
+  std::error_code absent;
+  return path.filename().string().find_first_of("*?[") != std::string::npos &&
+         !fs::exists(path, absent);
+}
+
+std::vector<Path> files_matching(const Path& pattern, const ReadOptions& options) {
+  std::vector<Path> files;
+  std::error_code absent;
+  const Path folder = pattern.parent_path();
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, absent)) {
+    const Path name = entry.path().filename();
+    if (fnmatch(pattern.filename().c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    options.before_open(folder / name);
+    if (!has_header(entry.path()) && is_image(entry, options)) files.push_back(folder / name);
+  }
+  std::ranges::sort(
+      files, [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  if (files.size() > 1 && is_one_series(files)) sort_series(files);
   return files;
 }
 

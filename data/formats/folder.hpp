@@ -18,24 +18,25 @@ class SeveralStacks : public UsageError {
 struct FolderContents {
   std::vector<Path> images;
   std::vector<Path> folders;
+  std::vector<Path> unknown;  ///< Dead links, and files that are neither images nor notes.
 };
 
-/// Passes over hidden entries, files that are no images, and `excluded` files and folders.
+/// Passes over hidden entries, notes such as logs, and `excluded` files and folders.
 FolderContents list_folder(const Path& folder, const ReadOptions& options,
                            std::span<const Path> excluded);
 
-/// Those of a folder's images that make one stack, in the numeric order of their names. Images that
-/// do not belong to the numbered series are left out with a warning; several series throw
-/// SeveralStacks.
-std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, const Warn& warn);
+/// Those of a folder's images that make one stack for this purpose, in the order of their numbers.
+/// The others are left out with a warning. Throws SeveralStacks where that leaves a choice.
+std::vector<Path> order_frames(const Path& folder, std::span<const Path> images, Purpose purpose,
+                               const Warn& warn);
+
+/// Whether it does not exist, and its last part has a wildcard.
+bool is_pattern(const Path& path);
+
+/// The images that a pattern matches, in the order of their numbers.
+std::vector<Path> files_matching(const Path& pattern, const ReadOptions& options);
 
 /// The names of what a folder holds, for a message: the first few, and how many more there are.
 std::string join_first_few(std::vector<std::string> names);
-
-/// A file's name without its numbers or an image's extension: the same for all of a series.
-std::string name_pattern(const Path& file);
-
-/// Whether a name's pattern has a word such as "dark" or "flat".
-bool names_calibration(const std::string& pattern);
 
 }  // namespace tomoprep

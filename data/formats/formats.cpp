@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "data/formats/foreign.hpp"
+
 namespace tomoprep {
 namespace {
 
@@ -35,7 +37,7 @@ class SeriesWriter final : public StackWriter {
   SeriesWriter(Path folder, const OutputInfo& info)
       : StackWriter(info),
         folder_(std::move(folder)),
-        one_{.size = info.size, .frames = 1, .type = info.type},
+        one_{.size = info.size, .frames = 1, .type = info.type, .pixel_mm = info.pixel_mm},
         digits_(std::max(5, static_cast<int>(concat(info.frames - 1).size()))) {}
 
  private:
@@ -50,6 +52,11 @@ class SeriesWriter final : public StackWriter {
 };
 
 }  // namespace
+
+Purpose purpose_of(std::string_view role) {
+  if (role == "projections") return Purpose::projections;
+  return role == "dark" ? Purpose::dark : (role == "flat" ? Purpose::flat : Purpose::other);
+}
 
 const Format* format_of(const Path& file) {
   const File opened = File::open(file);
@@ -74,11 +81,14 @@ bool is_dicom(const Path& file) {
 }
 
 std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options) {
+  options.before_open(file);
   if (const Format* format = format_of(file)) return format->open(file, options);
   if (File::open(file).size() == 0) throw file_error(file, "is empty; copy it again");
   const Format* named = format_named_by(file);
   if (options.raw || (named != nullptr && named->name == raw_format().name))
     return raw_format().open(file, options);
+  if (const std::string foreign = foreign_format(file); !foreign.empty())
+    throw file_error(file, foreign);
   throw file_error(file, "its content is none of the formats that tomoprep reads (",
                    list_formats([](const Format& format) { return format.name; }), ")",
                    named == nullptr ? concat("; if it is raw, ", kRawRemedy) : "; copy it again");

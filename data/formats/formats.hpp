@@ -23,10 +23,23 @@ struct RawLayout {
 inline constexpr std::string_view kRawRemedy =
     "describe it with --set 'input.raw={width=W, height=H, dtype=\"uint16\"}'";
 
+/// What a stack is opened for.
+enum class Purpose : std::uint8_t { projections, dark, flat, other };
+
+/// From a role, as reports name it.
+Purpose purpose_of(std::string_view role);
+
 struct ReadOptions {
   std::string dataset{};           ///< Within an HDF5 file. Empty to find it.
   std::optional<RawLayout> raw{};  ///< For files whose content is no other format.
   std::optional<int> series{};     ///< The DICOM Series Number to take from a folder.
+  std::string sweep{};             ///< The name of the sweep to take from a folder.
+  /// A scan that holds darks or flats of its own gives those for their purpose.
+  Purpose purpose = Purpose::projections;
+  std::optional<std::array<double, 2>> padding{};  ///< The values that the user calls no image.
+  /// Is told of each file before it is opened, on any thread, for as long as a stack lives. It may
+  /// throw Interrupted.
+  std::function<void(const Path&)> before_open = [](const Path&) {};
 };
 
 struct Format {

@@ -14,12 +14,13 @@ namespace tomoprep {
 /// groups, since threads that read in step straddle the end of one.
 class FrameGroups {
  public:
+  static constexpr std::size_t kGroupBytes = 128 << 20;
+
   /// Fills `bytes` with one of `frames` frames, which are stored `together` at a time.
   /// `fill(first, group)` reads frames from `first` on until `group` is full. It runs under a lock.
   template <class Fill>
   void read(std::size_t frame, std::size_t frames, std::size_t together, std::span<std::byte> bytes,
             Fill fill) {
-    constexpr std::size_t kGroupBytes = 128 << 20;
     const std::size_t count = std::min(together, kGroupBytes / bytes.size());
     const std::scoped_lock lock(mutex_);
     if (count <= 1) return fill(frame, bytes);

@@ -58,6 +58,11 @@ class Header {
     for (const std::string& word : words_of(text(key))) all.push_back(number(key, word));
     return all;
   }
+  /// The numbers of the first of several names for one key.
+  [[nodiscard]] std::vector<double> first_of(std::initializer_list<std::string_view> keys) const {
+    const auto* found = std::ranges::find_if(keys, [&](auto key) { return !text(key).empty(); });
+    return found == keys.end() ? std::vector<double>() : numbers(*found);
+  }
   [[nodiscard]] std::int64_t whole(std::string_view key, std::int64_t fallback) const {
     return has(key) ? std::llround(number(key, text(key))) : fallback;
   }
@@ -132,19 +137,17 @@ std::vector<Path> data_files(const Path& path, const Header& header, std::size_t
 
 class MetaImage final : public Stack {
  public:
-  explicit MetaImage(const Path& path) {
+  MetaImage(const Path& path, const ReadOptions& options) {
     const Header header(File::open(path));
     info_.format = "MetaImage";
     info_.files = {path};
     read_layout(path, header);
-    std::vector<double> spacing = header.numbers("ElementSpacing");
-    if (spacing.empty()) spacing = header.numbers("ElementSize");
-    if (spacing.size() >= 2 && spacing[0] > 0 && spacing[1] > 0)
-      info_.statements.push_back({"geometry.pixel_mm", std::vector{spacing[0], spacing[1]}});
+    read_geometry(header);
 
     const std::vector<Path> files = data_files(path, header, info_.frames);
     frames_in_part_ = info_.frames / static_cast<int>(files.size());
     for (const Path& file : files) {
+      options.before_open(file);
       if (file != path) info_.files.push_back(file);
       add_part(File::open(file), header, file == path ? header.end : 0);
     }
@@ -192,6 +195,26 @@ class MetaImage final : public Stack {
     channels_ = header.whole("ElementNumberOfChannels", 1);
     if (channels_ < 1 || channels_ > 4) throw header.wrong("ElementNumberOfChannels");
     big_endian_ = header.flag("BinaryDataByteOrderMSB") || header.flag("ElementByteOrderMSB");
+  }
+
+  /// ITK writes a spacing of 1 and an offset of 0 where nobody has set any.
+  void read_geometry(const Header& header) {
+    const std::vector<double> spacing = header.first_of({"ElementSpacing", "ElementSize"});
+    if (spacing.size() < 2 || spacing[0] <= 0 || spacing[1] <= 0) return;
+    info_.statements.push_back({"geometry.pixel_mm", std::vector{spacing[0], spacing[1]},
+                                spacing[0] == 1 && spacing[1] == 1});
+
+    const std::vector<double> offset = header.first_of({"Offset", "Position", "Origin"});
+    if (offset.size() < 2 || (offset[0] == 0 && offset[1] == 0)) return;
+    // The matrix lists the direction of each of the image's axes in turn.
+    std::vector<double> axes = header.first_of({"TransformMatrix", "Rotation", "Orientation"});
+    if (axes.size() != offset.size() * offset.size()) axes = {1, 0, 0, 1};
+    const std::size_t second = axes.size() == 4 ? 2 : offset.size();
+    const auto foot = [&](std::size_t at, double pitch) {
+      return 0 - (((offset[0] * axes[at]) + (offset[1] * axes[at + 1])) / pitch);
+    };
+    info_.statements.push_back(
+        {"geometry.source_foot_px", std::vector{foot(0, spacing[0]), foot(second, spacing[1])}});
   }
 
   void add_part(const File& file, const Header& header, std::uint64_t start) {
@@ -251,8 +274,8 @@ Format metaimage_format() {
   return {.name = "MetaImage",
           .extensions = {".mha", ".mhd"},
           .recognizes = is_metaimage,
-          .open = [](const Path& path, const ReadOptions&) -> std::unique_ptr<Stack> {
-            return std::make_unique<MetaImage>(path);
+          .open = [](const Path& path, const ReadOptions& options) -> std::unique_ptr<Stack> {
+            return std::make_unique<MetaImage>(path, options);
           },
           .create = create_metaimage,
           .holds_float16 = false};

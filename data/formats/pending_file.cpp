@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <random>
-#include <set>
 
 #include "data/formats/hash.hpp"
 
@@ -15,20 +14,6 @@ namespace tomoprep {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kPartial = ".partial";
-
-/// How the hidden names of one output start, and those of no other.
-Path hidden_stem(const Path& path) {
-  constexpr std::size_t kKept = 100;  // Leaves room within a file name's 255 bytes.
-  std::string name = path.filename();
-  if (name.size() > kKept) {
-    Hasher hasher;
-    hasher.add(std::as_bytes(std::span(name)));
-    name = name.substr(0, kKept) + hasher.digest();
-  }
-  return path.parent_path() / ('.' + name);
-}
 
 Path hidden_name(const Path& path) {
   return concat(hidden_stem(path).string(), '.', std::hex, std::random_device()(), kPartial);
@@ -41,6 +26,17 @@ bool is_numbered_tiff(const fs::directory_entry& entry) {
 
 }  // namespace
 
+Path hidden_stem(const Path& path) {
+  constexpr std::size_t kKept = 100;  // Leaves room within a file name's 255 bytes.
+  std::string name = path.filename();
+  if (name.size() > kKept) {
+    Hasher hasher;
+    hasher.add(std::as_bytes(std::span(name)));
+    name = name.substr(0, kKept) + hasher.digest();
+  }
+  return path.parent_path() / ('.' + name);
+}
+
 PendingFile::PendingFile(const Path& path, bool overwrite)
     : is_folder_(!path.has_filename()),
       overwrite_(overwrite),
@@ -49,17 +45,46 @@ PendingFile::PendingFile(const Path& path, bool overwrite)
     throw UsageError("'", path.string(), "' cannot be an output; name a file or a new folder");
   }
   check_free();
+  std::error_code absent;
+  for (Path folder = path_.parent_path();
+       !folder.empty() && fs::symlink_status(folder, absent).type() == fs::file_type::not_found;
+       folder = folder.parent_path())
+    made_folders_.push_back(folder);
+  try {
+    if (!made_folders_.empty()) make_folder(made_folders_.front());
+    create_temporary();
+  } catch (...) {
+    remove_made_folders();
+    throw;
+  }
+}
+
+void PendingFile::create_temporary() {
   temporary_ = hidden_name(path_);
+  mode_t mode = is_folder_ ? 0777 : 0666;
+  struct stat earlier{};
+  if (stat(path_.c_str(), &earlier) == 0) {
+    permissions_ = static_cast<fs::perms>(earlier.st_mode & 07777);
+    mode &= S_IRWXU;  // Until it is whole, it is for its owner alone.
+  }
   const int made = is_folder_
-                       ? mkdir(temporary_.c_str(), 0777)
-                       : open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+                       ? mkdir(temporary_.c_str(), mode)
+                       : open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (made < 0) throw system_error(path_, "write in its folder");
   if (!is_folder_) close(made);
+  // Another group does not get the rights of one that the user is not in.
+  if (permissions_ && chown(temporary_.c_str(), -1, earlier.st_gid) != 0)
+    *permissions_ &= ~fs::perms::group_all;
+}
+
+void PendingFile::remove_made_folders() const {
+  for (const Path& folder : made_folders_) rmdir(folder.c_str());
 }
 
 PendingFile::~PendingFile() {
   std::error_code ignored;
   fs::remove_all(temporary_, ignored);
+  if (!committed_) remove_made_folders();
   if (earlier_.empty()) return;
   if (committed_) {
     fs::remove_all(earlier_, ignored);
@@ -137,26 +162,16 @@ void PendingFile::commit() {
   if (is_folder_) make_way();  // A folder cannot be renamed over a full one.
   flush();
   check_free();
+  std::error_code has_none;  // FAT and some network file systems.
+  if (permissions_) fs::permissions(temporary_, *permissions_, has_none);
   if (std::rename(temporary_.c_str(), path_.c_str()) != 0)
     throw system_error(path_, "put it in place");
   committed_ = true;
 }
 
-void remove_partials(std::span<const Path> outputs) {
-  std::set<Path> stems;
-  std::set<Path> folders;
-  for (const Path& output : outputs) {
-    stems.insert(hidden_stem(fs::absolute(output)));
-    folders.insert(fs::absolute(output).parent_path());
-  }
-  std::error_code ignored;  // What cannot be removed is only untidy.
-  for (const Path& folder : folders) {
-    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      const Path& path = entry.path();
-      if (path.extension() == kPartial && stems.contains(folder / path.stem().stem()))
-        fs::remove_all(path, ignored);
-    }
-  }
+void PendingFile::commit_removal() {
+  make_way();
+  committed_ = true;
 }
 
 }  // namespace tomoprep

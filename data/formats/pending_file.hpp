@@ -1,13 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <vector>
 
 #include "data/formats/file.hpp"
 
 namespace tomoprep {
 
 /// An output that appears whole or not at all. It is written under a hidden name beside its own,
-/// which is removed unless commit() is reached.
+/// which is removed unless commit() is reached, as are the folders that were made for it. It keeps
+/// the permissions and the group of what it replaces.
 class PendingFile {
  public:
   /// A path that ends in a slash is a folder. Throws UsageError if something is there already and
@@ -35,9 +38,13 @@ class PendingFile {
   /// Moves what it will replace out of the way now. That comes back unless commit() is reached.
   void make_way();
   void commit();
+  /// In place of commit(): nothing is to have its name.
+  void commit_removal();
 
  private:
   void check_free() const;
+  void create_temporary();
+  void remove_made_folders() const;
 
   bool is_folder_;
   bool overwrite_;
@@ -46,9 +53,14 @@ class PendingFile {
   Path path_;
   Path temporary_;
   Path earlier_;  ///< Where what it replaces has gone, if anywhere.
+  std::optional<std::filesystem::perms> permissions_;  ///< Of what it replaces.
+  std::vector<Path> made_folders_;                     ///< The innermost first.
 };
 
-/// Removes what killed processes have left of their work on these outputs.
-void remove_partials(std::span<const Path> outputs);
+inline constexpr std::string_view kPartial = ".partial";
+
+/// How the hidden names of one output start, and those of no other. One more extension and kPartial
+/// follow.
+Path hidden_stem(const Path& path);
 
 }  // namespace tomoprep

@@ -10,7 +10,9 @@ namespace {
 
 class RawStack final : public Stack {
  public:
-  RawStack(const Path& path, const RawLayout& layout) : file_(File::open(path)), layout_(layout) {
+  RawStack(const Path& path, const RawLayout& layout, std::vector<Path> linked = {})
+      : file_(File::open(path)), layout_(layout) {
+    info_.linked = std::move(linked);
     info_.format = "raw";
     info_.files = {path};
     info_.type = layout.type;
@@ -48,7 +50,7 @@ std::unique_ptr<Stack> open_as_reported(const Path& path) {
   } catch (const nlohmann::json::exception&) {
     throw UsageError(path.string(), " is raw, and has no header to give its layout; ", kRawRemedy);
   }
-  auto stack = std::make_unique<RawStack>(path, layout);
+  auto stack = std::make_unique<RawStack>(path, layout, std::vector<Path>{path.string() + ".json"});
   File::open(path).require_size(frames * stack->info().stored_bytes());
   return stack;
 }
@@ -60,8 +62,9 @@ Format raw_format() {
           {".raw"},
           [](const File&) { return false; },
           [](const Path& path, const ReadOptions& options) -> std::unique_ptr<Stack> {
-            if (!options.raw) return open_as_reported(path);
-            return std::make_unique<RawStack>(path, *options.raw);
+            if (options.raw) return std::make_unique<RawStack>(path, *options.raw);
+            options.before_open(path.string() + ".json");
+            return open_as_reported(path);
           },
           [](const Path& path, const OutputInfo& info) { return write_contiguous(path, 0, info); }};
 }

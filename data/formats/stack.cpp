@@ -3,6 +3,31 @@
 #include <algorithm>
 
 namespace tomoprep {
+namespace {
+
+class SomeFrames final : public Stack {
+ public:
+  SomeFrames(std::unique_ptr<Stack> all, std::vector<int> frames)
+      : all_(std::move(all)), frames_(std::move(frames)) {
+    info_ = all_->info();
+    for (std::vector<double>* list : {&info_.angles_deg, &info_.mas})
+      *list = std::ssize(*list) == info_.frames ? items_at(*list, frames_) : std::vector<double>();
+    info_.frames = static_cast<int>(frames_.size());
+    info_.channels = {};
+  }
+
+  void read(int frame, std::span<std::byte> samples) override {
+    all_->read(frames_.at(frame), samples);
+  }
+  std::unique_ptr<Stack> darks() override { return all_->darks(); }
+  std::unique_ptr<Stack> flats() override { return all_->flats(); }
+
+ private:
+  std::unique_ptr<Stack> all_;
+  std::vector<int> frames_;
+};
+
+}  // namespace
 
 void StackInfo::set_shape(const Path& path, std::uint64_t views, std::uint64_t rows,
                           std::uint64_t columns) {
@@ -43,9 +68,8 @@ void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
   });
 }
 
-std::unique_ptr<Stack> frames_for(std::string_view role, std::unique_ptr<Stack> stack) {
-  auto own = role == "dark" ? stack->darks() : role == "flat" ? stack->flats() : nullptr;
-  return own ? std::move(own) : std::move(stack);
+std::unique_ptr<Stack> only(std::unique_ptr<Stack> stack, std::vector<int> frames) {
+  return std::make_unique<SomeFrames>(std::move(stack), std::move(frames));
 }
 
 void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {

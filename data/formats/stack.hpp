@@ -13,6 +13,7 @@
 #include "data/frame.hpp"
 #include "data/parameter.hpp"
 #include "data/pictures.hpp"
+#include "data/selection.hpp"
 
 namespace tomoprep {
 
@@ -38,8 +39,19 @@ struct StackInfo {
   std::vector<double> mas;  ///< One per frame, or none.
   std::vector<Statement> statements;
   std::vector<std::string> warnings;
-  std::string refusal;      ///< Why it can be described but not processed, naming the file.
-  std::vector<Path> files;  ///< All that the pixels come from.
+  std::string refusal;       ///< Why it can be described but not processed, naming the file.
+  std::vector<Path> files;   ///< All that the pixels come from.
+  std::vector<Path> linked;  ///< Other files that it links to, for its angles, darks or flats.
+  bool has_darks = false;
+  bool has_flats = false;
+  Gaps gaps;
+  Channels channels;
+  /// Why its frames are not one sweep, so that some must be selected. It follows the file's name.
+  std::string mixture;
+  /// Why its values are not proportional to the beam, if the header says so.
+  std::string not_counts;
+  /// Whether the first release took other frames or values from it, so that a batch must redo it.
+  bool is_revised = false;
 
   /// Sets the shape from a header's numbers. Throws DataError if it is empty or over the limits.
   void set_shape(const Path& path, std::uint64_t views, std::uint64_t rows, std::uint64_t columns);
@@ -81,8 +93,14 @@ class Stack {
   StackInfo info_;
 };
 
-/// The darks or the flats that a scan's file holds, if that is the `role`; else the stack itself.
-std::unique_ptr<Stack> frames_for(std::string_view role, std::unique_ptr<Stack> stack);
+/// A scan of darks or flats alone was opened for its projections.
+class NoProjections : public DataError {
+ public:
+  using DataError::DataError;
+};
+
+/// The stack's frames with these indices, and their angles and mAs. It keeps the darks and flats.
+std::unique_ptr<Stack> only(std::unique_ptr<Stack> stack, std::vector<int> frames);
 
 /// Up to so many bytes of pixels, a header's claim costs little, and is left for a decoder to
 /// refute.

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "data/formats/dicom/series.hpp"
+#include "data/formats/file_names.hpp"
 #include "data/formats/folder.hpp"
+#include "data/formats/foreign.hpp"
 
 namespace tomoprep {
 namespace {
@@ -17,6 +19,14 @@ Path identity(const Path& path) {
   std::error_code error;
   const Path real = fs::canonical(path, error);
   return error ? path : real;
+}
+
+std::string cause_of_not_reading(const Path& file) {
+  if (std::error_code absent; !fs::exists(file, absent)) return "is a link that leads nowhere";
+  const std::string foreign = foreign_format(file);
+  return foreign.empty()
+             ? concat("is of no known format; if it is raw, check its size, or ", kRawRemedy)
+             : foreign;
 }
 
 struct Candidate {
@@ -35,17 +45,35 @@ class Search {
     } else {
       walk();
     }
-    for (dicom::Series& series : dicom::group_series(dicom_files_)) add_series(std::move(series));
+    for (dicom::Series& series : dicom::group_series(dicom_files_, options_))
+      add_series(std::move(series));
     // A file that another one links to is part of that one's study.
     std::erase_if(found_, [&](const Candidate& candidate) {
       const std::vector<Path>& files = candidate.study.files;
-      return std::ranges::all_of(files,
-                                 [&](const Path& f) { return parts_.contains(identity(f)); });
+      return std::ranges::all_of(files, [&](const Path& file) {
+        const Path real = identity(file);
+        return parts_.contains(real) ||
+               (linked_.contains(real) && !candidate.study.problem.empty());
+      });
     });
+    warn_of_unknown();
     return std::move(found_);
   }
 
  private:
+  /// One warning for the files of a folder that have the same cause.
+  void warn_of_unknown() const {
+    std::map<std::pair<Path, std::string>, std::vector<std::string>> alike;
+    for (const Path& file : unknown_) {
+      if (parts_.contains(identity(file))) continue;
+      alike[{file.parent_path(), cause_of_not_reading(file)}].push_back(file.filename());
+    }
+    for (const auto& [key, names] : alike) {
+      warn_(concat(key.first.string(), ": passed over ", join_first_few(names),
+                   names.size() > 1 ? ": each " : ": it ", key.second));
+    }
+  }
+
   void walk() {
     std::vector<Path> folders = {root_};
     std::vector<Path> links;  // Followed last, so that a folder goes by its own name if it can.
@@ -73,6 +101,7 @@ class Search {
       found_.push_back({{name_of(folder), {folder}, error.what()}, ""});
     }
     add_images(folder, contents.images);
+    unknown_.insert(unknown_.end(), contents.unknown.begin(), contents.unknown.end());
     return contents.folders;
   }
 
@@ -86,7 +115,10 @@ class Search {
         return true;
       });
     };
-    move_aside([](const Path& file) { return is_dicom(file); });
+    move_aside([&](const Path& file) {
+      options_.before_open(file);
+      return is_dicom(file);
+    });
     move_aside([&](const Path& file) {
       return format_named_by(file) == nullptr && patterns.contains(name_pattern(file));
     });
@@ -109,6 +141,7 @@ class Search {
     study.is_dicom = true;
     study.is_dicom_sweep = series.is_sweep;
     study.series_number = series.number;
+    study.series_digest = std::move(series.digest);
   }
 
   void add_images(const Path& folder, std::vector<Path> images) {
@@ -123,12 +156,17 @@ class Search {
       try {
         const StackInfo info = open_file(image, options_)->info();
         for (const Path& part : std::span(info.files).subspan(1)) parts_.insert(identity(part));
+        for (const Path& other : info.linked) linked_.insert(identity(other));
         if (info.frames > 1 || image == root_) {
           add_file(image, "");
           continue;
         }
         singles.push_back(image);
         patterns.insert(name_pattern(image));
+      } catch (const Interrupted&) {
+        throw;
+      } catch (const NoProjections& error) {
+        warn_(concat("passed over ", error.what()));
       } catch (const Error& error) {
         unreadable.emplace_back(image, error.what());
       }
@@ -141,8 +179,9 @@ class Search {
     const bool has_others = has_dicom || found_.size() > before;
     const bool is_picture =
         singles.size() == 1 && lower_case(singles[0].extension().string()) == ".png";
+    const auto is_calibration = [](const Path& file) { return hint_in(file).is_clear; };
     if ((has_others && is_picture) ||
-        (std::ranges::all_of(patterns, names_calibration) && (has_others || patterns.size() > 1))) {
+        (std::ranges::all_of(singles, is_calibration) && (has_others || patterns.size() > 1))) {
       return warn_(concat(folder.string(), ": ", counted(singles.size(), "image"), " such as ",
                           singles.front().filename().string(), " left out, as no study"));
     }
@@ -162,8 +201,9 @@ class Search {
   void add_singles(const Path& folder, const std::vector<Path>& images) {
     FoundStudy study{name_of(folder), images};
     try {
-      study.files = order_frames(
-          folder, images, [&](const std::string& message) { study.warnings.push_back(message); });
+      study.files = order_frames(folder, images, options_.purpose, [&](const std::string& message) {
+        study.warnings.push_back(message);
+      });
     } catch (const Error& error) {
       study.problem = error.what();
     }
@@ -184,6 +224,8 @@ class Search {
   const Warn& warn_;
   std::vector<Candidate> found_;
   std::set<Path> parts_;
+  std::set<Path> linked_;
+  std::vector<Path> unknown_;
   std::vector<Path> dicom_files_;
 };
 
@@ -214,7 +256,13 @@ std::vector<FoundStudy> find_studies(const Path& root, const ReadOptions& option
                                      std::span<const Path> skipped, const Warn& warn) {
   std::vector<FoundStudy> studies = name_uniquely(Search(root, options, skipped, warn).run());
   std::ranges::sort(studies, {}, &FoundStudy::name);
+  if (!options.sweep.empty())
+    std::erase_if(studies, [&](const FoundStudy& study) { return study.name != options.sweep; });
   return studies;
+}
+
+std::string why_not_read(const Path& file) {
+  return concat(file.filename().string(), ' ', cause_of_not_reading(file));
 }
 
 }  // namespace tomoprep

@@ -23,13 +23,17 @@ struct FoundStudy {
   bool is_dicom = false;
   bool is_dicom_sweep = false;  ///< Whether it has several projections For Processing.
   std::optional<int> series_number{};
+  std::string series_digest{};  ///< A hash that tells its DICOM series from others.
 };
 
 /// All studies under `root`, which may be one itself, in the order of their names.
 ///
 /// `skipped` are the files and folders that are no studies: the outputs and the calibration. `warn`
-/// is told of images that belong to no study. Throws DataError if `root` cannot be listed.
+/// is told of what belongs to no study. Throws DataError if `root` cannot be listed.
 std::vector<FoundStudy> find_studies(const Path& root, const ReadOptions& options,
                                      std::span<const Path> skipped, const Warn& warn);
+
+/// Names one of a folder's unknown files, with the cause and the way round it.
+std::string why_not_read(const Path& file);
 
 }  // namespace tomoprep

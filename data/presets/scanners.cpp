@@ -12,7 +12,7 @@ constexpr std::array kScanners = {
     Scanner{"hologic-dimensions", {1664, 2048}, 0.14, 15, 15, 700, 0, 4.2},
     Scanner{"siemens-inspiration", {2816, 3584}, 0.085, 25, 50, 650, 50, 0},
     Scanner{"ge-essential", {2394, 3062}, 0.1, 9, 25, 660, 40, 0},
-    Scanner{"victre", {1500, 3000}, 0.085, 25, 50, 650, 50, 0, 400},
+    Scanner{"victre", {1500, 3000}, 0.085, 25, 50, 650, 50, 0, 400, "left"},
 };
 
 }  // namespace

@@ -20,7 +20,8 @@ struct Scanner {
   double source_to_detector_mm;
   double pivot_height_mm;
   double detector_arc_deg;
-  double dicom_pedestal = 0;  ///< The dark level of its DICOM files, where that is known.
+  double dicom_pedestal = 0;            ///< The dark level of its DICOM files, where that is known.
+  std::string_view dicom_chest_wall{};  ///< Where the headers of those files have it wrong.
 
   /// Adds the scanner's geometry for frames of `frames` to `settings`, under all that they hold.
   /// Throws UsageError where they lack what the scanner cannot tell.

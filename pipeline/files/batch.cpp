@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "data/formats/formats.hpp"
+#include "data/formats/output_lock.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/batch_record.hpp"
 #include "pipeline/files/team.hpp"
@@ -32,6 +33,7 @@ double bytes_of(const FoundStudy& study) {
 }
 
 bool is_lost(const Device& device) {
+  if (device.is_hung()) return true;
   try {
     device.backend().finish_copies();
     return false;
@@ -56,7 +58,7 @@ class Batch {
       summary_.warnings.push_back(message);
       tell(observer_.warn, message);
     };
-    config_ = load_config(request, warn);
+    config_ = shared_.load(request, warn);
     config_warnings_ = summary_.warnings;
     settle_paths(config_);
     digest_ = batch_digest(request, config_, options_.run);
@@ -67,7 +69,7 @@ class Batch {
       if (!options_.run.dump_folder.empty()) make_folder(options_.run.dump_folder);
     }
     summary_.jobs = list_jobs(summary_.root, summary_.folder, extension, config_,
-                              options_.run.dump_folder, options.shard, warn);
+                              options_.run.dump_folder, options.shard, warn, request.poll);
   }
 
   BatchSummary run() && {
@@ -78,8 +80,13 @@ class Batch {
       summary_.interrupted = true;
     }
     if (failure_) std::rethrow_exception(failure_);
+    try {
+      if (!options_.dry_run) summary_.write(options_.run.overwrite);
+    } catch (const Error&) {
+      tell(observer_.summarized, summary_);
+      throw;
+    }
     tell(observer_.summarized, summary_);
-    if (!options_.dry_run) summary_.write(options_.run.overwrite);
     return std::move(summary_);
   }
 
@@ -187,13 +194,25 @@ class Batch {
   }
 
   void clear_partials() const {
-    std::vector<Path> outputs = {summary_.path()};
+    std::map<Path, Path> outputs = {{summary_.path(), summary_.path()}};
     for (const Job& job : summary_.jobs) {
-      outputs.insert(outputs.end(), {job.output, report_path(job.output)});
-      for (const Package package : options_.run.exports)
-        outputs.push_back(geometry_path(package, job.output));
+      outputs[job.output] = outputs[report_path(job.output)] = job.output;
+      for (const Package package : kPackages)
+        outputs[geometry_path(package, job.output)] = job.output;
     }
     remove_partials(outputs);
+  }
+
+  /// Whether the job is still to do, once its output is locked. Another batch may have written
+  /// there.
+  bool is_still_pending(Job& job) {
+    if (stamp_of(report_path(job.output)) == job.report_stamp) return true;
+    if (const auto record = Record::of(job.output); record && !record->is_of(job.study))
+      throw file_error(job.output,
+                       "has just been written by another batch, for another study; run again, and "
+                       "this one gets another name");
+    check(job);
+    return job.state == JobState::pending;
   }
 
   struct Work {
@@ -237,6 +256,12 @@ class Batch {
   void process(Work& work, ExecutorCache& executors) {
     const auto start = std::chrono::steady_clock::now();
     Job& job = *work.job;
+    make_folder(job.output.parent_path());
+    const OutputLock lock(job.output, [&] {
+      advance(work, 0);
+      return true;
+    });
+    if (!is_still_pending(job)) return;
     RunOptions options = options_.run;
     options.overwrite = options.overwrite || Record::of(job.output);
     if (!options.dump_folder.empty()) options.dump_folder /= job.study.name;
@@ -255,12 +280,11 @@ class Batch {
             [&](const Study& study) {
               digest = study_digest(digest_, study);
               job.assumed = study.config().settings.assumed();
-              make_folder(job.output.parent_path());
             },
         .progress = [&](int done, int views) { advance(work, 1.0 * done / views); },
         .reporting =
             [&](Json& report, const Product& product, std::span<const FileState> inputs) {
-              add_record(report, job.study.name, digest, product, inputs);
+              add_record(report, job.study, digest, product, inputs);
             }};
     const Outcome outcome = run_study(request_for(job), config_, std::move(warnings), options,
                                       observer, executors, shared_);

@@ -33,7 +33,8 @@ struct BatchObserver {
   std::function<void(const Job&)> ended{};
   /// If it throws Interrupted, the studies in hand are dropped, and the batch ends as interrupted.
   std::function<void(const BatchProgress&)> progress{};
-  /// Just before the summary is written, so that a full disk does not lose it.
+  /// Once the summary is written, and also where that has failed, so that a full disk does not lose
+  /// it.
   std::function<void(const BatchSummary&)> summarized{};
 };
 

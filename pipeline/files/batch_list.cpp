@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "pipeline/files/batch_record.hpp"
+#include "pipeline/files/batch_names.hpp"
 #include "pipeline/files/metadata.hpp"
 
 namespace tomoprep {
@@ -46,32 +46,37 @@ Path settled(const Path& path) {
 void settle_paths(Config& config) {
   for_each_value(config, [](Arguments& arguments, const std::string& key) {
     if (!arguments.is_path(key)) return;
-    // The last name stays, as a link's own may be what tells the file's format.
-    const Path given = std::filesystem::absolute(arguments.text(key));
-    const bool is_file = !std::filesystem::is_directory(given);
-    const Path path = is_file ? settled(given.parent_path()) / given.filename() : settled(given);
-    arguments.set(key, path.string(), arguments.origin(key));
+    arguments.change_paths(key, [](const std::string& path) {
+      // The last name stays, as a link's own may be what tells the file's format.
+      const Path given = std::filesystem::absolute(path);
+      const bool is_file = !std::filesystem::is_directory(given);
+      return (is_file ? settled(given.parent_path()) / given.filename() : settled(given)).string();
+    });
   });
 }
 
 std::vector<Job> list_jobs(const Path& root, const Path& folder, const std::string& extension,
                            const Config& config, const Path& others, const Shard& shard,
-                           const Warn& warn) {
+                           const Warn& warn, const std::function<void()>& poll) {
   std::vector<Path> skipped = named_files(config);
   skipped.push_back(folder);
   if (!others.empty()) skipped.push_back(others);
-  std::vector<FoundStudy> studies = find_studies(root, read_options(config), skipped, warn);
+  const ReadOptions options = read_options(config, poll);
+  std::vector<FoundStudy> studies = find_studies(root, options, skipped, warn);
   drop_earlier_outputs(studies, root, warn);
   if (studies.empty()) {
     throw file_error(root, "holds no study: no DICOM series, no file of several frames and no ",
                      "folder of single frames; `tomoprep info FILE` says why a file is not read");
   }
 
+  BatchNames names(root, folder, studies, options);
   std::vector<Job> jobs;
   for (std::size_t place = 0; place < studies.size(); ++place) {
     if (!shard.has(place)) continue;
-    const Path output = (folder / studies[place].name).string() + extension;
-    Job& job = jobs.emplace_back(Job{std::move(studies[place]), output});
+    const Path name = names.name_of(place);
+    const Path output = (folder / name).string() + extension;
+    Job& job = jobs.emplace_back(Job{studies[place], output, names.report_stamp(output)});
+    job.study.name = name;
     if (is_under(output, root) && !is_under(folder, root)) {
       job.study.problem = concat("its output ", output.string(), " would lie among the inputs; ",
                                  "choose an output folder that does not hold ", root.string());

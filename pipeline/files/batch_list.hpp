@@ -16,6 +16,7 @@ enum class JobState : std::uint8_t { done, skipped, failed, pending };
 struct Job {
   FoundStudy study;
   Path output;
+  std::string report_stamp{};  ///< Of the report beside `output`, when the study got its name.
   JobState state = JobState::pending;
   std::string error{};
   bool is_wrong_usage = false;  ///< Whether the error is in the request, not in a file.
@@ -35,6 +36,6 @@ void settle_paths(Config& config);
 /// study comes from `folder`, from `others`, or from an earlier batch's folder under `root`.
 std::vector<Job> list_jobs(const Path& root, const Path& folder, const std::string& extension,
                            const Config& config, const Path& others, const Shard& shard,
-                           const Warn& warn);
+                           const Warn& warn, const std::function<void()>& poll);
 
 }  // namespace tomoprep

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "data/formats/folder.hpp"
 #include "pipeline/files/metadata.hpp"
@@ -17,17 +18,20 @@ void add(Hasher& hasher, const std::string& text) {
   hasher.add(std::as_bytes(std::span(text.c_str(), text.size() + 1)));
 }
 
-/// As a report gives it back: JSON cannot hold bytes that are not UTF-8.
-std::string as_reported(const Path& path) { return Json::parse(to_text(path.string())); }
-
-/// Those of the folders that a configuration names.
+/// Those of the folders and the patterns that a configuration names.
 std::vector<Path> named_images(const Config& config) {
   std::vector<Path> images;
-  for (const Path& named : named_files(config)) {
-    if (std::error_code absent; !fs::is_directory(named, absent)) continue;
-    std::ranges::copy(list_folder(named, calibration_read_options(config), {}).images,
-                      std::back_inserter(images));
-  }
+  const ReadOptions options = calibration_read_options(config);
+  for_each_value(config, [&](const Arguments& arguments, const std::string& name) {
+    if (!arguments.is_path(name)) return;
+    for (const Path named : arguments.paths(name)) {
+      if (std::error_code absent; fs::is_directory(named, absent)) {
+        std::ranges::move(list_folder(named, options, {}).images, std::back_inserter(images));
+      } else if (is_pattern(named)) {
+        std::ranges::move(files_matching(named, options), std::back_inserter(images));
+      }
+    }
+  });
   return images;
 }
 
@@ -47,8 +51,9 @@ bool has_wrapped_angles(const Study& study) {
   const Sweep& sweep = study.sweep();
   const double sign = settings.flag("geometry.reverse_angles") ? -1 : 1;
   const auto differs = [&](const char* key, const std::vector<double>& angles) {
-    return settings.has(key) && !std::ranges::equal(settings.per_view(key, sweep.views), angles, {},
-                                                    [&](double given) { return sign * given; });
+    return settings.has(key) &&
+           !std::ranges::equal(settings.per_view(key, study.selection()), angles, {},
+                               [&](double given) { return sign * given; });
   };
   return differs("geometry.angles_deg", sweep.geometry.angles_deg) ||
          differs("geometry.detector_angles_deg", sweep.geometry.detector_angles_deg);
@@ -60,6 +65,8 @@ std::string suffix_of(const Path& file, const Path& output) {
 }
 
 }  // namespace
+
+std::string as_reported(const Path& path) { return Json::parse(to_text(path.string())); }
 
 std::string batch_digest(const Request& request, const Config& config, const RunOptions& options) {
   Hasher hasher;
@@ -81,11 +88,12 @@ std::string study_digest(const std::string& batch, const Study& study) {
       add(hasher, concat(stage.info->type, ' ', revision));
   }
   if (has_wrapped_angles(study)) add(hasher, "unwrapped");
+  if (study.stack().info().is_revised) add(hasher, "read anew");
   return hasher.digest();
 }
 
-void add_record(Json& report, const Path& name, const std::string& digest, const Product& product,
-                std::span<const FileState> inputs) {
+void add_record(Json& report, const FoundStudy& study, const std::string& digest,
+                const Product& product, std::span<const FileState> inputs) {
   Json stamps = Json::array();
   for (const FileState& input : inputs) stamps.push_back(input.stamp);
   Json outputs = Json::array();
@@ -94,10 +102,11 @@ void add_record(Json& report, const Path& name, const std::string& digest, const
                        {"bytes", fs::file_size(file->temporary())}});
   }
   report["batch"] = {{"format_version", kRecordVersion},
-                     {"study", name.string()},
+                     {"study", study.name.string()},
                      {"settings", digest},
                      {"stamps", stamps},
                      {"outputs", outputs}};
+  if (study.is_dicom) report["batch"]["series"] = study.series_digest;
 }
 
 std::optional<Record> Record::of(const Path& output) {
@@ -117,6 +126,7 @@ Record::Record(Path output, const Json& report) : output_(std::move(output)) {
   const Json& record = report.at("batch");
   name_ = record.at("study").get<std::string>();
   digest_ = record.at("settings");
+  series_ = record.value("series", "");
   for (const Json& input : report.at("inputs")) {
     const Json& hash = input.at("xxh128");
     inputs_.push_back(
@@ -136,6 +146,31 @@ Path Record::batch_folder() const {
   return folder;
 }
 
+std::vector<std::string> Record::paths() const {
+  std::vector<std::string> all;
+  for (const Input& input : inputs_) {
+    if (input.role == "projections") all.push_back(input.path);
+  }
+  return all;
+}
+
+std::vector<std::string> Record::hashes() const {
+  std::vector<std::string> all;
+  for (const Input& input : inputs_) {
+    if (input.role == "projections") all.push_back(input.state.hash);
+  }
+  return all;
+}
+
+bool Record::is_of(const FoundStudy& study) const {
+  // An export may use its files' names again. A damaged series has no digest to go by.
+  if (!series_.empty() && study.problem.empty() && series_ != study.series_digest) return false;
+  const std::vector<std::string> listed = paths();
+  const std::set known(listed.begin(), listed.end());
+  return std::ranges::any_of(study.files,
+                             [&](const Path& file) { return known.contains(as_reported(file)); });
+}
+
 bool Record::is_current(const std::string& digest, const Study& study, FileStates& shared) const {
   const auto is_whole = [](const std::pair<Path, std::uintmax_t>& output) {
     std::error_code absent;
@@ -144,7 +179,7 @@ bool Record::is_current(const std::string& digest, const Study& study, FileState
   if (digest != digest_ || !std::ranges::all_of(outputs_, is_whole)) return false;
 
   std::map<std::string, Path> own;
-  for (const Path& path : study.stack().info().files) own[as_reported(path)] = path;
+  for (const Path& path : study.paths()) own[as_reported(path)] = path;
   FileStates own_states;
   return std::ranges::all_of(inputs_, [&](const Input& input) {
     // The digest has what these say, so their comments and their layout may change.

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "data/formats/studies.hpp"
 #include "pipeline/files/run.hpp"
 
 namespace tomoprep {
@@ -19,8 +20,11 @@ std::string batch_digest(const Request& request, const Config& config, const Run
 /// it is planned.
 std::string study_digest(const std::string& batch, const Study& study);
 
-void add_record(Json& report, const Path& name, const std::string& digest, const Product& product,
-                std::span<const FileState> inputs);
+void add_record(Json& report, const FoundStudy& study, const std::string& digest,
+                const Product& product, std::span<const FileState> inputs);
+
+/// A path as a report gives it back: JSON cannot hold bytes that are not UTF-8.
+std::string as_reported(const Path& path);
 
 class Record {
  public:
@@ -30,6 +34,16 @@ class Record {
 
   /// The folder that the batch was writing to.
   [[nodiscard]] Path batch_folder() const;
+
+  /// Those of the projections' files, as JSON can hold them.
+  [[nodiscard]] std::vector<std::string> paths() const;
+  [[nodiscard]] std::vector<std::string> hashes() const;
+  /// Whether it was made from any of this study's files, while they held the same DICOM series.
+  [[nodiscard]] bool is_of(const FoundStudy& study) const;
+  /// Whether it was made from this study's DICOM series, in whatever files.
+  [[nodiscard]] bool has_series_of(const FoundStudy& study) const {
+    return !series_.empty() && series_ == study.series_digest;
+  }
 
   /// Whether the outputs are there, and came from this digest and the files as they are now. Only
   /// files with new stamps are read.
@@ -48,6 +62,7 @@ class Record {
   Path output_;
   Path name_;
   std::string digest_;
+  std::string series_;
   std::vector<Input> inputs_;
   std::vector<std::pair<Path, std::uintmax_t>> outputs_;  ///< With their sizes.
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "data/formats/output_lock.hpp"
 #include "data/formats/pending_file.hpp"
 #include "data/formats/text_file.hpp"
 
@@ -63,6 +64,7 @@ Json BatchSummary::json() const {
 }
 
 void BatchSummary::write(bool overwrite) const {
+  const OutputLock lock(path(), [] { return true; });
   PendingFile file(path(), overwrite || is_report(path()));
   file.write([&] { write_text_file(file.temporary(), to_text(json())); });
   file.commit();

@@ -2,21 +2,34 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "data/formats/stack.hpp"
+#include "data/formats/formats.hpp"
 #include "pipeline/calibration_loader.hpp"
 
 namespace tomoprep {
 
-/// Is told of each file that calibration is read from.
-using NoteFile = std::function<void(const std::string& role, const Path& path)>;
+/// The stack's frames, which keep it open. `poll` is called before each is read.
+Pictures frames_of(const std::shared_ptr<Stack>& stack, const std::function<void()>& poll);
 
-/// The stack's frames, which keep it open.
-Pictures frames_of(const std::shared_ptr<Stack>& stack);
+/// Opens darks, flats and other images, for projections of one size.
+struct CalibrationFiles {
+  ReadOptions options;
+  Size size;
+  Warn warn;
+  std::function<void()> poll = [] {};
+  /// Is told of each file that calibration is read from.
+  std::function<void(const std::string& role, const Path& path)> note = [](auto&, auto&) {};
+  /// The projections' own, where their file has several channels.
+  std::optional<int> channel{};
+  int channels = 1;
 
-/// A source that opens the files that `config` names, for frames of `size`. `note` may be empty.
-CalibrationSource calibration_files(const Config& config, Size size, const Warn& warn,
-                                    const NoteFile& note = {});
+  /// Of a stack with several channels, it takes that of the projections.
+  [[nodiscard]] std::unique_ptr<Stack> open_frames(const std::string& role,
+                                                   const std::vector<std::string>& paths) const;
+  /// The same, or a list of bad pixels. It serves as CalibrationSource::open.
+  Pictures operator()(const std::string& role, const std::vector<std::string>& paths) const;
+};
 
 }  // namespace tomoprep

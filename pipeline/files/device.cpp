@@ -2,6 +2,7 @@
 
 #include "data/parallel.hpp"
 #include "data/trace.hpp"
+#include "pipeline/stream/messages.hpp"
 
 namespace tomoprep {
 
@@ -13,6 +14,10 @@ Device::Device(const BackendOptions& options)
         const trace::Range range("open the back end");
         return Backend::open(options);
       })) {}
+
+Device::~Device() {
+  if (is_hung_) abandon(std::move(opening_));
+}
 
 bool Device::is_open() const {
   try {

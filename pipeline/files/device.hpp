@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <memory>
 
@@ -11,6 +12,9 @@ namespace tomoprep {
 class Device {
  public:
   explicit Device(const BackendOptions& options);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
 
   /// Waits for it, and throws if it did not open.
   [[nodiscard]] Backend& backend() const { return *opening_.get(); }
@@ -20,8 +24,12 @@ class Device {
   [[nodiscard]] bool may_be_gpu() const { return may_be_gpu_; }
   /// How many the host's work may take.
   [[nodiscard]] int threads() const { return threads_; }
+  /// From now on none of its memory is freed, as that would wait for it.
+  void mark_hung() { is_hung_ = true; }
+  [[nodiscard]] bool is_hung() const { return is_hung_; }
 
  private:
+  std::atomic<bool> is_hung_ = false;
   int threads_;
   bool may_be_gpu_;
   std::shared_future<std::unique_ptr<Backend>> opening_;

@@ -33,6 +33,9 @@ class ReportReader {
         if (domain != "counts" && is_repeated(key)) settings_.erase(key);
       }
     }
+    for (const char* key : {"input.select", "input.skip"}) {
+      if (is_repeated(key) && settings_.origin(key) == Origin::configuration) settings_.erase(key);
+    }
     read_geometry();
     const Json floor = output.value("log_floor", Json());
     for (StageConfig& stage : config_.stages) {
@@ -42,7 +45,7 @@ class ReportReader {
     const Json& earlier = report_.at("configuration");
     const Json tables = {{"input", earlier.value("input", Json::object())},
                          {"geometry", earlier.at("geometry")}};
-    return {report_.value("original", tables), floor};
+    return {report_.value("original", tables), floor, output.value("not_counts", "")};
   }
 
  private:
@@ -65,6 +68,8 @@ class ReportReader {
   }
 
   void take(std::string_view key, Value value, Origin origin) {
+    // The stack's own header was written from these, and cannot tell which were guesses.
+    if (settings_.has(key) && settings_.origin(key) == Origin::file) settings_.erase(key);
     settings_.set(key, std::move(value), is_repeated(key) ? settings_.origin(key) : origin);
   }
 
@@ -112,7 +117,9 @@ EarlierRun read_report(const Path& path, const StackInfo& stack, Config& config,
       warn(path.string() + ": describes a stack of another shape, and is ignored");
       return {};
     }
-    return ReportReader(report, config).read();
+    EarlierRun earlier = ReportReader(report, config).read();
+    earlier.report = path;
+    return earlier;
   } catch (const Json::exception& error) {
     throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
   } catch (const UsageError& error) {

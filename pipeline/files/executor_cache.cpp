@@ -61,6 +61,7 @@ const Planned* ExecutorCache::recall(const std::string& recipe, const Sweep& inp
 }
 
 void ExecutorCache::provide(Planned planned, bool graph) {
+  if (device_.is_hung()) throw HungDevice("the GPU has hung");
   const std::string print = concat(fingerprint(planned.plan), graph);
   Backend& backend = device_.backend();
   ExecutorOptions options =
@@ -85,7 +86,19 @@ void ExecutorCache::provide(Planned planned, bool graph) {
   ++builds_;
 }
 
+void ExecutorCache::sweep(const ReadView& read, const WriteView& write, const Warn& warn,
+                          const PlaceView& place, double watchdog) {
+  try {
+    stream_sweep(current(), current_plan(), read, write, Calls::at_once, warn, place,
+                 in_seconds(watchdog));
+  } catch (const HungDevice&) {
+    device_.mark_hung();
+    throw;
+  }
+}
+
 void ExecutorCache::clear() {
+  if (device_.is_hung()) return abandon(std::pair(std::exchange(kept_, {}), std::move(memory_)));
   const std::scoped_lock lock(building());
   kept_.clear();
   memory_.reset();

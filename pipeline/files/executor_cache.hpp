@@ -8,6 +8,7 @@
 
 #include "pipeline/files/device.hpp"
 #include "pipeline/files/study.hpp"
+#include "pipeline/stream/ring.hpp"
 
 namespace tomoprep {
 
@@ -44,6 +45,11 @@ class ExecutorCache {
   void provide(Planned planned, bool graph);
   [[nodiscard]] Executor& current() const { return *kept_.front().executor; }
   [[nodiscard]] const Plan& current_plan() const { return kept_.front().planned.plan; }
+
+  /// stream_sweep() with the current one. A GPU that finishes no frame for `watchdog` seconds is
+  /// given up.
+  void sweep(const ReadView& read, const WriteView& write, const Warn& warn, const PlaceView& place,
+             double watchdog);
 
   void clear();
 

@@ -3,6 +3,7 @@
 // The geometry of an output, as reconstruction packages take it. docs/reconstruction.md has the
 // formats.
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 namespace tomoprep {
 
 enum class Package : std::uint8_t { rtk, astra, leap };
+inline constexpr std::array kPackages = {Package::rtk, Package::astra, Package::leap};
 
 /// From a value of --export-geometry, such as "rtk,astra". Sorted, each once; none for empty text.
 /// Throws UsageError for an unknown name.

@@ -24,4 +24,9 @@ Hashing::Hashing(std::vector<Path> paths, FileStates& known, int threads) {
   thread_ = std::jthread(std::move(task));
 }
 
+void Hashing::wait(const std::function<void()>& poll) {
+  while (done_.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) poll();
+  done_.get();
+}
+
 }  // namespace tomoprep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <future>
 #include <string>
 #include <thread>
@@ -27,8 +28,8 @@ class Hashing {
   /// `known` must outlive this. Files that it has are not read again, and the others are added.
   Hashing(std::vector<Path> paths, FileStates& known, int threads);
 
-  /// Waits for them all, and throws what stopped it.
-  void wait() { done_.get(); }
+  /// Waits for them all, and throws what stopped it, or what `poll` throws meanwhile.
+  void wait(const std::function<void()>& poll);
 
  private:
   std::future<void> done_;

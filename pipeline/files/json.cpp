@@ -20,6 +20,7 @@ Json to_json(const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag;
   if (const auto* number = std::get_if<double>(&value)) return number_json(*number);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) return *texts;
   if (const auto* spacing = std::get_if<Spacing>(&value)) {
     Json ends = {{"first", number_json(spacing->first)}, {"last", number_json(spacing->last)}};
     if (spacing->views > 0) ends["count"] = spacing->views;

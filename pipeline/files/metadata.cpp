@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/formats/folder.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/report.hpp"
 
@@ -23,6 +24,10 @@ void add_statement(const Path& file, const Statement& statement, Arguments& sett
                    const Warn& warn) {
   const Origin origin = statement.is_guess ? Origin::assumed : Origin::file;
   if (settings.has(statement.key) && settings.origin(statement.key) > origin) return;
+  // A doubt about the header's angles is none about the user's.
+  if (statement.key == "geometry.reverse_angles" &&
+      settings.origin("geometry.angles_deg") > Origin::file)
+    return;
   try {
     settings.set(statement.key, statement.value, origin);
   } catch (const UsageError& error) {
@@ -39,23 +44,20 @@ void add_exposures(const StackInfo& stack, std::vector<StageConfig>& stages) {
 }
 
 void add_scanner(const Scanner& scanner, const StackInfo& stack, Arguments& settings) {
+  if (stack.format == dicom_format().name) {
+    constexpr std::string_view kWall = "geometry.chest_wall";
+    if (scanner.dicom_pedestal != 0)
+      settings.set("calibration.dark", scanner.dicom_pedestal, Origin::scanner);
+    if (!scanner.dicom_chest_wall.empty() && settings.has(kWall) &&
+        settings.origin(kWall) <= Origin::file) {
+      settings.erase(kWall);
+      settings.set(kWall, std::string(scanner.dicom_chest_wall), Origin::scanner);
+    }
+  }
   scanner.apply(settings, stack.size);
-  if (scanner.dicom_pedestal != 0 && stack.format == dicom_format().name)
-    settings.set("calibration.dark", scanner.dicom_pedestal, Origin::scanner);
 }
 
-}  // namespace
-
-ReadOptions read_options(const Config& config) {
-  const Arguments& settings = config.settings;
-  ReadOptions options = calibration_read_options(config);
-  if (settings.has("input.dataset")) options.dataset = settings.text("input.dataset");
-  if (settings.has("input.series")) options.series = settings.integer("input.series");
-  return options;
-}
-
-ReadOptions calibration_read_options(const Config& config) {
-  const Arguments& settings = config.settings;
+std::optional<RawLayout> raw_layout(const Arguments& settings) {
   const auto is_raw_key = [&](const Parameter& parameter) {
     return parameter.name.starts_with("input.raw.") && settings.has(parameter.name);
   };
@@ -67,21 +69,48 @@ ReadOptions calibration_read_options(const Config& config) {
       settings.has("input.raw.byte_order") && settings.text("input.raw.byte_order") == "big";
   if (settings.has("input.raw.offset"))
     layout.offset = static_cast<std::uint64_t>(settings.number("input.raw.offset"));
-  return {.raw = layout};
+  return layout;
+}
+
+}  // namespace
+
+ReadOptions read_options(const Config& config, const std::function<void()>& poll) {
+  const Arguments& settings = config.settings;
+  ReadOptions options = calibration_read_options(config, poll);
+  if (settings.has("input.dataset")) options.dataset = settings.text("input.dataset");
+  if (settings.has("input.series")) options.series = settings.integer("input.series");
+  if (settings.has("input.sweep")) options.sweep = settings.text("input.sweep");
+  if (settings.has("input.padding")) options.padding = settings.pair("input.padding");
+  return options;
+}
+
+ReadOptions calibration_read_options(const Config& config, const std::function<void()>& poll) {
+  return {.raw = raw_layout(config.settings), .before_open = [poll](const Path&) { poll(); }};
 }
 
 std::vector<Path> named_files(const Config& config) {
   std::vector<Path> paths;
   for_each_value(config, [&](const Arguments& arguments, const std::string& name) {
-    if (arguments.is_path(name)) paths.emplace_back(arguments.text(name));
+    if (!arguments.is_path(name)) return;
+    for (const Path path : arguments.paths(name)) {
+      if (is_pattern(path)) {
+        std::ranges::move(files_matching(path, calibration_read_options(config)),
+                          std::back_inserter(paths));
+      } else {
+        paths.push_back(path);
+      }
+    }
   });
   return paths;
 }
 
+bool only_describes(const Request& request, const Config& config) {
+  return request.output.empty() && config.stages.empty();
+}
+
 EarlierRun add_metadata(const Request& request, const StackInfo& stack, Config& config,
                         const Warn& warn) {
-  const bool only_describes = request.output.empty() && config.stages.empty();
-  if (!stack.refusal.empty() && !only_describes) throw DataError(stack.refusal);
+  if (!stack.refusal.empty() && !only_describes(request, config)) throw DataError(stack.refusal);
   Arguments& settings = config.settings;
   if (stack.top) settings.set("input.saturation", *stack.top, Origin::file);
   add_angles(stack, settings, warn);

@@ -11,13 +11,18 @@
 
 namespace tomoprep {
 
-/// How the projections are read.
-ReadOptions read_options(const Config& config);
+/// How the projections are read. `poll` is called before each file is opened.
+ReadOptions read_options(const Config& config, const std::function<void()>& poll);
 /// How darks, flats and other images are read: a raw layout holds for them too.
-ReadOptions calibration_read_options(const Config& config);
+ReadOptions calibration_read_options(
+    const Config& config, const std::function<void()>& poll = [] {});
 
-/// The files that a configuration names, which are no projections even if they lie among them.
+/// The files that a configuration names or matches, which are no projections even if they lie among
+/// them.
 std::vector<Path> named_files(const Config& config);
+
+/// Whether the stack is only shown, so that what keeps it from being processed is no error.
+bool only_describes(const Request& request, const Config& config);
 
 /// Fills in what `config` leaves open: from the stack's header and the report beside it, and under
 /// those from the request's scanner preset.

@@ -1,4 +1,7 @@
 #include "pipeline/files/product.hpp"
+
+#include <algorithm>
+
 #include "data/formats/text_file.hpp"
 
 namespace tomoprep {
@@ -9,10 +12,18 @@ Product::Product(const Path& path, std::span<const Package> packages, bool overw
       stack_(path, overwrite),
       // A report without its output is left over; any other file of that name is somebody's own.
       report_(report_path(path), overwrite || is_report(report_path(path))) {
-  for (const Package package : packages) {
-    geometry_.emplace_back(geometry_path(package, path), overwrite || is_report(report_.path()));
+  const bool may_replace = overwrite || is_report(report_.path());
+  for (const Package package : kPackages) {
+    const Path file = geometry_path(package, path);
+    if (std::ranges::count(packages, package) > 0) {
+      geometry_.emplace_back(file, may_replace);
+    } else if (std::error_code absent; std::filesystem::is_regular_file(file, absent)) {
+      displace(file, may_replace);
+    }
   }
 }
+
+void Product::displace(const Path& earlier, bool may) { displaced_.emplace_back(earlier, may); }
 
 std::vector<const PendingFile*> Product::files() const {
   std::vector all = {&stack_};
@@ -23,6 +34,7 @@ std::vector<const PendingFile*> Product::files() const {
 void Product::check_spares(std::span<const Path> inputs) const {
   for (const PendingFile* file : files()) file->check_spares(inputs);
   report_.check_spares(inputs);
+  for (const PendingFile& file : displaced_) file.check_spares(inputs);
 }
 
 void Product::write_geometry(const Sweep& output) {
@@ -40,10 +52,12 @@ void Product::write_report(const Json& report) {
 void Product::commit() {
   stack_.make_way();
   for (PendingFile& file : geometry_) file.make_way();
+  for (PendingFile& file : displaced_) file.make_way();
   report_.make_way();
   report_.commit();
   for (PendingFile& file : geometry_) file.commit();
   stack_.commit();
+  for (PendingFile& file : displaced_) file.commit_removal();
 }
 
 }  // namespace tomoprep

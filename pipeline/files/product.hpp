@@ -12,7 +12,8 @@ namespace tomoprep {
 /// A stack on its way to the disk, with the report and the geometry files that go beside it.
 class Product {
  public:
-  /// Claims all their names. Throws as PendingFile does.
+  /// Claims all their names, and those of earlier geometry files for other packages. Throws as
+  /// PendingFile does.
   Product(const Path& path, std::span<const Package> packages, bool overwrite);
 
   /// As the user gave it.
@@ -21,6 +22,9 @@ class Product {
   [[nodiscard]] const Path& temporary() const { return stack_.temporary(); }
   /// The stack and the geometry files.
   [[nodiscard]] std::vector<const PendingFile*> files() const;
+
+  /// Removes a file of an earlier output at commit(). Throws UsageError unless it `may`.
+  void displace(const Path& earlier, bool may);
 
   /// Throws UsageError if any would replace one of these.
   void check_spares(std::span<const Path> inputs) const;
@@ -41,6 +45,7 @@ class Product {
   PendingFile stack_;
   PendingFile report_;
   std::deque<PendingFile> geometry_;  ///< One for each package.
+  std::deque<PendingFile> displaced_;
 };
 
 }  // namespace tomoprep

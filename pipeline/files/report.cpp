@@ -45,11 +45,12 @@ Json view_json(const Geometry& geometry, int index) {
   return view;
 }
 
-Json views_json(const Outcome& outcome) {
+Json views_json(const Outcome& outcome, const Selection& selection) {
   Json views = Json::array();
   for (int index = 0; index < std::ssize(outcome.views); ++index) {
     const Counts& counts = outcome.views[index];
     Json& view = views.emplace_back(view_json(outcome.output.geometry, index));
+    if (!selection.is_all()) view["frame"] = selection.taken()[index];
     if (counts.air.front().level > 0) view["air_level"] = counts.air.front().level;
     view["flags"] = flags_of(counts);
   }
@@ -110,12 +111,14 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
       {"configuration", config_json(study.config(), outcome.stages)},
       {"assumed", study.config().settings.assumed()},
       {"geometry", geometry},
-      {"views", views_json(outcome)},
+      {"views", views_json(outcome, study.selection())},
       {"inputs", inputs}};
   const EarlierRun& earlier = study.earlier();
   const Json floor = outcome.log_floor ? Json(*outcome.log_floor) : earlier.log_floor;
   if (!floor.is_null() && output.domain == Domain::transmission)
     report["output"]["log_floor"] = floor;
+  if (const std::string cause = study.not_counts(outcome.stages); !cause.empty())
+    report["output"]["not_counts"] = cause;
   if (!earlier.original.is_null()) report["original"] = earlier.original;
   return report;
 }

@@ -9,6 +9,21 @@
 #include "data/presets/stage_lists.hpp"
 
 namespace tomoprep {
+namespace {
+
+Value number_or_paths(const char* option, const std::vector<std::string>& given) {
+  if (given.size() == 1) {
+    const auto number = to_number(given.front());
+    return number ? Value(*number) : Value(given.front());
+  }
+  for (const std::string& one : given) {
+    if (one == "auto" || to_number(one))
+      throw UsageError(option, " is given twice; files may be several, but ", one, " stands alone");
+  }
+  return given;
+}
+
+}  // namespace
 
 Config load_config(const Request& request, const Warn& warn) {
   Config config;
@@ -26,12 +41,10 @@ Config load_config(const Request& request, const Warn& warn) {
   const auto set = [&](std::string_view key, Value value) {
     config.settings.set(key, std::move(value), Origin::option);
   };
-  const auto number_or_path = [](const std::string& text) {
-    const auto number = to_number(text);
-    return number ? Value(*number) : Value(text);
-  };
-  if (!request.dark.empty()) set("calibration.dark", number_or_path(request.dark));
-  if (!request.flat.empty()) set("calibration.flat", number_or_path(request.flat));
+  if (!request.dark.empty()) set("calibration.dark", number_or_paths("--dark", request.dark));
+  if (!request.flat.empty()) set("calibration.flat", number_or_paths("--flat", request.flat));
+  if (!request.select.empty()) set("input.select", request.select);
+  if (!request.skip.empty()) set("input.skip", request.skip);
   if (!request.bad_pixels.empty()) set("calibration.bad_pixels", request.bad_pixels.string());
   if (const Path& file = request.angles_file; !file.empty()) {
     const AngleList angles = parse_angles(read_text_file(file), file);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,18 @@ struct Request {
   std::string preset{};
   std::string stages{};  ///< TOML whose stages replace the files'.
   std::string scanner{};
-  std::string dark{};  ///< A path or a number, like `flat`.
-  std::string flat{};
+  std::vector<std::string> dark{};  ///< Paths, or one number, like `flat`.
+  std::vector<std::string> flat{};
+  std::string select{};
+  std::string skip{};
   Path bad_pixels{};
   Path angles_file{};
   std::vector<std::string> overrides{};  ///< KEY=VALUE.
   Path output{};                         ///< With its report, it is no frame of an input folder.
   DType output_type = DType::float32;
+  /// Is called often while files are listed, opened and averaged, on any thread. It may throw
+  /// Interrupted.
+  std::function<void()> poll = [] {};
 };
 
 /// The configuration files with the options over them, and the default stages if they list none.

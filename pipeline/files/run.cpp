@@ -4,6 +4,8 @@
 #include <deque>
 #include <iomanip>
 #include <ranges>
+#include <regex>
+#include <set>
 #include <thread>
 
 #include "data/formats/bulk_file.hpp"
@@ -11,7 +13,6 @@
 #include "data/parallel.hpp"
 #include "data/trace.hpp"
 #include "pipeline/files/metadata.hpp"
-#include "pipeline/stream/ring.hpp"
 
 namespace tomoprep {
 namespace {
@@ -46,8 +47,10 @@ class Run {
     Product& main = products_.emplace_back(request_.output, options_.exports, options_.overwrite);
     main.outcome.stages = stages;
     executors_.expect(study_.sweep(), request_.output_type);
-    for (const Path& path : study_.stack().info().files) own_stamps_[path] = stamp_of(path);
-    Hashing own_files(study_.stack().info().files, own_states_, divide_up(threads_, 4));
+    for (const auto& [role, path] : study_.files()) {
+      if (role != "configuration" && role != "angles") own_.insert(path);
+    }
+    Hashing own_files({own_.begin(), own_.end()}, own_states_, divide_up(threads_, 4));
 
     const std::string recipe = study_.recipe_key();
     const Planned* kept = executors_.recall(recipe, study_.sweep());
@@ -55,7 +58,7 @@ class Run {
     if (!options_.dump_folder.empty()) add_dumps();
     for (const Product& product : products_) product.check_spares(study_.spared());
     std::vector<Path> others = study_.paths();
-    std::erase_if(others, [&](const Path& path) { return own_stamps_.contains(path); });
+    std::erase_if(others, [&](const Path& path) { return own_.contains(path); });
     Hashing other_files(std::move(others), shared_.states, divide_up(threads_, 4));
 
     main.write_geometry(planned.plan.output);
@@ -65,8 +68,8 @@ class Run {
     for (auto dump = products_.begin() + 1; dump != products_.end(); ++dump)
       write_stack(*dump, {"", study_.plan_first(dump->outcome.stages, options_.fuse)}, false);
 
-    own_files.wait();
-    other_files.wait();
+    own_files.wait(request_.poll);
+    other_files.wait(request_.poll);
     write_reports();
     tell(observer_.progress, done_, done_);
     // The main output comes last, as it stands for the whole run.
@@ -111,6 +114,23 @@ class Run {
           .emplace_back(options_.dump_folder / name, std::vector<Package>(), options_.overwrite)
           .outcome.stages = done;
     }
+    for (const Path& earlier : earlier_dumps(extension))
+      products_.front().displace(earlier, options_.overwrite);
+  }
+
+  /// Those in the dumps' folder that this run neither reads nor writes, with their reports.
+  [[nodiscard]] std::vector<Path> earlier_dumps(const Path& extension) const {
+    static const std::regex dump_name(R"(\d{2,3}-[a-z_]+)");
+    std::vector<Path> found;
+    for (const auto& entry : std::filesystem::directory_iterator(options_.dump_folder)) {
+      const Path& path = entry.path();
+      const auto is_it = [&](const Path& other) { return is_same_file(path, other); };
+      if (path.extension() == extension && std::regex_match(path.stem().string(), dump_name) &&
+          is_report(report_path(path)) && std::ranges::none_of(products_, is_it, &Product::name) &&
+          std::ranges::none_of(own_, is_it))
+        found.insert(found.end(), {path, report_path(path)});
+    }
+    return found;
   }
 
   void write_stack(Product& product, Planned planned, bool has_executor) {
@@ -149,8 +169,7 @@ class Run {
     std::mutex mutex;
     outcome.views.resize(views);
     const int goal = done_ + views;  // Views that are taken again add nothing.
-    stream_sweep(
-        executors_.current(), executors_.current_plan(),
+    executors_.sweep(
         [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
         [&](int view, std::span<const std::byte> frame, const Counts& counts) {
           writer.write(view, frame);
@@ -159,9 +178,10 @@ class Run {
           done_ = std::min(done_ + 1, goal);
           tell(observer_.progress, done_, total);
         },
-        Calls::at_once, [&](const std::string& message) { outcome.warnings.push_back(message); },
+        [&](const std::string& message) { outcome.warnings.push_back(message); },
         // A GPU downloads faster into its pinned slots.
-        [&](int view) { return executors_.current().is_remote() ? nullptr : writer.place(view); });
+        [&](int view) { return executors_.current().is_remote() ? nullptr : writer.place(view); },
+        options_.watchdog);
     writer.finish();
     for (const Counts& counts : outcome.views) outcome.counts += counts;
   }
@@ -169,13 +189,15 @@ class Run {
   void write_reports() {
     std::vector<FileState> states;
     std::vector<std::string> hashes;
-    for (const Path& path : study_.paths()) {
-      const auto own = own_stamps_.find(path);
-      FileStates& known = own == own_stamps_.end() ? shared_.states : own_states_;
-      states.push_back(*known.get(path, [&] { return state_of(path); }));
-      hashes.push_back(states.back().hash);
+    for (const auto& [role, path] : study_.files()) {
+      FileStates& known = own_.contains(path) ? own_states_ : shared_.states;
+      const FileState& state =
+          states.emplace_back(*known.get(path, [&] { return state_of(path); }));
+      hashes.push_back(state.hash);
+      if (role == "configuration" || role == "angles" || state.hash.empty()) continue;
       // The hash would then not be that of the frames that were read.
-      if (own != own_stamps_.end() && was_written(own->second, stamp_of(path)))
+      const std::string now = stamp_of(path);
+      if (was_written(study_.first_stamp(path), now) || was_written(state.stamp, now))
         throw file_error(path, "changed while it was being read; run again once it is complete");
     }
     for (Product& product : products_) {
@@ -195,13 +217,20 @@ class Run {
   int threads_;
   std::vector<std::string> warnings_;
   Study study_;
-  std::map<Path, std::string> own_stamps_;  ///< Of the projections' files, before they were read.
+  std::set<Path> own_;  ///< The files that come with the projections.
   FileStates own_states_;
   std::deque<Product> products_;
   int done_ = 0;
 };
 
 }  // namespace
+
+Config SharedInputs::load(const Request& request, const Warn& warn) {
+  std::vector<Path> files = request.config_files;
+  if (!request.angles_file.empty()) files.push_back(request.angles_file);
+  for (const Path& file : files) states.get(file, [&] { return state_of(file); });
+  return load_config(request, warn);
+}
 
 Outcome run_study(const Request& request, const Config& config, std::vector<std::string> warnings,
                   const RunOptions& options, const RunObserver& observer, ExecutorCache& executors,
@@ -214,13 +243,13 @@ Outcome run_request(const Request& request, const BackendOptions& backend,
                     const RunOptions& options, const RunObserver& observer) {
   check_output_name(request.output, request.output_type);
   std::vector<std::string> warnings;
-  const Config config = load_config(request, [&](const std::string& message) {
+  SharedInputs shared;
+  const Config config = shared.load(request, [&](const std::string& message) {
     warnings.push_back(message);
     tell(observer.warn, message);
   });
   Device device(backend);
   ExecutorCache executors(device);
-  SharedInputs shared;
   return run_study(request, config, std::move(warnings), options, observer, executors, shared);
 }
 

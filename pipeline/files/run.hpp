@@ -15,6 +15,7 @@ struct RunOptions {
   bool overwrite = false;
   Path dump_folder{};  ///< If not empty, gets the stack after each stage too.
   std::vector<Package> exports{};
+  double watchdog = kDefaultPatience;  ///< In seconds.
 };
 
 /// How a run tells its caller what it is doing. Any may be empty. They are called one at a time,
@@ -33,6 +34,10 @@ struct RunObserver {
 struct SharedInputs {
   std::shared_ptr<CalibrationCache> calibration = std::make_shared<CalibrationCache>();
   FileStates states;  ///< Of all files but the studies' own.
+
+  /// load_config(), once the files that it reads are hashed: they may be edited while the work goes
+  /// on.
+  Config load(const Request& request, const Warn& warn);
 };
 
 /// Processes the request's inputs into its output, with a report beside it. All its files appear

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "data/formats/hash.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/presets/scanners.hpp"
 #include "pipeline/files/calibration_files.hpp"
+#include "pipeline/files/frame_choice.hpp"
 #include "pipeline/files/metadata.hpp"
 #include "pipeline/files/report.hpp"
 
@@ -12,41 +14,56 @@ namespace tomoprep {
 
 Study::Study(const Request& request, Config config, Warn warn,
              std::shared_ptr<CalibrationCache> cache)
-    : config_(std::move(config)), warn_(std::move(warn)), cache_(std::move(cache)) {
+    : config_(std::move(config)),
+      warn_(std::move(warn)),
+      poll_(request.poll),
+      cache_(std::move(cache)) {
   if (request.inputs.empty()) throw UsageError("no input is given");
   if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
   std::vector<Path> excluded = named_files(config_);
   // With no report beside it, a file of the output's name may be one of the projections.
   if (!request.output.has_filename() || is_report(report_path(request.output)))
     excluded.push_back(request.output);
-  stack_ = open_stack(request.inputs, read_options(config_), excluded, warn_);
-  note_files("projections", *stack_);
-  for (const Path& file : request.config_files) files_.push_back({"configuration", file});
-  if (!request.angles_file.empty()) files_.push_back({"angles", request.angles_file});
-
+  stack_ = open_stack(request.inputs, stamping(read_options(config_, poll_)), excluded, warn_);
   const StackInfo& info = stack_->info();
+  for (const Path& file : info.files) note("projections", file);
+  for (const Path& file : request.config_files) note("configuration", file);
+  if (!request.angles_file.empty()) note("angles", request.angles_file);
+  std::ignore = first_stamp(report_path(request.inputs.front()));
   earlier_ = add_metadata(request, info, config_, warn_);
-  recipe_ = make_recipe(config_, info.size, info.frames, info.type);
+  if (!earlier_.report.empty()) note("report", earlier_.report);
+  for (const Path& file : info.linked) note("linked", file);
+
+  const Selection selection = select_frames(info, config_.settings);
+  if (const std::string cause = why_no_sweep(info, selection, config_.settings); !cause.empty()) {
+    if (!only_describes(request, config_)) throw UsageError(cause);
+    warn_(cause);
+  }
+  check_logarithm(config_, not_counts(0));
+  recipe_ = make_recipe(config_, info.size, selection, info.type);
   recipe_.output_type = request.output_type;
-  offer_mas(recipe_.input, info.mas);
+  channels_ = info.channels.count;
+  if (!selection.is_all()) stack_ = only(std::move(stack_), selection.taken());
+  offer_mas(recipe_.input, stack_->info().mas);
   if (needs_of(config_.stages).dark && !embedded("dark"))
     config_.settings.set("calibration.dark", 0.0, Origin::assumed);
 }
 
 Plan Study::plan(bool fuse, std::map<std::string, Pictures> given) {
-  CalibrationSource source = calibration_files(
-      config_, sweep().size, warn_, [this](const std::string& role, const Path& path) {
-        // Several stages may name one file.
-        const InputFile file{role, path};
-        if (role != "parameter" || std::ranges::count(files_, file) == 0) files_.push_back(file);
-      });
-  source.given = std::move(given);
+  CalibrationSource source{std::move(given)};
+  source.open = CalibrationFiles{stamping(calibration_read_options(config_, poll_)),
+                                 sweep().size,
+                                 warn_,
+                                 poll_,
+                                 std::bind_front(&Study::note, this),
+                                 selection().channel(),
+                                 channels_};
   source.cache = cache_;
   source.embedded = [this](const std::string& role) -> std::optional<Pictures> {
     const std::shared_ptr<Stack> frames = embedded(role);
     if (!frames) return std::nullopt;
-    note_files(role, *frames);
-    return frames_of(frames);
+    for (const Path& file : frames->info().files) note(role, file);
+    return frames_of(frames, poll_);
   };
   loader_.emplace(config_.settings, recipe_).load(source, warn_);
   return plan_first(recipe_.stages.size(), fuse);
@@ -62,8 +79,25 @@ Plan Study::plan_first(std::size_t stages, bool fuse) const {
 
 std::string Study::recipe_key() const {
   if (needs_of(config_.stages).dark && (embedded("dark") || embedded("flat"))) return {};
-  return concat(sweep().size, ' ', sweep().views, ' ', name(stack_->info().type), ' ',
+  return concat(sweep().size, ' ', selection().key(), ' ', name(stack_->info().type), ' ',
                 name(recipe_.output_type), '\n', config_.to_toml());
+}
+
+std::string Study::not_counts(std::size_t stages) const {
+  if (has_become_counts(config_.settings, std::span(config_.stages).first(stages))) return {};
+  return earlier_.not_counts.empty() ? stack_->info().not_counts : earlier_.not_counts;
+}
+
+std::string Study::first_stamp(const Path& path) const {
+  return *stamps_->get(path, [&] { return stamp_of(path); });
+}
+
+ReadOptions Study::stamping(ReadOptions options) const {
+  options.before_open = [stamps = stamps_, earlier = options.before_open](const Path& path) {
+    earlier(path);
+    stamps->get(path, [&] { return stamp_of(path); });
+  };
+  return options;
 }
 
 void Study::add_files(std::span<const InputFile> files) {
@@ -83,11 +117,10 @@ std::vector<Path> Study::paths() const {
 
 std::vector<Path> Study::spared() const {
   std::vector<Path> all = paths();
+  std::set<Path> folders;
+  for (const Path& path : all) folders.insert(path.parent_path());
   for (const Path& named : named_files(config_)) {
-    const auto is_inside = [&](const Path& path) {
-      return path.parent_path() == without_slash(named);
-    };
-    if (std::ranges::any_of(all, is_inside)) continue;
+    if (folders.contains(without_slash(named))) continue;
     all.push_back(named);
     std::error_code no_folder;
     for (const auto& entry : std::filesystem::directory_iterator(named, no_folder))
@@ -96,8 +129,12 @@ std::vector<Path> Study::spared() const {
   return all;
 }
 
-void Study::note_files(const std::string& role, const Stack& stack) {
-  for (const Path& path : stack.info().files) files_.push_back({role, path});
+void Study::note(const std::string& role, const Path& path) {
+  // Several stages may name one file, and several files link to one.
+  const bool is_new = noted_.insert(path).second;
+  if (is_new || (role != "linked" &&
+                 (role != "parameter" || std::ranges::count(files_, InputFile{role, path}) == 0)))
+    files_.push_back({role, path});
 }
 
 }  // namespace tomoprep

@@ -2,11 +2,13 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "data/formats/stack.hpp"
+#include "data/formats/formats.hpp"
+#include "data/memo.hpp"
 #include "pipeline/calibration_loader.hpp"
 #include "pipeline/files/earlier_output.hpp"
 #include "pipeline/files/request.hpp"
@@ -41,29 +43,42 @@ class Study {
   /// Stands in for plan() where another study's plan is taken, with the files that it came from.
   void add_files(std::span<const InputFile> files);
 
+  /// The selected frames alone.
   [[nodiscard]] Stack& stack() const { return *stack_; }
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Sweep& sweep() const { return recipe_.input; }
+  [[nodiscard]] const Selection& selection() const { return recipe_.selection; }
+  /// Why the values after the first `stages` do not follow the beam. Empty if they do.
+  [[nodiscard]] std::string not_counts(std::size_t stages) const;
   /// What the report says, if the stack is an earlier output.
   [[nodiscard]] const EarlierRun& earlier() const { return earlier_; }
   /// Complete once plan() has run.
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
   [[nodiscard]] std::vector<Path> paths() const;
+  /// The stamp that a file had before this first opened it, or else its present one.
+  [[nodiscard]] std::string first_stamp(const Path& path) const;
   /// What no output may replace: those, and the files and folders that are named but not needed.
   [[nodiscard]] std::vector<Path> spared() const;
 
  private:
   /// The darks or the flats inside the input. Null if it has none, or the configuration names some.
   [[nodiscard]] std::unique_ptr<Stack> embedded(const std::string& role) const;
-  void note_files(const std::string& role, const Stack& stack);
+  void note(const std::string& role, const Path& path);
+  /// `options`, which also stamp each file before it is opened.
+  [[nodiscard]] ReadOptions stamping(ReadOptions options) const;
 
   Config config_;
   Warn warn_;
+  std::function<void()> poll_;
+  /// A plan's per-view flats may open files after this has gone.
+  std::shared_ptr<Memo<std::string>> stamps_ = std::make_shared<Memo<std::string>>();
+  int channels_ = 1;
   std::unique_ptr<Stack> stack_;
   EarlierRun earlier_;
   Recipe recipe_;
   std::vector<InputFile> files_;
+  std::set<Path> noted_;
   std::shared_ptr<CalibrationCache> cache_;
   std::optional<CalibrationLoader> loader_;
 };

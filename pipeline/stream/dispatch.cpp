@@ -46,7 +46,9 @@ bool Stream::launch(Lock& lock) {
   for (; started_ + count < end; ++count) {
     Slot& slot = at(started_ + count);
     if (slot.phase != Phase::queued || slot.sweep.get() != &sweep) break;
-    const std::uint64_t tick = sweep.first_tick + slot.delivery.arrival.view;
+    const std::uint64_t view = slot.delivery.arrival.view;
+    const auto& periods = sweep.planned.periods;
+    const std::uint64_t tick = sweep.first_tick + (periods.empty() ? view : periods[view]);
     if (!launched_ || launched_->epoch != sweep.epoch) {
       launched_ = {sweep.epoch, tick};
     } else {
@@ -92,7 +94,7 @@ void Stream::collect(Lock& lock) {
   lock.lock();
   if (!failure && counts.empty() && is_overdue) {
     is_stuck_ = true;
-    failure = std::make_exception_ptr(DeviceError(
+    failure = std::make_exception_ptr(HungDevice(
         "the GPU has finished no frame for ", std::chrono::duration<double>(waited).count(),
         " s; it has hung, or so has a stream that a frame waits for"));
   }

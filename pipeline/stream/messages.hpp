@@ -10,6 +10,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "data/error.hpp"
 #include "kernels/view.hpp"
@@ -25,6 +26,16 @@ inline Timeout in_seconds(double seconds) {
   if (seconds > 1e9) return std::nullopt;
   return std::chrono::ceil<std::chrono::nanoseconds>(
       std::chrono::duration<double>(std::max(seconds, 0.0)));
+}
+
+/// The seconds for which a GPU may finish no frame, before it is taken for lost.
+inline constexpr double kDefaultPatience = 30;
+
+/// Keeps an object for as long as the process lives, where freeing it would wait for a hung GPU.
+template <class T>
+void abandon(T object) {
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new,clang-analyzer-cplusplus.NewDeleteLeaks)
+  static_cast<void>(new T(std::move(object)));
 }
 
 class Closed : public UsageError {

@@ -114,8 +114,9 @@ void stream_views(Stream& stream, int slots, const Plan& plan, const ReadView& r
 }  // namespace
 
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
-                  const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place) {
-  Stream stream(executor, plan, {.log = warnings_to(warn)});
+                  const WriteView& write, Calls calls, const Warn& warn, const PlaceView& place,
+                  Timeout patience) {
+  Stream stream(executor, plan, {.log = warnings_to(warn), .patience = patience});
   stream.begin(plan.input);
   for (bool again = true; again; again = stream.repeat())
     stream_views(stream, executor.options().slots, plan, read, write, calls, place);

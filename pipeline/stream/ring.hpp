@@ -6,6 +6,7 @@
 #include <span>
 
 #include "pipeline/executor.hpp"
+#include "pipeline/stream/messages.hpp"
 
 namespace tomoprep {
 
@@ -27,9 +28,10 @@ enum class Calls : std::uint8_t {
 /// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result.
 /// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
 /// flight. `warn` gets the sweep's findings. Where the whole sweep shows that some views had the
-/// wrong air level, every view is read and written again.
+/// wrong air level, every view is read and written again. Throws HungDevice if no frame is finished
+/// within `patience`.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
-                  const PlaceView& place = {});
+                  const PlaceView& place = {}, Timeout patience = {});
 
 }  // namespace tomoprep

@@ -70,8 +70,8 @@ TEST_CASE("bad files exit with 1 and leave an earlier output intact") {
            {"p.tif -c absent.toml", "absent.toml"}}) {
     CHECK_HAS(place.fails(concat("run -o earlier.tif --overwrite ", row.first), 1), row.second);
   }
-  CHECK_HAS(place.fails("run p.tif --flat 1 -o absent/a.tif", 1),
-            "absent/a.tif: cannot write in its folder");
+  CHECK_HAS(place.fails("run p.tif --flat 1 -o two.txt/a.tif", 1),
+            "two.txt/a.tif: cannot write in its folder");
 }
 
 TEST_CASE("an input that changes during the run is an error") {

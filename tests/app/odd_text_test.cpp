@@ -70,7 +70,7 @@ TEST_CASE("odd names reach the terminal as printable text") {
            {"run in/@.tif --flat @.npy -c odd.toml -o @.h5 --backend cpu", 0},
            {"run in/@.tif --flat @.npy -o @.h5", 2},
            {"run bad/@.tif --flat 1 -o a.tif", 1},
-           {"run in/@.tif --flat 1 -o @/a.tif", 1},
+           {"run in/@.tif --flat 1 -o in/@.tif/a.tif", 1},
            {"run in/@.tif --set @=1 -o a.tif", 2},
            {"@", 2},
            {"info in/@.tif --flat @.npy", 0},

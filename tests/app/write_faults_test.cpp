@@ -11,6 +11,7 @@
 
 #include "data/formats/pending_file.hpp"
 #include "data/formats/png.hpp"
+#include "pipeline/files/batch.hpp"
 #include "tests/support/trial.hpp"
 #include "tests/support/workplace.hpp"
 
@@ -154,8 +155,54 @@ TEST_CASE("no output replaces an input under any of its names") {
 
 TEST_CASE("an interrupt while writing exits with 130 and leaves no partial output") {
   const Workplace place;
-  SlowRun slow(place.folder, GENERATE(SIGINT, SIGTERM));
+  SlowRun slow(place.folder, GENERATE(SIGINT, SIGTERM, SIGHUP));
   CHECK_HAS(place.fails(SlowRun::kArguments, 130, slow.launch()), "interrupted");
+}
+
+TEST_CASE("an interrupt ends listing and planning at the next file or frame") {
+  const Scratch folder;
+  constexpr int kFrames = 40;
+  for (int i = 0; i < kFrames; ++i) save(folder / concat("in/p", i, ".tif"), numbered(1));
+  save(folder / "flats.npy", numbered(kFrames, 1000));
+  std::atomic<int> polls = 0;
+  const auto stop_at = [&](int last) {
+    polls = 0;
+    return [&polls, last] {
+      if (++polls >= last) throw Interrupted();
+    };
+  };
+  Request request{.inputs = {folder / "in"},
+                  .flat = {folder / "flats.npy"},
+                  .output = folder / "out",
+                  .poll = stop_at(5)};
+  BatchOptions options;
+  options.dry_run = true;
+  CHECK_THROWS_AS(run_batch(request, options, {}), Interrupted);
+  CHECK(polls == 5);
+
+  request.inputs = {folder / "in/p0.tif"};
+  request.poll = stop_at(kFrames / 2);
+  Study study(request, load_config(request, {}), [](const std::string&) {});
+  CHECK_THROWS_AS(study.plan(true), Interrupted);
+}
+
+BACKEND_TEST("the watchdog gives up a GPU that finishes nothing in time and never the CPU",
+             "[program]") {
+  const Workplace place;
+  save(place.folder / "in/wide.npy", Frames(2, Frame({512, 512})));
+  save_bytes(place.folder / "slow.toml",
+             one_stage("gaussian",
+                       backend == BackendKind::cpu ? "sigma = 4" : "sigma = 4, iterations = 100"));
+  const std::string options = " -c slow.toml --watchdog 1e-6" + on(backend);
+  const std::string run = "run in/wide.npy -o earlier.tif --overwrite" + options;
+  if (backend == BackendKind::cpu) {
+    must(place.folder, run);
+    return;
+  }
+  CHECK_HAS(place.fails(run, 1), "has hung");
+  const Exit batch = tomoprep(place.folder, "batch in -o out" + options);
+  CHECK(batch.status == 1);
+  CHECK_HAS(batch.out, "has hung");
 }
 
 TEST_CASE("a run that is killed while writing leaves only hidden files that harm no later one") {

@@ -46,6 +46,8 @@ def assert_same_report(output, but=()):
     old, new = (json.loads(Path(f"{name}.json").read_text()) for name in (output, "new.npy"))
     for key in ("program_version", "backend", "device", "warnings", *but):
         del old[key]
+    # The report beside an input was read, and not listed.
+    new["inputs"] = [file for file in new["inputs"] if file["role"] != "report"]
     # Without angles, `views` was empty.
     old["views"] = old["views"] or [{}] * old["output"]["frames"]
     assert_holds(new, old)

@@ -8,38 +8,13 @@
 #include <future>
 
 #include "data/formats/open_stack.hpp"
-#include "data/formats/png.hpp"
-#include "data/formats/studies.hpp"
 #include "pipeline/files/study.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/described.hpp"
 #include "tests/support/trial.hpp"
 
 namespace tomoprep::test::dicom {
 
 namespace {
-
-using Json = nlohmann::json;
-using List = std::vector<double>;
-
-void put(const Path& path, const Item& data) { save_bytes(path, file_of(data)); }
-
-/// What `info` says.
-struct Described {
-  Described(const Scratch& folder, const std::string& arguments) {
-    const Exit exit = must(folder, "info --json " + arguments);
-    json = Json::parse(exit.out);
-    warnings = exit.err;
-  }
-
-  /// "VALUE (ORIGIN)".
-  [[nodiscard]] std::string setting(const std::string& key) const {
-    const Json& entry = json.at("settings").at(key);
-    return concat(entry.at("value").dump(), " (", entry.at("origin").get<std::string>(), ')');
-  }
-
-  Json json;
-  std::string warnings;
-};
 
 /// Three views, 7 degrees apart about `middle`, as single files or as one.
 void put_sweep(const Scratch& folder, bool as_one_file, double middle, const Item& positioner,
@@ -51,12 +26,6 @@ void put_sweep(const Scratch& folder, bool as_one_file, double middle, const Ite
     if (!as_one_file) put(folder / concat("in/", i), view(i + 1) | own | top);
   }
   if (as_one_file) put(folder / "in/all", sweep(frames) | top);
-}
-
-std::vector<float> first_pixels(const Path& input) {
-  std::vector<float> values;
-  for (const Frame& frame : load(input)) values.push_back(frame.pixels[0]);
-  return values;
 }
 
 }  // namespace
@@ -192,10 +161,12 @@ TEST_CASE("DICOM that is no raw projection is refused or warned of") {
     return Item{{0x00080016, uid(concat("1.2.840.10008.5.1.4.1.1.", end))}};
   };
   for (const auto& [changes, status, message] : std::vector<std::tuple<Item, int, const char*>>{
-           {of_class("1.2"), 0, "For Presentation"},
+           {of_class("1.2"), 2, "For Presentation"},
            {of_class("2"), 0, "no X-ray projection For Processing (CTImageStorage)"},
            {{{0x00282110, code("01")}}, 0, "lossy"},
-           {{{0x00281040, code("LIN")}, {0x00281041, {"SS", "\xff\xff"}}}, 0, "values fall"},
+           {{{0x00281040, code("LIN")}, {0x00281041, {"SS", "\xff\xff"}}},
+            2,
+            "fall as the beam grows"},
            {of_class("13.1.3"), 1, "reconstructed slices"},
            {{{0x00281040, code("LOG")}}, 2, "the input's domain is line_integral"}}) {
     const Exit exit = run(changes);
@@ -204,18 +175,100 @@ TEST_CASE("DICOM that is no raw projection is refused or warned of") {
   }
   CHECK(run({{0x00281040, code("LOG")}}, "--set input.domain=counts").status == 0);
 
+  std::string table = "Projection data\r\n";
+  for (const int view : {0, 1}) {
+    table += concat(view, " 00 angle ", view == 0 ? -7.5 : 7.25, "\r\n");
+    for (int element = 1; element < 12; ++element) table += concat(view, ' ', element, " v 30\r\n");
+  }
   const Exit packed =
-      run(of_class("7") | Item{{0x00191060, {"UT", "0 00 angle -7.5\r\n1 01 angle 7.25\r\n"}},
-                               {0x7e011001, {"LO", "codec"}}});
+      run(of_class("7") | Item{{0x00191060, {"UT", table}}, {0x7e011001, {"LO", "codec"}}});
   CHECK(packed.status == 1);
   CHECK_HAS(packed.err, "must be unpacked first");
   CHECK(Described(folder, "a").json["angles_deg"] == List{-7.5, 7.25});
 }
 
+TEST_CASE("DICOM values that are no counts have no logarithm until they are turned") {
+  const Item kind = GENERATE(Item{{0x00080016, uid("1.2.840.10008.5.1.4.1.1.1.2")}},
+                             Item{{0x00281040, code("LIN")}, {0x00281041, {"SS", "\xff\xff"}}});
+  const Scratch folder;
+  put(folder / "a", view(25) | kind);
+  const auto status = [&](const std::string& arguments) {
+    return tomoprep(folder, "run --flat 100 -o out.npy --overwrite " + arguments).status;
+  };
+  CHECK(status("a") == 2);
+  CHECK(status("a --set input.domain=counts") == 0);
+  save_bytes(folder / "c.toml",
+             "stage = [{type = 'polynomial', coefficients = [0, 2]}, {type = 'flat_field'}, {type "
+             "= 'log'}]");
+  CHECK(status("a -c c.toml") == 0);
+  // Another format does not make counts of them.
+  must(folder, "run a --preset none -o copy.tif");
+  CHECK(status("copy.tif") == 2);
+}
+
+TEST_CASE("only an oblique DICOM sweep is recentred") {
+  const Scratch folder;
+  put_sweep(folder, false, -15, {{0x00189559, code("CW")}}, {{0x00200020, code("A\\R")}});
+  CHECK(Described(folder, "in").json["angles_deg"] == List{-22, -15, -8});
+  // Of five views about 45 degrees, the last two are missing.
+  put_sweep(folder, false, 38, {}, {{0x00200020, code("A\\FR")}, {0x00201002, integer(5)}});
+  const Described cut(folder, "in");
+  CHECK(cut.json["angles_deg"] == List{-14, -7, 0});
+  CHECK_HAS(cut.warnings, "its acquisition had 5 images, of which 3 are here");
+}
+
+TEST_CASE("a DICOM sweep's sign is assumed unless the header gives the positioner's direction") {
+  const Scratch folder;
+  const Item straight = {{0x00200020, code("A\\R")}};
+  put_sweep(folder, false, 0, {}, straight);
+  CHECK(Described(folder, "in").setting("geometry.reverse_angles") == "false (assumed)");
+  put_sweep(folder, false, 0, {{0x00189559, code("CW")}}, straight);
+  CHECK_FALSE(has(must(folder, "run in --preset none -o a.npy").err, "reverse_angles"));
+}
+
+TEST_CASE("other DICOM angles stand in for a positioner that rests") {
+  struct Row {
+    std::uint32_t tag;
+    double first;
+    const char* axis;
+  };
+  const Row row = GENERATE(values<Row>({{0x00181530, 5, R"("x" (file))"},
+                                        {0x00181531, -5, R"("y" (file))"},
+                                        {0x00181511, -5, R"("y" (assumed))"}}));
+  const Scratch folder;
+  for (const int i : {0, 1, 2}) {
+    put(folder / concat("in/", i),
+        view(i + 1) | Item{{0x00181510, decimal(0)}, {row.tag, decimal(5 * (i - 1))}});
+  }
+  const Described info(folder, "in");
+  CHECK(info.json["angles_deg"] == List{row.first, 0, -row.first});
+  CHECK(info.setting("geometry.sweep_axis") == row.axis);
+  CHECK(info.setting("geometry.reverse_angles") == "false (assumed)");
+}
+
+TEST_CASE("the spacing of a detector's elements wins where the field of view confirms it") {
+  const Scratch folder;
+  const auto pitch = [&](const char* binning, const char* field) {
+    put(folder / "a", view(1) | Item{{0x00280010, word(100)},
+                                     {0x00280011, word(200)},
+                                     {0x7fe00010, pixels(std::vector<int>(20000))},
+                                     {0x00181164, {"DS", "0.38\\0.38"}},
+                                     {0x00187022, {"DS", "0.2\\0.2"}},
+                                     {0x0018701a, {"DS", binning}},
+                                     {0x00181149, {"IS", field}}});
+    return Described(folder, "a").setting("geometry.pixel_mm");
+  };
+  CHECK(pitch("2\\2", "40\\80") == "[0.4,0.4] (file)");
+  CHECK(pitch("2\\2", "38\\76") == "[0.38,0.38] (file)");
+  CHECK(pitch("1\\1", "40\\80") == "[0.38,0.38] (file)");
+}
+
 TEST_CASE("a scanner preset fills in what DICOM lacks") {
   const Scratch folder;
-  for (int i = 0; i < 25; ++i) put(folder / concat("victre/", i, ".dcm"), view(i));
-  const Described victre(folder, "victre --scanner victre --set geometry.chest_wall=left");
+  for (int i = 0; i < 25; ++i)
+    put(folder / concat("victre/", i, ".dcm"), view(i) | Item{{0x00200020, code("P\\H")}});
+  const Described victre(folder, "victre --scanner victre");
+  CHECK(victre.setting("geometry.chest_wall") == R"("left" (scanner preset))");
   CHECK(victre.setting("calibration.dark") == "400 (scanner preset)");
   CHECK(victre.json["angles_deg"].at(0) == -25);
   for (int i = 0; i < 15; ++i) {
@@ -225,72 +278,6 @@ TEST_CASE("a scanner preset fills in what DICOM lacks") {
   const Described hologic(folder, "hologic --scanner hologic-dimensions");
   CHECK(hologic.json["angles_deg"].at(0) == 7);
   CHECK_HAS(hologic.setting("geometry.detector_angles_deg"), "[2.1,");
-}
-
-TEST_CASE("an export is sorted by series and Instance Number and not by name") {
-  const Scratch folder;
-  for (const auto& [name, instance, series] :
-       std::vector<std::tuple<const char*, int, int>>{{"p/s/Z", 1, 3},
-                                                      {"p/s/A", 10, 3},
-                                                      {"p/s/M", 2, 3},
-                                                      {"p/s/M (1)", 2, 3},
-                                                      {"p/s/B", 5, 4},
-                                                      {"p/s/C", 6, 4},
-                                                      {"q/1/x", 8, 5},
-                                                      {"q/2/x", 7, 5},
-                                                      {"copy/1", 7, 6},
-                                                      {"copy/2", 8, 6},
-                                                      {"again/1", 7, 6},
-                                                      {"again/2", 8, 6}}) {
-    put(folder / concat("in/", name), view(instance, series));
-  }
-  put(folder / "in/q/1.2.840.5", sweep({{}, {}}, 7));
-  put(folder / "in/q/report", {{0x00080016, uid("1.2.840.10008.5.1.4.1.1.88.67")}});
-  put(folder / "in/DICOMDIR", {{0x00080016, uid("1.2.840.10008.1.3.10")}});
-  save_bytes(folder / "in/p/s/README", "An export");
-
-  std::vector<std::string> names;
-  for (const FoundStudy& study : find_studies(folder / "in", {}, {}, {}))
-    names.push_back(study.name);
-  CHECK(names == std::vector<std::string>{"again", "copy", "p/s_3", "p/s_4", "q", "q/1.2.840.5"});
-  const Described all(folder, "in");
-  CHECK(all.json["sweeps"].at(2)["series_number"] == 3);
-  CHECK(all.json["sweeps"].at(2)["frames"] == 3);
-  CHECK_HAS(must(folder, "info in").out, "2 views of 2 x 1");
-
-  const Exit several = tomoprep(folder, "run in --preset none -o out.npy");
-  CHECK(several.status == 2);
-  CHECK_HAS(several.err, "input.series=NUMBER");
-  const Exit chosen = must(folder, "run in --set input.series=3 --preset none -o out.npy");
-  CHECK(first_pixels(folder / "out.npy") == std::vector<float>{1, 2, 10});
-  CHECK_HAS(chosen.err, "skip from 2 to 10");
-  CHECK_HAS(chosen.err, "as a copy of");
-  CHECK_HAS(tomoprep(folder, "info in --set input.series=9").err, "has no DICOM series 9");
-  CHECK_HAS(must(folder, "info in/p/s/M in/p/s/Z").err, "order given");
-}
-
-TEST_CASE("an export's one sweep is taken from among slices and pictures") {
-  const Scratch folder;
-  for (const int instance : {1, 2}) put(folder / concat("in/a/IM", instance), view(instance));
-  put(folder / "in/b/IM1", view(1, 2) | Item{{0x00080016, uid("1.2.840.10008.5.1.4.1.1.13.1.3")}});
-  put(folder / "in/c/IM1", view(1, 3));
-  write_png(folder / "in/logo.png", Mask({2, 1}));
-  const Described info(folder, "in");
-  CHECK(info.json["frames"] == 2);
-  CHECK_HAS(info.warnings, "left out, as not part of the stack: b/IM1 (series 2), c (series 3)");
-}
-
-TEST_CASE("a DICOM file cut short anywhere fails its series and never shortens it") {
-  const Scratch folder;
-  for (const int instance : {1, 2}) put(folder / concat("in/IM", instance), view(instance));
-  const std::string bytes = file_of(view(3));
-  std::vector<std::size_t> misread;
-  for (std::size_t length = 0; length < bytes.size(); ++length) {
-    save_bytes(folder / "in/IM3", bytes.substr(0, length));
-    if (!has(message_of<DataError>([&] { load(folder / "in"); }), "IM3")) misread.push_back(length);
-  }
-  CAPTURE(misread);
-  CHECK(misread.empty());
 }
 
 TEST_CASE("every transfer syntax gives the same frames in any order from several threads") {

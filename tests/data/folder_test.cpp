@@ -2,7 +2,7 @@
 #include "data/formats/folder.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/formats/studies.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
 namespace tomoprep::test {
@@ -40,7 +40,12 @@ TEST_CASE("a folder's frames come in numeric order") {
   const Names names = GENERATE(Names{"p8.tif", "P9.TIF", "p010.tiff", "p11"},
                                Names{"a-1.tif", "a-2.tif", "a-3.tif"},
                                Names{"a_-10.tif", "a_-5.tif", "a_0.tif", "a_+5.tif"},
-                               Names{"s1_9.tif", "s1_10.tif", "s2_1.tif"});
+                               Names{"s1_9.tif", "s1_10.tif", "s2_1.tif"},
+                               Names{"a_0.5.tif", "a_0.75.tif", "a_1.tif", "a_1.25.tif"},
+                               Names{"a_-0,5.tif", "a_0,0.tif", "a_0,5.tif"},
+                               Names{"5deg_1.tif", "0deg_2.tif", "-5deg_3.tif"},
+                               Names{"t9.5_v0.tif", "t3.1_v1.tif", "t7.2_v2.tif"},
+                               Names{"235959_7.tif", "000001_8.tif", "000003_9.tif"});
   const Listing listing = list(names);
   CHECK(listing.names == names);
   CHECK(listing.warnings.empty());
@@ -69,6 +74,66 @@ TEST_CASE("calibration and strays are never mixed into the stack in silence") {
   CHECK_FAILS(UsageError, "the same number", list({"a1.tif", "a01.tif"}));
   CHECK_FAILS(SeveralStacks, "it holds sub/p7", list({}));
   CHECK_FAILS(DataError, "no image", load(Scratch().path()));
+}
+
+TEST_CASE("a calibration word counts only as a whole word and never against a lone image") {
+  const std::string stem =
+      GENERATE("highgain", "badger", "high_gain", "flatbed", "lowGain", "darkfield");
+  const Names series = {stem + "_0.tif", stem + "_1.tif", stem + "_2.tif"};
+  Names all = series;
+  all.emplace_back("overview.tif");
+  const Listing listing = list(all);
+  CHECK(listing.names == series);
+  CHECK_HAS(listing.warnings, "overview.tif");
+}
+
+TEST_CASE("a folder gives the frames whose names fit the role") {
+  const Scratch folder;
+  for (const auto& [name, value] : std::map<std::string, float>{{"dark_1", 1},
+                                                                {"dark_2", 2},
+                                                                {"Flat1", 3},
+                                                                {"Flat2", 4},
+                                                                {"p1", 5},
+                                                                {"p2", 6},
+                                                                {"test", 7}})
+    save(folder / (name + ".tif"), numbered(1, value));
+  const auto first_for = [&](Purpose purpose) {
+    const auto stack =
+        open_stack({&folder.path(), 1}, {.purpose = purpose}, {}, [](const std::string&) {});
+    CHECK(stack->info().frames == 2);
+    return stack->read_frame(0).pixels[0];
+  };
+  CHECK(first_for(Purpose::dark) == 1);
+  CHECK(first_for(Purpose::flat) == 3);
+  CHECK(first_for(Purpose::projections) == 5);
+}
+
+TEST_CASE("names that leave the order open are refused") {
+  CHECK_FAILS(UsageError, "may be the frame before p (1).tif",
+              list({"p.tif", "p (1).tif", "p (2).tif"}));
+  CHECK_FAILS(UsageError, "they disagree", list({"a0_2.tif", "a1_1.tif", "a2_0.tif"}));
+}
+
+TEST_CASE("a wildcard gives the order of the numbers whether or not the shell expands it") {
+  const Scratch folder;
+  for (const int i : {8, 9, 10}) save(folder / concat("p", i, ".tif"), numbered(1, i));
+  for (const char* input : {"p*.tif", "'p*.tif'"}) {
+    must(folder, concat("run --preset none -o a.npy --overwrite ", input));
+    CHECK(first_pixels(folder / "a.npy") == Values{8, 9, 10});
+  }
+}
+
+TEST_CASE("a well-known format that is not read is named with the way round it") {
+  const Scratch folder;
+  for (const Texts& row : std::vector<Texts>{
+           {"\x0e\x03\x13\x01", "is HDF4, which tomoprep does not read; convert it with h4toh5"},
+           {"SIMPLE  =  T", "is FITS"},
+           {"NRRD0005", "is NRRD"},
+           {"PK\x03\x04", "unpack it first"}}) {
+    save_bytes(folder / "in/scan", row.first + std::string(1000, ' '));
+    CHECK_FAILS(DataError, row.second, load(folder / "in/scan"));
+    CHECK_FAILS(DataError, row.second, load(folder / "in"));
+  }
 }
 
 TEST_CASE("files of several pages and types join into one stack") {
@@ -104,7 +169,8 @@ TEST_CASE("studies are found under a root and named after their place") {
   for (const FoundStudy& study : studies) names.push_back(study.name);
   REQUIRE(names == Names{"a/b", "a/b_h5", "a/b_tif", "a/broken", "a/v1.2", "c"});
   CHECK(studies[0].files.back().filename() == "p10.tif");
-  CHECK_HAS(studies[0].warnings.at(0), "skip from p2.tif");
+  open_stack(studies[0].files, {}, {}, [&](const std::string& text) { warnings += text; });
+  CHECK_HAS(warnings, "skip from p2.tif");
   CHECK_HAS(studies[3].problem, "broken.tif");
   CHECK(studies[5].files.size() == 2);
   CHECK_HAS(warnings, "dark.tif");

@@ -238,4 +238,22 @@ TEST_CASE("all public samples read as other libraries read them", "[data]") {
   CHECK(checked >= 64);
 }
 
+TEST_CASE("a MetaImage gives the foot and the pitch where somebody has set them") {
+  const Scratch folder;
+  const auto described = [&](const char* lines, const char* options = "") {
+    save_bytes(folder / "a.mha", concat("NDims = 3\nDimSize = 1 1 9\nElementType = MET_UCHAR\n",
+                                        lines, "\nElementDataFile = LOCAL\n123456789"));
+    return Described(folder, concat("a.mha ", options));
+  };
+  CHECK(described("ElementSpacing = 2 4 1\nOffset = -3 -10 7").setting("geometry.source_foot_px") ==
+        "[1.5,2.5] (file)");
+  CHECK_HAS(described("ElementSpacing = 2 4 1\nOffset = 0 0 0").setting("geometry.source_foot_px"),
+            "assumed");
+  CHECK(described("ElementSpacing = 1 1 1").setting("geometry.pixel_mm") == "[1,1] (assumed)");
+  CHECK(
+      described("ElementSpacing = 1 1 1",
+                "--scanner ge-essential --set geometry.sweep_axis=y --set geometry.chest_wall=left")
+          .setting("geometry.pixel_mm") == "0.1 (scanner preset)");
+}
+
 }  // namespace tomoprep::test

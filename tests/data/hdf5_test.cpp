@@ -1,62 +1,12 @@
-#include <hdf5.h>
-
 #include <cmath>
 #include <numeric>
 
-#include "data/formats/hdf5/handle.hpp"
 #include "tests/support/bytes.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/hdf5.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/trial.hpp"
 
 namespace tomoprep::test {
-
-namespace {
-
-using hdf5::Id;
-
-/// A file under construction, whose datasets are float64 unless a type is given.
-class Maker {
- public:
-  explicit Maker(const Path& path)
-      : file_(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)) {
-    H5Pset_create_intermediate_group(*links_, 1);
-  }
-
-  Id add(const char* name, std::vector<hsize_t> shape, const std::vector<double>& values,
-         hid_t creation = H5P_DEFAULT, hid_t type = H5T_IEEE_F64BE) {
-    const Id space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-    Id dataset(H5Dcreate2(*file_, name, type, *space, *links_, creation, H5P_DEFAULT));
-    REQUIRE(dataset);
-    if (!values.empty())
-      H5Dwrite(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
-    return dataset;
-  }
-
-  /// Frames of one pixel.
-  void add_frames(const char* name, const std::vector<double>& values) {
-    add(name, {values.size(), 1, 1}, values);
-  }
-
-  void link(const char* name, const char* file, const char* target) {
-    H5Lcreate_external(file, target, *file_, name, *links_, H5P_DEFAULT);
-  }
-
- private:
-  Id file_;
-  Id links_{H5Pcreate(H5P_LINK_CREATE)};
-};
-
-std::vector<float> values_of(const std::unique_ptr<Stack>& stack) {
-  REQUIRE(stack != nullptr);
-  std::vector<float> values(stack->info().frames);
-  for (int i = 0; i < stack->info().frames; ++i) values[i] = stack->read_frame(i).pixels[0];
-  return values;
-}
-
-using Values = std::vector<float>;
-
-}  // namespace
 
 TEST_CASE("Data Exchange gives its darks and flats and honours the angles' unit") {
   const Scratch folder;
@@ -65,12 +15,7 @@ TEST_CASE("Data Exchange gives its darks and flats and honours the angles' unit"
     file.add_frames("exchange/data", {5, 6});
     file.add_frames("exchange/data_dark", {1});
     file.add_frames("exchange/data_white", {8, 9, 10});
-    const Id theta = file.add("exchange/theta", {2}, {0, std::acos(-1.0)});
-    const Id type(H5Tcopy(H5T_C_S1));
-    H5Tset_size(*type, 3);
-    H5Awrite(*Id(H5Acreate2(*theta, "units", *type, *Id(H5Screate(H5S_SCALAR)), H5P_DEFAULT,
-                            H5P_DEFAULT)),
-             *type, "rad");
+    Maker::label(file.add("exchange/theta", {2}, {0, std::acos(-1.0)}), "units", "rad");
   }
   const auto stack = open_file(folder / "a.h5");
   CHECK(stack->info().type == DType::float64);
@@ -103,6 +48,95 @@ TEST_CASE("NeXus is sorted by its image key through external links") {
   CHECK_FAILS(DataError, "frames.h5, which is missing", open_file(folder / "a.nxs"));
 }
 
+TEST_CASE("alignment views are no projections") {
+  const Scratch folder;
+  {
+    Maker file(folder / "a.nx");
+    file.add_frames("entry/detector/data", {10, 11, 12, 13});
+    file.add("entry/detector/image_key", {4}, {1, 0, 0, 0});
+    file.add("entry/detector/image_key_control", {4}, {1, 0, 0, -1});
+    file.add("entry/sample/rotation_angle", {4}, {0, 10, 20, 10});
+  }
+  const auto stack = open_file(folder / "a.nx");
+  CHECK(values_of(stack) == Values{11, 12});
+  CHECK(stack->info().angles_deg == std::vector{10.0, 20.0});
+}
+
+TEST_CASE("a scan of flats alone is calibration and no study") {
+  const Scratch folder;
+  const bool is_nexus = GENERATE(false, true);
+  {
+    Maker file(folder / "in/flats.h5");
+    file.add_frames(is_nexus ? "entry/data" : "exchange/data_white", {39, 41});
+    if (is_nexus) file.add("entry/image_key", {2}, {1, 1});
+  }
+  save(folder / "in/p.npy", Frames(2, Frame({1, 1}, 10)));
+  save_bytes(folder / "c.toml", one_stage("flat_field"));
+  must(folder, "run in/p.npy -c c.toml --flat in/flats.h5 -o a.npy");
+  CHECK(first_pixels(folder / "a.npy") == Values{0.25, 0.25});
+  CHECK_FAILS(DataError, "has only frames for --flat", open_file(folder / "in/flats.h5"));
+  CHECK_HAS(must(folder, "batch in --preset none -o out").out, "1 done, 0 skipped, 0 failed");
+}
+
+TEST_CASE("a scan in parts has the darks and flats and angles of them all") {
+  const Scratch folder;
+  for (const double part : {1, 2}) {
+    Maker file(folder / concat("in/part", part, ".h5"));
+    file.add_frames("exchange/data", {20 + (10 * part), 70});
+    file.add("exchange/theta", {2}, {20 * part, (20 * part) + 10});
+    file.add_frames(part == 1 ? "exchange/data_dark" : "exchange/data_white",
+                    {part == 1 ? 20.0 : 100.0});
+  }
+  save_bytes(folder / "c.toml", one_stage("flat_field"));
+  must(folder, "run in -c c.toml -o a.npy");
+  CHECK(first_pixels(folder / "a.npy") == Values{0.125, 0.625, 0.25, 0.625});
+  CHECK(load_json(folder / "a.npy.json")["views"].at(3)["angle_deg"] == 50);
+}
+
+TEST_CASE("frames are read along the axis that the file names") {
+  const auto [axes, first, second] =
+      GENERATE(table<std::string, Values, Values>({{"theta:y:x", {0, 1, 2, 3}, {4, 5, 6, 7}},
+                                                   {"y:theta:x", {0, 1, 4, 5}, {2, 3, 6, 7}},
+                                                   {"y:x:theta", {0, 2, 4, 6}, {1, 3, 5, 7}}}));
+  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  if (GENERATE(false, true)) H5Pset_chunk(*creation, 3, std::array<hsize_t, 3>{1, 2, 2}.data());
+  const Scratch folder;
+  Maker::label(
+      Maker(folder / "a.h5").add("exchange/data", {2, 2, 2}, {0, 1, 2, 3, 4, 5, 6, 7}, *creation),
+      "axes", axes);
+  CHECK(load(folder / "a.h5") == Frames{frame_of({2, 2}, first), frame_of({2, 2}, second)});
+}
+
+TEST_CASE("a file that a scan links to is an input") {
+  const Scratch folder;
+  Maker(folder / "angles.h5").add("list", {2}, {0, 30});
+  {
+    Maker file(folder / "a.h5");
+    file.add_frames("exchange/data", {5, 6});
+    file.link("exchange/theta", "angles.h5", "/list");
+  }
+  CHECK_HAS(tomoprep(folder, "run a.h5 --preset none -o angles.h5 --overwrite").err,
+            "would replace the input");
+  const auto batch = [&] { return must(folder, "batch a.h5 --preset none -o out").out; };
+  batch();
+  CHECK(load_json(folder / "out/a.tif.json")["inputs"].back()["role"] == "linked");
+  CHECK_HAS(batch(), "1 skipped");
+  Maker(folder / "angles.h5").add("list", {2}, {0, 31});
+  CHECK_HAS(batch(), "1 done");
+}
+
+TEST_CASE("an HDF5 output has the pitch where viewers look for it") {
+  const Scratch folder;
+  save(folder / "p.npy", numbered(2));
+  must(folder, "run p.npy --preset none --set 'geometry.pixel_mm=[0.25, 0.5]' -o a.h5");
+  const Id file(H5Fopen((folder / "a.h5").c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  std::array<double, 3> micrometres{};
+  H5Aread(*Id(H5Aopen_by_name(*file, "exchange/data", "element_size_um", H5P_DEFAULT, H5P_DEFAULT)),
+          H5T_NATIVE_DOUBLE, micrometres.data());
+  CHECK(micrometres[1] == 500);
+  CHECK(micrometres[2] == 250);
+}
+
 TEST_CASE("several stacks in one HDF5 file need a choice") {
   const Scratch folder;
   {
@@ -114,46 +148,6 @@ TEST_CASE("several stacks in one HDF5 file need a choice") {
               open_file(folder / "a.h5"));
   CHECK(values_of(open_file(folder / "a.h5", {"group/second"})) == Values{2});
   CHECK_FAILS(UsageError, "did you mean '/first'", open_file(folder / "a.h5", {"/frist"}));
-}
-
-TEST_CASE("a virtual dataset with a missing source is an error and not zeros") {
-  const Scratch folder;
-  Maker(folder / "source.h5").add_frames("raw", {3, 4});
-  const std::vector<hsize_t> shape = {2, 1, 1};
-  const Id space(H5Screate_simple(3, shape.data(), nullptr));
-  const Id creation(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_virtual(*creation, *space, "source.h5", "/raw", *space);
-  Maker(folder / "a.h5").add("stack", shape, {}, *creation);
-  CHECK(values_of(open_file(folder / "a.h5")) == Values{3, 4});
-  std::filesystem::remove(folder / "source.h5");
-  CHECK_FAILS(DataError, "source.h5, which is missing", open_file(folder / "a.h5"));
-}
-
-TEST_CASE("a virtual dataset may draw only on the written part of its source") {
-  const Scratch folder;
-  const std::array<hsize_t, 3> one = {1, 1, 1};
-  const std::array<hsize_t, 3> origin{};
-  const Id whole(H5Screate_simple(3, std::array<hsize_t, 3>{2, 1, 1}.data(), nullptr));
-  {
-    const Id file(
-        H5Fcreate((folder / "source.h5").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
-    const Id chunked(H5Pcreate(H5P_DATASET_CREATE));
-    H5Pset_chunk(*chunked, 3, one.data());
-    const Id raw(
-        H5Dcreate2(*file, "raw", H5T_STD_U8LE, *whole, H5P_DEFAULT, *chunked, H5P_DEFAULT));
-    REQUIRE(H5Dwrite_chunk(*raw, H5P_DEFAULT, 0, origin.data(), 1, "\7") >= 0);
-  }
-  const Id all(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_virtual(*all, *whole, "source.h5", "/raw", *whole);
-  Maker(folder / "all.h5").add("stack", {2, 1, 1}, {}, *all);
-  CHECK_FAILS(DataError, "only 1 of the 2 chunks", open_file(folder / "all.h5"));
-
-  const Id first(H5Pcreate(H5P_DATASET_CREATE));
-  H5Sselect_hyperslab(*whole, H5S_SELECT_SET, origin.data(), nullptr, one.data(), nullptr);
-  H5Pset_virtual(*first, *Id(H5Screate_simple(3, one.data(), nullptr)), "source.h5", "/raw",
-                 *whole);
-  Maker(folder / "first.h5").add("stack", {1, 1, 1}, {}, *first);
-  CHECK(values_of(open_file(folder / "first.h5")) == Values{7});
 }
 
 TEST_CASE("chunks that span several frames read in order") {

@@ -19,7 +19,12 @@ TEST_CASE("an angle list reads the same however it was saved") {
       "1;-10,5\n2;0,0\n3;12,25\n", "-10,5\n0\n12,25\n", "\u221210.5\u00b0\n0\u00b0\n12.25\u00b0\n",
       "-10.5 deg\n0 deg\n12.25 deg\n", "\"-10,5\"\n\"0\"\n\"12,25\"\n",
       "angle (deg),view\n-10.5,1\n0,2\n12.25,3\n", "n mAs theta\n7 2 -10.5\n8 2 0\n9 2 12.25\n",
-      "-10.5,,\n0,,\n12.25,,\n,,\n", "-10.5\xb0\n0\xb0\n12.25\xb0");
+      "-10.5,,\n0,,\n12.25,,\n,,\n", "-10.5\xb0\n0\xb0\n12.25\xb0",
+      "# Dept. of Rad. Physics\n-10.5\n0\n12.25\n", "view,angle\n2,12.25\n0,-10.5\n1,0\n",
+      "2 12.25\n1 0\n0 -10.5\n", "Proj\tAngle(deg)\n1: -10.5\n2: 0\n3: 12.25\n",
+      "detector tilt (rad),tube angle (deg)\n0.1,-10.5\n0,0\n0.2,12.25\n",
+      "Scan 17 of 2024-03-01\nkV: 28\n3 views\n\nfile   theta  mAs\n------\na.tif  -10.5  2\n"
+      "b.tif  0  2\nc.tif  12.25  2\n");
   CAPTURE(text);
   const Scratch folder;
   save_bytes(folder / "a", text);
@@ -37,6 +42,11 @@ TEST_CASE("UTF-16 reads in either byte order") {
 
 TEST_CASE("a header gives the angles' unit") {
   CHECK(std::abs(parse_angles("theta (rad)\n3.14159265358979", "a").degrees[0] - 180) < 1e-9);
+  for (const char* text : {"view,angle (rad),temperature (deg C)\n0,0.5,21\n1,1,21\n",
+                           "angle [mrad]\n500\n1000\n", "view;angle\n;rad\n0;0,5\n1;1\n"}) {
+    CAPTURE(text);
+    CHECK(std::abs(parse_angles(text, "a").degrees.at(1) - 57.29578) < 1e-5);
+  }
   CHECK(parse_angles("angle_deg\n1\n", "a").has_unit);
   for (const char* text : {"Radiographs\n1\n", "Angles of 25 radiographs\n1\n"})
     CHECK_FALSE(parse_angles(text, "a").has_unit);
@@ -51,7 +61,13 @@ TEST_CASE("an angle list that is unclear is refused with its line") {
   CHECK_FAILS(DataError, "decimal comma", parse_angles("0,5\n1,5\n2,5\n", "a"));
   CHECK_FAILS(DataError, "line 1: '(12.5)' may be a negative", parse_angles("(12.5)\n0\n", "a"));
   CHECK_FAILS(DataError, "line 2: 'na'", parse_angles("1,5.5\n2,NA\n", "a"));
-  CHECK_FAILS(DataError, "a view number but no angle", parse_angles("view,angle\n1,\n2,\n", "a"));
+  CHECK_FAILS(DataError, "line 2: has no angle", parse_angles("view,angle\n1,\n2,\n", "a"));
+  CHECK_FAILS(DataError, "which column", parse_angles("view,position,speed\n0,1,2\n1,2,2\n", "a"));
+  CHECK_FAILS(DataError, "line 3: has the index of line 2",
+              parse_angles("view,angle\n1,5.5\n1,6.5\n", "a"));
+  // A first row is no title for being mistyped or missing.
+  for (const char* text : {"-1O.5\n0\n1\n", "l0.5\n0\n1\n", "NaN\n0\n1\n", "#N/A\n0\n1\n"})
+    CHECK_FAILS(DataError, "line 1: ", parse_angles(text, "a"));
   CHECK_FAILS(DataError, "no angles", parse_angles("title\n", "a"));
 }
 
@@ -61,13 +77,17 @@ TEST_CASE("a number that no angle could be is refused with its line") {
 }
 
 TEST_CASE("a pixel list is x and y unless its header says otherwise") {
-  const std::string text = GENERATE("3 1\n0 2\n", "x,y\r\n3,1\r\n0,2\r\n3,1\r\n", "(3, 1)\n(0, 2)",
-                                    "row col\n1 3\n2 0\n", "# y x\n1\t3\n2\t0");
+  const std::string text =
+      GENERATE("3 1\n0 2\n", "x,y\r\n3,1\r\n0,2\r\n3,1\r\n", "(3, 1)\n(0, 2)",
+               "row col\n1 3\n2 0\n", "# y x\n1\t3\n2\t0", "y (px),x (px)\n1,3\n2,0\n",
+               "Panel 7\nid;Row;Column;kind\n1;1;3;hot\n2;2;0;dead\n");
   Mask expected({4, 3});
   expected(3, 1) = expected(0, 2) = 1;
   CHECK(parse_pixel_list(text, "a", {4, 3}) == expected);
   CHECK_FAILS(DataError, "line 2: x = 1, y = 3 is no pixel of frames of 4 x 3",
               parse_pixel_list("0 0\n1 3", "a", {4, 3}));
+  CHECK_FAILS(DataError, "which column is x", parse_pixel_list("u,v\n0,1\n1,1\n", "a", {4, 3}));
+  CHECK_FAILS(DataError, "lists no pixels", parse_pixel_list("# none\n", "a", {4, 3}));
   CHECK_FAILS(DataError, "has 3 numbers", parse_pixel_list("0 0 1", "a", {4, 3}));
 }
 

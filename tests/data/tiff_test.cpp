@@ -46,6 +46,57 @@ TEST_CASE("a colour TIFF reads only if its channels are equal") {
   CHECK_FAILS(DataError, "channels differ", load(folder / "a"));
 }
 
+TEST_CASE("a small page with no flag is a thumbnail wherever it lies") {
+  const Scratch folder;
+  const std::vector<int> sides = GENERATE(std::vector{8, 2, 8}, std::vector{2, 8, 8});
+  TIFF* tiff = TIFFOpen((folder / "a").c_str(), "w");
+  for (const int side : sides) {
+    std::string bytes(side * side, static_cast<char>(side));
+    for (const auto tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH}) TIFFSetField(tiff, tag, side);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    TIFFWriteEncodedStrip(tiff, 0, bytes.data(), std::ssize(bytes));
+    TIFFWriteDirectory(tiff);
+  }
+  TIFFClose(tiff);
+  CHECK(first_pixels(folder / "a") == Values{8, 8});
+}
+
+TEST_CASE("ImageJ's calibration gives the values that ImageJ shows") {
+  const Scratch folder;
+  const auto read = [&](const char* calibration) {
+    save_bytes(folder / "a", tiff::file_of({{tiff::kBits, 16}}, "\xfb\x7f\x01\x81",
+                                           concat("ImageJ=1.54\n", calibration)));
+    return load(folder / "a").at(0).pixels;
+  };
+  CHECK(read("cf=0\nc0=-32768.0\nc1=1.0\n") == Values{-5, 257});
+  CHECK(open_file(folder / "a")->info().type == DType::int16);
+  CHECK(read("cf=0\nc0=1\nc1=2\n") == Values{65527, 66051});
+  CHECK(read("cf=1\nc0=1\nc1=2\nc2=3\n") == Values{32763, 33025});
+  CHECK_HAS(join(open_file(folder / "a")->info().warnings), "not applied");
+}
+
+TEST_CASE("a TIFF output has the pitch as its resolution") {
+  const Scratch folder;
+  const Path path = folder / "a.tif";
+  const auto writer = create_stack(
+      path, path,
+      {.size = {1, 1}, .frames = 1, .type = DType::float32, .pixel_mm = {{0.085, 0.2}}});
+  writer->write(0, to_samples(Frame({1, 1}), DType::float32));
+  writer->finish();
+  TIFF* tiff = TIFFOpen(path.c_str(), "r");
+  float x = 0;
+  float y = 0;
+  std::uint16_t unit = 0;
+  TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+  TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+  TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+  TIFFClose(tiff);
+  CHECK(unit == RESUNIT_CENTIMETER);
+  CHECK(std::abs((10 / x) - 0.085) < 1e-7);
+  CHECK(y == 50);
+}
+
 TEST_CASE("compressed pages decode in several threads at once") {
   const Scratch folder;
   std::vector<Page> pages(

@@ -110,7 +110,8 @@ TEST_CASE("any character of a string reads back from its TOML and a NUL is refus
   CHECK(Config::parse(config.to_toml()).settings.text("input.dataset") == text);
   config.set("input.dataset", std::string("a\xff"));
   CHECK(Config::parse(config.to_toml()).settings.text("input.dataset") == "a\\xff");
-  CHECK_FAILS(UsageError, "or a path, not", Config::parse(R"(calibration.dark = "a\u0000b")"));
+  CHECK_FAILS(UsageError, "a list of paths, not",
+              Config::parse(R"(calibration.dark = "a\u0000b")"));
 }
 
 TEST_CASE("dots in strings and comments and numbers are no parts of a key") {

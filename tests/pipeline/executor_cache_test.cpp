@@ -16,7 +16,7 @@ class Lane {
   /// Says how many executors that took, and checks the result against a fresh run's.
   int builds_for(const std::string& input, const std::string& flat = "4000") {
     Request request{.inputs = {folder / input}, .config_files = {folder / "c.toml"}};
-    request.flat = flat;
+    if (!flat.empty()) request.flat = {flat};
     request.output = folder / "fresh.npy";
     const Config config = load_config(request, {});
     run_request(request, {.kind = backend_}, {.overwrite = true}, {});

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "pipeline/stream/ring.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tomoprep::test {
@@ -12,10 +13,15 @@ namespace {
 /// Takes two launches at a time, and ends only as many as it is allowed to.
 class Puppet final : public Executor {
  public:
-  Puppet() : Executor({.slots = 8, .frames = Side::device, .external_results = true}) {}
+  explicit Puppet(ExecutorOptions options = {.slots = 8,
+                                             .frames = Side::device,
+                                             .external_results = true})
+      : Executor(std::move(options)) {}
 
-  [[nodiscard]] std::byte* input(int /*slot*/) const override { return nullptr; }
-  [[nodiscard]] std::byte* output(int /*slot*/) const override { return nullptr; }
+  [[nodiscard]] std::byte* input(int slot) const override {
+    return options().frames == Side::host ? pixels_.at(slot).data() : nullptr;
+  }
+  [[nodiscard]] std::byte* output(int slot) const override { return input(slot); }
   [[nodiscard]] bool is_remote() const override { return true; }
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
@@ -42,6 +48,7 @@ class Puppet final : public Executor {
   std::atomic<int> started = 0;
 
  private:
+  mutable std::array<std::array<std::byte, sizeof(float)>, 8> pixels_{};
   int collected_ = 0;
   Counts counts_;
 };
@@ -89,6 +96,20 @@ TEST_CASE("after a failure each accepted frame is reported before the error", "[
   CHECK_FAILS(DeviceError, cause, stream.drain());
   CHECK_FAILS(DeviceError, cause, stream.end());
   CHECK_FAILS(DeviceError, cause, stream.begin(plan.input));
+}
+
+TEST_CASE("a sweep from files ends when its GPU hangs", "[stream]") {
+  const Plan plan = Trial{"", Frames(20, Frame({1, 1}))}.plan();
+  Puppet puppet({.slots = 4});
+  puppet.allowed = 3;
+  std::atomic<int> written = 0;
+  CHECK_FAILS(HungDevice, "has hung",
+              (stream_sweep(
+                   puppet, plan, [](int, std::span<std::byte>) {},
+                   [&](int, std::span<const std::byte>, const Counts&) { ++written; },
+                   Calls::at_once, {}, {}, 100ms),
+               0));
+  CHECK(written == 3);
 }
 
 TEST_CASE("an abort drops exactly the frames that were not launched", "[stream]") {

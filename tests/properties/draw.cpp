@@ -114,6 +114,8 @@ class Chooser {
       case Form::number_or_path:
         return dice_.one_in(2) ? Value(number(parameter)) : file({map(parameter.range)});
       case Form::number: return number(parameter);
+      case Form::number_or_paths:
+      case Form::frames:
       case Form::text: break;
     }
     throw Error("the parameter ", parameter.name, " needs a way to be drawn");

@@ -109,3 +109,15 @@ def test_the_example():
     example = Path(__file__).parents[2] / "examples" / "stream.py"
     done = subprocess.run([sys.executable, example], capture_output=True, text=True, check=True)
     assert "15 of 15 frames are the same" in done.stdout
+
+
+def test_frames_are_chosen_and_flats_are_several_files(scan, folder):
+    np.save("frames.npy", scan.frames)
+    for index, dark in enumerate(scan.darks):
+        np.save(f"dark{index}.npy", dark)
+    maps = {"dark": sorted(folder.glob("dark*.npy")), "flat": scan.flat}
+    scan.check(tomoprep.process("frames.npy", select=slice(1, None, 3), **maps), slice(1, None, 3))
+    scan.check(tomoprep.process("frames.npy", select="5:8", skip=[6], **maps), [5, 7])
+    scan.check(tomoprep.process(scan.frames, **maps))
+    with pytest.raises(tomoprep.UsageError, match="give only the frames you mean"):
+        tomoprep.process(scan.frames, skip=[6], **maps)

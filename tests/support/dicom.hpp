@@ -9,6 +9,7 @@
 
 #include "data/text.hpp"
 #include "tests/support/bytes.hpp"
+#include "tests/support/files.hpp"
 
 namespace tomoprep::test::dicom {
 
@@ -75,6 +76,8 @@ inline std::string file_of(const Item& data, const std::string& syntax = "1.2.84
                 encode({{0x00020000, {"UL", bytes_of<std::uint32_t>(meta.size())}}}), meta,
                 encode(data));
 }
+
+inline void put(const Path& path, const Item& data) { save_bytes(path, file_of(data)); }
 
 inline constexpr const char* kRle = "1.2.840.10008.1.2.5";
 inline constexpr const char* kLosslessJpeg = "1.2.840.10008.1.2.4.70";

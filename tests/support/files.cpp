@@ -67,6 +67,19 @@ std::vector<Frame> load(const Path& path) {
   return frames;
 }
 
+std::vector<Frame> numbered(int count, float first, Size size) {
+  std::vector<Frame> frames;
+  frames.reserve(count);
+  for (int i = 0; i < count; ++i) frames.emplace_back(size, first + static_cast<float>(i));
+  return frames;
+}
+
+std::vector<float> first_pixels(const Path& path) {
+  std::vector<float> values;
+  for (const Frame& frame : load(path)) values.push_back(frame.pixels[0]);
+  return values;
+}
+
 void save_bytes(const Path& path, const std::string& bytes) {
   std::ofstream(path, std::ios::binary) << bytes;
 }

@@ -9,6 +9,8 @@
 
 namespace tomoprep::test {
 
+using Values = std::vector<float>;
+
 /// Measured projections and format samples, which are not part of the project.
 Path public_data();
 
@@ -36,6 +38,10 @@ std::vector<std::byte> to_samples(const Frame& frame, DType type);
 
 void save(const Path& path, const std::vector<Frame>& frames, DType type = DType::float32);
 std::vector<Frame> load(const Path& path);
+/// Frames of one value each, from `first` up.
+std::vector<Frame> numbered(int count, float first = 0, Size size = {4, 3});
+/// The first pixel of each frame.
+std::vector<float> first_pixels(const Path& path);
 void save_bytes(const Path& path, const std::string& bytes);
 std::string load_bytes(const Path& path);
 

@@ -14,6 +14,7 @@ from tomoprep._arrays import Array, as_stack, on_host, type_name
 from tomoprep._errors import UsageError
 
 Path = str | os.PathLike[str]
+FrameList = str | slice | ArrayLike
 
 BACKENDS = ("auto", "cuda", "cpu")
 MAPS = ("dark", "flat", "bad_pixels")
@@ -30,9 +31,12 @@ class Options(TypedDict, total=False):
     scanner: str | None
     settings: Mapping[str, object] | None
     """As --set: {"geometry.pixel_mm": 0.085}."""
-    dark: Array | Path | float | None
+    select: FrameList | None
+    """Of a stack on disk, the frames to take: "0::2", a slice or indices."""
+    skip: FrameList | None
+    dark: Array | Path | Sequence[Path] | float | None
     """Frames, which are averaged, or one number for all pixels."""
-    flat: Array | Path | float | None
+    flat: Array | Path | Sequence[Path] | float | None
     """The same, or "auto"."""
     bad_pixels: Array | Path | None
     angles: ArrayLike | Path | None
@@ -50,8 +54,21 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def paths_in(value: Any) -> list[Path]:
+    """Empty unless it is a path, or a list of them."""
+    several = list(value) if isinstance(value, list | tuple) else [value]
+    return several if all(map(is_path, several)) else []
+
+
 def is_array(value: object) -> bool:
-    return value is not None and not is_path(value) and not isinstance(value, numbers.Real)
+    return value is not None and not paths_in(value) and not isinstance(value, numbers.Real)
+
+
+def frame_list(frames: FrameList) -> object:
+    if isinstance(frames, slice):
+        ends = (frames.start, frames.stop, frames.step)
+        return ":".join("" if end is None else str(end) for end in ends)
+    return frames
 
 
 def to_toml(value: Any) -> str:
@@ -99,10 +116,18 @@ def to_native(options: Options) -> _native.Options:
     for name in MAPS:
         if isinstance(given.get(name), numbers.Real):
             settings[f"calibration.{name}"] = given[name]
+    for name in given.keys() & {"select", "skip"}:
+        settings[f"input.{name}"] = frame_list(given[name])
+    files = {name: [p for p in paths_in(given.get(name)) if p] for name in (*MAPS, "angles")}
+    if len(files["bad_pixels"]) > 1 or len(files["angles"]) > 1:
+        raise UsageError("`bad_pixels` and `angles` take one file each")
     stages = [{"type": one} if isinstance(one, str) else one for one in given.get("stages", ())]
     config = given.get("config", ())
     return _native.Options(
-        **{name: given[name] if is_path(given.get(name)) else "" for name in (*MAPS, "angles")},
+        dark=files["dark"],
+        flat=files["flat"],
+        bad_pixels=next(iter(files["bad_pixels"]), ""),
+        angles=next(iter(files["angles"]), ""),
         config=[file for file in map(os.fspath, [config] if is_path(config) else config) if file],
         preset=given.get("preset", ""),
         stages=f"stage = {to_toml(stages)}" if "stages" in given else "",

@@ -175,7 +175,7 @@ class Pipeline:
             elif name == "flat" and given == "auto":
                 raise UsageError('only a new pipeline can take flat="auto"')
             elif given is not None:
-                sources[name] = given
+                sources[name] = _options.paths_in(given)
         self._telling(lambda: self._native.recalibrate(sources))
 
     def begin_sweep(

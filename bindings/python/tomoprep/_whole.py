@@ -23,7 +23,7 @@ def process(
     A CuPy or PyTorch array on a GPU gives one of the same kind there, and neither is copied.
     Anything else gives a NumPy array. For many stacks, a Pipeline saves planning each time.
     """
-    if paths := _paths(source):
+    if paths := _options.paths_in(source):
         if out is not None:
             raise UsageError("`out` is for arrays; `run` writes a file")
         return _process_files(paths, options)
@@ -53,7 +53,7 @@ def run(
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """Does what `tomoprep run` does, and gives the report that it writes beside the output."""
-    paths = _paths(source)
+    paths = _options.paths_in(source)
     if not paths or _options.arrays_in(options):
         raise UsageError("`run` takes files, which its report names; `process` takes arrays")
     packages = export_geometry if isinstance(export_geometry, str) else ",".join(export_geometry)
@@ -66,12 +66,6 @@ def run(
 
 def _memory(gpu: int | None) -> Memory:
     return "host" if gpu is None else "device"
-
-
-def _paths(source: Any) -> list[Path]:
-    """None for an array."""
-    several = list(source) if isinstance(source, list | tuple) else [source]
-    return several if all(map(_options.is_path, several)) else []
 
 
 def _process_files(paths: list[Path], options: Options) -> Array:

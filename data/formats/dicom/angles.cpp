@@ -38,6 +38,16 @@ double middle(const List& angles) {
   return (std::ranges::min(angles) + std::ranges::max(angles)) / 2;
 }
 
+/// Adds the angles of the first and the last view that were exposed, as even steps give them.
+List with_missing_ends(List angles, const Gaps& gaps) {
+  if (gaps.places.size() < 2 || gaps.places.size() != angles.size()) return angles;
+  const double step = (angles.back() - angles.front()) / (gaps.places.back() - gaps.places.front());
+  const std::array ends = {angles.front() - (step * gaps.places.front()),
+                           angles.back() + (step * (gaps.exposed - 1 - gaps.places.back()))};
+  angles.insert(angles.end(), ends.begin(), ends.end());
+  return angles;
+}
+
 /// (angle - zero) * sign, without the noise of the subtraction.
 List measured_from(List angles, double zero, double sign) {
   for (double& angle : angles) angle = (std::round((angle - zero) * sign * 1e9) / 1e9) + 0.0;
@@ -53,8 +63,10 @@ struct Gantry {
         support(collect(views, &View::support_angle)) {
     if (views.front()->counterclockwise) source = measured_from(source, 0, -1);
     const List isocentric = collect(views, &View::source_angle);
+    has_direction = views.front()->has_direction;
     if (source.empty() || (!varies(source) && varies(isocentric))) {
       source = isocentric;
+      has_direction = true;
     } else if (is_mirrored(isocentric)) {
       detector = measured_from(detector, 0, -1);
       support = measured_from(support, 0, -1);
@@ -81,19 +93,22 @@ struct Gantry {
   }
 
   /// Where the detector's normal points at rest, and what says so.
-  [[nodiscard]] std::pair<double, const char*> zero() const {
+  [[nodiscard]] std::pair<double, const char*> zero(bool is_oblique, const Gaps& gaps) const {
     const bool rests_on_support =
         !support.empty() &&
         (detector.empty() || (varies(detector) && middle(support) >= std::ranges::min(detector) &&
                               middle(support) <= std::ranges::max(detector)));
     if (rests_on_support) return {middle(support), "the breast support's angle"};
     if (!detector.empty()) return {middle(detector), "the detector's angle"};
-    return {std::abs(middle(source)) > kOblique ? middle(source) : 0, "the sweep's middle"};
+    const double centre = middle(with_missing_ends(source, gaps));
+    return {is_oblique && std::abs(centre) > kOblique ? centre : 0, "the sweep's middle"};
   }
 
   List source;
   List detector;
   List support;
+  /// Editions of the standard differ on the positioner's, where the header does not give it.
+  bool has_direction = false;
 };
 
 /// 1 if `direction` has the first letter, -1 if it has the second, and else 0.
@@ -105,12 +120,14 @@ int side(const std::string& direction, char positive, char negative) {
 /// At `zero` from the vertical, a growing angle moves the source by cos(zero) to the patient's
 /// right and sin(zero) towards the feet. Each letter of `growing` says whether the index grows that
 /// way too.
-int find_sign(double zero, const std::string& growing, std::vector<std::string>& remarks) {
+int find_sign(double zero, const std::string& growing, Angles& angles) {
+  std::vector<std::string>& remarks = angles.remarks;
   const auto clear_sign = [](double part) {
     return std::abs(part) < std::sin(radians(kOblique)) ? 0 : (part > 0 ? 1 : -1);
   };
   const int sideways = side(growing, 'R', 'L') * clear_sign(std::cos(radians(zero)));
   const int lengthways = side(growing, 'F', 'H') * clear_sign(std::sin(radians(zero)));
+  if (sideways + lengthways == 0) angles.sign_is_assumed = true;
   if (sideways * lengthways < 0) {
     remarks.emplace_back(
         "Patient Orientation does not fit the positioner's angle, so the angles' sign is in doubt");
@@ -125,32 +142,98 @@ int find_sign(double zero, const std::string& growing, std::vector<std::string>&
 
 /// For systems whose positioner's angle is that of the whole arm, or missing.
 Angles from_beam(const std::vector<const View*>& views) {
+  struct Attribute {
+    const char* tag;
+    const char* axis;
+    double sign;
+  };
+  // A beam that tilts towards lower rows or higher columns comes from the other side.
+  constexpr auto kAttributes = std::to_array<Attribute>({{"(0018,1531)", "y", 1},
+                                                         {"(0018,1530)", "x", -1},
+                                                         {"(0018,1511)", "", 1},
+                                                         {"(0018,1450)", "", 1}});
   Angles angles;
-  for (std::size_t i = 0; i < views.front()->beam_angles.size() && angles.source.empty(); ++i) {
+  for (std::size_t i = 0; i < kAttributes.size() && angles.source.empty(); ++i) {
     const List beam = collect(views, [&](const View& view) { return view.beam_angles.at(i); });
     if (!varies(beam)) continue;
-    angles.source = beam;
-    angles.remarks = {
-        "the positioner gives no sweep, so the angles are the beam's, with positive taken as "
-        "towards "
-        "growing index"};
+    angles.source = measured_from(beam, 0, kAttributes.at(i).sign);
+    angles.axis = kAttributes.at(i).axis;
+    angles.sign_is_assumed = true;
+    angles.remarks = {concat("the positioner gives no sweep, so the angles are from ",
+                             kAttributes.at(i).tag, ", and their sign is assumed")};
   }
   return angles;
 }
 
+/// The views from `first` up to `end`, whose angles move one way.
+struct Pass {
+  std::size_t first;
+  std::size_t end;
+};
+
+/// Those of three views or more.
+std::vector<Pass> passes_in(const List& angles) {
+  std::vector<Pass> passes;
+  for (std::size_t first = 0; first + 2 < angles.size();) {
+    const double way = angles[first + 1] > angles[first] ? 1 : -1;
+    std::size_t end = first + 1;
+    while (end < angles.size() && way * (angles[end] - angles[end - 1]) > kSame) ++end;
+    if (end - first >= 3) passes.push_back({first, end});
+    first = end - first >= 3 ? end : first + 1;
+  }
+  return passes;
+}
+
+/// Whether most angles of the shorter pass are those of the other, to a quarter of its step.
+bool repeats(const List& angles, Pass one, Pass other) {
+  List earlier(&angles[one.first], &angles[one.end - 1] + 1);
+  std::ranges::sort(earlier);
+  const double near =
+      (earlier.back() - earlier.front()) / static_cast<double>(earlier.size() - 1) / 4;
+  const auto is_earlier = [&](double angle) {
+    const auto above = std::ranges::lower_bound(earlier, angle - near);
+    return above != earlier.end() && *above < angle + near;
+  };
+  const auto again = std::ranges::count_if(
+      std::span(angles).subspan(other.first, other.end - other.first), is_earlier);
+  return 2 * static_cast<std::size_t>(again) > std::min(earlier.size(), other.end - other.first);
+}
+
 }  // namespace
 
-Angles find_angles(const std::vector<const View*>& views, const std::string& growing) {
+std::vector<std::size_t> sweep_starts(const std::vector<const View*>& views) {
+  List angles = Gantry(views).source;
+  if (!varies(angles)) angles = from_beam(views).source;
+  const std::vector<Pass> passes = passes_in(angles);
+  std::vector<std::size_t> starts = {0};
+  for (std::size_t i = 1, first = 0; i < passes.size(); ++i) {
+    if (!repeats(angles, passes[first], passes[i])) continue;
+    // A single view between two sweeps is the later one's scout.
+    starts.push_back(passes[i - 1].end);
+    first = i;
+  }
+  return starts;
+}
+
+Angles find_angles(const std::vector<const View*>& views, const std::string& growing,
+                   const Gaps& gaps) {
   const Gantry gantry(views);
   if (gantry.source.empty() || (views.size() > 1 && !varies(gantry.source)))
     return from_beam(views);
   Angles angles;
-  const auto [zero, what] = gantry.zero();
+  angles.sign_is_assumed = !gantry.has_direction;
+  const auto [zero, what] = gantry.zero(side(growing, 'F', 'H') != 0, gaps);
   if (std::abs(zero) > kSame) {
     angles.remarks.push_back(concat(what, ", ", std::abs(zero),
                                     " degrees from the vertical, is subtracted from the angles"));
   }
-  const int sign = find_sign(zero, growing, angles.remarks);
+  if (growing.empty() && zero == 0 && !gantry.is_circular() &&
+      std::abs(middle(gantry.source)) > kOblique) {
+    angles.remarks.push_back(
+        concat("the sweep's middle is at ", middle(gantry.source),
+               " degrees; if the view is oblique, give the angles from the detector's normal"));
+  }
+  const int sign = find_sign(zero, growing, angles);
   angles.source = measured_from(gantry.source, zero, sign);
   angles.is_circular = gantry.is_circular();
   if (!angles.is_circular && varies(gantry.detector))

@@ -8,6 +8,7 @@
 #include <dcmtk/dcmdata/dcuid.h>
 
 #include <algorithm>
+#include <iomanip>
 
 #include "data/formats/dicom/image.hpp"
 #include "data/formats/dicom/layout.hpp"
@@ -66,7 +67,8 @@ Role role_of(const std::string& sop_class, DcmItem& data) {
                                                                            : Role::no_image;
 }
 
-/// From Hologic's private text, whose lines are `view element angle value`.
+/// From Hologic's private text. After a title, each view has 12 lines that start with its number
+/// and that of an element. Element 0 is the angle.
 std::vector<double> read_packed_angles(DcmItem& data) {
   DcmElement* element = nullptr;
   if (data.findAndGetElement(DcmTagKey(0x0019, 0x1060), element).bad()) return {};
@@ -77,11 +79,28 @@ std::vector<double> read_packed_angles(DcmItem& data) {
   std::istringstream lines(lower_case(text));
   for (std::string line; std::getline(lines, line);) {
     const std::vector<std::string> words = words_of(line);
-    if (words.size() != 4) continue;
-    if (const Number angle = to_number(words[words[2].starts_with("angle") ? 3 : 2]))
-      angles.push_back(*angle);
+    if (words.size() < 3 || !to_number(words[0]) || to_number(words[1]) != 0) continue;
+    const Number third = to_number(words[2]);
+    if (const Number angle = third ? third : to_number(words.back())) angles.push_back(*angle);
   }
   return angles;
+}
+
+void read_acquisition(const Attributes& top, Image& image) {
+  const std::string side = top.text(DCM_ImageLaterality);
+  image.positioning =
+      concat(side.empty() ? top.text(DCM_Laterality) : side, '/', top.text(DCM_ViewPosition), '/',
+             top.inner(DCM_ViewCodeSequence).text(DCM_CodeValue));
+  if (const auto number = top.integer(DCM_AcquisitionNumber))
+    image.moment = concat(std::setw(11), *number, ' ');
+  const std::string when = top.text(DCM_AcquisitionDateTime);
+  const std::string time = top.text(DCM_AcquisitionTime);
+  image.moment += !when.empty() ? when
+                                : (time.empty() ? top.text(DCM_ContentTime)
+                                                : top.text(DCM_AcquisitionDate) + time);
+  image.expected_images =
+      top.integer(DCM_ImagesInAcquisition)
+          .value_or(top.integer(DCM_NumberOfTomosynthesisSourceImages).value_or(0));
 }
 
 void read_into(Image& image) {
@@ -104,6 +123,7 @@ void read_into(Image& image) {
   // The last element before a cut may be a part of itself.
   if (status.good() || data.tagExists(DCM_Rows)) {
     image.series_uid = top.text(DCM_SeriesInstanceUID);
+    image.instance_uid = top.text(DCM_SOPInstanceUID);
     image.series_number = top.integer(DCM_SeriesNumber);
     image.instance_number = top.integer(DCM_InstanceNumber);
     image.frames = std::max(top.integer(DCM_NumberOfFrames).value_or(1), 1);
@@ -133,6 +153,7 @@ void read_into(Image& image) {
                        top.text(DCM_BodyPartExamined) == "BREAST" ||
                        top.text(DCM_PositionerType) == "MAMMOGRAPHIC";
   image.source_translates = top.text(DCM_PositionerMotion).starts_with("TRANS");
+  read_acquisition(top, image);
   if (image.role == Role::packed) image.packed_angles = read_packed_angles(data);
 
   const std::vector<Attributes> groups = top.items(DCM_PerFrameFunctionalGroupsSequence);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "data/formats/stack.hpp"
+#include "data/formats/formats.hpp"
 
 namespace tomoprep::dicom {
 
@@ -18,17 +18,19 @@ using Number = std::optional<double>;
 struct View {
   Number positioner_angle;
   bool counterclockwise = false;  ///< Whether that is positive towards the patient's left.
+  bool has_direction = false;     ///< Whether the header says so either way.
   /// About the isocentre, from the vertical towards the right.
   Number source_angle;
   Number support_angle;
   Number detector_angle;
-  /// Of the beam against the detector's normal, from whichever attributes some systems use.
-  std::array<Number, 3> beam_angles;
+  /// What some systems give the sweep in: (0018,1531), (0018,1530), (0018,1511) and (0018,1450).
+  std::array<Number, 4> beam_angles;
   Number mas;
   Number source_to_detector;
   Number source_to_pivot;
   std::optional<std::array<double, 2>> pitch;  ///< Along x, then y.
   bool pitch_is_at_detector = false;
+  bool pitch_is_of_elements = false;       ///< It has been taken over Imager Pixel Spacing.
   std::array<std::string, 2> orientation;  ///< The patient's directions of growing x and y.
   std::string relationship;                ///< LIN or LOG.
   bool falls_with_intensity = false;
@@ -75,11 +77,15 @@ struct Image {
   std::string problem;
   Role role = Role::other_image;
   std::string series_uid;
+  std::string instance_uid;
   std::optional<int> series_number;
   std::optional<int> instance_number;
   int frames = 1;
 
   std::string class_name;
+  std::string positioning;  ///< Its side and its view, in whatever attributes it has for them.
+  std::string moment;       ///< Its Acquisition Number and time, as text that sorts. May be empty.
+  int expected_images = 0;  ///< In its acquisition, if it says.
   Layout layout;
   bool is_lossy = false;
   bool has_modality_table = false;
@@ -93,10 +99,13 @@ struct Image {
 /// Reads all but the pixels. A file that cannot be read gives an image with a `problem`.
 Image read_header(const Path& path);
 
+/// The same for all sound images of one sweep: their kind, side, view and orientation.
+std::string sweep_key(const Image& image);
+
 /// Adds what the headers mean to `info`: angles, distances, exposures, the domain and warnings.
 void interpret(const std::vector<Image>& images, StackInfo& info);
 
 /// The files' frames end to end, in the order given.
-std::unique_ptr<Stack> open(std::span<const Path> files);
+std::unique_ptr<Stack> open(std::span<const Path> files, const ReadOptions& options = {});
 
 }  // namespace tomoprep::dicom

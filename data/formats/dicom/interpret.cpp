@@ -8,6 +8,9 @@
 namespace tomoprep::dicom {
 namespace {
 
+constexpr std::string_view kForPresentation =
+    "is For Presentation, so its values were changed for display and no longer follow the beam";
+
 class Interpreter {
  public:
   Interpreter(const std::vector<Image>& images, StackInfo& info)
@@ -21,6 +24,7 @@ class Interpreter {
     check_kinds();
     check_order();
     check_agreement();
+    find_gaps();
     add_values();
     const std::string growing = add_orientation();
     const auto packed = std::ranges::find(images_, Role::packed, &Image::role);
@@ -51,8 +55,7 @@ class Interpreter {
 
   void check_kinds() {
     warn_if([](const Image& image) { return image.role == Role::presentation; },
-            "is For Presentation, so its values were changed for display and no longer follow the "
-            "beam; export the For Processing objects");
+            concat(kForPresentation, "; export the For Processing objects"));
     warn_if([](const Image& image) { return image.role == Role::other_image; },
             concat("is no X-ray projection For Processing (", first_.class_name,
                    "); it is read as it is"));
@@ -76,7 +79,55 @@ class Interpreter {
     }
   }
 
+  /// Between the Instance Numbers of single frames, and at their ends if the header has their
+  /// count.
+  void find_gaps() {
+    const auto is_unordered = [](const Image& a, const Image& b) {
+      return a.series_uid != b.series_uid || !a.instance_number ||
+             b.instance_number <= a.instance_number;
+    };
+    if (images_.size() < 2 || images_.size() != views_.size()) return;
+    const bool is_ordered = std::ranges::adjacent_find(images_, is_unordered) == images_.end();
+    const auto number = [](const Image& image) -> std::int64_t {
+      return image.instance_number.value_or(0);
+    };
+    const std::int64_t span =
+        is_ordered ? number(images_.back()) - number(first_) + 1 : std::ssize(images_);
+    const std::int64_t expected = first_.expected_images;
+    if (std::max(span, expected) <= std::ssize(images_)) return;
+
+    Gaps& gaps = info_.gaps;
+    gaps.exposed =
+        static_cast<int>(std::min<std::int64_t>(std::max(span, expected), kMaxViews + 1));
+    if (expected > span) {
+      gaps.evidence = concat("its acquisition had ", expected, " images, of which ", images_.size(),
+                             " are here");
+    } else {
+      const auto gap = std::ranges::adjacent_find(
+          images_, [&](const Image& a, const Image& b) { return number(b) - number(a) > 1; });
+      gaps.evidence =
+          concat("the Instance Numbers skip from ", number(gap[0]), " to ", number(gap[1]));
+    }
+    info_.warnings.push_back(about(gaps.evidence, "; frames may be missing"));
+    const std::int64_t start = expected > span ? 1 : number(first_);
+    if (!is_ordered || gaps.exposed > kMaxViews || number(first_) < start ||
+        number(images_.back()) - start >= gaps.exposed)
+      return;
+    for (const Image& image : images_)
+      gaps.places.push_back(static_cast<int>(number(image) - start));
+  }
+
   void check_agreement() {
+    const auto is_other_view = [&](const Image& image) {
+      return sweep_key(image) != sweep_key(first_);
+    };
+    if (const auto other = std::ranges::find_if(images_, is_other_view); other != images_.end()) {
+      info_.mixture = concat("is of another side, view or kind than ", other->path.string(),
+                             "; name the files of one sweep, or their folder");
+    } else if (const std::vector<std::size_t> starts = sweep_starts(views_); starts.size() > 1) {
+      info_.mixture = concat("its angles repeat from frame ", starts[1], " on, so it is ",
+                             starts.size(), " sweeps; take one, as with --select 0:", starts[1]);
+    }
     const View& first = *views_.front();
     const auto differs = [&](const View& view) {
       return view.pitch != first.pitch || view.relationship != first.relationship ||
@@ -99,12 +150,15 @@ class Interpreter {
       state("input.domain", "line_integral", false,
             about("its values are logarithmic (LOG), in a scale of the maker's",
                   falls ? "" : ", and fall with attenuation, which `polynomial` can reverse"));
+    } else if (const auto shown = std::ranges::find(images_, Role::presentation, &Image::role);
+               shown != images_.end()) {
+      info_.not_counts = concat(shown->path.string(), ' ', kForPresentation);
+    } else if (falls) {
+      info_.not_counts = concat(
+          first_.path.string(),
+          " has values that fall as the beam grows (Pixel Intensity Relationship Sign is -1)");
     } else if (view.relationship == "LIN") {
-      state("input.domain", "counts", false,
-            falls
-                ? about("its values fall as the beam grows (Pixel Intensity Relationship Sign is ",
-                        "-1); reverse them with a first `polynomial` stage")
-                : "");
+      state("input.domain", "counts");
     }
     if (first_.padding) {
       std::vector<double> range;
@@ -114,7 +168,11 @@ class Interpreter {
     }
     if (const auto& pitch = view.pitch) {
       // Pixel Spacing may have been scaled to the patient.
-      state("geometry.pixel_mm", std::vector{(*pitch)[0], (*pitch)[1]}, !view.pitch_is_at_detector);
+      state("geometry.pixel_mm", std::vector{(*pitch)[0], (*pitch)[1]}, !view.pitch_is_at_detector,
+            view.pitch_is_of_elements
+                ? about("its Imager Pixel Spacing does not fit its field of view, so the pitch is "
+                        "that of the detector's elements")
+                : "");
     }
   }
 
@@ -139,13 +197,15 @@ class Interpreter {
 
   /// Returns the view that is nearest to angle 0.
   const View& add_angles(const std::string& growing) {
-    const Angles angles = find_angles(views_, growing);
+    const Angles angles = find_angles(views_, growing, info_.gaps);
     if (angles.source.empty()) return *views_[views_.size() / 2];
     state("geometry.angles_deg", angles.source, false,
           angles.remarks.empty() ? ""
                                  : about(join(angles.remarks, "; "),
                                          ". Check with `preview --plane-mm`; "
                                          "geometry.reverse_angles=true reverses them"));
+    if (angles.sign_is_assumed && views_.size() > 1) state("geometry.reverse_angles", false, true);
+    if (!angles.axis.empty()) state("geometry.sweep_axis", angles.axis);
     if (!angles.detector.empty()) state("geometry.detector_angles_deg", angles.detector);
     if (angles.is_circular) {
       state("geometry.trajectory", "circular");
@@ -186,6 +246,12 @@ class Interpreter {
 };
 
 }  // namespace
+
+std::string sweep_key(const Image& image) {
+  const std::array<std::string, 2>& letters = image.views.front().orientation;
+  return concat(static_cast<int>(image.role), '/', image.positioning, '/', letters[0], '/',
+                letters[1]);
+}
 
 void interpret(const std::vector<Image>& images, StackInfo& info) {
   Interpreter(images, info).run();

@@ -85,11 +85,14 @@ class Pixels {
 
 class Reader final : public Stack {
  public:
-  explicit Reader(std::span<const Path> files) {
+  Reader(std::span<const Path> files, const ReadOptions& options) {
     info_.format = "DICOM";
     info_.files.assign(files.begin(), files.end());
     images_.reserve(files.size());  // Pixels refer to them.
-    for (const Path& file : files) add(images_.emplace_back(read_header(file)));
+    for (const Path& file : files) {
+      options.before_open(file);
+      add(images_.emplace_back(read_header(file)));
+    }
     interpret(images_, info_);
   }
 
@@ -155,7 +158,9 @@ bool recognizes(const File& file) {
 
 }  // namespace
 
-std::unique_ptr<Stack> open(std::span<const Path> files) { return std::make_unique<Reader>(files); }
+std::unique_ptr<Stack> open(std::span<const Path> files, const ReadOptions& options) {
+  return std::make_unique<Reader>(files, options);
+}
 
 }  // namespace dicom
 
@@ -163,7 +168,9 @@ Format dicom_format() {
   return {"DICOM",
           {".dcm", ".dicom", ".ima"},
           dicom::recognizes,
-          [](const Path& path, const ReadOptions&) { return dicom::open({&path, 1}); }};
+          [](const Path& path, const ReadOptions& options) {
+            return dicom::open({&path, 1}, options);
+          }};
 }
 
 }  // namespace tomoprep

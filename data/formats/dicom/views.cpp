@@ -41,17 +41,51 @@ Number read_mas(Places places, int frames) {
   return places.positive(dose, DCM_Exposure);
 }
 
+/// Some systems give Imager Pixel Spacing at the breast support. The spacing of the detector's
+/// elements is taken where the field of view confirms that and not the other.
+void prefer_elements(const Places& places, View& view) {
+  std::array<double, 2> pitch{};
+  bool fits_elements = true;
+  bool fits_imager = view.pitch.has_value();
+  for (const int position : {0, 1}) {
+    const auto either = [&](const DcmTagKey& group, const DcmTagKey& tag) {
+      const Number own = places.positive(group, tag, position);
+      return own ? own : places.positive(group, tag);
+    };
+    const Number spacing = either(DCM_FieldOfViewSequence, DCM_DetectorElementSpacing);
+    Number field =
+        places.positive(DCM_FieldOfViewSequence, DCM_FieldOfViewDimensionsInFloat, position);
+    if (!field)
+      field = places.positive(DCM_FieldOfViewSequence, DCM_FieldOfViewDimensions, position);
+    const Number pixels = places.top.number(position == 0 ? DCM_Rows : DCM_Columns);
+    if (!spacing || !field || !pixels) return;
+    // The field of view is in whole millimetres, rounded either way.
+    const auto fits = [&](double each) { return std::abs((each * *pixels) - *field) < 1; };
+    pitch.at(1 - position) =
+        *spacing * either(DCM_FieldOfViewSequence, DCM_DetectorBinning).value_or(1);
+    fits_elements = fits_elements && fits(pitch.at(1 - position));
+    fits_imager = fits_imager && fits(view.pitch.value().at(1 - position));
+  }
+  if (!fits_elements || fits_imager) return;
+  view.pitch_is_of_elements = view.pitch.has_value();
+  view.pitch_is_at_detector = true;
+  view.pitch = pitch;
+}
+
 View read_view(const Places& places, int frames) {
   View view;
   const DcmTagKey positioner = DCM_PositionerPositionSequence;
   view.positioner_angle = places.number(positioner, DCM_PositionerPrimaryAngle);
-  view.counterclockwise = places.text(positioner, DCM_PositionerPrimaryAngleDirection) == "CC";
+  const std::string direction = places.text(positioner, DCM_PositionerPrimaryAngleDirection);
+  view.counterclockwise = direction == "CC";
+  view.has_direction = direction == "CC" || direction == "CW";
   const DcmTagKey isocentre = DCM_IsocenterReferenceSystemSequence;
   view.source_angle = places.number(isocentre, DCM_XRaySourceIsocenterPrimaryAngle);
   view.support_angle = places.number(isocentre, DCM_BreastSupportIsocenterPrimaryAngle);
   view.detector_angle = places.number(isocentre, DCM_DetectorIsocenterPrimaryAngle);
   view.beam_angles = {places.number(DCM_DetectorPositionSequence, DCM_DetectorSecondaryAngle),
                       places.number(DCM_DetectorPositionSequence, DCM_DetectorPrimaryAngle),
+                      places.number(positioner, DCM_PositionerSecondaryAngle),
                       places.top.number(DCM_ColumnAngulation)};
   view.mas = read_mas(places, frames);
   view.source_to_detector = places.positive(DCM_XRayGeometrySequence, DCM_DistanceSourceToDetector);
@@ -65,6 +99,7 @@ View read_view(const Places& places, int frames) {
     return view.pitch.has_value();
   };
   view.pitch_is_at_detector = read_pitch(properties, DCM_ImagerPixelSpacing);
+  prefer_elements(places, view);
   if (!view.pitch) read_pitch(DCM_PixelMeasuresSequence, DCM_PixelSpacing);
   view.relationship = places.text(properties, DCM_PixelIntensityRelationship);
   view.falls_with_intensity = places.number(properties, DCM_PixelIntensityRelationshipSign) == -1;

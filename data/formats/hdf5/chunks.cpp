@@ -60,7 +60,7 @@ bool load_filter(H5Z_filter_t filter) {
   return filter == kLzf && H5Zregister(&lzf) >= 0;
 }
 
-std::optional<Chunks> Chunks::of(const Id& dataset, const StackInfo& info) {
+std::optional<Chunks> Chunks::of(const Id& dataset, Size frame, DType type) {
   const Id creation(H5Dget_create_plist(*dataset));
   std::array<hsize_t, 3> shape{};
   unsigned options = 0;  // One leaves the chunks at the edges unfiltered.
@@ -72,9 +72,9 @@ std::optional<Chunks> Chunks::of(const Id& dataset, const StackInfo& info) {
   Chunks chunks;
   chunks.dataset_ = dataset;
   chunks.path_ = file_of(dataset);
-  chunks.frame_ = info.size;
+  chunks.frame_ = frame;
   chunks.chunk_ = {static_cast<int>(shape[2]), static_cast<int>(shape[1])};
-  chunks.sample_bytes_ = size_of(info.type);
+  chunks.sample_bytes_ = size_of(type);
   chunks.filters_ = filters_of(creation);
   const auto packing =
       std::span(chunks.filters_)

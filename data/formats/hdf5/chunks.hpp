@@ -20,7 +20,7 @@ bool load_filter(H5Z_filter_t filter);
 class Chunks {
  public:
   /// Nothing if the dataset is not of that kind. Its samples must be in the machine's byte order.
-  static std::optional<Chunks> of(const Id& dataset, const StackInfo& info);
+  static std::optional<Chunks> of(const Id& dataset, Size frame, DType type);
 
   /// `stored` takes samples of the stored type.
   void read(hsize_t frame, std::span<std::byte> stored) const;

@@ -21,35 +21,33 @@ std::string linked_file(const Id& group, const std::string& name) {
   return file == nullptr ? "" : file;
 }
 
-/// Every dataset of a file under each of its names, and the links that lead to no file.
+/// Every dataset of a file under each of its names, and the links that lead to no file. It keeps
+/// none open, as each may be in a file of its own.
 class Index {
  public:
   struct Entry {
     std::string name;
-    Id dataset;
-    std::vector<hsize_t> shape;
+    std::string identity;
+    int rank;
   };
 
-  explicit Index(const Id& file) {
-    std::deque<std::pair<std::string, Id>> groups = {{"", Id(H5Gopen2(*file, "/", H5P_DEFAULT))}};
+  Index(const Id& file, const ReadOptions& options) {
     std::set<std::string> seen;
-    std::vector<Id> held;  // A linked file keeps its number only while it is open.
-    for (; !groups.empty(); groups.pop_front()) {
-      const auto [prefix, group] = groups.front();
-      H5G_info_t info{};
-      if (!seen.insert(identity(group)).second || H5Gget_info(*group, &info) < 0) continue;
-      held.push_back(group);
-      for (hsize_t i = 0; i < info.nlinks; ++i) {
-        const std::string name = link_name(group, i);
-        const std::string full = concat(prefix, '/', name);
+    for (std::deque<std::string> groups = {""}; !groups.empty(); groups.pop_front()) {
+      const Id group(H5Gopen2(*file, (groups.front() + '/').c_str(), H5P_DEFAULT));
+      if (!group || !seen.insert(identity(group)).second) continue;
+      const Path folder = file_of(group).parent_path();
+      for (const std::string& name : links_in(group)) {
+        const std::string full = concat(groups.front(), '/', name);
+        const std::string target = linked_file(group, name);
+        if (!target.empty()) options.before_open(folder / target);
         const Id object(H5Oopen(*group, name.c_str(), H5P_DEFAULT));
         if (!object) {
-          if (auto target = linked_file(group, name); !target.empty())
-            dangling.emplace_back(full, target);
+          if (!target.empty()) dangling.emplace_back(full, target);
         } else if (H5Iget_type(*object) == H5I_GROUP) {
-          groups.emplace_back(full, object);
+          groups.push_back(full);
         } else if (H5Iget_type(*object) == H5I_DATASET) {
-          datasets.push_back({full, object, shape_of(object)});
+          datasets.push_back({full, identity(object), static_cast<int>(shape_of(object).size())});
         }
       }
     }
@@ -61,7 +59,7 @@ class Index {
     std::vector<Entry> found;
     std::set<std::string> seen;
     for (const Entry& entry : datasets) {
-      if (is(entry) && seen.insert(identity(entry.dataset)).second) found.push_back(entry);
+      if (is(entry) && seen.insert(entry.identity).second) found.push_back(entry);
     }
     return found;
   }
@@ -70,16 +68,24 @@ class Index {
   std::vector<std::pair<std::string, std::string>> dangling;  ///< The link, and its file.
 
  private:
-  static std::string link_name(const Id& group, hsize_t i) {
-    return get_name([&](char* name, std::size_t size) {
-      return H5Lget_name_by_idx(*group, ".", H5_INDEX_NAME, H5_ITER_INC, i, name, size,
-                                H5P_DEFAULT);
-    });
+  static std::vector<std::string> links_in(const Id& group) {
+    std::vector<std::string> names;
+    const auto add = [](hid_t, const char* name, const H5L_info_t*, void* all) noexcept -> herr_t {
+      try {
+        static_cast<std::vector<std::string>*>(all)->emplace_back(name);
+        return 0;
+      } catch (const std::bad_alloc&) {
+        return -1;
+      }
+    };
+    check(H5Literate(*group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names), file_of(group),
+          "list it");
+    return names;
   }
 };
 
 std::string choose_frames(const Index& index, const Path& path) {
-  const auto is_stack = [](const Index::Entry& entry) { return entry.shape.size() == 3; };
+  const auto is_stack = [](const Index::Entry& entry) { return entry.rank == 3; };
   auto found =
       index.where([&](const auto& entry) { return is_stack(entry) && leaf(entry.name) == "data"; });
   if (found.empty()) {
@@ -89,7 +95,7 @@ std::string choose_frames(const Index& index, const Path& path) {
     }
     found = index.where(is_stack);
   }
-  if (found.empty()) found = index.where([](const auto& entry) { return entry.shape.size() == 2; });
+  if (found.empty()) found = index.where([](const auto& entry) { return entry.rank == 2; });
   if (found.empty()) throw file_error(path, "holds no dataset of 2 or 3 dimensions");
   if (found.size() == 1) return found.front().name;
   std::vector<std::string> names;
@@ -100,21 +106,19 @@ std::string choose_frames(const Index& index, const Path& path) {
 }
 
 /// Of the 1-D datasets with this name, the one whose path starts most like that of the frames.
-Id nearest(const Index& index, std::string_view name, const std::string& frames) {
-  const auto found = index.where(
-      [&](const auto& entry) { return entry.shape.size() == 1 && leaf(entry.name) == name; });
+Id nearest(const Id& file, const Index& index, std::string_view name, const std::string& frames) {
+  const auto found =
+      index.where([&](const auto& entry) { return entry.rank == 1 && leaf(entry.name) == name; });
   if (found.empty()) return Id();
-  return std::ranges::max(found, {},
-                          [&](const Index::Entry& entry) {
-                            return std::ranges::mismatch(entry.name, frames).in1 -
-                                   entry.name.begin();
-                          })
-      .dataset;
+  const auto shared = [&](const Index::Entry& entry) {
+    return std::ranges::mismatch(entry.name, frames).in1 - entry.name.begin();
+  };
+  return open_dataset(file, std::ranges::max(found, {}, shared).name);
 }
 
 /// Null if there is no such link. One that leads to a missing file is an error.
-Id open_dataset(const Id& file, const std::string& name, const Path& path) {
-  Id dataset(H5Dopen2(*file, name.c_str(), H5P_DEFAULT));
+Id open_linked(const Id& file, const std::string& name, const Path& path) {
+  Id dataset = open_dataset(file, name);
   if (const std::string target = dataset ? "" : linked_file(file, name); !target.empty()) {
     throw missing_file(path, name, target);
   }
@@ -123,33 +127,39 @@ Id open_dataset(const Id& file, const std::string& name, const Path& path) {
 
 }  // namespace
 
-Contents find_contents(const Path& path, const std::string& dataset) {
+Contents find_contents(const Path& path, const ReadOptions& options) {
+  const std::string& dataset = options.dataset;
   const Id file(check(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), path, "open it"));
-  const Index index(file);
+  const Index index(file, options);
   std::string name = dataset.empty() ? "/exchange/data" : dataset;
   if (!name.starts_with('/')) name.insert(name.begin(), '/');
 
   Contents contents;
-  contents.data = open_dataset(file, name, path);
+  contents.data = open_linked(file, name, path);
   if (!contents.data && !dataset.empty()) {
     std::vector<std::string> known;
     for (const auto& entry : index.datasets) {
-      if (entry.shape.size() >= 2) known.push_back(entry.name);
+      if (entry.rank >= 2) known.push_back(entry.name);
     }
     throw UsageError("input.dataset: ", path.string(), " has no dataset ", name, "; ",
                      suggestion(name, known));
   }
-  if (!contents.data) {
+  const auto is_calibration = [&](const Index::Entry& entry) {
+    return entry.name == name + "_dark" || entry.name == name + "_white";
+  };
+  const auto stacks = index.where([](const Index::Entry& entry) { return entry.rank == 3; });
+  if (!contents.data && (stacks.empty() || !std::ranges::all_of(stacks, is_calibration))) {
     name = choose_frames(index, path);
-    contents.data = open_dataset(file, name, path);
+    contents.data = open_linked(file, name, path);
   }
   if (leaf(name) == "data") {
-    contents.darks = open_dataset(file, name + "_dark", path);
-    contents.flats = open_dataset(file, name + "_white", path);
-    contents.angles = open_dataset(file, name.substr(0, name.rfind('/')) + "/theta", path);
+    contents.darks = open_linked(file, name + "_dark", path);
+    contents.flats = open_linked(file, name + "_white", path);
+    contents.angles = open_linked(file, name.substr(0, name.rfind('/')) + "/theta", path);
   }
-  contents.image_key = nearest(index, "image_key", name);
-  if (!contents.angles) contents.angles = nearest(index, "rotation_angle", name);
+  contents.image_key = nearest(file, index, "image_key", name);
+  contents.control = nearest(file, index, "image_key_control", name);
+  if (!contents.angles) contents.angles = nearest(file, index, "rotation_angle", name);
   return contents;
 }
 

@@ -48,12 +48,12 @@ std::string identity(const Id& object) {
 #if H5_VERSION_GE(1, 12, 0)
   H5O_info2_t info{};
   H5Oget_info3(*object, &info, H5O_INFO_BASIC);
-  return concat(info.fileno, ':',
+  return concat(identity_of(file_of(object)), ':',
                 std::string(reinterpret_cast<const char*>(&info.token), sizeof(info.token)));
 #else
   H5O_info_t info{};
   H5Oget_info2(*object, &info, H5O_INFO_BASIC);
-  return concat(info.fileno, ':', info.addr);
+  return concat(identity_of(file_of(object)), ':', info.addr);
 #endif
 }
 
@@ -73,6 +73,18 @@ std::vector<hsize_t> shape_of(const Id& dataset) {
   std::vector<hsize_t> shape(std::max(H5Sget_simple_extent_ndims(*space), 0));
   H5Sget_simple_extent_dims(*space, shape.data(), nullptr);
   return shape;
+}
+
+Id open_dataset(const Id& file, const std::string& name) {
+  // Of sources that a pattern names, HDF5 would otherwise take the first missing one for the end.
+  constexpr hsize_t kMostMissing = 100;
+  const Id access(H5Pcreate(H5P_DATASET_ACCESS));
+  H5Pset_virtual_printf_gap(*access, kMostMissing);
+  return Id(H5Dopen2(*file, name.c_str(), *access));
+}
+
+Id open_dataset(const Path& file, const std::string& name) {
+  return open_dataset(Id(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)), name);
 }
 
 std::string text_attribute(const Id& object, const char* name) {

@@ -59,6 +59,9 @@ std::vector<H5Z_filter_t> filters_of(const Id& creation);
 /// The file that holds an object, which an external link may have led to.
 Path file_of(const Id& object);
 std::vector<hsize_t> shape_of(const Id& dataset);
+/// Null if there is no such dataset.
+Id open_dataset(const Id& file, const std::string& name);
+Id open_dataset(const Path& file, const std::string& name);
 /// Empty where there is none, or it is no string.
 std::string text_attribute(const Id& object, const char* name);
 /// In the machine's byte order.

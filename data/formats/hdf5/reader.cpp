@@ -1,11 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <numbers>
 
-#include "data/formats/frame_groups.hpp"
-#include "data/formats/hdf5/chunks.hpp"
 #include "data/formats/hdf5/contents.hpp"
-#include "data/formats/hdf5/storage.hpp"
+#include "data/formats/hdf5/planes.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {
@@ -14,6 +11,7 @@ namespace {
 constexpr double kProjection = 0;
 constexpr double kFlat = 1;
 constexpr double kDark = 2;
+constexpr double kAlignment = -1;
 
 DType stored_type(const Id& dataset, const Path& path) {
   const Id type(H5Dget_type(*dataset));
@@ -28,147 +26,200 @@ DType stored_type(const Id& dataset, const Path& path) {
   return *known;
 }
 
-std::vector<double> read_list(const Id& dataset, const Path& path) {
-  const hssize_t count = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*dataset)));
-  if (count > kMaxViews) throw file_error(path, "lists over ", kMaxViews, " views");
-  std::vector<double> values(std::max<hssize_t>(count, 0));
-  if (values.empty()) return values;
-  check(H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), path,
-        "read its angles or image keys");
-  return values;
+/// The dimension that counts the views, as Data Exchange's `axes` gives it: 1 in sinogram order.
+std::optional<std::size_t> stated_view_axis(const Id& dataset) {
+  std::string axes = lower_case(text_attribute(dataset, "axes"));
+  std::ranges::replace(axes, ':', ',');
+  const std::vector<std::string_view> names = comma_list(axes);
+  const auto views = std::ranges::find_if(names, [](std::string_view name) {
+    return trimmed(name).starts_with("theta") || trimmed(name).ends_with("angle");
+  });
+  if (names.size() != 3 || views == names.end()) return std::nullopt;
+  return views - names.begin();
 }
 
-hsize_t frames_in_chunk(const Id& dataset) {
-  const Id creation(H5Dget_create_plist(*dataset));
-  std::array<hsize_t, 3> chunk{};
-  const bool is_chunked = H5Pget_layout(*creation) == H5D_CHUNKED;
-  return is_chunked && H5Pget_chunk(*creation, 3, chunk.data()) == 3 ? chunk[0] : 1;
-}
+/// A dataset of frames that has been checked.
+struct FrameSet {
+  FrameSet(const Id& dataset, std::size_t axis, const Path& path, const ReadOptions& options) {
+    std::vector<hsize_t> shape = shape_of(dataset);
+    if (shape.size() != 2 && shape.size() != 3)
+      throw file_error(path, "its frames have ", counted(shape.size(), "dimension"),
+                       ", not 2 or 3");
+    axis = shape.size() == 3 ? stated_view_axis(dataset).value_or(axis) : 0;
+    shape = as_planes(shape);
+    info.format = "HDF5";
+    info.set_shape(path, shape[axis], shape[axis == 0 ? 1 : 0], shape[axis == 2 ? 1 : 2]);
+    info.type = stored_type(dataset, path);
+    info.is_revised = axis != 0;
+    const Storage storage = check_storage(dataset, path, options);
+    info.files = storage.files;
+    if (info.files.front() != path) info.files.insert(info.files.begin(), path);
+    planes = Planes::open(dataset, storage.tiling, info.type, axis);
+  }
+
+  StackInfo info;
+  std::shared_ptr<Planes> planes;
+};
 
 /// Some of the frames of one dataset.
 class Frames : public Stack {
  public:
   /// With `keys`, one for each frame, takes those whose key is `wanted`.
-  Frames(const Path& path, Id dataset, const std::vector<double>& keys, double wanted)
-      : path_(path), dataset_(std::move(dataset)) {
-    std::vector<hsize_t> shape = shape_of(dataset_);
-    if (shape.size() != 2 && shape.size() != 3) {
-      throw file_error(path, "its frames have ", counted(shape.size(), "dimension"),
-                       ", not 2 or 3");
-    }
-    shape.insert(shape.begin(), 3 - shape.size(), 1);
-    info_.format = "HDF5";
-    info_.set_shape(path, shape[0], shape[1], shape[2]);
-    info_.type = stored_type(dataset_, path);
-    info_.files = check_storage(dataset_, path);
-    if (info_.files.front() != path) info_.files.insert(info_.files.begin(), path);
-    if (!keys.empty() && keys.size() != shape[0]) {
-      throw file_error(path, "has ", counted(keys.size(), "image key"), " for ",
-                       counted(shape[0], "frame"));
-    }
-    for (hsize_t i = 0; i < shape[0]; ++i) {
+  Frames(const FrameSet& all, const std::vector<double>& keys, double wanted)
+      : planes_(all.planes) {
+    info_ = all.info;
+    for (int i = 0; i < all.info.frames; ++i) {
       if (keys.empty() || keys[i] == wanted) indices_.push_back(i);
     }
-    if (indices_.empty()) throw file_error(path, "its image_key marks no frame as a projection");
     info_.frames = static_cast<int>(indices_.size());
-    frames_in_chunk_ = frames_in_chunk(dataset_);
-    if (H5Tequal(*Id(H5Dget_type(*dataset_)), *sample_type(info_.type)) <= 0) return;
-    chunks_ = Chunks::of(dataset_, info_);
-    // Values that lie in one piece, as they do in memory, are read without HDF5 and its lock.
-    offset_ = H5Dget_offset(*dataset_);
-    if (offset_ != HADDR_UNDEF) plain_.emplace(File::open(file_of(dataset_)));
   }
 
   void read(int frame, std::span<std::byte> samples) override {
-    const hsize_t index = indices_.at(frame);
-    if (plain_)
-      return read_plain(*plain_, offset_ + (index * info_.stored_bytes()), false, samples);
-    if (const auto& chunks = chunks_)
-      return read_converted(samples, [&](std::span<std::byte> to) { chunks->read(index, to); });
-    // A chunk is decoded whole, so its other frames are kept for the next calls.
-    groups_.read(index, indices_.back() + 1, frames_in_chunk_, samples,
-                 [&](hsize_t first, std::span<std::byte> group) {
-                   read_run(first, group.size() / samples.size(), group.data());
-                 });
+    read_converted(samples,
+                   [&](std::span<std::byte> stored) { planes_->read(indices_.at(frame), stored); });
   }
 
  protected:
-  Path path_;
-  Id dataset_;
-  std::vector<hsize_t> indices_;
+  std::vector<int> indices_;
 
  private:
-  void read_run(hsize_t first, hsize_t frames, std::byte* samples) const {
-    const Lock lock;
-    const Id space(H5Dget_space(*dataset_));
-    const std::array<hsize_t, 3> start = {first, 0, 0};
-    const std::array<hsize_t, 3> count = {frames, static_cast<hsize_t>(info_.size.height),
-                                          static_cast<hsize_t>(info_.size.width)};
-    if (H5Sget_simple_extent_ndims(*space) == 3) {
-      H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
+  std::shared_ptr<Planes> planes_;
+};
+
+/// What one file holds: projections, darks and flats, each in its own dataset or told apart by
+/// keys.
+class ScanFile {
+ public:
+  ScanFile(const Path& path, const ReadOptions& options)
+      : path_(path), options_(options), contents_(find_contents(path, options)) {
+    for (const Id* part : {&contents_.darks, &contents_.flats}) {
+      if (*part) note(file_of(*part));
     }
-    const Id memory(H5Screate_simple(3, count.data(), nullptr));
-    check(H5Dread(*dataset_, *sample_type(working_type(info_.type)), *memory, *space, H5P_DEFAULT,
-                  samples),
-          path_, concat("read frame ", first));
+    if (!contents_.data) return;
+    data.emplace(contents_.data, 0, path, options);
+    if (contents_.image_key) keys = read_keys(contents_.image_key);
+    if (!contents_.control) return;
+    const std::vector<double> control = read_keys(contents_.control);
+    if (keys.empty()) keys = control;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (control[i] != kAlignment) continue;
+      keys[i] = kAlignment;
+      data->info.is_revised = true;
+    }
   }
 
-  hsize_t frames_in_chunk_ = 1;
-  FrameGroups groups_;
-  std::optional<Chunks> chunks_;
-  std::optional<File> plain_;
-  haddr_t offset_ = HADDR_UNDEF;
+  [[nodiscard]] bool has(double key) const {
+    return has_own_dataset(key) ||
+           (keys.empty() ? data && key == kProjection : std::ranges::count(keys, key) > 0);
+  }
+
+  /// Null if it has none.
+  [[nodiscard]] std::unique_ptr<Stack> calibration(double key) const {
+    const Lock lock;
+    if (!has_own_dataset(key))
+      return has(key) ? std::make_unique<Frames>(data.value(), keys, key) : nullptr;
+    const std::size_t axis = data ? stated_view_axis(contents_.data).value_or(0) : 0;
+    return std::make_unique<Frames>(FrameSet(own_dataset(key), axis, path_, options_),
+                                    std::vector<double>(), key);
+  }
+
+  /// For each of the data's frames, or for each projection.
+  void add_angles(StackInfo& info) {
+    if (!contents_.angles) return;
+    info.angles_deg = read_list(contents_.angles);
+    const std::string unit = lower_case(trimmed(text_attribute(contents_.angles, "units")));
+    info.angles_have_unit = unit.starts_with("rad") || unit.starts_with("deg");
+    if (!unit.starts_with("rad")) return;
+    for (double& angle : info.angles_deg) angle *= 180 / std::numbers::pi;
+  }
+
+  std::optional<FrameSet> data;
+  std::vector<double> keys;
+  std::vector<Path> linked;
+
+ private:
+  [[nodiscard]] const Id& own_dataset(double key) const {
+    return key == kDark ? contents_.darks : contents_.flats;
+  }
+  [[nodiscard]] bool has_own_dataset(double key) const {
+    return key != kProjection && own_dataset(key) &&
+           std::ranges::count(shape_of(own_dataset(key)), 0) == 0;
+  }
+
+  void note(const Path& file) {
+    if (file != path_ && (linked.empty() || linked.back() != file)) linked.push_back(file);
+  }
+
+  std::vector<double> read_list(const Id& dataset) {
+    const hssize_t count = H5Sget_simple_extent_npoints(*Id(H5Dget_space(*dataset)));
+    if (count > kMaxViews) throw file_error(path_, "lists over ", kMaxViews, " views");
+    std::vector<double> values(std::max<hssize_t>(count, 0));
+    note(file_of(dataset));
+    if (values.empty()) return values;
+    // Keys that were never written are rightly 0, so only a virtual list is checked.
+    if (H5Pget_layout(*Id(H5Dget_create_plist(*dataset))) != H5D_VIRTUAL) {
+      check(H5Dread(*dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
+            path_, "read its angles or image keys");
+      return values;
+    }
+    const Storage storage = check_storage(dataset, path_, options_);
+    for (const Path& file : storage.files) note(file);
+    const auto planes = Planes::open(dataset, storage.tiling, DType::float64);
+    const std::size_t each = planes->rows() * planes->columns();
+    for (std::size_t at = 0; at < values.size(); at += each)
+      planes->read(at / each, std::as_writable_bytes(std::span(values).subspan(at, each)));
+    return values;
+  }
+
+  std::vector<double> read_keys(const Id& dataset) {
+    std::vector<double> read = read_list(dataset);
+    const int frames = data.value().info.frames;
+    if (read.empty()) read.resize(frames, kProjection);
+    if (std::ssize(read) != frames)
+      throw file_error(path_, "has ", counted(read.size(), "image key"), " for ",
+                       counted(frames, "frame"));
+    return read;
+  }
+
+  Path path_;
+  ReadOptions options_;
+  Contents contents_;
 };
 
 /// The projections of a file, which may hold its darks, flats and angles too.
 class Scan final : public Frames {
  public:
-  Scan(const Path& path, Contents contents, std::vector<double> keys)
-      : Frames(path, contents.data, keys, kProjection),
-        contents_(std::move(contents)),
-        keys_(std::move(keys)) {
-    if (contents_.angles) read_angles();
+  explicit Scan(ScanFile file)
+      : Frames(file.data.value(), file.keys, kProjection), file_(std::move(file)) {
+    file_.add_angles(info_);
+    if (info_.angles_deg.size() == file_.keys.size() && !file_.keys.empty())
+      info_.angles_deg = items_at(info_.angles_deg, indices_);
+    info_.linked = file_.linked;
+    info_.has_darks = file_.has(kDark);
+    info_.has_flats = file_.has(kFlat);
   }
 
-  std::unique_ptr<Stack> darks() override { return calibration(contents_.darks, kDark); }
-  std::unique_ptr<Stack> flats() override { return calibration(contents_.flats, kFlat); }
+  std::unique_ptr<Stack> darks() override { return file_.calibration(kDark); }
+  std::unique_ptr<Stack> flats() override { return file_.calibration(kFlat); }
 
  private:
-  [[nodiscard]] std::unique_ptr<Stack> calibration(const Id& own_dataset, double key) const {
-    const Lock lock;
-    if (own_dataset && std::ranges::count(shape_of(own_dataset), 0) == 0) {
-      return std::make_unique<Frames>(path_, own_dataset, std::vector<double>(), key);
-    }
-    if (std::ranges::count(keys_, key) == 0) return nullptr;
-    return std::make_unique<Frames>(path_, dataset_, keys_, key);
-  }
-
-  void read_angles() {
-    std::vector<double>& angles = info_.angles_deg;
-    angles = read_list(contents_.angles, path_);
-    if (!keys_.empty() && angles.size() == keys_.size()) {
-      for (std::size_t i = 0; i < indices_.size(); ++i) angles[i] = angles[indices_[i]];
-      angles.resize(indices_.size());
-    }
-    const std::string unit = lower_case(trimmed(text_attribute(contents_.angles, "units")));
-    info_.angles_have_unit = unit.starts_with("rad") || unit.starts_with("deg");
-    if (unit.starts_with("rad")) {
-      for (double& angle : angles) angle *= 180 / std::numbers::pi;
-    }
-  }
-
-  Contents contents_;
-  std::vector<double> keys_;
+  ScanFile file_;
 };
 
 }  // namespace
 
 std::unique_ptr<Stack> open(const Path& path, const ReadOptions& options) {
   const Lock lock;
-  Contents contents = find_contents(path, options.dataset);
-  std::vector<double> keys;
-  if (contents.image_key) keys = read_list(contents.image_key, path);
-  return std::make_unique<Scan>(path, std::move(contents), std::move(keys));
+  ScanFile file(path, options);
+  if (options.purpose == Purpose::dark && file.has(kDark)) return file.calibration(kDark);
+  if (options.purpose == Purpose::flat && file.has(kFlat)) return file.calibration(kFlat);
+  if (file.has(kProjection)) return std::make_unique<Scan>(std::move(file));
+  if (options.purpose == Purpose::other && file.has(kFlat)) return file.calibration(kFlat);
+  if (!file.has(kDark) && !file.has(kFlat))
+    throw file_error(path, "has no frame that is a projection, a dark or a flat");
+  throw NoProjections(path.string(), ": has only frames for ", file.has(kDark) ? "--dark" : "",
+                      file.has(kDark) && file.has(kFlat) ? " and " : "",
+                      file.has(kFlat) ? "--flat" : "");
 }
 
 }  // namespace tomoprep::hdf5

@@ -31,6 +31,14 @@ class Layout {
     succeed(H5Awrite(*attribute, *type, text.c_str()));
   }
 
+  void add_attribute(const Id& object, const char* name, const std::vector<double>& values) {
+    const hsize_t count = values.size();
+    const Id attribute =
+        made(H5Acreate2(*object, name, H5T_NATIVE_DOUBLE,
+                        *made(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT, H5P_DEFAULT));
+    succeed(H5Awrite(*attribute, H5T_NATIVE_DOUBLE, values.data()));
+  }
+
   Id text_type(const std::string& text) {
     Id type = made(H5Tcopy(H5T_C_S1));
     succeed(H5Tset_size(*type, text.size() + 1));
@@ -53,7 +61,7 @@ class Layout {
 std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
   const Lock lock;
   Layout layout(path);
-  const std::string implements = "exchange";
+  const std::string implements = info.pixel_mm ? "exchange:measurement" : "exchange";
   layout.add_dataset("implements", *layout.text_type(implements), {}, implements.c_str());
   if (!info.angles_deg.empty()) {
     const Id theta = layout.add_dataset("exchange/theta", H5T_NATIVE_DOUBLE,
@@ -65,6 +73,16 @@ std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
                              static_cast<hsize_t>(info.size.width)};
   const Id data = layout.add_dataset("exchange/data", *sample_type(info.type), shape, nullptr);
   layout.add_attribute(data, "axes", "theta:y:x");
+  if (info.pixel_mm) {
+    // Fiji and ilastik measure by this attribute. The views are no length, and get a pixel's.
+    const auto [x, y] = *info.pixel_mm;
+    layout.add_attribute(data, "element_size_um", std::vector{1e3 * x, 1e3 * y, 1e3 * x});
+    for (const auto& [axis, pitch] : {std::pair{"x", x}, std::pair{"y", y}}) {
+      const std::string name = concat("measurement/instrument/detector/actual_pixel_size_", axis);
+      layout.add_attribute(layout.add_dataset(name.c_str(), H5T_NATIVE_DOUBLE, {}, &pitch), "units",
+                           "mm");
+    }
+  }
   layout.flush();
   return H5Dget_offset(*data);
 }

@@ -1,32 +1,59 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "data/formats/pool.hpp"
+#include "data/formats/tiff/description.hpp"
 #include "data/formats/tiff/page.hpp"
 
 namespace tomoprep::tiff {
 namespace {
 
-std::uint64_t number_after(std::string_view text, std::string_view key) {
-  std::uint64_t number = 0;
-  if (const std::size_t at = text.find(key); at != std::string_view::npos)
-    std::from_chars(std::to_address(text.begin()) + at + key.size(), std::to_address(text.end()),
-                    number);
-  return number;
+Description description_of(const Handle& tiff) {
+  const char* text = nullptr;
+  TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text);
+  return Description(text == nullptr ? "" : text);
 }
 
-/// The number of frames that ImageJ's or tifffile's description puts after one directory, or 0.
-std::uint64_t announced_frames(const Handle& tiff) {
-  const char* text = nullptr;
-  if (TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text) == 0 || text == nullptr) return 0;
-  const std::string_view description = text;
-  if (description.starts_with("ImageJ=")) return number_after(description, "\nimages=");
-  const std::string_view shape = description.substr(0, description.find(']'));
-  const bool is_truncated = description.find(R"("truncated": true)") != std::string_view::npos;
-  return is_truncated && std::ranges::count(shape, ',') == 2 ? number_after(shape, R"("shape": [)")
-                                                             : 0;
+/// A page that is at most half as wide and high as another is its thumbnail, with or without a
+/// flag.
+bool is_thumbnail_of(std::uint64_t width, std::uint64_t height, std::uint64_t full_width,
+                     std::uint64_t full_height) {
+  return 2 * width <= full_width + 1 && 2 * height <= full_height + 1 && width < full_width &&
+         height < full_height;
 }
+
+/// A stack with ImageJ's calibration applied. That is how ImageJ stores signed 16-bit values.
+class Calibrated final : public Stack {
+ public:
+  Calibrated(std::unique_ptr<Stack> stored, Description::Line line)
+      : stored_(std::move(stored)), line_(line) {
+    info_ = stored_->info();
+    const bool is_signed = info_.type == DType::uint16 && line.offset == -32768 && line.slope == 1;
+    const double top = info_.top.value_or(top_of(info_.type));
+    info_.top = line.slope > 0 ? std::optional<double>(value_of(top)) : std::nullopt;
+    info_.type = is_signed ? DType::int16 : DType::float32;
+    info_.is_revised = true;
+  }
+
+  void read(int frame, std::span<std::byte> samples) override {
+    if (info_.type == DType::int16) {
+      stored_->read(frame, samples);
+      for (std::size_t high = 1; high < samples.size(); high += 2) samples[high] ^= std::byte{0x80};
+      return;
+    }
+    std::ranges::transform(stored_->read_frame(frame).pixels,
+                           reinterpret_cast<float*>(samples.data()),
+                           [&](float stored) { return value_of(stored); });
+  }
+
+ private:
+  [[nodiscard]] float value_of(double stored) const {
+    return static_cast<float>(line_.offset + (line_.slope * stored));
+  }
+
+  std::unique_ptr<Stack> stored_;
+  Description::Line line_;
+};
 
 /// A handle serves one thread at a time, so each thread that decodes borrows one of these.
 struct Decoder {
@@ -50,7 +77,8 @@ class Reader final : public Stack {
     auto decoder = decoders_.take(path);
     Handle& tiff = decoder->tiff;
     swapped_ = TIFFIsByteSwapped(tiff.get()) != 0;
-    const std::uint64_t announced = announced_frames(tiff);
+    const Description description = description_of(tiff);
+    const std::uint64_t announced = description.announced_frames();
     list_pages(tiff);
     info_.set_shape(path, std::max<std::uint64_t>(pages_.size(), announced), info_.size.height,
                     info_.size.width);
@@ -63,7 +91,17 @@ class Reader final : public Stack {
         pages_.push_back({0, start + (pages_.size() * info_.stored_bytes())});
     }
     decoders_.give_back(std::move(decoder));
+    info_.channels = description.channels(info_.frames);
+    if (kind_of(info_.type) != NumberKind::real) calibration = description.calibration();
+    if (calibration.is_curve)
+      info_.warnings.push_back(path.string() +
+                               ": has a curve of ImageJ's for its values, which is not applied");
+    if (smaller_pages_ > 0)
+      info_.warnings.push_back(concat(path.string(), ": ", counted(smaller_pages_, "smaller page"),
+                                      " left out, as thumbnails"));
   }
+
+  Description::Line calibration;
 
   void read(int frame, std::span<std::byte> samples) override {
     const Place place = pages_.at(frame);
@@ -106,7 +144,20 @@ class Reader final : public Stack {
   }
 
   void add_page(const Handle& handle) {
+    const auto width = handle.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
+    const auto height = handle.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+    if (is_thumbnail_of(width, height, info_.size.width, info_.size.height)) {
+      // One of the frames' own depth might be a binned frame.
+      if (handle.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) == 8 * size_of(info_.type))
+        ++smaller_pages_;
+      return;
+    }
     const Page page(handle);
+    if (is_thumbnail_of(info_.size.width, info_.size.height, width, height)) {
+      if (page.type == info_.type) smaller_pages_ += pages_.size();
+      pages_.clear();
+      info_.top.reset();
+    }
     if (pages_.empty()) {
       info_.size = page.size;
       info_.type = page.type;
@@ -122,6 +173,7 @@ class Reader final : public Stack {
 
   File file_;
   bool swapped_ = false;
+  std::size_t smaller_pages_ = 0;
   std::vector<Place> pages_;
   Pool<Decoder> decoders_;
 };
@@ -129,7 +181,10 @@ class Reader final : public Stack {
 }  // namespace
 
 std::unique_ptr<Stack> open(const Path& path, const ReadOptions& /*options*/) {
-  return std::make_unique<Reader>(path);
+  auto reader = std::make_unique<Reader>(path);
+  const Description::Line line = reader->calibration;
+  if (line.offset == 0 && line.slope == 1) return reader;
+  return std::make_unique<Calibrated>(std::move(reader), line);
 }
 
 }  // namespace tomoprep::tiff

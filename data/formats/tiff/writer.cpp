@@ -1,8 +1,10 @@
-// Writes uncompressed little-endian TIFF: the header, a description, a directory for each frame,
-// then the frames end to end, one strip each. libtiff appends pages one by one; with the layout
-// fixed beforehand, frames can go to their place in any order.
+// Writes uncompressed little-endian TIFF: the header, a description, the resolution, a directory
+// for each frame, then the frames end to end, one strip each. libtiff appends pages one by one;
+// with the layout fixed beforehand, frames can go to their place in any order.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "data/formats/tiff/handle.hpp"
 
@@ -29,6 +31,8 @@ class Layout {
     if (word_ == 8) append(bytes, 8, 4);  // The size of an offset.
     append(bytes, directory_at(0), word_);
     bytes += description_;
+    bytes.resize(resolution_at(0));
+    for (const int axis : {0, 1}) append(bytes, resolution(axis), 8);
     bytes.resize(directory_at(0));
     std::uint64_t written = 0;
     for (int frame = 0; frame < info_.frames; ++frame) {
@@ -41,7 +45,24 @@ class Layout {
   }
 
  private:
-  static constexpr std::size_t kTags = 10;  // The first page has the description too.
+  /// The first page has the description too.
+  [[nodiscard]] std::size_t tags() const { return info_.pixel_mm ? 13 : 10; }
+
+  /// Pixels a centimetre, as a fraction whose numerator is in the low half.
+  [[nodiscard]] std::uint64_t resolution(int axis) const {
+    if (!info_.pixel_mm) return 0;
+    constexpr double kLargest = 1e9;
+    const double centimetres = info_.pixel_mm->at(axis) / 10;
+    const double pixels = centimetres > 1 ? std::floor(kLargest / centimetres) : kLargest;
+    const auto whole = [&](double value) {
+      return static_cast<std::uint64_t>(std::round(std::clamp(value, 1.0, kLargest)));
+    };
+    return whole(pixels) | (whole(pixels * centimetres) << 32);
+  }
+
+  [[nodiscard]] std::uint64_t resolution_at(int axis) const {
+    return ((((2 * word_) + description_.size() + 7) / 8) + axis) * 8;
+  }
 
   static std::uint64_t aligned(std::uint64_t offset) { return (offset + 63) / 64 * 64; }
 
@@ -53,8 +74,8 @@ class Layout {
 
   [[nodiscard]] std::uint64_t directory_at(int frame) const {
     const std::size_t entry = 4 + (2 * word_);
-    return aligned((2 * word_) + description_.size()) + (frame > 0 ? entry : 0) +
-           ((count_bytes() + (kTags * entry) + word_) * frame);
+    return aligned(resolution_at(2)) + (frame > 0 ? entry : 0) +
+           ((count_bytes() + (tags() * entry) + word_) * frame);
   }
 
   void append_directory(std::string& bytes, int frame) const {
@@ -66,7 +87,7 @@ class Layout {
     };
     constexpr std::array kFormats = {SAMPLEFORMAT_UINT, SAMPLEFORMAT_INT, SAMPLEFORMAT_IEEEFP};
     const TIFFDataType offset = word_ == 8 ? TIFF_LONG8 : TIFF_LONG;
-    append(bytes, kTags + (frame == 0 ? 1 : 0), count_bytes());
+    append(bytes, tags() + (frame == 0 ? 1 : 0), count_bytes());
     tag(TIFFTAG_IMAGEWIDTH, TIFF_LONG, info_.size.width);
     tag(TIFFTAG_IMAGELENGTH, TIFF_LONG, info_.size.height);
     tag(TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 8 * size_of(info_.type));
@@ -77,6 +98,12 @@ class Layout {
     tag(TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1);
     tag(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, info_.size.height);
     tag(TIFFTAG_STRIPBYTECOUNTS, offset, info_.frame_bytes());
+    if (info_.pixel_mm) {
+      // A fraction fits into an entry of BigTIFF.
+      tag(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, word_ == 8 ? resolution(0) : resolution_at(0));
+      tag(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, word_ == 8 ? resolution(1) : resolution_at(1));
+      tag(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_CENTIMETER);
+    }
     tag(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
         kFormats.at(static_cast<std::size_t>(kind_of(info_.type))));
     append(bytes, frame + 1 < info_.frames ? directory_at(frame + 1) : 0, word_);

@@ -34,9 +34,12 @@ constexpr auto kAttributes = std::to_array<Attribute>(
      {0, 0x00280010},          {0, 0x00280011},          {0, 0x00280100},
      {0, 0x00280101},          {0, 0x00280102},          {0, 0x00280103},
      {0, 0x00280120},          {0, 0x00280121},          {0, 0x00282110},
-     {0, 0x7e010010}});
+     {0, 0x7e010010},          {0x00189405, 0x00181511}, {0x00189432, 0x00187022},
+     {0x00189432, 0x0018701a}, {0x00189432, 0x00181149}, {0x00189432, 0x00189461},
+     {0, 0x00080018},          {0, 0x00080032},          {0, 0x00185101},
+     {0, 0x00200012},          {0, 0x00200062},          {0, 0x00201002}});
 
-constexpr std::size_t kViews = 3;
+constexpr std::size_t kViews = 6;
 constexpr std::size_t kShared = kViews;
 constexpr std::size_t kTop = kViews + 1;
 
@@ -75,7 +78,7 @@ Item grouped(const Place& place) {
 
 }  // namespace
 
-/// An even first byte makes one file of three frames, and an odd one a file for each.
+/// An even first byte makes one file of all the frames, and an odd one a file for each.
 void try_input(std::string_view input) {
   using namespace test::dicom;
   if (input.empty()) return;
@@ -83,16 +86,17 @@ void try_input(std::string_view input) {
   const Item over = Item{{0x7fe00010, pixels(std::vector<int>(36, 100))}} | flat(places[kTop]);
   std::vector<Path> files;
   if (input[0] % 2 == 0) {
-    const Item all = sweep({grouped(places[0]), grouped(places[1]), grouped(places[2])}) |
-                     Item{{0x52009229, group(grouped(places[kShared]))}};
-    files.push_back(put("0.dcm", file_of(all | over)));
+    std::vector<Item> frames(kViews);
+    std::transform(places.begin(), places.begin() + kViews, frames.begin(), grouped);
+    const Item all = sweep(frames) | Item{{0x52009229, group(grouped(places[kShared]))}};
+    files.push_back(fuzz::put("0.dcm", file_of(all | over)));
   } else {
     for (std::size_t i = 0; i < kViews; ++i) {
       const Item one = view(static_cast<int>(i)) | over | flat(places.at(i));
-      files.push_back(put(concat(i, ".dcm"), file_of(one)));
+      files.push_back(fuzz::put(concat(i, ".dcm"), file_of(one)));
     }
   }
-  for (const dicom::Series& series : dicom::group_series(files)) {
+  for (const dicom::Series& series : dicom::group_series(files, {})) {
     require(!series.files.empty(), "a series has a file");
     try_stack(series.files);
   }

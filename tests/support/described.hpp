@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/program.hpp"
+
+namespace tomoprep::test {
+
+using List = std::vector<double>;
+
+/// What `info` says.
+struct Described {
+  Described(const Scratch& folder, const std::string& arguments) {
+    const Exit exit = must(folder, "info --json " + arguments);
+    json = nlohmann::json::parse(exit.out);
+    warnings = exit.err;
+  }
+
+  /// "VALUE (ORIGIN)".
+  [[nodiscard]] std::string setting(const std::string& key) const {
+    const auto& entry = json.at("settings").at(key);
+    return concat(entry.at("value").dump(), " (", entry.at("origin").get<std::string>(), ')');
+  }
+
+  nlohmann::json json;
+  std::string warnings;
+};
+
+}  // namespace tomoprep::test
