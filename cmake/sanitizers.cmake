@@ -35,7 +35,7 @@ add_compile_definitions(TOMOPREP_SANITIZED)
 set(CMAKE_C_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
 file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp data/calibrate/*.cpp data/phantom/*.cpp
-     data/preview/*.cpp)
+     data/preview/*.cpp data/order_statistics.cpp data/panel.cpp data/series_mean.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
 file(GLOB hottest_loops kernels/recursive_fit.cpp data/phantom/*.cpp)

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <set>
 
+#include "data/formats/file_names.hpp"
 #include "data/formats/number_list.hpp"
 #include "data/formats/number_table.hpp"
 #include "data/selection.hpp"
@@ -29,7 +31,9 @@ bool speaks_of_angles(std::string_view text) { return has_part(text, {"angle", "
 /// The degrees in the unit of angle that a column's name has, or 0. "deg C" is none.
 double unit_in(std::string_view name) {
   if (has_word(name, {"c", "celsius", "f", "temp", "temperature"})) return 0;
-  for (const std::string_view word : letter_runs(name)) {
+  for (std::string_view word : letter_runs(name)) {
+    // As in angleRad.
+    if (word.starts_with("angle") || word.starts_with("theta")) word.remove_prefix(5);
     if (const double unit = degrees_in(word); unit != 0) return unit;
   }
   return 0;
@@ -41,6 +45,7 @@ double unit_stated_in(std::string_view remark) {
   const auto unit = std::ranges::find_if(words, degrees_in);
   if (unit == words.end() || unit_in(remark) == 0) return 0;
   const std::string_view before = trimmed(remark.substr(0, unit->data() - remark.data()));
+  if (unit != words.begin() && (unit[-1] == "from" || unit[-1] == "not")) return 0;
   const bool is_stated = words.size() == 1 || unit->size() > 5 || before.ends_with('(') ||
                          before.ends_with('[') ||
                          (unit != words.begin() && unit[-1] == "in" && unit + 1 == words.end()) ||
@@ -49,7 +54,8 @@ double unit_stated_in(std::string_view remark) {
 }
 
 bool names_other_quantity(std::string_view name) {
-  return has_part(name, {"detector", "panel", "secondary", "anode", "temperature"}) ||
+  return has_part(name, {"detector", "panel", "secondary", "anode", "temperature", "step",
+                         "increment", "speed", "offset"}) ||
          has_word(name, {"det", "cone", "fan", "error", "mm", "mas", "kv", "kvp", "ms"});
 }
 
@@ -59,7 +65,7 @@ int likeness_to_angle(const std::string& name) {
   const bool is_of_source =
       has_part(name, {"tube", "source", "gantry", "primary", "rotation", "proj"});
   if (speaks_of_angles(name)) return is_of_source ? 4 : 3;
-  if (unit_in(name) != 0) return is_of_source ? 4 : 2;
+  if (unit_in(name) != 0 || name == "rotation") return is_of_source ? 4 : 2;
   return name == "value" ? 1 : 0;
 }
 
@@ -120,7 +126,8 @@ class AngleReader {
             [this](std::string_view remark) { stated_units_.insert(unit_stated_in(remark)); }) {}
 
   AngleList read() && {
-    if (table_.rows.empty()) throw file_error(source_, "holds no angles");
+    if (table_.rows.empty())
+      throw file_error(source_, "holds no angles: no line starts with a number, or fits a header");
     table_.names.empty() ? read_heading() : keep_angle_column();
     for (Row& row : table_.rows) {
       take_units(row);
@@ -137,18 +144,26 @@ class AngleReader {
   }
 
  private:
+  /// As in `angle [0.1 deg]`.
+  void check_no_factor(std::string_view name) const {
+    const std::string_view unit = name.substr(std::min(name.find_first_of("(["), name.size()));
+    if (unit_in(unit) != 0 && unit.find_first_of("0123456789") != std::string::npos)
+      throw table_.error(table_.heading, "'", trimmed(name),
+                         "' has a factor in its unit; give the angles in degrees");
+  }
+
   /// Without a header, the line above the rows may still say what they are.
   void read_heading() {
     const std::string& text = table_.heading.text;
     const std::vector<std::string_view> words = letter_runs(text);
     constexpr std::size_t kLongestName = 3;  // In words. A longer line is a title.
-    if (words.empty() || words.size() > kLongestName ||
-        text.find_first_of("0123456789:=") != std::string::npos)
-      return;
+    if (words.empty() || words.size() > kLongestName) return;
+    if (speaks_of_angles(text)) check_no_factor(text);
+    if (text.find_first_of("0123456789:=") != std::string::npos) return;
     if (names_index(text) || names_other_quantity(text))
       throw table_.error(table_.heading, "'", trimmed(text),
                          "' heads no angles of the source; if they are that, head them `angle`");
-    own_units_.insert(unit_stated_in(text));
+    own_units_.insert(words.size() == 1 ? unit_in(text) : unit_stated_in(text));
   }
 
   /// Leaves only the angle in each row, and takes the indices.
@@ -159,7 +174,15 @@ class AngleReader {
       throw table_.error(table_.heading, "does not say which column holds the source's angles; ",
                          "call that one, and no other, `angle`");
     }
-    own_units_.insert(unit_in(names[*column]));
+    const std::string& name = names[*column];
+    check_no_factor(name);
+    own_units_.insert(unit_in(name));
+    const auto is_unit = [](const std::string& other) {
+      return other == "unit" || other == "units";
+    };
+    const auto units =
+        static_cast<std::size_t>(std::ranges::find_if(names, is_unit) - names.begin());
+    order_by_files();
     const auto index =
         static_cast<std::size_t>(std::ranges::find_if(names, names_index) - names.begin());
     const Row& first = table_.rows.front();
@@ -180,7 +203,34 @@ class AngleReader {
       has_indices = number && std::isfinite(*number);
       if (has_indices) indices_.push_back(number.value_or(0));
       row.text = cells[*column];
+      if (units < names.size()) own_units_.insert(unit_in(cells[units]));
     }
+    const auto differs = [](const Row& a, const Row& b) { return a.text != b.text; };
+    if (table_.rows.size() > 2 &&
+        std::ranges::adjacent_find(table_.rows, differs) == table_.rows.end())
+      throw table_.error(
+          table_.heading, "'", name,
+          "' is the same in every row; call the source's angles, and no other column, `angle`");
+  }
+
+  /// Where the first column names the images of a series, the rows take the order that a folder
+  /// gives those.
+  void order_by_files() {
+    std::vector<Path> files;
+    std::map<Path, Row> rows;
+    for (const Row& row : table_.rows) {
+      files.emplace_back(table_.cells(row).front());
+      if (format_named_by(files.back()) == nullptr || !rows.emplace(files.back(), row).second)
+        return;
+    }
+    if (!is_one_series(files)) return;
+    try {
+      sort_series(files);
+    } catch (const UsageError&) {
+      return;  // The user then names the files in order.
+    }
+    std::ranges::transform(files, table_.rows.begin(),
+                           [&](const Path& file) { return rows[file]; });
   }
 
   /// Takes out the unit that follows any of its numbers.
@@ -237,6 +287,13 @@ class AngleReader {
                          "' may be an index and an angle, or have a decimal comma; write the "
                          "angles with decimal points");
     }
+    const auto has_three_decimals = [](const Row& row) {
+      const std::vector<std::string_view> parts = split(row.text, NumberTable::kSeparators);
+      return parts.size() < 2 || parts.back().size() == 3;
+    };
+    if (decimal_commas && unit() > 0 && unit() < 1 && std::ranges::all_of(rows, has_three_decimals))
+      throw file_error(source_,
+                       "its commas may mark thousands or decimals; write the angles without them");
     if (!has_header) indices_ = leading_indices(decimal_commas);
     const bool is_indexed = !has_header && !indices_.empty();
     std::vector<double> angles;

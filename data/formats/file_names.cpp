@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
+#include <ranges>
 
 namespace tomoprep {
 namespace {
@@ -11,16 +13,26 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 
 std::string stem_of(const Path& file) {
-  return (format_named_by(file) != nullptr ? file.stem() : file.filename()).string();
+  // The second is for `p3.tif.gz`.
+  if (format_named_by(file) != nullptr) return file.stem();
+  return format_named_by(file.stem()) != nullptr ? file.stem().stem() : file.filename();
 }
 
 /// One number in a name, as it is written.
 struct Numeral {
   std::string whole;
   std::string fraction;
-  bool has_hyphen = false;
-  bool is_angle = false;  ///< "deg" follows it.
+  int hyphens = 0;          ///< Before it.
+  bool is_angle = false;    ///< "deg" follows it.
+  bool is_setting = false;  ///< The unit of an exposure follows it, such as "ms" or "kV".
 };
+
+bool starts_with_exposure_unit(std::string_view text) {
+  constexpr auto kUnits =
+      std::to_array<std::string_view>({"ms", "kv", "kvp", "kev", "ma", "ua", "mas"});
+  return std::ranges::count(
+             kUnits, text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz"))) > 0;
+}
 
 struct Name {
   explicit Name(const Path& file) {
@@ -29,11 +41,12 @@ struct Name {
       return at < text.size() ? text.substr(at, text.find_first_not_of(kDigits, at) - at) : "";
     };
     const auto is_point = [&](std::size_t at) {
-      return at < text.size() && (text[at] == '.' || text[at] == ',') &&
-             !digits_from(at + 1).empty();
+      const std::size_t digits = digits_from(at + 1).size();
+      return digits > 0 && (text[at] == '.' || text[at] == ',' ||
+                            (text[at] == 'p' && text.compare(at + 1 + digits, 3, "deg") == 0));
     };
     for (std::size_t at = 0; at < text.size();) {
-      Numeral number{digits_from(at), {}, pattern.ends_with('-')};
+      Numeral number{digits_from(at), {}};
       if (number.whole.empty()) {
         pattern += text[at] == '#' ? '/' : text[at];  // No name has a slash.
         ++at;
@@ -47,7 +60,9 @@ struct Name {
         at += 1 + number.fraction.size();
       }
       number.is_angle = text.compare(at, 3, "deg") == 0 || text.compare(at, 4, "_deg") == 0;
-      if (pattern.ends_with('-') || pattern.ends_with('+')) pattern.pop_back();
+      number.is_setting = starts_with_exposure_unit(std::string_view(text).substr(at));
+      for (; pattern.ends_with('-') || pattern.ends_with('+'); pattern.pop_back())
+        number.hyphens += pattern.ends_with('-') ? 1 : 0;
       pattern += '#';
       numbers.push_back(std::move(number));
     }
@@ -60,12 +75,14 @@ struct Name {
 /// One of the numbers in the names of a series, for each file.
 struct Column {
   Column(const std::vector<Name>& names, std::size_t place)
-      : is_angle(names[0].numbers[place].is_angle) {
+      : is_angle(names[0].numbers[place].is_angle), is_setting(names[0].numbers[place].is_setting) {
     const auto any = [&](auto is) {
       return std::ranges::any_of(names, [&](const Name& name) { return is(name.numbers[place]); });
     };
     // A hyphen is a minus sign if some of the names lack it.
-    const bool has_signs = any([](const Numeral& number) { return !number.has_hyphen; });
+    int fewest_hyphens = names[0].numbers[place].hyphens;
+    for (const Name& name : names)
+      fewest_hyphens = std::min(fewest_hyphens, name.numbers[place].hyphens);
     // No program writes the decimals 1.9 and 1.10, so those are two numbers each.
     const bool is_pair = any([&](const Numeral& number) {
                            return number.fraction.size() != names[0].numbers[place].fraction.size();
@@ -78,7 +95,7 @@ struct Column {
       const double whole = to_number(number.whole).value_or(0);
       const double value = is_pair ? (whole * 1e6) + to_number(number.fraction).value_or(0)
                                    : whole + to_number("0." + number.fraction + '0').value_or(0);
-      values.push_back(has_signs && number.has_hyphen ? -value : value);
+      values.push_back(number.hyphens > fewest_hyphens ? -value : value);
     }
     sorted = values;
     std::ranges::sort(sorted);
@@ -101,6 +118,7 @@ struct Column {
   std::vector<double> values;
   std::vector<double> sorted;
   bool is_angle;
+  bool is_setting;
 };
 
 /// For each file, the numbers that give its order.
@@ -121,13 +139,39 @@ Keys keys_from(std::span<const Column> columns, std::size_t files) {
   return keys;
 }
 
-/// Empty where two numbers may count the frames, and disagree.
-Keys keys_of(std::span<const Path> files) {
+/// The numbers that differ among the files.
+std::vector<Column> columns_of(std::span<const Path> files) {
   const std::vector<Name> names(files.begin(), files.end());
   std::vector<Column> columns;
   for (std::size_t place = 0; place < names.front().numbers.size(); ++place) {
     if (Column column(names, place); column.varies()) columns.push_back(std::move(column));
   }
+  return columns;
+}
+
+/// Whether the names have a time whose numbers do not run from the slowest to the fastest: a date
+/// that ends with its year and passes a month's end, or a 12-hour clock that passes 12.
+bool has_unordered_time(std::span<const Path> files, const Column& first) {
+  const std::vector<Name> names(files.begin(), files.end());
+  for (std::size_t place = 2; place < names[0].numbers.size(); ++place) {
+    const std::string& year = names[0].numbers[place].whole;
+    if (year.size() == 4 && year.starts_with("20") && Column(names, place - 1).varies() &&
+        Column(names, place - 2).varies())
+      return true;
+  }
+  const std::vector<std::string> words = words_in(files.front());
+  return std::ranges::count(words, "am") + std::ranges::count(words, "pm") > 0 &&
+         std::floor(first.sorted.back()) == 12 && first.sorted.front() < 12;
+}
+
+/// Empty where the numbers may be taken in two orders.
+Keys keys_of(std::span<const Path> files) {
+  std::vector<Column> columns = columns_of(files);
+  const auto orders_alone = [](const Column& column) {
+    return !column.is_setting && !column.repeats();
+  };
+  if (std::ranges::any_of(columns, orders_alone))
+    std::erase_if(columns, std::mem_fn(&Column::is_setting));
   Keys keys = keys_from(columns, files.size());
   int best = 0;
   bool is_nested = false;  // As seconds are in minutes, or a scan's frames in a series of scans.
@@ -136,11 +180,17 @@ Keys keys_of(std::span<const Path> files) {
     is_nested = is_nested || column.repeats();
     if (likeness == 0 || likeness < best) continue;
     Keys own = keys_from({&column, 1}, files.size());
-    const bool disagrees = likeness == best && order_by(own) != order_by(keys);
+    const std::vector<int> order = order_by(own);
+    const std::vector<int> earlier = order_by(keys);
+    // A clock's milliseconds may fall by one at each frame.
+    const bool may_be_drift = likeness == 2 && (best > 0 || is_nested) &&
+                              std::ranges::equal(order, earlier | std::views::reverse);
+    const bool disagrees = may_be_drift || (likeness == best && order != earlier);
     keys = disagrees ? Keys() : std::move(own);
     best = likeness;
   }
-  return keys;
+  return best == 0 && !columns.empty() && has_unordered_time(files, columns.front()) ? Keys()
+                                                                                     : keys;
 }
 
 }  // namespace
@@ -164,7 +214,7 @@ void sort_series(std::vector<Path>& files) {
   };
   if (keys.empty()) {
     throw refuse("in names such as ", files.front().filename().string(),
-                 " two numbers may count the frames, and they disagree");
+                 " the numbers may be taken in two orders");
   }
   const std::vector<int> order = order_by(keys);
   const auto twice =
@@ -174,6 +224,17 @@ void sort_series(std::vector<Path>& files) {
                  " have the same number");
   }
   files = items_at(files, order);
+}
+
+bool counts_again(std::span<const Path> files) {
+  const std::vector<Column> columns = columns_of(files);
+  if (columns.size() < 2) return false;
+  const std::vector<double>& inner = columns.back().sorted;
+  constexpr double kLastSecond = 59;  // Of a minute, which starts again too.
+  const auto skips = [](double value, double next) { return next > value + 1; };
+  const bool is_unique_elsewhere = !std::ranges::all_of(columns, &Column::repeats);
+  return !is_unique_elsewhere && inner[0] == inner[1] && inner.back() != kLastSecond &&
+         (columns.back().is_angle || std::ranges::adjacent_find(inner, skips) == inner.end());
 }
 
 Gaps gaps_in(std::span<const Path> files) {
@@ -261,14 +322,19 @@ Hint hint_in(const Path& file, const std::set<std::string>& ignored) {
 }
 
 bool continues(const Path& first, const Path& next) {
-  const Hint hint = hint_in(first);
-  const Hint other = hint_in(next);
-  const bool is_alike = hint.is_dark_or_flat() && other.is_clear && other.purpose == hint.purpose &&
-                        first.parent_path() == next.parent_path() &&
-                        first.extension() == next.extension();
+  const auto is_alike = [](const Path& one, const Path& other) {
+    const Hint hint = hint_in(one);
+    return hint.is_dark_or_flat() && hint_in(other).is_clear &&
+           hint_in(other).purpose == hint.purpose && one.parent_path() == other.parent_path() &&
+           one.extension() == other.extension();
+  };
   std::error_code absent;
-  return std::filesystem::is_regular_file(first, absent) &&
-         (is_alike || is_one_series(std::array{first, next}));
+  if (!std::filesystem::exists(first, absent)) return false;
+  if (std::filesystem::is_directory(first, absent))
+    return is_alike(without_slash(first), without_slash(next));
+  return is_alike(first, next) || is_one_series(std::array{first, next}) ||
+         (is_alike(first.parent_path(), next.parent_path()) &&
+          name_pattern(first) == name_pattern(next));
 }
 
 }  // namespace tomoprep

@@ -22,6 +22,10 @@ void sort_series(std::vector<Path>& files);
 /// Whether they are of one series in one folder.
 bool is_one_series(std::span<const Path> files);
 
+/// Whether the last number in the names of one series counts from its start more than once, as for
+/// two scans, or for two channels.
+bool counts_again(std::span<const Path> files);
+
 /// The files that are missing between these, if they are one series in its order.
 Gaps gaps_in(std::span<const Path> files);
 

@@ -17,6 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kNameThem =
+    "; name the files you mean, in order, or one series as a quoted pattern";
+
 bool is_named_as_note(const Path& file) {
   constexpr std::array<std::string_view, 9> kNotes = {".db",  ".ini", ".log",  ".txt", ".csv",
                                                       ".xml", ".md",  ".json", ".toml"};
@@ -57,14 +60,20 @@ bool has_header(const Path& file) {
          fs::exists(Path(file).replace_extension(".mhd"), absent);
 }
 
-/// Where names have no extension to tell, a file that is numbered like the images is a lost frame.
+/// A file that is numbered like the images is a lost frame, where names have no extension to tell,
+/// or where it is a frame's only copy in an archive, such as `p3.tif.gz`.
 void add_lost_frames(std::vector<Path>& images, std::vector<Path>& others) {
   std::set<std::string> patterns;
-  for (const Path& image : images) {
-    if (format_named_by(image) == nullptr) patterns.insert(name_pattern(image));
-  }
+  std::set<std::string> bare_patterns;
+  for (const Path& image : images)
+    (format_named_by(image) == nullptr ? bare_patterns : patterns).insert(name_pattern(image));
   std::erase_if(others, [&](const Path& other) {
-    const bool is_lost = patterns.contains(name_pattern(other));
+    const Path unpacked = Path(other).replace_extension();
+    std::error_code absent;
+    const bool is_lost =
+        bare_patterns.contains(name_pattern(other)) ||
+        (format_named_by(unpacked) != nullptr && patterns.contains(name_pattern(unpacked)) &&
+         !fs::exists(unpacked, absent) && !is_note(other));
     if (is_lost) images.push_back(other);
     return is_lost;
   });
@@ -133,6 +142,21 @@ std::string in_brief(const std::vector<Namesakes>& groups, bool kept) {
   return join_first_few(std::move(words));
 }
 
+/// A folder that names its darks, and no flats, holds projections beside them; and the other way
+/// round.
+void check_named_for(Purpose purpose, const Path& folder, const std::vector<Namesakes>& groups) {
+  const auto is_for_it = [&](const Namesakes& group) { return group.hint.purpose == purpose; };
+  const auto is_left_out = [](const Namesakes& group) {
+    return !group.is_kept && group.hint.is_dark_or_flat();
+  };
+  if (std::ranges::any_of(groups, is_for_it) || std::ranges::none_of(groups, is_left_out) ||
+      hint_in(without_slash(folder)).purpose == purpose)
+    return;
+  const bool is_dark = purpose == Purpose::dark;
+  throw UsageError(folder.string(), " has files named as ", is_dark ? "flats" : "darks",
+                   ", and none as ", is_dark ? "darks" : "flats", kNameThem);
+}
+
 }  // namespace
 
 std::string join_first_few(std::vector<std::string> names) {
@@ -173,6 +197,8 @@ std::vector<Path> order_frames(const Path& folder, std::span<const Path> images,
                                const Warn& warn) {
   std::vector<Namesakes> groups = group_by_name(images);
   keep_for(purpose, groups);
+  if (purpose == Purpose::dark || purpose == Purpose::flat)
+    check_named_for(purpose, folder, groups);
   std::vector<Namesakes*> kept;
   for (Namesakes& group : groups) {
     if (group.is_kept) kept.push_back(&group);
@@ -183,13 +209,18 @@ std::vector<Path> order_frames(const Path& folder, std::span<const Path> images,
   };
   if (std::ranges::count_if(kept, &Namesakes::is_series) > 1 ||
       std::ranges::any_of(kept, differs)) {
-    throw SeveralStacks(folder.string(), " holds several series (", in_brief(groups, true),
-                        "); name the files you mean, in order or as a quoted pattern");
+    throw SeveralStacks(folder.string(), " holds several series (", in_brief(groups, true), ')',
+                        kNameThem);
   }
 
   std::vector<Path> files;
   if (const auto main = std::ranges::find_if(kept, &Namesakes::is_series); main != kept.end()) {
     files = (*main)->files;
+    if (purpose == Purpose::projections && counts_again(files)) {
+      throw SeveralStacks(folder.string(), " holds several series: in names such as ",
+                          files.back().filename().string(), " the last number starts again",
+                          kNameThem);
+    }
     sort_series(files);
     for (Namesakes* group : kept) {
       group->is_kept = group == *main;
@@ -228,10 +259,14 @@ std::vector<Path> files_matching(const Path& pattern, const ReadOptions& options
     options.before_open(folder / name);
     if (!has_header(entry.path()) && is_image(entry, options)) files.push_back(folder / name);
   }
-  std::ranges::sort(
-      files, [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
-  if (files.size() > 1 && is_one_series(files)) sort_series(files);
+  sort_naturally(files);
   return files;
+}
+
+void sort_naturally(std::vector<Path>& paths) {
+  std::ranges::sort(
+      paths, [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  if (paths.size() > 1 && is_one_series(paths)) sort_series(paths);
 }
 
 }  // namespace tomoprep

@@ -36,6 +36,9 @@ bool is_pattern(const Path& path);
 /// The images that a pattern matches, in the order of their numbers.
 std::vector<Path> files_matching(const Path& pattern, const ReadOptions& options);
 
+/// Sorts one series as sort_series() does, and other paths with their numbers taken as numbers.
+void sort_naturally(std::vector<Path>& paths);
+
 /// The names of what a folder holds, for a message: the first few, and how many more there are.
 std::string join_first_few(std::vector<std::string> names);
 

@@ -1,6 +1,7 @@
 #include "data/formats/joined.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -82,6 +83,15 @@ class Joined final : public Stack {
     return stack;
   }
 
+  /// Whether a further file starts again at the first one's first two angles.
+  [[nodiscard]] bool repeats_angles(const std::vector<double>& angles) const {
+    const std::vector<double>& first = info_.angles_deg;
+    if (options_.purpose != Purpose::projections || angles.size() < 2 || first.size() < 2)
+      return false;
+    const double near = std::abs(first[1] - first[0]) / 4;
+    return std::abs(angles[0] - first[0]) < near && std::abs(angles[1] - first[1]) < near;
+  }
+
   void add(const Path& path, const Stack& stack) {
     const StackInfo& part = stack.info();
     if (part.has_darks) with_darks_.push_back(path);
@@ -97,6 +107,11 @@ class Joined final : public Stack {
     }
     if (part.channels != info_.channels)
       throw file_error(path, "has its channels laid out otherwise than ", paths_.front().string());
+    if (info_.mixture.empty()) info_.mixture = part.mixture;
+    if (info_.mixture.empty() && part.frames > 2 && repeats_angles(part.angles_deg)) {
+      info_.mixture = concat("its angles come again in ", path.string(),
+                             ", so they are several sweeps; name one, or add --select : for all");
+    }
     if (info_.not_counts.empty()) info_.not_counts = part.not_counts;
     if (info_.refusal.empty()) info_.refusal = part.refusal;
     if (info_.warnings.empty()) info_.warnings = part.warnings;

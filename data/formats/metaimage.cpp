@@ -229,6 +229,11 @@ class MetaImage final : public Stack {
     } else {
       file.require_size(part.offset + bytes);
       if (skipped == -1) part.offset = file.size() - bytes;  // The pixels end the file.
+      if (info_.warnings.empty() && file.size() - part.offset >= bytes + info_.stored_bytes()) {
+        info_.warnings.push_back(concat(file.path().string(), ": has ", file.size() - part.offset,
+                                        " bytes, and its header accounts for ", bytes,
+                                        "; check ElementType and DimSize"));
+      }
     }
     parts_.push_back(std::move(part));
   }

@@ -21,8 +21,11 @@ constexpr std::size_t kLongestTableLine = 4096;
 
 /// Plain ASCII for what editors and spreadsheets put in its place.
 std::string plain(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kReplacements = {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kReplacements = {
       {{"\r\n", "\n"},
+       {"m\u00b0", "mdeg"},
+       {"\u00b5", "u"},
+       {"\u03bc", "u"},
        {"\r", "\n"},
        {"\u2212", "-"},
        {"\u2013", "-"},
@@ -108,7 +111,12 @@ Names spaced(std::string_view text, std::string_view separators) {
   bool is_in_brackets = false;
   for (const std::string_view word : split(text, separators)) {
     const bool opens = word.find_first_of("([") == 0 && !starts_as_row(word);
-    if (!cells.empty() && (is_in_brackets || opens || degrees_in(word) != 0 || word == "degc")) {
+    const bool is_time_of_date =
+        !cells.empty() && std::ranges::count(word, ':') == 2 && cells.back().size() > 5 &&
+        cells.back().find_first_not_of("0123456789-/.") == std::string::npos &&
+        !to_number(cells.back());
+    if (!cells.empty() &&
+        (is_time_of_date || is_in_brackets || opens || degrees_in(word) != 0 || word == "degc")) {
       cells.back() += concat(' ', word);
     } else {
       cells.emplace_back(word);
@@ -116,6 +124,14 @@ Names spaced(std::string_view text, std::string_view separators) {
     is_in_brackets = (is_in_brackets || word.find_first_of("([") != std::string::npos) &&
                      word.find_first_of(")]") == std::string::npos && !starts_as_row(word);
   }
+  return cells;
+}
+
+/// What lies between runs of two spaces or more.
+Names aligned(std::string_view text) {
+  Names cells;
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(cells.back().size())))
+    cells.emplace_back(text.substr(0, text.find("  ")));
   return cells;
 }
 
@@ -161,6 +177,7 @@ double degrees_in(std::string_view unit) {
   if (unit == "deg" || unit == "degree") return 1;
   if (unit == "mdeg" || unit == "millidegree") return 1e-3;
   if (unit == "rad" || unit == "radian") return kRadian;
+  if (unit == "urad" || unit == "microradian") return kRadian / 1e6;
   return unit == "mrad" || unit == "milliradian" ? kRadian / 1000 : 0;
 }
 
@@ -168,11 +185,15 @@ bool names_index(std::string_view name) {
   constexpr auto kWords =
       std::to_array<std::string_view>({"view", "index", "idx", "frame", "projection", "proj",
                                        "image", "number", "num", "no", "nr", "n", "i", "id"});
+  // Two may be written as one, as in FrameNumber.
+  const auto is_known = [&](std::string_view word) {
+    return std::ranges::any_of(kWords, [&](std::string_view first) {
+      return word == first || (first.size() > 2 && word.starts_with(first) &&
+                               std::ranges::count(kWords, word.substr(first.size())) > 0);
+    });
+  };
   return name.find_first_not_of('#') == std::string::npos ||
-         (!letter_runs(name).empty() &&
-          std::ranges::all_of(letter_runs(name), [&](std::string_view word) {
-            return std::ranges::count(kWords, word) > 0;
-          }));
+         (!letter_runs(name).empty() && std::ranges::all_of(letter_runs(name), is_known));
 }
 
 NumberTable::NumberTable(std::string_view raw, Path source, std::size_t most_rows,
@@ -237,7 +258,17 @@ bool NumberTable::take_header(std::size_t line,
   const auto* used =
       std::ranges::find_if(kDelimiters, [&](char one) { return delimited(text, one).size() > 1; });
   delimiter_ = used == kDelimiters.end() ? ' ' : *used;
-  names = delimiter_ == ' ' ? spaced(text, " ,\"") : delimited(text, delimiter_);
+  if (delimiter_ != ' ') return take_names(line, delimited(text, delimiter_), is_wanted);
+  Names words = spaced(text, " ,\"");
+  if (take_names(line, words, is_wanted) || take_names(line, aligned(text), is_wanted)) return true;
+  // pandas indents a header over an index that has no name.
+  words.emplace(words.begin());
+  return text.starts_with("  ") && take_names(line, words, is_wanted);
+}
+
+bool NumberTable::take_names(std::size_t line, Names found,
+                             const std::function<bool(const Names&)>& is_wanted) {
+  names = std::move(found);
   while (!names.empty() && names.back().empty()) names.pop_back();
 
   std::size_t first = line + 1;

@@ -50,6 +50,8 @@ class NumberTable {
                   const std::function<void(std::string_view)>& note);
   /// Whether the line is a header for the rows after it. If so, it is taken as that.
   bool take_header(std::size_t line, const std::function<bool(const Names&)>& is_wanted);
+  bool take_names(std::size_t line, Names found,
+                  const std::function<bool(const Names&)>& is_wanted);
   void check_none_above(std::size_t header) const;
   [[nodiscard]] Names fitting_cells(const Line& row) const;
 

@@ -1,6 +1,8 @@
 #include "data/formats/open_stack.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 #include <utility>
 
 #include "data/formats/dicom/image.hpp"
@@ -93,31 +95,71 @@ std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
   throw file_error(folder, "holds no image file that tomoprep reads");
 }
 
+/// What is left of a path without the characters for which `is_dropped` holds.
+template <class Predicate>
+std::string without(const Path& path, Predicate is_dropped) {
+  std::string text = lower_case(path.string());
+  std::erase_if(text, [&](char letter) { return is_dropped(static_cast<unsigned char>(letter)); });
+  return text;
+}
+
 /// A shell lists p1, p10, p2 for a wildcard, which nobody would type in that order.
-void undo_alphabetical_order(std::vector<Path>& files, const Warn& warn) {
-  if (files.size() < 3 || !std::ranges::is_sorted(files) || !is_one_series(files) ||
-      std::ranges::adjacent_find(files) != files.end())
+void undo_alphabetical_order(std::vector<Path>& paths, const Warn& warn) {
+  // Most locales sort without regard to punctuation.
+  const auto collated = [](const Path& path) { return without(path, ispunct); };
+  const auto differs_in_words = [](const Path& a, const Path& b) {
+    return without(a, [](int letter) { return isalpha(letter) == 0; }) !=
+           without(b, [](int letter) { return isalpha(letter) == 0; });
+  };
+  const bool is_alphabetical = std::ranges::is_sorted(paths, {}, &Path::native) ||
+                               std::ranges::is_sorted(paths, {}, collated);
+  if (paths.size() < 3 || !is_alphabetical || std::ranges::adjacent_find(paths) != paths.end() ||
+      std::ranges::adjacent_find(paths, differs_in_words) != paths.end())
     return;
-  const std::vector<Path> given = files;
-  sort_series(files);
-  if (files == given) return;
-  warn(concat(given.front().string(), " and the files after it were in the order of the alphabet, ",
+  const std::vector<Path> given = paths;
+  sort_naturally(paths);
+  if (paths == given) return;
+  warn(concat(given.front().string(),
+              " and the inputs after it were in the order of the alphabet, ",
               "and are taken in that of their numbers"));
+}
+
+/// The images that a pattern matches, less the `excluded`.
+std::vector<Path> list_matches(const Path& pattern, const ReadOptions& options,
+                               std::span<const Path> excluded, const Warn& warn) {
+  std::vector<Path> files = files_matching(pattern, options);
+  std::set<std::string> unwanted;
+  for (const Path& path : excluded) unwanted.insert(identity_of(path));
+  unwanted.erase("");
+  std::erase_if(files, [&](const Path& file) { return unwanted.contains(identity_of(file)); });
+  if (files.empty()) throw file_error(pattern, "no image file matches this pattern");
+  if (options.purpose == Purpose::projections && files.size() > 1 && !is_one_series(files)) {
+    warn(concat(pattern.string(),
+                ": the files are not one series, and are taken in the order of their names: ",
+                join_first_few({files.begin(), files.end()})));
+  }
+  return files;
 }
 
 }  // namespace
 
 std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
                                   std::span<const Path> excluded, const Warn& warn) {
+  std::vector<Path> named(inputs.begin(), inputs.end());
+  // DICOM has a warning of its own for files that are out of order.
+  if (named.size() > 1 && !std::ranges::all_of(named, is_dicom))
+    undo_alphabetical_order(named, warn);
   std::vector<Path> files;
-  for (const Path& input : inputs) {
+  for (const Path& input : named) {
     std::error_code unreadable;  // Opening it as a file then tells why.
     if (std::filesystem::is_directory(input, unreadable)) {
       std::ranges::move(list_frames(input, options, excluded, warn), std::back_inserter(files));
     } else if (is_pattern(input)) {
-      const std::vector<Path> matches = files_matching(input, options);
-      if (matches.empty()) throw file_error(input, "no image file matches this pattern");
-      files.insert(files.end(), matches.begin(), matches.end());
+      std::ranges::move(list_matches(input, options, excluded, warn), std::back_inserter(files));
+    } else if (is_pattern(input.parent_path())) {
+      throw UsageError(
+          input.string(),
+          ": a quoted pattern may have wildcards only in its last part; leave the quotes out");
     } else {
       files.push_back(input);
     }
@@ -128,7 +170,6 @@ std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOption
   } else if (std::ranges::all_of(files, is_dicom)) {
     stack = dicom::open(files, options);
   } else {
-    if (files.size() == inputs.size()) undo_alphabetical_order(files, warn);
     stack = open_joined(std::move(files), options);
   }
   for (const std::string& warning : stack->info().warnings) warn(warning);

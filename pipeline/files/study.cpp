@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/formats/file_names.hpp"
+#include "data/formats/folder.hpp"
 #include "data/formats/hash.hpp"
 #include "data/formats/open_stack.hpp"
 #include "data/presets/scanners.hpp"
@@ -11,6 +13,32 @@
 #include "pipeline/files/report.hpp"
 
 namespace tomoprep {
+namespace {
+
+/// A shell's `*.tif` also gives the darks and flats that lie beside the projections. A scan that
+/// holds its own is named for both on purpose, and so is a frame of the projections' own series.
+std::vector<Path> without_calibration(std::vector<Path> inputs, std::span<const Path> named,
+                                      const Warn& warn) {
+  const std::set<Path> calibration(named.begin(), named.end());
+  std::set<std::string> patterns;
+  for (const Path& input : inputs) {
+    if (!calibration.contains(input)) patterns.insert(name_pattern(input));
+  }
+  std::vector<std::string> dropped;
+  std::erase_if(inputs, [&](const Path& input) {
+    const Format* format = format_named_by(input);
+    const bool is_map = calibration.contains(input) && !patterns.empty() && format != nullptr &&
+                        format->name != hdf5_format().name &&
+                        !patterns.contains(name_pattern(input));
+    if (is_map) dropped.push_back(input);
+    return is_map;
+  });
+  if (!dropped.empty())
+    warn("left out of the projections, as calibration: " + join_first_few(dropped));
+  return inputs;
+}
+
+}  // namespace
 
 Study::Study(const Request& request, Config config, Warn warn,
              std::shared_ptr<CalibrationCache> cache)
@@ -21,10 +49,11 @@ Study::Study(const Request& request, Config config, Warn warn,
   if (request.inputs.empty()) throw UsageError("no input is given");
   if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
   std::vector<Path> excluded = named_files(config_);
+  const std::vector<Path> inputs = without_calibration(request.inputs, excluded, warn_);
   // With no report beside it, a file of the output's name may be one of the projections.
   if (!request.output.has_filename() || is_report(report_path(request.output)))
     excluded.push_back(request.output);
-  stack_ = open_stack(request.inputs, stamping(read_options(config_, poll_)), excluded, warn_);
+  stack_ = open_stack(inputs, stamping(read_options(config_, poll_)), excluded, warn_);
   const StackInfo& info = stack_->info();
   for (const Path& file : info.files) note("projections", file);
   for (const Path& file : request.config_files) note("configuration", file);

@@ -102,6 +102,7 @@ TEST_CASE("darks and flats may be several files") {
     save(folder / concat("air", i, ".tif"), numbered(1, 8198.0F + i));
     save(folder / concat("off", i, ".tif"), numbered(1, 6.0F + i));
     save(folder / concat("p", i, ".tif"), numbered(1, 4104));
+    save(folder / concat("flats", i, "/0.tif"), numbered(1, 8198.0F + i));
   }
   save_bytes(folder / "c.toml", one_stage("flat_field"));
   save_bytes(folder / "maps.toml",
@@ -109,6 +110,7 @@ TEST_CASE("darks and flats may be several files") {
   for (const char* arguments :
        {"p?.tif --dark off?.tif --flat air?.tif", "--flat air?.tif --dark 'off*' p?.tif",
         "--dark 8 --flat air?.tif p?.tif", "p?.tif --dark 8 --flat air1.tif --flat air3.tif",
+        "--dark 8 --flat flats? p?.tif", "--dark 8 --flat flats?/* p?.tif",
         "p?.tif -c maps.toml"}) {
     CAPTURE(arguments);
     must(folder, concat("run -c c.toml -o a.npy --overwrite ", arguments));

@@ -113,6 +113,19 @@ TEST_CASE("a scout view or an interleaved second pass does not split a sweep") {
   CHECK(study_sizes(folder / "in") == std::vector{angles.size()});
 }
 
+TEST_CASE("angles that come again are another sweep or a choice or a warning") {
+  const auto [angles, status, message] = GENERATE(table<List, int, std::string>(
+      {{{-3, -1, 1, 3, -10, -5, 0, 5, 10}, 2, "is not one stack"},
+       {{-5, -5, 0, 0, 5, 5}, 2, "--select 0::2"},
+       {{-10, -5, -10, -5, 0, 5, 10}, 0, "frame 2 has the angle of an earlier one"}}));
+  const Scratch folder;
+  for (int i = 0; i < std::ssize(angles); ++i)
+    put(folder / concat("in/", i), view(i + 1) | at_angle(angles[i]));
+  const Exit exit = tomoprep(folder, "run in --preset none -o a.npy");
+  CHECK(exit.status == status);
+  CHECK_HAS(exit.err, message);
+}
+
 TEST_CASE("a file of several frames that repeats its angles needs a choice") {
   std::vector<Item> frames;
   for (const double angle : {-5, 0, 5, 5, 0, -5})

@@ -45,7 +45,10 @@ TEST_CASE("a folder's frames come in numeric order") {
                                Names{"a_-0,5.tif", "a_0,0.tif", "a_0,5.tif"},
                                Names{"5deg_1.tif", "0deg_2.tif", "-5deg_3.tif"},
                                Names{"t9.5_v0.tif", "t3.1_v1.tif", "t7.2_v2.tif"},
-                               Names{"235959_7.tif", "000001_8.tif", "000003_9.tif"});
+                               Names{"235959_7.tif", "000001_8.tif", "000003_9.tif"},
+                               Names{"p--10.tif", "p--5.tif", "p-0.tif", "p-5.tif"},
+                               Names{"0deg.tif", "0p25deg.tif", "0p5deg.tif"},
+                               Names{"p_90ms_-5deg.tif", "p_40ms_0deg.tif", "p_90ms_5deg.tif"});
   const Listing listing = list(names);
   CHECK(listing.names == names);
   CHECK(listing.warnings.empty());
@@ -106,18 +109,48 @@ TEST_CASE("a folder gives the frames whose names fit the role") {
   CHECK(first_for(Purpose::dark) == 1);
   CHECK(first_for(Purpose::flat) == 3);
   CHECK(first_for(Purpose::projections) == 5);
+  for (const char* name : {"Flat1.tif", "Flat2.tif"}) std::filesystem::remove(folder / name);
+  CHECK_FAILS(UsageError, "named as darks, and none as flats", first_for(Purpose::flat));
 }
 
 TEST_CASE("names that leave the order open are refused") {
   CHECK_FAILS(UsageError, "may be the frame before p (1).tif",
               list({"p.tif", "p (1).tif", "p (2).tif"}));
-  CHECK_FAILS(UsageError, "they disagree", list({"a0_2.tif", "a1_1.tif", "a2_0.tif"}));
+  CHECK_FAILS(UsageError, "two orders", list({"a0_2.tif", "a1_1.tif", "a2_0.tif"}));
+  CHECK_FAILS(UsageError, "two orders", list({"10-00_503.tif", "10-02_502.tif", "10-04_501.tif"}));
+  CHECK_FAILS(UsageError, "two orders",
+              list({"31-01-2025_2358.tif", "31-01-2025_2359.tif", "01-02-2025_0000.tif"}));
+  CHECK_FAILS(UsageError, "two orders", list({"12-58 PM.tif", "12-59 PM.tif", "1-00 PM.tif"}));
+  CHECK_FAILS(SeveralStacks, "starts again",
+              list({"scan1_0.tif", "scan1_1.tif", "scan2_0.tif", "scan2_1.tif"}));
+}
+
+TEST_CASE("an exposure in the names gives no order even where a frame is missing") {
+  const Names names = {"p_17ms_0.tif", "p_12ms_1.tif", "p_17ms_3.tif", "p_11ms_4.tif"};
+  const Listing listing = list(names);
+  CHECK(listing.names == names);
+  CHECK_HAS(listing.warnings, "skip from p_12ms_1.tif to p_17ms_3.tif");
+}
+
+TEST_CASE("a frame that is only in an archive fails its stack") {
+  const Scratch folder;
+  for (const int i : {1, 2}) save(folder / concat("p", i, ".tif"), numbered(1));
+  for (const char* name : {"p2.tif.gz", "p3.tif.json"}) save_bytes(folder / name, "\x1f\x8b\x08");
+  CHECK(load(folder.path()).size() == 2);
+  save_bytes(folder / "p0.tif.gz", "\x1f\x8b\x08");
+  CHECK_FAILS(DataError, "p0.tif.gz: is a gzip archive", load(folder.path()));
 }
 
 TEST_CASE("a wildcard gives the order of the numbers whether or not the shell expands it") {
   const Scratch folder;
-  for (const int i : {8, 9, 10}) save(folder / concat("p", i, ".tif"), numbered(1, i));
-  for (const char* input : {"p*.tif", "'p*.tif'"}) {
+  for (const int i : {8, 9, 10}) {
+    for (const char* rest : {".tif", "/view.tif"})
+      save(folder / concat("p", i, rest), numbered(1, i));
+  }
+  save(folder / "dark.tif", numbered(1));
+  for (const char* input : {"p*.tif", "'p*.tif'", "p*/view.tif", "p*/", "*.tif --dark dark.tif",
+                            "'*.tif' --dark dark.tif"}) {
+    CAPTURE(input);
     must(folder, concat("run --preset none -o a.npy --overwrite ", input));
     CHECK(first_pixels(folder / "a.npy") == Values{8, 9, 10});
   }

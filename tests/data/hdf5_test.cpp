@@ -88,9 +88,47 @@ TEST_CASE("a scan in parts has the darks and flats and angles of them all") {
                     {part == 1 ? 20.0 : 100.0});
   }
   save_bytes(folder / "c.toml", one_stage("flat_field"));
-  must(folder, "run in -c c.toml -o a.npy");
+  CHECK_FALSE(has(must(folder, "run in -c c.toml -o a.npy --quiet").err, "HDF5"));
   CHECK(first_pixels(folder / "a.npy") == Values{0.125, 0.625, 0.25, 0.625});
   CHECK(load_json(folder / "a.npy.json")["views"].at(3)["angle_deg"] == 50);
+}
+
+TEST_CASE("two scans of the same angles are not one scan in parts") {
+  const Scratch folder;
+  for (const char* name : {"in/scan1.h5", "in/scan2.h5"}) {
+    Maker file(folder / name);
+    file.add_frames("exchange/data", {1, 2, 3});
+    file.add("exchange/theta", {3}, {-10, 0, 10});
+  }
+  CHECK_HAS(tomoprep(folder, "run in --preset none -o a.npy").err, "its angles come again in");
+}
+
+TEST_CASE("an invalid frame is a gap and angles that mean nothing are left out") {
+  const Scratch folder;
+  const bool is_written = GENERATE(false, true);
+  {
+    Maker file(folder / "a.nx");
+    file.add_frames("entry/data", {1, 2, 3, 4});
+    file.add("entry/image_key", {4, 1}, {2, 0, 3, 0});
+    Maker::label(file.add("entry/rotation_angle", {4},
+                          is_written ? std::vector<double>{0, 1, 2, 3} : std::vector<double>()),
+                 "units", is_written ? "counts" : "deg");
+  }
+  const StackInfo info = open_file(folder / "a.nx")->info();
+  CHECK(info.gaps.places == std::vector{0, 2});
+  CHECK(info.angles_deg.empty());
+  CHECK_HAS(info.warnings.at(0), is_written ? "in 'counts'" : "never written");
+}
+
+TEST_CASE("a master file whose later part is missing is no shorter stack") {
+  const Scratch folder;
+  Maker(folder / "1.h5").add_frames("raw", {1, 2});
+  {
+    Maker file(folder / "master.h5");
+    file.link("entry/data/data_000001", "1.h5", "/raw");
+    file.link("entry/data/data_000002", "2.h5", "/raw");
+  }
+  CHECK_FAILS(DataError, "2.h5, which is missing", open_file(folder / "master.h5"));
 }
 
 TEST_CASE("frames are read along the axis that the file names") {

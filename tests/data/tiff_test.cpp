@@ -76,6 +76,23 @@ TEST_CASE("ImageJ's calibration gives the values that ImageJ shows") {
   CHECK_HAS(join(open_file(folder / "a")->info().warnings), "not applied");
 }
 
+TEST_CASE("an OME header's images are held against the pages") {
+  const Scratch folder;
+  const auto open = [&](int planes, int images) {
+    std::string xml;
+    for (int i = 0; i < images; ++i)
+      xml += concat(R"(<Pixels DimensionOrder="XYZCT" SizeZ=")", planes, "\"/>");
+    write_tiff(folder / "a", std::vector<Page>(4, {"\1", 1, [&](TIFF* tiff) {
+                                                     TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION,
+                                                                  xml.c_str());
+                                                   }}));
+    return open_file(folder / "a")->info().mixture;
+  };
+  CHECK(open(4, 1).empty());
+  CHECK_HAS(open(2, 2), "several OME images");
+  CHECK_FAILS(DataError, "has 4 pages but its OME header lists 9", open(9, 1));
+}
+
 TEST_CASE("a TIFF output has the pitch as its resolution") {
   const Scratch folder;
   const Path path = folder / "a.tif";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "data/geometry.hpp"
 
@@ -184,12 +185,20 @@ std::vector<Pass> passes_in(const List& angles) {
   return passes;
 }
 
-/// Whether most angles of the shorter pass are those of the other, to a quarter of its step.
+/// Whether a pass goes over the range of another again: at most of its angles, to a quarter of a
+/// step, or in steps of another size. Equal steps between its angles are the rest of one sweep.
 bool repeats(const List& angles, Pass one, Pass other) {
+  const auto step_of = [&](Pass pass) {
+    return std::abs(angles[pass.end - 1] - angles[pass.first]) /
+           static_cast<double>(pass.end - pass.first - 1);
+  };
   List earlier(&angles[one.first], &angles[one.end - 1] + 1);
   std::ranges::sort(earlier);
-  const double near =
-      (earlier.back() - earlier.front()) / static_cast<double>(earlier.size() - 1) / 4;
+  const auto [low, high] = std::minmax(angles[other.first], angles[other.end - 1]);
+  const double near = step_of(one) / 4;
+  if (low < earlier.back() - near && high > earlier.front() + near &&
+      std::abs(step_of(other) - step_of(one)) > near)
+    return true;
   const auto is_earlier = [&](double angle) {
     const auto above = std::ranges::lower_bound(earlier, angle - near);
     return above != earlier.end() && *above < angle + near;
@@ -213,6 +222,17 @@ std::vector<std::size_t> sweep_starts(const std::vector<const View*>& views) {
     first = i;
   }
   return starts;
+}
+
+std::vector<std::size_t> repeated_views(const List& angles) {
+  std::set<double> seen;
+  std::vector<std::size_t> views;
+  for (std::size_t view = 0; view < angles.size(); ++view) {
+    const auto near = seen.lower_bound(angles[view] - kSame);
+    if (near != seen.end() && *near <= angles[view] + kSame) views.push_back(view);
+    seen.insert(angles[view]);
+  }
+  return views;
 }
 
 Angles find_angles(const std::vector<const View*>& views, const std::string& growing,

@@ -25,4 +25,7 @@ Angles find_angles(const std::vector<const View*>& views, const std::string& gro
 /// The first view of each sweep among these: a sweep starts where the angles go over a range again.
 std::vector<std::size_t> sweep_starts(const std::vector<const View*>& views);
 
+/// The views whose angle an earlier view has.
+std::vector<std::size_t> repeated_views(const std::vector<double>& angles);
+
 }  // namespace tomoprep::dicom

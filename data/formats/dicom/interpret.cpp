@@ -198,7 +198,15 @@ class Interpreter {
   /// Returns the view that is nearest to angle 0.
   const View& add_angles(const std::string& growing) {
     const Angles angles = find_angles(views_, growing, info_.gaps);
-    if (angles.source.empty()) return *views_[views_.size() / 2];
+    if (angles.source.empty()) {
+      const auto lacks_angle = [](const View& view) { return !view.positioner_angle; };
+      if (std::ranges::any_of(views_, [&](const View* view) { return !lacks_angle(*view); })) {
+        warn_if([&](const Image& image) { return std::ranges::any_of(image.views, lacks_angle); },
+                "lacks a Positioner Primary Angle, so the sweep has no angles");
+      }
+      return *views_[views_.size() / 2];
+    }
+    check_repeats(angles.source);
     state("geometry.angles_deg", angles.source, false,
           angles.remarks.empty() ? ""
                                  : about(join(angles.remarks, "; "),
@@ -215,6 +223,22 @@ class Interpreter {
     const auto nearest =
         std::ranges::min_element(angles.source, {}, [](double angle) { return std::abs(angle); });
     return *views_[nearest - angles.source.begin()];
+  }
+
+  /// A scout or an aborted start repeats a few angles. Two energies in turn repeat them all.
+  void check_repeats(const std::vector<double>& angles) {
+    const std::vector<std::size_t> again = repeated_views(angles);
+    if (again.empty() || !info_.mixture.empty()) return;
+    if (again.size() > 2 && 3 * again.size() > angles.size()) {
+      info_.mixture = concat(again.size(), " of its ", angles.size(),
+                             " frames repeat an angle, as sweeps that take turns do; ",
+                             "take one, as with --select 0::2, or all with --select :");
+      return;
+    }
+    info_.warnings.push_back(
+        about("frame ", again.front(), " has the angle of an earlier one",
+              again.size() > 1 ? concat(", and so have ", again.size() - 1, " more") : "",
+              "; --skip leaves out a scout or an aborted start"));
   }
 
   /// Distance Source to Patient ends at the breast support, and is no pivot.

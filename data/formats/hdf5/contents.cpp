@@ -90,7 +90,8 @@ std::string choose_frames(const Index& index, const Path& path) {
       index.where([&](const auto& entry) { return is_stack(entry) && leaf(entry.name) == "data"; });
   if (found.empty()) {
     for (const auto& [link, file] : index.dangling) {
-      if (leaf(link) == "data" || index.where(is_stack).empty())
+      // A master file links to its parts as data_000001, data_000002 and so on.
+      if (leaf(link) == "data" || leaf(link).starts_with("data_0") || index.where(is_stack).empty())
         throw missing_file(path, link, file);
     }
     found = index.where(is_stack);
@@ -105,10 +106,10 @@ std::string choose_frames(const Index& index, const Path& path) {
                    "); choose one with --set input.dataset=NAME");
 }
 
-/// Of the 1-D datasets with this name, the one whose path starts most like that of the frames.
+/// Of the lists with this name, the one whose path starts most like that of the frames.
 Id nearest(const Id& file, const Index& index, std::string_view name, const std::string& frames) {
   const auto found =
-      index.where([&](const auto& entry) { return entry.rank == 1 && leaf(entry.name) == name; });
+      index.where([&](const auto& entry) { return entry.rank >= 1 && leaf(entry.name) == name; });
   if (found.empty()) return Id();
   const auto shared = [&](const Index::Entry& entry) {
     return std::ranges::mismatch(entry.name, frames).in1 - entry.name.begin();

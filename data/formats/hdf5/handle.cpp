@@ -16,7 +16,11 @@ Lock::Lock() : lock_(library_mutex()) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Lock::~Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+Lock::~Lock() {
+  // HDF5 cannot close at exit while any thread's stack holds an error.
+  H5Eclear2(H5E_DEFAULT);
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
 
 Id::Id(hid_t id) {
   if (id < 0) return;

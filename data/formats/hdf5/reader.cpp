@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <numbers>
 
 #include "data/formats/hdf5/contents.hpp"
 #include "data/formats/hdf5/planes.hpp"
+#include "data/formats/number_table.hpp"
 
 namespace tomoprep::hdf5 {
 namespace {
@@ -11,6 +11,7 @@ namespace {
 constexpr double kProjection = 0;
 constexpr double kFlat = 1;
 constexpr double kDark = 2;
+constexpr double kInvalid = 3;
 constexpr double kAlignment = -1;
 
 DType stored_type(const Id& dataset, const Path& path) {
@@ -126,11 +127,21 @@ class ScanFile {
   /// For each of the data's frames, or for each projection.
   void add_angles(StackInfo& info) {
     if (!contents_.angles) return;
-    info.angles_deg = read_list(contents_.angles);
     const std::string unit = lower_case(trimmed(text_attribute(contents_.angles, "units")));
-    info.angles_have_unit = unit.starts_with("rad") || unit.starts_with("deg");
-    if (!unit.starts_with("rad")) return;
-    for (double& angle : info.angles_deg) angle *= 180 / std::numbers::pi;
+    const double degrees = unit.starts_with("deg") || unit == "\u00b0" ? 1 : degrees_in(unit);
+    std::vector<double> angles = read_list(contents_.angles);
+    const bool is_virtual =
+        H5Pget_layout(*Id(H5Dget_create_plist(*contents_.angles))) == H5D_VIRTUAL;
+    if (!angles.empty() && !is_virtual && H5Dget_storage_size(*contents_.angles) == 0) {
+      info.warnings.push_back(path_.string() + ": its angles were never written, and are left out");
+    } else if (degrees == 0 && !unit.empty()) {
+      info.warnings.push_back(concat(path_.string(), ": its angles are in '", unit,
+                                     "', which is no unit of angle, and are left out"));
+    } else {
+      for (double& angle : angles) angle *= degrees == 0 ? 1 : degrees;
+      info.angles_deg = std::move(angles);
+      info.angles_have_unit = degrees != 0;
+    }
   }
 
   std::optional<FrameSet> data;
@@ -197,12 +208,25 @@ class Scan final : public Frames {
     info_.linked = file_.linked;
     info_.has_darks = file_.has(kDark);
     info_.has_flats = file_.has(kFlat);
+    find_gaps();
   }
 
   std::unique_ptr<Stack> darks() override { return file_.calibration(kDark); }
   std::unique_ptr<Stack> flats() override { return file_.calibration(kFlat); }
 
  private:
+  /// An invalid frame between projections may have been one, or have been taken again.
+  void find_gaps() {
+    Gaps gaps;
+    for (int frame = indices_.front(); frame <= indices_.back() && !file_.keys.empty(); ++frame) {
+      const double key = file_.keys[frame];
+      if (key == kProjection) gaps.places.push_back(gaps.exposed);
+      if (key == kInvalid) gaps.evidence = concat("frame ", frame, " is marked as invalid");
+      gaps.exposed += key == kProjection || key == kInvalid ? 1 : 0;
+    }
+    if (!gaps.evidence.empty()) info_.gaps = std::move(gaps);
+  }
+
   ScanFile file_;
 };
 

@@ -77,6 +77,20 @@ Channels Description::channels(int frames) const {
   return channels_among(std::move(axes), frames);
 }
 
+double Description::ome_frames() const {
+  if (after("DimensionOrder=\"XY", "\"").empty() || text_.find("<UUID") != std::string::npos)
+    return 0;
+  // Colour samples count as channels.
+  double frames = 1 / to_number(after("SamplesPerPixel=\"", "\"")).value_or(1);
+  for (const char letter : {'Z', 'C', 'T'})
+    frames *= to_number(after(concat(" Size", letter, "=\""), "\"")).value_or(1);
+  return frames;
+}
+
+bool Description::has_several_images() const {
+  return text_.find("DimensionOrder=") != text_.rfind("DimensionOrder=");
+}
+
 Description::Line Description::calibration() const {
   constexpr double kStraight = 0;
   constexpr double kNone = 20;

@@ -18,6 +18,10 @@ class Description {
   /// The channels of a stack of so many frames. Any other second axis counts as channels too.
   [[nodiscard]] Channels channels(int frames) const;
 
+  /// The number of frames in the first of OME's images, if all are in this file. Else 0.
+  [[nodiscard]] double ome_frames() const;
+  [[nodiscard]] bool has_several_images() const;
+
   /// ImageJ's calibration of the values: offset + slope * stored.
   struct Line {
     double offset = 0;

@@ -92,6 +92,13 @@ class Reader final : public Stack {
     }
     decoders_.give_back(std::move(decoder));
     info_.channels = description.channels(info_.frames);
+    const double first_image = description.ome_frames();
+    if (first_image > info_.frames)
+      throw file_error(path, "has ", counted(info_.frames, "page"), " but its OME header lists ",
+                       first_image, "; it may be cut short");
+    if (first_image > 0 && first_image < info_.frames && description.has_several_images())
+      info_.mixture = concat("holds several OME images, the first of ", first_image,
+                             " frames; take one with --select");
     if (kind_of(info_.type) != NumberKind::real) calibration = description.calibration();
     if (calibration.is_curve)
       info_.warnings.push_back(path.string() +
