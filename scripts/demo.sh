@@ -23,6 +23,6 @@ show() {
   "$@" --overwrite
 }
 show "$tomoprep" phantom -o demo/scan
-show "$tomoprep" run demo/scan/projections.tif -c demo/scan/scan.toml -o demo/line-integrals.tif
+show "$tomoprep" run demo/scan/projections.tif -c demo/scan/corrections.toml -o demo/line-integrals.tif
 show "$tomoprep" preview demo/scan/projections.tif -c demo/scan/scan.toml \
   --compare demo/line-integrals.tif -o demo/before-after.png
