@@ -55,15 +55,20 @@ void BatchNames::match_by_paths() {
   for (const Earlier& earlier : earlier_) {
     for (const std::string& path : earlier.record.paths()) by_path.emplace(path, &earlier);
   }
+  const auto sharing_files = [&](const FoundStudy& study) {
+    std::set<const Earlier*> sharing;
+    for (const Path& file : study.files) {
+      for (auto [at, end] = by_path.equal_range(as_reported(file)); at != end; ++at)
+        sharing.insert(at->second);
+    }
+    return sharing;
+  };
   // A study may have outputs under several names. That of its files then comes first.
   for (const bool needs_own_name : {true, false}) {
     for (std::size_t place = 0; place < studies_.size() && !earlier_.empty(); ++place) {
+      if (kept_.contains(place)) continue;
       const FoundStudy& study = studies_[place];
-      std::set<const Earlier*> sharing;
-      for (const Path& file : kept_.contains(place) ? std::vector<Path>() : study.files) {
-        for (auto [at, end] = by_path.equal_range(as_reported(file)); at != end; ++at)
-          sharing.insert(at->second);
-      }
+      const std::set<const Earlier*> sharing = sharing_files(study);
       const auto own = std::ranges::find_if(sharing, [&](const Earlier* earlier) {
         return (needs_own_name ? earlier->name == study.name : !earlier->is_nested) &&
                !claimed_.contains(folded(earlier->name)) && earlier->record.is_of(study);

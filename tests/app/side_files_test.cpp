@@ -31,7 +31,8 @@ TEST_CASE("no earlier geometry or dump stays beside a new stack") {
 TEST_CASE("an output keeps the mode of what it replaces") {
   using std::filesystem::perms;
   const Workplace place;
-  const perms mode = GENERATE(perms{0600}, perms{0664});
+  const perms mode =
+      perms::owner_read | perms::owner_write | GENERATE(perms::none, perms::group_all);
   for (const char* name : {"earlier.tif", "earlier.tif.json"})
     std::filesystem::permissions(place.folder / name, mode);
   must(place.folder, "run p.tif --preset none -o earlier.tif --overwrite", {"umask 022"});

@@ -53,4 +53,4 @@ seeds imagej 'ImageJ=1.54\nimages=3\nslices=3\n' '{"shape": [3, 1, 2], "truncate
 views='00-10\n100\n2010\n30-10\n400\n5010\n04-2\n140\n242\n6:650\n6;600\n6<0.1\\0.2\n675\n7@P\\FR\n7>LIN\n7W7\n7A2'
 seeds dicom "0$views" "1$views" '002-5\n120\n225\n6345\n7>LOG\n7GTRANS\n61CC' \
   '17D1.2.840.10008.5.1.4.1.1.7\n7Zx\n7Ititle;0 0 angle 1;0 1 kv 2;1 0 angle 2' \
-  '17<0.5\\0.5\n7\\2\\2\n7]1\\1\n7^2\\4\n7e9\n0dL\n1`1.2\n2`1.2\n3L1\n4L2\n3a1200'
+  '17<0.5\\0.5\n7\\2\\2\n7]1\\1\n7^2\\4\n7e9\n0dL\n1\x601.2\n2\x601.2\n3L1\n4L2\n3a1200'

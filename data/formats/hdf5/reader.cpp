@@ -97,7 +97,7 @@ class ScanFile {
       if (*part) note(file_of(*part));
     }
     if (!contents_.data) return;
-    data.emplace(contents_.data, 0, path, options);
+    StackInfo& info = data.emplace(contents_.data, 0, path, options).info;
     if (contents_.image_key) keys = read_keys(contents_.image_key);
     if (!contents_.control) return;
     const std::vector<double> control = read_keys(contents_.control);
@@ -105,7 +105,7 @@ class ScanFile {
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (control[i] != kAlignment) continue;
       keys[i] = kAlignment;
-      data->info.is_revised = true;
+      info.is_revised = true;
     }
   }
 

@@ -29,7 +29,7 @@ void check_filters(const Id& creation, const Path& path) {
 /// The source file that a virtual dataset in `owner` names, looked for where HDF5 does.
 Path find_source(const Path& named, const Path& owner) {
   if (named == ".") return owner;
-  const Path beside = owner.parent_path() / named;
+  Path beside = owner.parent_path() / named;
   std::error_code absent;
   if (std::filesystem::exists(beside, absent)) return beside;
   return named.is_absolute() ? owner.parent_path() / named.filename() : named;
@@ -213,7 +213,8 @@ class Checker {
                        source.file.string(),
                        " than that has, or other ones; the scan or the copy was interrupted");
     }
-    if ((pieces_ += to.plane_count()) > kMostPieces) throw too_large();
+    pieces_ += to.plane_count();
+    if (pieces_ > kMostPieces) throw too_large();
     tiling.reshapes = tiling.reshapes || length_of(from.rows()) != length_of(to.rows()) ||
                       length_of(from.columns()) != length_of(to.columns()) ||
                       all.points() > all.plane_count() * kMaxSide * kMaxSide;
