@@ -15,7 +15,8 @@
 
 namespace tomoprep {
 
-struct Blade {
+/// Aligned so that a GPU can exchange it as one word.
+struct alignas(8) Blade {
   static constexpr float kNone = -1e9F;
 
   float depth = kNone;  ///< Of its edge's half height on the middle line, in pixels.

@@ -18,6 +18,8 @@ __global__ void __launch_bounds__(kThreads)
   const int index = threadIdx.x;
   if (index >= find.cells) return;
   const Memory memory = block.memory();
+  // The search starts from no blade.
+  if (band == 0 && index == 0) memory.at(find.result)[end] = {};
   const Lines& lines = find.lines;
   const int samples = find.samples();
   float sum = 0;
@@ -41,7 +43,22 @@ __global__ void __launch_bounds__(kThreads)
   memory.at(find.profiles)[end][band][index] = sum / static_cast<float>(samples);
 }
 
-/// A block takes one end of one view's lines.
+/// Makes `result` the innermost of itself and `blade`, while other blocks do the same.
+inline __device__ void keep_innermost(Blade& result, Blade blade) {
+  using Bits = unsigned long long;
+  const auto bits = [](Blade one) {
+    return __float_as_uint(one.depth) | (Bits{__float_as_uint(one.slope)} << 32);
+  };
+  for (Blade held;;) {
+    const Bits seen =
+        atomicCAS(reinterpret_cast<Bits*>(&result), bits(held), bits(innermost(held, blade)));
+    if (seen == bits(held)) return;
+    held = {__uint_as_float(static_cast<unsigned>(seen)),
+            __uint_as_float(static_cast<unsigned>(seen >> 32))};
+  }
+}
+
+/// The blocks along z share the trials at one end of one view's lines.
 static __global__ void __launch_bounds__(kThreads)
     search_profiles(Buffers buffers, const __grid_constant__ FindBlades find) {
   __shared__ BladeSearch search;
@@ -60,18 +77,18 @@ static __global__ void __launch_bounds__(kThreads)
   bool has_step = false;
   for (int band = 0; band < find.bands && own < BladeSearch::places(find); ++band)
     has_step |= search.has_step(find, band, own);
+  if (!__syncthreads_or(has_step)) return;
+  // The threads share the trials out, and keep the innermost blade of all.
   Blade best;
-  if (__syncthreads_or(has_step)) {
-    // The threads share the trials out, and keep the innermost blade of all.
-    for (int trial = own; trial < BladeSearch::trials(find); trial += kThreads)
-      best = innermost(best, search.attempt(find, trial));
-    for (int half = kThreads / 2; half > 0; half /= 2) {
-      if (own >= half && own < 2 * half) found[own] = {best.depth, best.slope};
-      __syncthreads();
-      if (own < half) best = innermost(best, {found[own + half].x, found[own + half].y});
-    }
+  for (int trial = (blockIdx.z * kThreads) + own; trial < BladeSearch::trials(find);
+       trial += gridDim.z * kThreads)
+    best = innermost(best, search.attempt(find, trial));
+  for (int half = kThreads / 2; half > 0; half /= 2) {
+    if (own >= half && own < 2 * half) found[own] = {best.depth, best.slope};
+    __syncthreads();
+    if (own < half) best = innermost(best, {found[own + half].x, found[own + half].y});
   }
-  if (own == 0) memory.at(find.result)[end] = best;
+  if (own == 0 && best.depth != Blade::kNone) keep_innermost(memory.at(find.result)[end], best);
 }
 
 template <class Ops>
@@ -79,7 +96,11 @@ Kernel prepare(const Pass& pass, const FindBlades& core) {
   const Kernel sampling = tiled(take_profiles<Ops>, pass, core, dim3(core.bands, 2));
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
     sampling.launch(buffers, views, stream);
-    launch(search_profiles, dim3(views, 2), {kThreads}, stream, buffers, core);
+    // A trial is a long chain of dependent steps, so few views need many blocks to fill the GPU.
+    constexpr int kBlocks = 256;
+    const int shares = std::clamp(kBlocks / (2 * views), 1,
+                                  std::max(divide_up(BladeSearch::trials(core), +kThreads), 1));
+    launch(search_profiles, dim3(views, 2, shares), {kThreads}, stream, buffers, core);
   }};
 }
 
