@@ -24,15 +24,18 @@ struct EndValues {
 class DarkRun {
  public:
   /// All before the depth `start` is outside already. A value over `faint` is lit.
-  TOMOPREP_PORTABLE DarkRun(int start, float faint)
+  TOMOPREP_PORTABLE DarkRun(int start, float faint, float threshold)
       : faint_(faint),
+        threshold_(threshold),
         bright_(at_least(64 * faint, 0.1F)),
         next_(start),
         marked_(start),
         end_(start) {}
 
-  /// Takes the pixel at the depth next(). One that is marked is outside whatever its value.
-  TOMOPREP_PORTABLE void take(float value, bool is_marked) {
+  /// Takes the pixel at the depth next(). Padding is marked as outside, and so is an unbroken run
+  /// under the threshold.
+  TOMOPREP_PORTABLE void take(float value, bool is_padding) {
+    const bool is_marked = is_padding || (marked_ == next_ && value < threshold_);
     const bool is_lit = !is_marked && value > faint_;
     score_ = std::max(0, score_ + (is_lit ? (value > bright_ ? kBrightScore : 1) : -2));
     if (!is_marked) {
@@ -63,6 +66,7 @@ class DarkRun {
   static constexpr int kBrightScore = 8;
 
   float faint_;
+  float threshold_;
   float bright_;
   int next_;
   int marked_;
@@ -110,7 +114,7 @@ struct Trim {
   Lines lines;
   bool has_blades = false;
   PerView<Blade> blades;
-  float threshold = 0;  ///< A pixel under it is marked, as padding is.
+  float threshold = 0;  ///< A run under it is outside, whatever its signal.
   Table<float> faint;   ///< The least signal.
   int margin = 0;
   float blank = 0;  ///< The end values of a line with nothing left.
@@ -126,16 +130,11 @@ struct Trim {
 
   [[nodiscard]] TOMOPREP_PORTABLE DarkRun begin(Memory memory, int line, int end) const {
     return {std::max(blade_depth(memory, line, end), lines.unlit_depth(memory, line, end)),
-            *memory.at(faint)};
-  }
-
-  [[nodiscard]] TOMOPREP_PORTABLE bool is_marked(Memory memory, int line, int position,
-                                                 float value) const {
-    return value < threshold || lines.is_padding(memory, line, position);
+            *memory.at(faint), threshold};
   }
 
   /// How deep the line is outside, with the margin. `count_lit(window)` counts the pixels that are
-  /// over `faint` and not marked.
+  /// over `faint` and no padding.
   template <class CountLit>
   [[nodiscard]] TOMOPREP_PORTABLE int outside_depth(Memory memory, int line, int end,
                                                     const DarkRun& run, CountLit count_lit) const {

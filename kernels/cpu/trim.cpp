@@ -39,8 +39,7 @@ class EndWalker {
   }
 
   void take(DarkRun& run, int line, float value) const {
-    run.take(value,
-             trim_.is_marked(task_.memory(), line, lines_.position(end_, run.next()), value));
+    run.take(value, lines_.is_padding(task_.memory(), line, lines_.position(end_, run.next())));
   }
 
   void walk_row(int y, DarkRun& run) {
@@ -81,9 +80,9 @@ class EndWalker {
       task_.read(area.x, y, std::span(values_.data(), area.width));
       for (int i = 0; i < area.width; ++i) {
         const int x = area.x + i;
-        const bool is_marked = lines_.axis == Axis::x ? trim_.is_marked(memory, y, x, values_[i])
-                                                      : trim_.is_marked(memory, x, y, values_[i]);
-        lit += values_[i] > faint && !is_marked ? 1 : 0;
+        const bool is_padding = lines_.axis == Axis::x ? lines_.is_padding(memory, y, x)
+                                                       : lines_.is_padding(memory, x, y);
+        lit += values_[i] > faint && !is_padding ? 1 : 0;
       }
     }
     return lit;

@@ -35,11 +35,11 @@ __global__ void __launch_bounds__(kThreads)
       const int count = min(kTrimGroup, lines.length - run.next());
       const int position = lines.position(end, run.next() + min(member, count - 1));
       const float value = value_at(line, position);
-      const unsigned marks =
-          __ballot_sync(group, trim.is_marked(memory, line, position, value)) >> leader;
+      const unsigned padding =
+          __ballot_sync(group, lines.is_padding(memory, line, position)) >> leader;
 #pragma unroll 1
       for (int i = 0; i < count && !run.is_over(); ++i)
-        run.take(__shfl_sync(group, value, i, kTrimGroup), (marks >> i & 1) != 0);
+        run.take(__shfl_sync(group, value, i, kTrimGroup), (padding >> i & 1) != 0);
     }
     // Where the run is in doubt, the threads share out the pixels around it.
     const auto count_lit = [&](const RunWindow& window) {
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kThreads)
         const int other = window.first_line + (i / window.depths);
         const int position = lines.position(end, window.first_depth + (i % window.depths));
         const float value = value_at(other, position);
-        lit += value > *memory.at(trim.faint) && !trim.is_marked(memory, other, position, value);
+        lit += value > *memory.at(trim.faint) && !lines.is_padding(memory, other, position);
       }
 #pragma unroll
       for (int step = kTrimGroup / 2; step > 0; step /= 2) lit += __shfl_xor_sync(group, lit, step);

@@ -48,6 +48,20 @@ BACKEND_TEST("field with a threshold matches its formula", "[stage]") {
   CHECK(result.counts[Counter::outside] == outside);
 }
 
+BACKEND_TEST("field's threshold stops at the first pixel over it", "[stage]") {
+  // Most of the noisy object lies under the threshold, and all of it has signal.
+  const char axis = GENERATE('x', 'y');
+  check_against(
+      backend,
+      {one_stage("field", "threshold = 0.8, margin_mm = 0") + geometry(axis),
+       random_frames({211, 203}, 1, 0.5, 0.85)},
+      [&](const auto& in, int) {
+        return reference::field(in, reference::outside(in, reference::filled(in, 0), axis, 0.8, 0),
+                                axis);
+      },
+      0);
+}
+
 BACKEND_TEST("field finds a shadow that is in the flat too", "[stage]") {
   const char axis = GENERATE('x', 'y');
   const Size size{83, 71};
