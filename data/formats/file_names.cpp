@@ -140,8 +140,7 @@ Keys keys_from(std::span<const Column> columns, std::size_t files) {
 }
 
 /// The numbers that differ among the files.
-std::vector<Column> columns_of(std::span<const Path> files) {
-  const std::vector<Name> names(files.begin(), files.end());
+std::vector<Column> columns_of(const std::vector<Name>& names) {
   std::vector<Column> columns;
   for (std::size_t place = 0; place < names.front().numbers.size(); ++place) {
     if (Column column(names, place); column.varies()) columns.push_back(std::move(column));
@@ -151,22 +150,22 @@ std::vector<Column> columns_of(std::span<const Path> files) {
 
 /// Whether the names have a time whose numbers do not run from the slowest to the fastest: a date
 /// that ends with its year and passes a month's end, or a 12-hour clock that passes 12.
-bool has_unordered_time(std::span<const Path> files, const Column& first) {
-  const std::vector<Name> names(files.begin(), files.end());
+bool has_unordered_time(const std::vector<Name>& names, const Path& file, const Column& first) {
   for (std::size_t place = 2; place < names[0].numbers.size(); ++place) {
     const std::string& year = names[0].numbers[place].whole;
     if (year.size() == 4 && year.starts_with("20") && Column(names, place - 1).varies() &&
         Column(names, place - 2).varies())
       return true;
   }
-  const std::vector<std::string> words = words_in(files.front());
+  const std::vector<std::string> words = words_in(file);
   return std::ranges::count(words, "am") + std::ranges::count(words, "pm") > 0 &&
          std::floor(first.sorted.back()) == 12 && first.sorted.front() < 12;
 }
 
 /// Empty where the numbers may be taken in two orders.
 Keys keys_of(std::span<const Path> files) {
-  std::vector<Column> columns = columns_of(files);
+  const std::vector<Name> names(files.begin(), files.end());
+  std::vector<Column> columns = columns_of(names);
   const auto orders_alone = [](const Column& column) {
     return !column.is_setting && !column.repeats();
   };
@@ -189,8 +188,9 @@ Keys keys_of(std::span<const Path> files) {
     keys = disagrees ? Keys() : std::move(own);
     best = likeness;
   }
-  return best == 0 && !columns.empty() && has_unordered_time(files, columns.front()) ? Keys()
-                                                                                     : keys;
+  return best == 0 && !columns.empty() && has_unordered_time(names, files.front(), columns.front())
+             ? Keys()
+             : keys;
 }
 
 }  // namespace
@@ -227,7 +227,7 @@ void sort_series(std::vector<Path>& files) {
 }
 
 bool counts_again(std::span<const Path> files) {
-  const std::vector<Column> columns = columns_of(files);
+  const std::vector<Column> columns = columns_of(std::vector<Name>(files.begin(), files.end()));
   if (columns.size() < 2) return false;
   const std::vector<double>& inner = columns.back().sorted;
   constexpr double kLastSecond = 59;  // Of a minute, which starts again too.

@@ -167,15 +167,20 @@ std::string join_first_few(std::vector<std::string> names) {
   return concat(join(names), " and ", more, " more");
 }
 
+std::set<std::string> identities_of(std::span<const Path> paths) {
+  std::set<std::string> identities;
+  for (const Path& path : paths) identities.insert(identity_of(path));
+  identities.erase("");
+  return identities;
+}
+
 FolderContents list_folder(const Path& folder, const ReadOptions& options,
                            std::span<const Path> excluded) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
   if (error) throw file_error(folder, "cannot list it: ", error.message());
   FolderContents contents;
-  std::set<std::string> unwanted;
-  for (const Path& path : excluded) unwanted.insert(identity_of(path));
-  unwanted.erase("");
+  const std::set<std::string> unwanted = identities_of(excluded);
   for (const fs::directory_entry& entry : entries) {
     const Path& path = entry.path();
     if (path.filename().string().starts_with('.') || unwanted.contains(identity_of(path))) continue;

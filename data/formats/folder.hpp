@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ struct FolderContents {
   std::vector<Path> folders;
   std::vector<Path> unknown;  ///< Dead links, and files that are neither images nor notes.
 };
+
+/// The identity_of() each of these that exists.
+std::set<std::string> identities_of(std::span<const Path> paths);
 
 /// Passes over hidden entries, notes such as logs, and `excluded` files and folders.
 FolderContents list_folder(const Path& folder, const ReadOptions& options,

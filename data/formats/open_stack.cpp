@@ -128,9 +128,7 @@ void undo_alphabetical_order(std::vector<Path>& paths, const Warn& warn) {
 std::vector<Path> list_matches(const Path& pattern, const ReadOptions& options,
                                std::span<const Path> excluded, const Warn& warn) {
   std::vector<Path> files = files_matching(pattern, options);
-  std::set<std::string> unwanted;
-  for (const Path& path : excluded) unwanted.insert(identity_of(path));
-  unwanted.erase("");
+  const std::set<std::string> unwanted = identities_of(excluded);
   std::erase_if(files, [&](const Path& file) { return unwanted.contains(identity_of(file)); });
   if (files.empty()) throw file_error(pattern, "no image file matches this pattern");
   if (options.purpose == Purpose::projections && files.size() > 1 && !is_one_series(files)) {

@@ -20,6 +20,8 @@ namespace {
 std::vector<Path> without_calibration(std::vector<Path> inputs, std::span<const Path> named,
                                       const Warn& warn) {
   const std::set<Path> calibration(named.begin(), named.end());
+  if (std::ranges::none_of(inputs, [&](const Path& input) { return calibration.contains(input); }))
+    return inputs;
   std::set<std::string> patterns;
   for (const Path& input : inputs) {
     if (!calibration.contains(input)) patterns.insert(name_pattern(input));
