@@ -5,7 +5,7 @@ project(tomoprep VERSION 0.1.0 LANGUAGES C CXX
 option(TOMOPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TOMOPREP_TESTS "Build the tests" ON)
 option(TOMOPREP_PYTHON "Build the Python module, which needs nanobind" OFF)
-option(TOMOPREP_UNITY "Compile the C++ files of each folder as one" ON)
+option(TOMOPREP_UNITY "Compile neighbouring C++ files as one" ON)
 option(TOMOPREP_WERROR "Treat warnings as errors" OFF)
 set(TOMOPREP_FFT fftw CACHE STRING "The CPU's FFT: fftw (GPL) or kissfft (BSD, slower)")
 
@@ -27,21 +27,25 @@ include(cmake/sources.cmake)
 
 # The CPU's kernels inline all that they can see into code with fused multiply-adds, so a neighbour in
 # their unit could change their last bits.
-file(GLOB_RECURSE cpu_kernels kernels/*.cpp pipeline/cpu/passes.cpp)
+file(GLOB_RECURSE cpu_kernels kernels/*.cpp pipeline/backend/cpu/passes.cpp)
 set_property(SOURCE ${cpu_kernels} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
-# All that needs neither files nor OpenCV.
+# The engine is all that needs neither files nor OpenCV.
 add_library(tomoprep_engine STATIC)
-tomoprep_sources(tomoprep_engine data/*.cpp data/presets/*.cpp kernels/*.cpp kernels/cpu/*.cpp
-                 kernels/cpu/fft/${TOMOPREP_FFT}.cpp stages/*.cpp pipeline/*.cpp pipeline/cpu/*.cpp
-                 pipeline/stream/*.cpp)
+tomoprep_sources(tomoprep_engine base/*.cpp)
+tomoprep_sources(tomoprep_engine data/*.cpp data/*/*.cpp)
+tomoprep_sources(tomoprep_engine kernels/*.cpp kernels/cpu/*.cpp kernels/cpu/fft/${TOMOPREP_FFT}.cpp)
+tomoprep_sources(tomoprep_engine stages/*.cpp stages/*/*.cpp)
+tomoprep_sources(tomoprep_engine pipeline/*.cpp pipeline/*/*.cpp pipeline/backend/cpu/*.cpp)
 target_link_libraries(tomoprep_engine PUBLIC tomoprep_options
-                      PRIVATE PkgConfig::fft TBB::tbb tomlplusplus::tomlplusplus Threads::Threads)
+                      PRIVATE Boost::headers Eigen3::Eigen PkgConfig::fft TBB::tbb
+                      tomlplusplus::tomlplusplus Threads::Threads)
 if(CMAKE_CUDA_COMPILER)
-  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/cuda/*.cpp
-                   pipeline/cuda/*.cu)
+  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp
+                   pipeline/backend/cuda/*.cu)
   # A warning, and so an error in a checked build: another nvcc may allot registers differently.
-  set_source_files_properties(pipeline/cuda/common.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
+  set_property(SOURCE pipeline/backend/cuda/fused_chains.cu
+               PROPERTY COMPILE_OPTIONS -Xptxas=--warn-on-spills)
   target_compile_definitions(tomoprep_engine PRIVATE TOMOPREP_WITH_CUDA
                              TOMOPREP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(tomoprep_engine PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -66,24 +70,33 @@ if(NOT TOMOPREP_SANITIZE)  # A sanitizer's functions are in the executable.
 endif()
 
 add_library(tomoprep_io STATIC)
-tomoprep_sources(tomoprep_io data/formats/*.cpp data/formats/*/*.cpp pipeline/files/*.cpp)
+tomoprep_sources(tomoprep_io io/*/*.cpp)
+foreach(format dicom hdf5 tiff)
+  tomoprep_sources(tomoprep_io io/formats/${format}/*.cpp)
+endforeach()
 target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tomoprep_io PUBLIC tomoprep_engine nlohmann_json::nlohmann_json
+target_link_libraries(tomoprep_io PUBLIC tomoprep_engine
                       PRIVATE TBB::tbb TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
                       tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf ${CMAKE_DL_LIBS})
 
-# What the commands need beyond the library, with OpenCV.
-add_library(tomoprep_tools STATIC)
-tomoprep_sources(tomoprep_tools data/calibrate/*.cpp data/phantom/*.cpp data/preview/*.cpp)
-target_link_libraries(tomoprep_tools PUBLIC tomoprep_engine tomoprep_opencv
-                      PRIVATE Boost::headers TBB::tbb)
+add_library(tomoprep_analysis STATIC)
+tomoprep_sources(tomoprep_analysis analysis/*.cpp)
+target_link_libraries(tomoprep_analysis PUBLIC tomoprep_engine tomoprep_opencv PRIVATE TBB::tbb)
+
+add_library(tomoprep_runs STATIC)
+tomoprep_sources(tomoprep_runs runs/*.cpp runs/*/*.cpp)
+target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis nlohmann_json::nlohmann_json)
+
+# The parts of the executable that tests call directly.
+add_library(tomoprep_imaging STATIC)
+tomoprep_sources(tomoprep_imaging app/phantom/*.cpp app/preview/*.cpp)
+target_link_libraries(tomoprep_imaging PUBLIC tomoprep_runs fmt::fmt PRIVATE Boost::headers TBB::tbb)
 
 # GCC takes an inlined replacement of operator new for a mismatch.
 set_property(SOURCE app/allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(tomoprep)
-tomoprep_sources(tomoprep app/*.cpp app/*/*.cpp)
-target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_io tomoprep_tools
-                      Boost::program_options fmt::fmt)
+tomoprep_sources(tomoprep app/*.cpp app/bench/*.cpp app/commands/*.cpp)
+target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_imaging Boost::program_options)
 
 include(cmake/install.cmake)
 if(TOMOPREP_PYTHON)

@@ -5,8 +5,8 @@
 #include <boost/program_options/parsers.hpp>
 #include <set>
 
-#include "data/error.hpp"
-#include "data/formats/file_names.hpp"
+#include "base/error.hpp"
+#include "io/discovery/file_names.hpp"
 
 namespace tomoprep::app {
 namespace {

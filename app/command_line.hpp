@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "data/frame.hpp"
-#include "data/parameter.hpp"
+#include "data/parameters/parameter.hpp"
 
 namespace tomoprep::app {
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep::app {
 namespace {

@@ -8,7 +8,7 @@
 #include "app/command.hpp"
 #include "app/interrupt.hpp"
 #include "app/terminal.hpp"
-#include "data/named.hpp"
+#include "base/named.hpp"
 
 namespace tomoprep::app {
 namespace {

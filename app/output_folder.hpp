@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "data/formats/formats.hpp"
-#include "data/formats/pending_file.hpp"
-#include "data/formats/text_file.hpp"
+#include "io/disk/pending_file.hpp"
+#include "io/disk/text_file.hpp"
+#include "io/formats/formats.hpp"
 
 namespace tomoprep::app {
 
@@ -57,7 +57,7 @@ class OutputFolder {
 
   /// Throws UsageError if any would replace one of `inputs`.
   void commit(std::span<const Path> inputs) {
-    for (const PendingFile& file : files_) file.check_spares(inputs);
+    for (const PendingFile& file : files_) file.refuse_to_replace(inputs);
     for (PendingFile& file : files_) file.commit();
   }
 

@@ -2,10 +2,10 @@
 
 #include "app/interrupt.hpp"
 #include "app/terminal.hpp"
-#include "data/named.hpp"
-#include "data/presets/scanners.hpp"
-#include "data/presets/stage_lists.hpp"
-#include "pipeline/files/run.hpp"
+#include "base/named.hpp"
+#include "data/parameters/presets.hpp"
+#include "data/parameters/scanners.hpp"
+#include "runs/run.hpp"
 
 namespace tomoprep::app {
 
@@ -49,7 +49,7 @@ OptionGroup execution_options() {
   OptionGroup group = backend_options();
   group.options.push_back(
       {"watchdog", "SECONDS",
-       concat("A GPU that finishes no view for so long is given up. Default: ", kDefaultPatience)});
+       concat("A GPU that finishes no view for so long is given up. Default: ", kDefaultWatchdog)});
   return group;
 }
 
@@ -102,7 +102,7 @@ RunOptions read_run_options(const CommandLine& line) {
           .overwrite = line.has("overwrite"),
           .dump_folder = line.text("dump-stages"),
           .exports = parse_packages(line.text("export-geometry")),
-          .watchdog = line.number("watchdog", kDefaultPatience, kPositive)};
+          .watchdog = line.number("watchdog", kDefaultWatchdog, kPositive)};
 }
 
 BackendOptions read_backend(const CommandLine& line) {
@@ -113,7 +113,7 @@ BackendOptions read_backend(const CommandLine& line) {
 }
 
 Study open_input(const Request& request) {
-  Config config = load_config(request, print_warning);
+  Configuration config = load_config(request, print_warning);
   config.stages.clear();
   return {request, std::move(config), print_warning};
 }

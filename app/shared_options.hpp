@@ -3,8 +3,8 @@
 // The options that several commands take.
 
 #include "app/command_line.hpp"
-#include "pipeline/backend.hpp"
-#include "pipeline/files/study.hpp"
+#include "pipeline/backend/backend.hpp"
+#include "runs/study.hpp"
 
 namespace tomoprep {
 struct RunOptions;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "pipeline/files/study.hpp"
+#include "runs/study.hpp"
 
 namespace tomoprep::app {
 

@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "app/interrupt.hpp"
-#include "data/text.hpp"
+#include "base/text.hpp"
 
 namespace tomoprep::app {
 namespace {

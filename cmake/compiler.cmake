@@ -34,7 +34,6 @@ endforeach()
 add_library(tomoprep_options INTERFACE)
 target_include_directories(tomoprep_options INTERFACE ${PROJECT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(tomoprep_options INTERFACE TOMOPREP_OWN_SOURCE)
 target_compile_options(tomoprep_options INTERFACE
                        "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                        "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

@@ -34,17 +34,19 @@ add_compile_definitions(TOMOPREP_SANITIZED)
 # Optimising instrumented code takes longer than running it, but for the loops over pixels.
 set(CMAKE_C_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
-file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp data/calibrate/*.cpp data/phantom/*.cpp
-     data/preview/*.cpp data/order_statistics.cpp data/panel.cpp data/series_mean.cpp)
+file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_squares.cpp
+     base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
-file(GLOB hottest_loops kernels/recursive_fit.cpp data/phantom/*.cpp)
+file(GLOB hottest_loops kernels/recursive_fit.cpp)
 set_property(SOURCE ${hottest_loops} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
+file(GLOB phantom app/phantom/*.cpp)
+list(FILTER phantom EXCLUDE REGEX "/files.cpp$")
+set_property(SOURCE ${phantom} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
 # What the fuzzers steer by. It would only slow the rest.
 if(TOMOPREP_SANITIZE STREQUAL address)
-  file(GLOB parsers data/formats/*.cpp data/formats/dicom/*.cpp data/formats/tiff/*.cpp
-       data/arguments.cpp data/geometry.cpp data/parameter.cpp data/settings.cpp data/text.cpp
-       pipeline/config.cpp pipeline/toml*.cpp)
+  file(GLOB parsers io/*/*.cpp io/formats/dicom/*.cpp io/formats/tiff/*.cpp base/text.cpp
+       data/geometry.cpp data/parameters/*.cpp pipeline/config/*.cpp)
   set_property(SOURCE ${parsers} APPEND PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
 endif()

@@ -3,11 +3,15 @@
 # tomoprep_sources(TARGET PATTERN...)
 #
 # Most of a file's compile time goes to the headers and templates that its neighbours use too, so the
-# C++ files of a folder are compiled as one. Names in their unnamed namespaces must therefore differ.
-# Files with other COMPILE_OPTIONS form a unit of their own, and one with SKIP_UNITY_BUILD_INCLUSION
-# stays alone. Set both properties before the call.
-function(tomoprep_sources target)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+# C++ files of one call are compiled as one unit. Names in their unnamed namespaces must therefore
+# differ. Files with other COMPILE_OPTIONS form a unit of their own, and one with
+# SKIP_UNITY_BUILD_INCLUSION stays alone. Set both properties before the call.
+function(tomoprep_sources target first_pattern)
+  file(GLOB sources CONFIGURE_DEPENDS ${first_pattern} ${ARGN})
+  cmake_path(ABSOLUTE_PATH first_pattern)
+  cmake_path(REMOVE_EXTENSION first_pattern)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${first_pattern})
+  string(REPLACE "/*" "" name ${name})
   set(units "")
   foreach(source IN LISTS sources)
     get_source_file_property(stays_alone ${source} SKIP_UNITY_BUILD_INCLUSION)
@@ -16,9 +20,7 @@ function(tomoprep_sources target)
       continue()
     endif()
     get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
-    cmake_path(GET source PARENT_PATH folder)
-    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-    string(MAKE_C_IDENTIFIER "${folder}${options}" unit)
+    string(MAKE_C_IDENTIFIER "${name}${options}" unit)
     list(APPEND units ${unit})
     file(RELATIVE_PATH header ${PROJECT_SOURCE_DIR} ${source})
     string(APPEND text_${unit} "#include \"${header}\"\n")

@@ -2,24 +2,24 @@
 
 #include <cmath>
 
-#include "data/order_statistics.hpp"
+#include "base/order_statistics.hpp"
 
 namespace tomoprep {
 
-double Calibration::noise_of_response(int frames) const {
+double CalibrationMaps::noise_of_response(int frames) const {
   return read_noise * std::sqrt((1.0 / std::max(darks, 1)) + (1.0 / std::max(frames, 1)));
 }
 
-void Calibration::change_levels(const Change& change) {
+void CalibrationMaps::change_levels(const Change& change) {
   if (!dark.empty()) dark = change(dark);
   if (!flat.empty()) flat = change(flat);
   if (flat_of_view)
     flat_of_view = [change, read = flat_of_view](int view) { return change(read(view)); };
 }
 
-void Calibration::scale_count(const Change& change, Size size) {
-  Frame above = dark.empty() ? Frame(size) : dark;
-  const Frame base = change(above);
+void CalibrationMaps::scale_count(const Change& change, Size size) {
+  FloatFrame above = dark.empty() ? FloatFrame(size) : dark;
+  const FloatFrame base = change(above);
   for (float& value : above.pixels) value += static_cast<float>(count);
   above = change(above);
   std::vector<float> steps;

@@ -11,18 +11,18 @@
 namespace tomoprep {
 
 /// The detector's maps. Each is empty, or has the size of the frames.
-struct Calibration {
-  using Change = std::function<Frame(const Frame&)>;
+struct CalibrationMaps {
+  using Change = std::function<FloatFrame(const FloatFrame&)>;
 
-  Frame dark;  ///< The mean dark frame. Empty stands for 0.
-  Frame flat;  ///< The mean flat frame, with the dark still in it.
+  FloatFrame dark;  ///< The mean dark frame. Empty stands for 0.
+  FloatFrame flat;  ///< The mean flat frame, with the dark still in it.
   Mask bad_pixels;
 
   bool flat_is_air = false;  ///< Each view's own air level stands in for a flat.
   /// Reads one view's flat, for a flat field that takes one for each.
-  std::function<Frame(int view)> flat_of_view{};
+  std::function<FloatFrame(int view)> flat_of_view{};
   /// The stacks that stages' parameters name, by path.
-  std::map<std::string, std::shared_ptr<const std::vector<Frame>>> images{};
+  std::map<std::string, std::shared_ptr<const std::vector<FloatFrame>>> images{};
 
   std::string flat_name = "the flat";  ///< For messages.
   double read_noise = 0;               ///< The deviation of one dark's pixel. 0 if it is not known.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/order_statistics.hpp"
+#include "base/order_statistics.hpp"
 
 namespace tomoprep {
 namespace {
@@ -33,7 +33,7 @@ Repairs find_repairs(const Mask& bad, const Mask& outside, int max_radius) {
   return repairs;
 }
 
-void Repairs::apply(Frame& frame) const {
+void Repairs::apply(FloatFrame& frame) const {
   std::vector<float> values;
   for (std::size_t i = 0; i < targets.size(); ++i) {
     values.clear();

@@ -22,7 +22,7 @@ struct Repairs {
   std::size_t unrepaired = 0;  ///< Bad pixels with no good one within reach.
 
   /// Sets each target to the median of its sources.
-  void apply(Frame& frame) const;
+  void apply(FloatFrame& frame) const;
 };
 
 /// Calls `take(i, j)` for the good pixels in the smallest window around (x, y) that holds any: as

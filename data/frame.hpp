@@ -70,7 +70,7 @@ struct Raster {
   bool operator==(const Raster&) const = default;
 };
 
-using Frame = Raster<float>;
+using FloatFrame = Raster<float>;
 /// Non-zero marks a pixel.
 using Mask = Raster<std::uint8_t>;
 

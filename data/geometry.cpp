@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/error.hpp"
-#include "data/settings.hpp"
+#include "base/error.hpp"
+#include "data/parameters/settings.hpp"
 
 namespace tomoprep {
 namespace {

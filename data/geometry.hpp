@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "data/arguments.hpp"
 #include "data/frame.hpp"
+#include "data/parameters/arguments.hpp"
 
 namespace tomoprep {
 

@@ -18,9 +18,9 @@ int mirrored(int position, int length) {
 }
 
 /// Each row's running median, transposed.
-Frame row_medians(const Frame& in) {
+FloatFrame row_medians(const FloatFrame& in) {
   const int width = in.size.width;
-  Frame out({in.size.height, width});
+  FloatFrame out({in.size.height, width});
   tbb::parallel_for(0, in.size.height, [&](int y) {
     const auto at = [&](int x) { return in(mirrored(x, width), y); };
     std::vector<float> window;
@@ -39,9 +39,9 @@ Frame row_medians(const Frame& in) {
 
 }  // namespace
 
-Frame neighbourhood_medians(const Frame& map) { return row_medians(row_medians(map)); }
+FloatFrame neighbourhood_medians(const FloatFrame& map) { return row_medians(row_medians(map)); }
 
-bool is_neighbourhood_over(const Frame& map, int x, int y, float limit) {
+bool is_neighbourhood_over(const FloatFrame& map, int x, int y, float limit) {
   const auto [width, height] = map.size;
   const bool is_inside = x >= kRadius && x + kRadius < width;
   int rows_over = 0;

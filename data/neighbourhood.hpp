@@ -10,9 +10,9 @@ namespace tomoprep {
 inline constexpr int kNeighbourhoodRadius = 15;
 
 /// That median, for every pixel. The map is mirrored about its outermost pixels.
-Frame neighbourhood_medians(const Frame& map);
+FloatFrame neighbourhood_medians(const FloatFrame& map);
 
 /// Whether it is over `limit` at one pixel. Counting takes a small part of the time of sorting.
-bool is_neighbourhood_over(const Frame& map, int x, int y, float limit);
+bool is_neighbourhood_over(const FloatFrame& map, int x, int y, float limit);
 
 }  // namespace tomoprep

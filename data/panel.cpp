@@ -8,10 +8,11 @@
 #include <limits>
 #include <mutex>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
+#include "base/order_statistics.hpp"
+#include "base/parallel.hpp"
+#include "base/rounding.hpp"
 #include "data/neighbourhood.hpp"
-#include "data/order_statistics.hpp"
-#include "data/parallel.hpp"
 
 namespace tomoprep {
 namespace {
@@ -25,7 +26,7 @@ constexpr float kClearDeviations = 20;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-std::vector<float> sample_of(const Frame& map) {
+std::vector<float> sample_of(const FloatFrame& map) {
   std::vector<float> sample;
   for (const std::size_t i : spread_indices(map.pixels.size(), 1 << 16))
     sample.push_back(map.pixels[i]);
@@ -71,9 +72,9 @@ struct Surroundings {
 
 constexpr int kTile = kNeighbourhoodRadius + 1;
 
-Raster<Surroundings> survey_tiles(const Frame& response, float silence) {
+Raster<Surroundings> survey_tiles(const FloatFrame& response, float silence) {
   const auto [width, height] = response.size;
-  Raster<Surroundings> own({(width + kTile - 1) / kTile, (height + kTile - 1) / kTile});
+  Raster<Surroundings> own({divide_up(width, kTile), divide_up(height, kTile)});
   tbb::parallel_for(0, own.size.height, [&, width = width, height = height](int row) {
     std::vector<float> greatest(width, -kInfinity);
     std::vector<int> silent(width);
@@ -103,7 +104,7 @@ Raster<Surroundings> survey_tiles(const Frame& response, float silence) {
 /// Tells the dead pixels and those outside the beam from the rest.
 class Classifier {
  public:
-  Classifier(const Frame& response, float noise, float bright)
+  Classifier(const FloatFrame& response, float noise, float bright)
       : response_(response),
         noise_(noise),
         faint_(std::max(kNoiseDeviations * noise, kDeadShare * bright)),
@@ -135,7 +136,7 @@ class Classifier {
            is_neighbourhood_over(response_, x, y, limit);
   }
 
-  const Frame& response_;
+  const FloatFrame& response_;
   float noise_;
   float faint_;
   float silence_;  ///< A neighbourhood up to this shows no response.
@@ -173,7 +174,7 @@ void classify(Panel& panel, float noise) {
   if (outside == 0) panel.outside = {};
 }
 
-float greatest_finite(const Frame& flat) {
+float greatest_finite(const FloatFrame& flat) {
   std::mutex mutex;
   float greatest = -kInfinity;
   in_blocks(flat.pixels.size(), [&](std::size_t begin, std::size_t end) {
@@ -189,7 +190,7 @@ float greatest_finite(const Frame& flat) {
 
 /// Whether many more pixels have the greatest value than lie just under it, while the rest is
 /// noisy.
-bool is_clipped_at(const Frame& flat, float greatest) {
+bool is_clipped_at(const FloatFrame& flat, float greatest) {
   const std::vector<float>& pixels = flat.pixels;
   const auto spike = std::ranges::count(pixels, greatest);
   if (spike < 16) return false;
@@ -208,7 +209,7 @@ bool is_clipped_at(const Frame& flat, float greatest) {
 
 }  // namespace
 
-Panel find_panel(Frame flat, const Frame& dark, double noise, const std::string& what) {
+Panel find_panel(FloatFrame flat, const FloatFrame& dark, double noise, const std::string& what) {
   in_blocks(flat.pixels.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       const float response = flat.pixels[i] - (dark.empty() ? 0 : dark.pixels[i]);
@@ -232,7 +233,7 @@ Panel find_panel(Frame flat, const Frame& dark, double noise, const std::string&
   return panel;
 }
 
-double void_saturated_pixels(Frame& flat, double saturation) {
+double void_saturated_pixels(FloatFrame& flat, double saturation) {
   const float greatest = greatest_finite(flat);
   if (greatest < saturation && !is_clipped_at(flat, greatest)) return 0;
   const auto top = static_cast<float>(std::min<double>(saturation, greatest));
@@ -254,7 +255,7 @@ double void_saturated_pixels(Frame& flat, double saturation) {
   return static_cast<double>(wide) / static_cast<double>(flat.pixels.size());
 }
 
-std::string doubt_about(const Frame& mean, double saturated) {
+std::string calibration_warning(const FloatFrame& mean, double saturated) {
   if (saturated > 0.01) {
     return concat(std::floor(100 * saturated),
                   "% of its pixels are saturated, so the gain there is ",

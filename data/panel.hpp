@@ -10,8 +10,8 @@
 namespace tomoprep {
 
 struct Panel {
-  Frame response;  ///< Flat less dark, and 0 where a pixel is dead or outside.
-  Mask bad;        ///< Dead, or marked by the user.
+  FloatFrame response;  ///< Flat less dark, and 0 where a pixel is dead or outside.
+  Mask bad;             ///< Dead, or marked by the user.
   /// In a wide area with no response, as behind a collimator. Empty where there is none.
   Mask outside{};
   std::size_t dead = 0;
@@ -26,15 +26,15 @@ struct Panel {
 /// `noise` is the read noise's deviation in flat less dark, or 0 to take it from the pixels that
 /// read under the dark. `dark` may be empty. Throws DataError, which calls the flat `what`, if no
 /// part of it is lit.
-Panel find_panel(Frame flat, const Frame& dark, double noise, const std::string& what);
+Panel find_panel(FloatFrame flat, const FloatFrame& dark, double noise, const std::string& what);
 
 /// Turns the pixels that are saturated, where the flat around them is not, into NaN. They then stay
 /// dead through any change of the flat's values. Returns the share of the pixels that is saturated
 /// over wider areas. A spike at the greatest value of a noisy flat is saturation too.
-double void_saturated_pixels(Frame& flat, double saturation);
+double void_saturated_pixels(FloatFrame& flat, double saturation);
 
 /// What is suspect about a mean frame, in words: that the share `saturated` of it is, or that it is
 /// constant. Empty if nothing is.
-std::string doubt_about(const Frame& mean, double saturated);
+std::string calibration_warning(const FloatFrame& mean, double saturated);
 
 }  // namespace tomoprep

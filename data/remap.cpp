@@ -17,7 +17,7 @@ Raster<T> remapped(const Remap& remap, const Raster<T>& source, Convert convert)
 
 }  // namespace
 
-Frame Remap::operator()(const Frame& map) const {
+FloatFrame Remap::operator()(const FloatFrame& map) const {
   return remapped(*this, map, [](float mean) { return mean; });
 }
 

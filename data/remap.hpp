@@ -33,8 +33,10 @@ struct Remap {
   }
 
   /// An empty map stays empty. A bin of a mask is marked if any of its pixels is.
-  [[nodiscard]] Frame operator()(const Frame& map) const;
+  [[nodiscard]] FloatFrame operator()(const FloatFrame& map) const;
   [[nodiscard]] Mask operator()(const Mask& mask) const;
+
+  bool operator==(const Remap&) const = default;
 };
 
 }  // namespace tomoprep

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep {
 namespace {

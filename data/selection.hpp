@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/parameter.hpp"
+#include "data/parameters/parameter.hpp"
 
 namespace tomoprep {
 

@@ -10,9 +10,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "data/error.hpp"
-#include "data/index_list.hpp"
-#include "data/order_statistics.hpp"
+#include "base/error.hpp"
+#include "base/index_list.hpp"
+#include "base/order_statistics.hpp"
 
 namespace tomoprep {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t kSampled = 16384;
 
 /// The mean of each pixel. `inspect(samples)` sees each frame as it is stored, in order.
-Frame mean_of(const Pictures& stack, const std::function<void(const std::byte*)>& inspect) {
+FloatFrame mean_of(const FrameSource& stack, const std::function<void(const std::byte*)>& inspect) {
   const DType type = stack.type;
   const int frames = stack.frames;
   // A group of frames is read at once, and then added in order, a run that fits the cache at a
@@ -36,7 +36,7 @@ Frame mean_of(const Pictures& stack, const std::function<void(const std::byte*)>
   const auto samples = std::make_unique_for_overwrite<std::byte[]>(bytes * group);
   const auto carried = std::make_unique_for_overwrite<double[]>(frames > group ? pixels : 0);
   // NOLINTEND(modernize-avoid-c-arrays)
-  Frame mean(stack.size);
+  FloatFrame mean(stack.size);
   for (int first = 0; first < frames; first += group) {
     const int count = std::min(group, frames - first);
     tbb::parallel_for(0, count,
@@ -84,7 +84,7 @@ double median_of(const std::vector<double>& values) {
 }
 
 /// The mean of all frames, with their levels and their noise.
-SeriesMean survey(const Pictures& stack, double saturation) {
+SeriesMean survey(const FrameSource& stack, double saturation) {
   const std::vector<std::size_t> places = spread_indices(stack.size.pixels(), kSampled);
   SeriesMean series;
   std::vector<float> before;
@@ -115,7 +115,7 @@ SeriesMean survey(const Pictures& stack, double saturation) {
 }
 
 /// Keeps the frames within the first of the `tolerances` of the median that holds a majority.
-void keep_majority(SeriesMean& series, const Pictures& stack, const std::string& what,
+void keep_majority(SeriesMean& series, const FrameSource& stack, const std::string& what,
                    std::initializer_list<double> tolerances, double saturation) {
   for (const double tolerance : tolerances) {
     std::vector<int> kept;
@@ -145,13 +145,13 @@ void keep_majority(SeriesMean& series, const Pictures& stack, const std::string&
 }
 
 /// What two frames of one exposure can differ by through rounding alone.
-double rounding_of(const Pictures& stack, const SeriesMean& series) {
+double rounding_of(const FrameSource& stack, const SeriesMean& series) {
   return kind_of(stack.type) == NumberKind::real ? 1e-6 * std::abs(series.level) : 1;
 }
 
 }  // namespace
 
-SeriesMean mean_of_darks(const Pictures& darks, const std::string& what, double saturation) {
+SeriesMean mean_of_darks(const FrameSource& darks, const std::string& what, double saturation) {
   SeriesMean series = survey(darks, saturation);
   // A panel's offset drifts by a few times its read noise, or a few per cent, as it warms.
   const double drift =
@@ -160,7 +160,7 @@ SeriesMean mean_of_darks(const Pictures& darks, const std::string& what, double 
   return series;
 }
 
-SeriesMean mean_of_flats(const Pictures& flats, const std::string& what, double saturation,
+SeriesMean mean_of_flats(const FrameSource& flats, const std::string& what, double saturation,
                          double dark_level) {
   SeriesMean series = survey(flats, saturation);
   const auto sampled = static_cast<double>(std::min(kSampled, flats.size.pixels()));

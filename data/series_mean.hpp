@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "data/pictures.hpp"
+#include "data/frame_source.hpp"
 
 namespace tomoprep {
 
 struct SeriesMean {
-  Frame mean;
+  FloatFrame mean;
   std::vector<int> kept;       ///< The frames that went into the mean.
   std::vector<double> levels;  ///< Each frame's mean, also of those that were left out.
   double level = 0;            ///< The median of the kept frames' levels.
@@ -21,10 +21,10 @@ struct SeriesMean {
 /// Leaves out a minority of darks whose level is far from the median, as those that saw the beam.
 /// Throws DataError, which calls the series `what`, for far levels with no majority. Samples at or
 /// above `saturation` do not count in a level. The bits do not depend on the number of threads.
-SeriesMean mean_of_darks(const Pictures& darks, const std::string& what, double saturation);
+SeriesMean mean_of_darks(const FrameSource& darks, const std::string& what, double saturation);
 
 /// The same for flats, which are far where their signal above `dark_level` is a quarter off.
-SeriesMean mean_of_flats(const Pictures& flats, const std::string& what, double saturation,
+SeriesMean mean_of_flats(const FrameSource& flats, const std::string& what, double saturation,
                          double dark_level);
 
 }  // namespace tomoprep

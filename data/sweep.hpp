@@ -11,7 +11,7 @@
 namespace tomoprep {
 
 /// A stack of frames, and what is known about it.
-struct Sweep {
+struct SweepInfo {
   Size size;
   int views = 0;  ///< 0 for a live one with no planned end.
   DType type = DType::float32;

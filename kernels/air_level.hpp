@@ -80,7 +80,7 @@ struct AirTrack {
 };
 
 /// Finds each view's air level. It writes no image.
-struct FindPeak {
+struct HistogramSearch {
   static constexpr std::string_view kName = "histogram";
 
   /// What a view hands from one phase to the next.
@@ -97,7 +97,7 @@ struct FindPeak {
   };
 
   Rect region;
-  Image excluded;                ///< Pixels that are non-zero here stay out.
+  PassImage excluded;            ///< Pixels that are non-zero here stay out.
   PerView<Histogram> histogram;  ///< All 0 between launches.
   PerView<Found> found;
   Carried<History> history;
@@ -114,15 +114,19 @@ struct FindPeak {
   Table<float> half_count;
   float least_floor = 0;
 
+  [[nodiscard]] bool can_clip(bool reads_frame) const {
+    return reads_frame ? frame_clips : image_clips;
+  }
+
   /// The last phase, which takes the views in order.
-  TOMOPREP_PORTABLE void settle(const View& view, Memory memory, bool can_clip) const {
+  TOMOPREP_PORTABLE void settle(const View& view, PlanMemory memory, bool can_clip) const {
     const Peak peak = memory.at(found)->peak;
     AirTrack& track = memory.at(history)->track;
     if (view.elapsed == 0) track = {};
     AirReading reading{peak.level, view.elapsed == 0 ? 0 : memory.at(found)->ratio,
                        follows_mas ? view.mas : 1};
     reading.level = track.follow(reading) ? peak.level : track.air_per_mas * reading.mas;
-    Counts& counts = *view.counts;
+    ViewCounts& counts = *view.counts;
     if (search < kAirSearches) {
       if (view.air_levels[search] > 0) reading.level = view.air_levels[search];
       counts.air[search] = reading;
@@ -136,6 +140,8 @@ struct FindPeak {
     if (clipped > 0 || peak.level >= *memory.at(clipped_level)) ++counts[Counter::air_saturated];
     if (search == 0 && peak.clip < saturation) counts[Counter::saturated] += clipped;
   }
+
+  bool operator==(const HistogramSearch&) const = default;
 };
 
 }  // namespace tomoprep

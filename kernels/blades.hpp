@@ -64,11 +64,13 @@ struct FindBlades {
   }
 
   /// Padding, and what the flat shows as unlit, count as no signal.
-  [[nodiscard]] TOMOPREP_PORTABLE bool has_image(Memory memory, int line, int end,
+  [[nodiscard]] TOMOPREP_PORTABLE bool has_image(PlanMemory memory, int line, int end,
                                                  int depth) const {
     return depth >= lines.unlit_depth(memory, line, end) &&
            !lines.is_padding(memory, line, lines.position(end, depth));
   }
+
+  bool operator==(const FindBlades&) const = default;
 };
 
 /// The profiles at one end of the lines, ready for edges to be tried on them.

@@ -2,9 +2,9 @@
 
 // Pointwise operations, and the short lists of them that a pass runs on load and on store.
 //
-// An operation is a trivially copyable struct with
+// An operation is a trivially copyable struct with a defaulted operator==, and with
 //
-//     template <class Run> TOMOPREP_PORTABLE void operator()(Run& run) const;
+//     template <class PixelRun> TOMOPREP_PORTABLE void operator()(PixelRun& run) const;
 //
 // A run is neighbouring pixels of one row: up to four in a GPU thread's registers, or up to a
 // thousand in the CPU's cache. It starts on a multiple of 32, or does not cross one. It offers
@@ -12,11 +12,11 @@
 //     run.size(), run[i]       the pixels, to be changed in place
 //     run.x, run.y             where the first one is
 //     run.view()               the View
-//     run.read(map or image)   the same pixels of a Map or an Image
+//     run.read(map or image)   the same pixels of a Map or an PassImage
 //     run.read_columns(table)  the same columns of a PerView with a word for each
 //     run.read_one(table)      the value of a Table that has one
 //     run.at(table)            the address of a Table or of a PerView
-//     run.memory               for pixels elsewhere in an Image
+//     run.memory               for pixels elsewhere in an PassImage
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
 //
 // An operation may leave its loads to a member `fetch(run)`, and take the result as a second
@@ -55,12 +55,12 @@ int index_of(std::type_index type, TypeList<Types...> /*list*/) {
 template <class Op>
 concept Stateful = requires(Op op) { op.state; };
 
-template <class Op, class Run>
-concept Fetches = requires(Op op, Run run) { op.fetch(run); };
+template <class Op, class PixelRun>
+concept Fetches = requires(Op op, PixelRun run) { op.fetch(run); };
 
-template <class Op, class Run>
-TOMOPREP_PORTABLE void apply_stateless(const Op& op, Run& run) {
-  if constexpr (Fetches<Op, Run>) {
+template <class Op, class PixelRun>
+TOMOPREP_PORTABLE void apply_stateless(const Op& op, PixelRun& run) {
+  if constexpr (Fetches<Op, PixelRun>) {
     op(run, op.fetch(run));
   } else {
     op(run);

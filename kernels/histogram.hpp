@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "data/order_statistics.hpp"
+#include "base/order_statistics.hpp"
 #include "kernels/portable.hpp"
 
 namespace tomoprep {

@@ -108,7 +108,7 @@ struct RunWindow {
 
 /// Trims what is outside the field, and a margin after it, from each end of each line. It writes no
 /// image.
-struct Trim {
+struct LineEnds {
   static constexpr std::string_view kName = "line ends";
 
   Lines lines;
@@ -122,13 +122,13 @@ struct Trim {
   PerView<EndValues> end_values;
 
   /// The depth of the blade's edge on a line. It is negative where the edge is beyond the frame.
-  [[nodiscard]] TOMOPREP_PORTABLE int blade_depth(Memory memory, int line, int end) const {
+  [[nodiscard]] TOMOPREP_PORTABLE int blade_depth(PlanMemory memory, int line, int end) const {
     const Blade blade = has_blades ? memory.at(blades)[end] : Blade{};
     const float from_middle = static_cast<float>((2 * line) + 1 - lines.count) / 2;
     return static_cast<int>(rintf(mad(blade.slope, from_middle, blade.depth)));
   }
 
-  [[nodiscard]] TOMOPREP_PORTABLE DarkRun begin(Memory memory, int line, int end) const {
+  [[nodiscard]] TOMOPREP_PORTABLE DarkRun begin(PlanMemory memory, int line, int end) const {
     return {std::max(blade_depth(memory, line, end), lines.unlit_depth(memory, line, end)),
             *memory.at(faint), threshold};
   }
@@ -136,7 +136,7 @@ struct Trim {
   /// How deep the line is outside, with the margin. `count_lit(window)` counts the pixels that are
   /// over `faint` and no padding.
   template <class CountLit>
-  [[nodiscard]] TOMOPREP_PORTABLE int outside_depth(Memory memory, int line, int end,
+  [[nodiscard]] TOMOPREP_PORTABLE int outside_depth(PlanMemory memory, int line, int end,
                                                     const DarkRun& run, CountLit count_lit) const {
     const int blade = blade_depth(memory, line, end);
     const int unmarked = run.end() - run.marked();
@@ -153,13 +153,16 @@ struct Trim {
 
   /// From the depths that are outside at each end; `value(position)` reads the line.
   template <class Value>
-  TOMOPREP_PORTABLE void record(Memory memory, int line, int head, int tail, Value value) const {
+  TOMOPREP_PORTABLE void record(PlanMemory memory, int line, int head, int tail,
+                                Value value) const {
     const int end = lines.length - tail;
     memory.at(extents)[line] = Extent::of(head, end);
     memory.at(end_values)[line] =
         head < end ? EndValues{head > 0 ? value(head) : 0, tail > 0 ? value(end - 1) : 0}
                    : EndValues{blank, blank};
   }
+
+  bool operator==(const LineEnds&) const = default;
 };
 
 }  // namespace tomoprep

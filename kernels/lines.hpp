@@ -26,7 +26,7 @@ struct Lines {
   Axis axis = Axis::x;
   int length = 0;
   int count = 0;
-  Image padding;  ///< Non-zero where a pixel is no image.
+  PassImage padding;  ///< Non-zero where a pixel is no image.
   bool has_lit_parts = false;
   Table<Extent> lit_parts;  ///< Of each line, the part that the flat shows a beam on.
 
@@ -41,16 +41,18 @@ struct Lines {
   }
 
   /// How deep the flat is unlit.
-  [[nodiscard]] TOMOPREP_PORTABLE int unlit_depth(Memory memory, int line, int end) const {
+  [[nodiscard]] TOMOPREP_PORTABLE int unlit_depth(PlanMemory memory, int line, int end) const {
     if (!has_lit_parts) return 0;
     const Extent lit = memory.at(lit_parts)[line];
     if (lit.end() == 0) return length;
     return end == 0 ? lit.first() : length - lit.end();
   }
 
-  [[nodiscard]] TOMOPREP_PORTABLE bool is_padding(Memory memory, int line, int position) const {
+  [[nodiscard]] TOMOPREP_PORTABLE bool is_padding(PlanMemory memory, int line, int position) const {
     return padding && *memory.at(padding, x(line, position), y(line, position)) != 0;
   }
+
+  bool operator==(const Lines&) const = default;
 };
 
 }  // namespace tomoprep

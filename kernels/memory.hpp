@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/rounding.hpp"
 #include "kernels/portable.hpp"
 
 namespace tomoprep {
@@ -21,21 +22,13 @@ inline constexpr int kRowAlignment = 32;
 inline constexpr int kOverhang = 256;
 inline constexpr std::size_t kSlackBytes = 16 * kOverhang;
 
-template <class T>
-constexpr T divide_up(T value, T divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-template <class T>
-constexpr T round_up(T value, T multiple) {
-  return divide_up(value, multiple) * multiple;
-}
-
 /// Values that the host has worked out: once for all views, or for each view before it is launched.
 template <class T>
 struct Table {
   std::size_t offset = 0;
   bool per_view = false;
+
+  bool operator==(const Table&) const = default;
 };
 
 /// Values that each view has its own of.
@@ -45,12 +38,16 @@ struct PerView {
 
   /// The same values, for a step that only reads them.
   [[nodiscard]] constexpr Table<T> as_table() const { return {offset, true}; }
+
+  bool operator==(const PerView&) const = default;
 };
 
 /// A value that one kernel updates from view to view.
 template <class T>
 struct Carried {
   std::size_t offset = 0;
+
+  bool operator==(const Carried&) const = default;
 };
 
 /// One float per pixel, shared by all views. A pitch of 0 means that there is none.
@@ -58,13 +55,17 @@ struct Map {
   std::size_t offset = 0;
   int pitch = 0;
   constexpr explicit operator bool() const { return pitch != 0; }
+
+  bool operator==(const Map&) const = default;
 };
 
 /// One float per pixel and view. A pitch of 0 means that there is none.
-struct Image {
+struct PassImage {
   std::size_t offset = 0;
   int pitch = 0;
   constexpr explicit operator bool() const { return pitch != 0; }
+
+  bool operator==(const PassImage&) const = default;
 };
 
 /// Maps that an operation updates from view to view, one below the other.
@@ -74,10 +75,12 @@ struct State {
   Map map;
   int height = 0;
   int planes = 0;
+
+  bool operator==(const State&) const = default;
 };
 
 /// Turns offsets into addresses, for one view.
-struct Memory {
+struct PlanMemory {
   std::byte* fixed = nullptr;
   std::byte* own = nullptr;
 
@@ -96,7 +99,7 @@ struct Memory {
   [[nodiscard]] TOMOPREP_PORTABLE float* at(Map map, int x, int y) const {
     return reinterpret_cast<float*>(fixed + map.offset) + ((y * map.pitch) + x);
   }
-  [[nodiscard]] TOMOPREP_PORTABLE float* at(Image image, int x, int y) const {
+  [[nodiscard]] TOMOPREP_PORTABLE float* at(PassImage image, int x, int y) const {
     return reinterpret_cast<float*>(own + image.offset) + ((y * image.pitch) + x);
   }
   [[nodiscard]] TOMOPREP_PORTABLE float* at(const State& state, int plane, int x, int y) const {

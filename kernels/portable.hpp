@@ -114,7 +114,7 @@ TOMOPREP_PORTABLE float negative_log(float x) {
 
 /// The same for an x that is itself a rounded result. A GPU's own logarithm takes two instructions
 /// in place of fourteen. Next to x = 1 it is off by up to 2e-7, but so is such an x.
-TOMOPREP_PORTABLE float negative_log_of_rounded(float x) {
+TOMOPREP_PORTABLE float fast_negative_log(float x) {
 #ifdef __CUDA_ARCH__
   float binary;
   asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(binary) : "f"(x));

@@ -12,7 +12,7 @@
 
 #include <array>
 
-#include "kernels/cores.hpp"
+#include "kernels/access_patterns.hpp"
 #include "kernels/portable.hpp"
 
 namespace tomoprep::recursive {
@@ -27,7 +27,7 @@ inline constexpr int kFold = kChunk / 4;
 using Chunk = std::array<float, kChunk>;
 /// What crosses from one chunk into the next: for each term, the sums for the receiver's nearest
 /// pixel and for its second nearest; then the sender's kNear nearest pixels themselves.
-using Carried = std::array<float, kCarried>;
+using CarriedSums = std::array<float, kCarried>;
 
 /// Per pixel. They were searched for to fit the tails of all the ramp's windows out to kMaxLength.
 constexpr double rate(int term) {
@@ -170,8 +170,8 @@ TOMOPREP_PORTABLE Folded filter_within(const RecursiveFilter::Within& within,
 
 /// The chunk's share of what goes to later chunks and to earlier ones.
 struct Sent {
-  Carried forward{};
-  Carried backward{};
+  CarriedSums forward{};
+  CarriedSums backward{};
 };
 
 TOMOPREP_PORTABLE Sent send(const RecursiveFilter& filter, const Chunk& pixels,

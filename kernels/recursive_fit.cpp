@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "base/least_squares.hpp"
 #include "kernels/recursive.hpp"
 
 namespace tomoprep {
@@ -32,30 +33,6 @@ Column term(int k, int parity) {
   }
   values[kLength] = value / (1 - step);
   return values;
-}
-
-/// The x that makes |sum of x[j] columns[j] - target| least, by modified Gram-Schmidt. The columns
-/// are too much alike for the normal equations.
-Column least_squares(std::vector<Column> columns, Column target) {
-  const std::size_t count = columns.size();
-  columns.push_back(std::move(target));
-  const auto dot = [](const Column& a, const Column& b) {
-    return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-  };
-  std::vector<Column> shares(count, Column(count + 1));
-  for (std::size_t i = 0; i < count; ++i) {
-    const double square = dot(columns[i], columns[i]);
-    for (std::size_t j = i + 1; j <= count; ++j) {
-      const double share = shares[i][j] = dot(columns[i], columns[j]) / square;
-      for (int n = 0; n <= kLength; ++n) columns[j][n] -= share * columns[i][n];
-    }
-  }
-  Column x(count);
-  for (std::size_t i = count; i-- > 0;) {
-    x[i] = shares[i][count];
-    for (std::size_t j = i + 1; j < count; ++j) x[i] -= shares[i][j] * x[j];
-  }
-  return x;
 }
 
 /// Errors far out weigh more, since they add up at low frequencies, where little is allowed. The
@@ -123,7 +100,7 @@ std::optional<RecursiveFilter> fit_recursive(std::span<const double> taps, Allow
     terms[i] = term(i / 2, i % 2);
     columns[i] = weighted(terms[i]);
   }
-  const Column weights = least_squares(std::move(columns), weighted(taps));
+  const Column weights = least_squares(columns, weighted(taps));
 
   RecursiveFilter filter{.axis = axis, .keeps_ends = keeps_ends};
   Column fitted(kLength + 1);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "kernels/cores.hpp"
+#include "kernels/access_patterns.hpp"
 
 namespace tomoprep {
 

@@ -21,8 +21,8 @@ constexpr void with_sample_type(DType type, Use use) {
 }
 
 /// Reads non-finite samples of type T as 0, and counts them and the saturated ones.
-template <class T, class Run>
-TOMOPREP_PORTABLE void check_input(Run& run, float saturation) {
+template <class T, class PixelRun>
+TOMOPREP_PORTABLE void check_input(PixelRun& run, float saturation) {
   if constexpr (std::is_floating_point_v<T>) {
     if (run.count_if(Counter::non_finite, [&](int i) { return !is_finite(run[i]); })) {
       for (int i = 0; i < run.size(); ++i) run[i] = is_finite(run[i]) ? run[i] : 0;
@@ -35,8 +35,8 @@ TOMOPREP_PORTABLE void check_input(Run& run, float saturation) {
 constexpr float largest_of(DType type) { return type == DType::float16 ? 65504 : kLargestFloat; }
 
 /// Clamps results that have overflowed, and counts them.
-template <class Run>
-TOMOPREP_PORTABLE void check_output(Run& run, float largest) {
+template <class PixelRun>
+TOMOPREP_PORTABLE void check_output(PixelRun& run, float largest) {
   if (run.count_if(Counter::overflowed, [&](int i) { return !(absolute(run[i]) <= largest); })) {
     for (int i = 0; i < run.size(); ++i) run[i] = made_finite(run[i], largest);
   }

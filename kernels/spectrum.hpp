@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cores.hpp"
+#include "kernels/access_patterns.hpp"
 
 namespace tomoprep {
 

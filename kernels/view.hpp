@@ -52,10 +52,10 @@ struct AirReading {
 };
 
 /// All that the kernels tell the host of one view.
-struct Counts : Tally<std::uint32_t> {
+struct ViewCounts : Tally<std::uint32_t> {
   std::array<AirReading, kAirSearches> air{};
 
-  bool operator==(const Counts&) const = default;
+  bool operator==(const ViewCounts&) const = default;
 };
 
 /// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
@@ -74,7 +74,7 @@ struct alignas(16) View {
   std::byte* output = nullptr;
   std::uint32_t output_pitch = 0;
   Angles angles;
-  Counts* counts = nullptr;
+  ViewCounts* counts = nullptr;
   float mas = 1;
   float first_mas = 1;     ///< As planned for the sweep's first view.
   AirLevels air_levels{};  ///< As judged over the whole stack. 0 leaves it to the search.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "data/parallel.hpp"
-#include "data/trace.hpp"
-#include "pipeline/shortage.hpp"
+#include "base/parallel.hpp"
+#include "base/trace.hpp"
+#include "pipeline/backend/out_of_memory.hpp"
 
 namespace tomoprep {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 /// Checks the options, and fills in those that follow from others.
 Setup& settled(Setup& setup) {
   ExecutorOptions& options = setup.executor;
-  if (options.slots < 1 || options.slots > Pipeline::kMaxQueue)
-    throw UsageError("the queue must hold from 1 to ", Pipeline::kMaxQueue, " frames");
+  if (options.slots < 1 || options.slots > LivePipeline::kMaxQueue)
+    throw UsageError("the queue must hold from 1 to ", LivePipeline::kMaxQueue, " frames");
   if (setup.backend.device < 0 || setup.backend.threads < 0)
     throw UsageError("the device and the threads cannot be negative");
   if (options.frames == Side::device || options.results == Side::device) {
@@ -26,58 +26,57 @@ Setup& settled(Setup& setup) {
   return setup;
 }
 
-LiveRecipe recipe_of(const Setup& setup) {
+LivePlanner planner_of(const Setup& setup) {
   return {setup.config, setup.scanner, setup.size, setup.type, setup.output_type};
 }
 
-Plan plan_on(int threads, LiveRecipe& recipe, const CalibrationSource& maps, bool fuse,
-             const Log& log) {
+Plan plan_on(int threads, LivePlanner& planner, const CalibrationSource& maps, bool fuse,
+             const LogSink& log) {
   const trace::Range range("plan");
   std::vector<std::string> warnings;
   Plan plan;
   with_threads(usable_threads(threads), [&] {
-    plan = recipe.plan(maps, fuse, [&](const std::string& text) { warnings.push_back(text); });
+    plan = planner.plan(maps, fuse, [&](const std::string& text) { warnings.push_back(text); });
   });
   for (const std::string& warning : warnings) {
-    if (log) log(Severity::warning, warning);
+    if (log) log(LogLevel::warning, warning);
   }
   return plan;
 }
 
 }  // namespace
 
-MemoryNeed Pipeline::memory_need(Setup setup, const CalibrationSource& maps) {
-  LiveRecipe recipe = recipe_of(settled(setup));
-  recipe.loader().allow_pending_flat();
-  const Plan plan = plan_on(setup.backend.threads, recipe, maps, setup.fuse, {});
-  MemoryNeed need = Backend::open(setup.backend)->memory_need(plan, setup.executor);
-  need.host += recipe.loader().bytes();
+Footprint LivePipeline::memory_need(Setup setup, const CalibrationSource& maps) {
+  LivePlanner planner = planner_of(settled(setup));
+  planner.loader().allow_pending_flat();
+  const Plan plan = plan_on(setup.backend.threads, planner, maps, setup.fuse, {});
+  Footprint need = ComputeBackend::open(setup.backend)->memory_need(plan, setup.executor);
+  need.host += planner.loader().bytes();
   return need;
 }
 
-Pipeline::Pipeline(Setup setup, const CalibrationSource& maps)
-    : recipe_(recipe_of(settled(setup))),
+LivePipeline::LivePipeline(Setup setup, const CalibrationSource& maps)
+    : planner_(planner_of(settled(setup))),
       fuse_(setup.fuse),
       threads_(setup.backend.threads),
-      plan_(plan_on(threads_, recipe_, maps, fuse_, setup.stream.log)),
-      structure_(plan_.structure()),
+      plan_(plan_on(threads_, planner_, maps, fuse_, setup.stream.log)),
       input_(plan_.input),
       output_(plan_.output),
-      backend_(Backend::open(setup.backend)),
+      backend_(ComputeBackend::open(setup.backend)),
       executor_(build_or_explain(*backend_, plan_, setup.executor)) {
   plan_.constants.clear();
   executor_->warm_up();
   stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
-  stream_->log(Severity::info, "back end: " + backend_->in_words());
-  if (recipe_.loader().assumes_dark()) stream_->log(Severity::info, "assumed: a dark of 0");
+  stream_->log(LogLevel::info, "back end: " + backend_->in_words());
+  if (planner_.loader().assumes_dark()) stream_->log(LogLevel::info, "assumed: a dark of 0");
 }
 
-Pipeline::~Pipeline() {
+LivePipeline::~LivePipeline() {
   close();
   if (stream_->is_stuck()) abandon(std::move(executor_));
 }
 
-void Pipeline::close() noexcept {
+void LivePipeline::close() noexcept {
   stream_->close();
   const std::scoped_lock lock(changing_);
   // Freeing or unpinning memory waits for the GPU, which a hung one would make for ever.
@@ -85,27 +84,26 @@ void Pipeline::close() noexcept {
   registered_.clear();
 }
 
-std::uint64_t Pipeline::begin(const Schedule& schedule, SweepStart start) {
+std::uint64_t LivePipeline::begin(const Schedule& schedule, SweepStart start) {
   if (start.idle_frames.value_or(0) < 0) throw UsageError("the idle frames cannot be negative");
   const std::scoped_lock lock(changing_);
-  start.reverses_angles = recipe_.reverses_angles();
+  start.reverses_angles = planner_.reverses_angles();
   if (start.idle_frames && has_lost_lag_) {
     throw UsageError(
         "lag cannot carry over, as the last calibration needed new passes; begin this ",
         "sweep without carry_lag");
   }
-  const std::uint64_t number = stream_->begin(recipe_.sweep(schedule), start);
+  const std::uint64_t number = stream_->begin(planner_.sweep(schedule), start);
   has_lost_lag_ = false;
   return number;
 }
 
-void Pipeline::recalibrate(const CalibrationSource& maps) {
+void LivePipeline::recalibrate(const CalibrationSource& maps) {
   const std::scoped_lock lock(changing_);
   stream_->pause();
-  LiveRecipe recipe = recipe_;
-  Plan plan = plan_on(threads_, recipe, maps, fuse_, std::bind_front(&Stream::log, stream_.get()));
-  std::vector<std::byte> structure = plan.structure();
-  const bool is_new = structure != structure_;
+  LivePlanner planner = planner_;
+  Plan plan = plan_on(threads_, planner, maps, fuse_, std::bind_front(&Stream::log, stream_.get()));
+  const bool is_new = !plan.has_layout_of(plan_);
   if (is_new) executor_->rebuild(plan);
   try {
     is_new ? executor_->warm_up() : executor_->load(plan);
@@ -115,28 +113,27 @@ void Pipeline::recalibrate(const CalibrationSource& maps) {
   }
   if (is_new) {
     has_lost_lag_ = (stream_->forget() && plan.has_state) || has_lost_lag_;
-    stream_->log(Severity::info, "this calibration has needed new passes, so lag starts afresh");
+    stream_->log(LogLevel::info, "this calibration has needed new passes, so lag starts afresh");
   }
   plan.constants.clear();
-  recipe_ = std::move(recipe);
+  planner_ = std::move(planner);
   plan_ = std::move(plan);
-  structure_ = std::move(structure);
 }
 
-bool Pipeline::register_memory(void* memory, std::size_t bytes) {
+bool LivePipeline::register_memory(void* memory, std::size_t bytes) {
   if (memory == nullptr || bytes == 0) throw UsageError("there is no memory to register");
   const std::scoped_lock lock(changing_);
   if (registered_.contains(memory)) throw UsageError("that memory is registered already");
   return registered_.emplace(memory, backend_->pin(memory, bytes)).first->second != nullptr;
 }
 
-void Pipeline::unregister_memory(void* memory) {
+void LivePipeline::unregister_memory(void* memory) {
   const std::scoped_lock lock(changing_);
   stream_->pause();
   if (registered_.erase(memory) == 0) throw UsageError("that memory is not registered");
 }
 
-DefectCounts Pipeline::defects() const {
+DefectCounts LivePipeline::defects() const {
   const std::scoped_lock lock(changing_);
   return plan_.defects;
 }

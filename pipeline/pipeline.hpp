@@ -6,15 +6,15 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/backend.hpp"
-#include "pipeline/live_recipe.hpp"
+#include "pipeline/backend/backend.hpp"
+#include "pipeline/plan/live_planner.hpp"
 #include "pipeline/stream/stream.hpp"
 
 namespace tomoprep {
 
 /// All that a live pipeline is built from, but its calibration.
 struct Setup {
-  Config config;
+  Configuration config;
   std::string scanner{};
   Size size;
   DType type = DType::uint16;
@@ -26,19 +26,19 @@ struct Setup {
 };
 
 /// What the bindings wrap: a recipe, a back end and a stream. Any thread may make any call.
-class Pipeline {
+class LivePipeline {
  public:
   static constexpr int kDefaultQueue = 8;
   static constexpr int kMaxQueue = 65536;
 
   /// What it would hold once it is built. It needs no flat for that.
-  static MemoryNeed memory_need(Setup setup, const CalibrationSource& maps);
+  static Footprint memory_need(Setup setup, const CalibrationSource& maps);
 
   /// Does all allocation, capture and warm-up.
-  Pipeline(Setup setup, const CalibrationSource& maps);
-  ~Pipeline();
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
+  LivePipeline(Setup setup, const CalibrationSource& maps);
+  ~LivePipeline();
+  LivePipeline(const LivePipeline&) = delete;
+  LivePipeline& operator=(const LivePipeline&) = delete;
 
   [[nodiscard]] Stream& stream() { return *stream_; }
   std::uint64_t begin(const Schedule& schedule, SweepStart start);
@@ -54,23 +54,22 @@ class Pipeline {
   /// As Stream::close(), and lets go of the caller's memory. Not from the stream's own callback.
   void close() noexcept;
 
-  [[nodiscard]] const Backend& backend() const { return *backend_; }
+  [[nodiscard]] const ComputeBackend& backend() const { return *backend_; }
   [[nodiscard]] const ExecutorOptions& options() const { return executor_->options(); }
-  [[nodiscard]] const Sweep& input() const { return input_; }
-  [[nodiscard]] const Sweep& output() const { return output_; }
+  [[nodiscard]] const SweepInfo& input() const { return input_; }
+  [[nodiscard]] const SweepInfo& output() const { return output_; }
   [[nodiscard]] DefectCounts defects() const;
 
  private:
   mutable std::mutex changing_;  ///< For all below but the stream.
-  LiveRecipe recipe_;
+  LivePlanner planner_;
   bool fuse_;
   bool has_lost_lag_ = false;
   int threads_;
   Plan plan_;  ///< Without its constants.
-  std::vector<std::byte> structure_;
-  Sweep input_;
-  Sweep output_;
-  std::unique_ptr<Backend> backend_;
+  SweepInfo input_;
+  SweepInfo output_;
+  std::unique_ptr<ComputeBackend> backend_;
   std::unique_ptr<Executor> executor_;
   std::map<void*, std::shared_ptr<void>> registered_;
   std::unique_ptr<Stream> stream_;

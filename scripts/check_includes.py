@@ -1,54 +1,67 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way: app -> bindings -> pipeline -> stages -> kernels -> data."""
+"""Checks that each folder includes only from the folders that it stands on, and finds circles."""
 
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-LAYERS = ["data", "kernels", "stages", "pipeline", "bindings", "app", "tests"]
-# tomoprep::core is all but these, and may not depend on them.
-OUTSIDE_CORE = (
-    "data/calibrate/",
-    "data/formats/",
-    "data/phantom/",
-    "data/preview/",
-    "pipeline/files/",
-    "bindings/python/",
-    "app/",
-    "tests/",
-)
+# Each folder may include from itself, from the folders listed for it, and from theirs in turn.
+STANDS_ON = {
+    "base": [],
+    "data": ["base"],
+    "kernels": ["data"],
+    "stages": ["kernels"],
+    "pipeline": ["stages"],
+    "analysis": ["data"],
+    "io": ["data"],
+    "runs": ["analysis", "io", "pipeline"],
+    "bindings/c": ["pipeline"],
+    "bindings/python": ["runs"],
+    "app": ["runs"],
+    "tests/reference": [],
+    "tests": ["app", "tests/reference"],
+}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
+
+
+def folder_of(path: str) -> str | None:
+    return next((folder for folder in STANDS_ON if path.startswith(folder + "/")), None)
+
+
+def reach(folder: str) -> set[str]:
+    return {folder}.union(*map(reach, STANDS_ON[folder]))
 
 
 def fault(source: str, header: str, is_own: bool) -> str | None:
     """Says why `source` may not include `header`, if it may not."""
-    layer = header.split("/")[0]
-    if not is_own and layer not in LAYERS:
+    own, other = folder_of(source), folder_of(header)
+    if not is_own and other is None:
         # The standard library's headers have no extension.
-        if source.startswith("stages/") and source.endswith(".hpp") and "." in header:
+        if own == "stages" and source.endswith(".hpp") and "." in header:
             return "nvcc compiles stage headers, so they include no third-party header"
         return None
-    if layer not in LAYERS or ".." in header:
+    if own is None or other is None or ".." in header:
         return "the project's headers are named from its root"
-    if LAYERS.index(layer) > LAYERS.index(source.split("/")[0]):
-        return "includes point from " + " to ".join(reversed(LAYERS))
-    if header.startswith(OUTSIDE_CORE) and not source.startswith(OUTSIDE_CORE):
-        return "the core library needs neither files nor OpenCV"
-    if source.startswith("tests/reference/") and not header.startswith("tests/reference/"):
-        return "the reference shares no code with the product"
-    return None
+    return None if other in reach(own) else f"{own} does not stand on {other}"
 
 
 def faults(root: Path) -> Iterator[str]:
-    for path in sorted(path for layer in LAYERS for path in (root / layer).rglob("*")):
+    includes: TopologicalSorter[str] = TopologicalSorter()
+    for path in sorted({path for folder in STANDS_ON for path in (root / folder).rglob("*")}):
         if path.suffix not in {".cpp", ".hpp", ".cu", ".cuh"}:
             continue
         source = path.relative_to(root).as_posix()
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
-            match = INCLUDE.match(line)
-            if match and (reason := fault(source, match[2], match[1] == '"')):
-                yield f"{source}:{number}: includes {match[2]}, but {reason}"
+            if match := INCLUDE.match(line):
+                includes.add(source, match[2])
+                if reason := fault(source, match[2], match[1] == '"'):
+                    yield f"{source}:{number}: includes {match[2]}, but {reason}"
+    try:
+        includes.prepare()
+    except CycleError as error:
+        yield "these include one another in a circle: " + ", ".join(error.args[1])
 
 
 def main() -> int:

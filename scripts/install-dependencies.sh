@@ -13,9 +13,9 @@ set -euo pipefail
 case "${1:-build}" in
   build)
     packages=(g++ cmake ninja-build pkgconf catch2 dicom3tools libboost-program-options-dev
-      libdcmtk-dev libfftw3-dev libfmt-dev libhdf5-dev libkissfft-dev liblzf-dev libopencv-core-dev
-      libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev libtomlplusplus-dev
-      libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+      libdcmtk-dev libeigen3-dev libfftw3-dev libfmt-dev libhdf5-dev libkissfft-dev liblzf-dev
+      libopencv-core-dev libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev
+      libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
     ;;
   lint) packages=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck) ;;
   python) packages=(python3 python3-dev python3-venv) ;;

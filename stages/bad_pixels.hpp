@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "data/defects.hpp"
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -21,7 +21,7 @@ struct BadPixels {
             .parameters = {{.name = "max_radius",
                             .form = Form::integer,
                             .unit = "pixels",
-                            .range = {1, Medians::kMaxSources / 8.0},
+                            .range = {1, SparseMedians::kMaxSources / 8.0},
                             .fallback = 8.0,
                             .help = "How far to look for good pixels"}},
             .rank = Rank::bad_pixels,
@@ -41,19 +41,19 @@ struct BadPixels {
     int words_in_row = 0;
     PerView<float> patches;
 
-    template <class Run>
-    [[nodiscard]] TOMOPREP_PORTABLE const Word& word_at(const Run& run, int start) const {
+    template <class PixelRun>
+    [[nodiscard]] TOMOPREP_PORTABLE const Word& word_at(const PixelRun& run, int start) const {
       const Word* row = run.at(words) + (run.y * words_in_row);
       return row[static_cast<unsigned>(run.x + start) / 32];
     }
 
-    template <class Run>
-    [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t fetch(const Run& run) const {
+    template <class PixelRun>
+    [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t fetch(const PixelRun& run) const {
       return word_at(run, 0).bits;
     }
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run, std::uint32_t first) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run, std::uint32_t first) const {
       // A run lies within one word, or starts at the beginning of one.
       for (int start = 0; start < run.size(); start += 32) {
         const auto x = static_cast<unsigned>(run.x + start);
@@ -68,6 +68,8 @@ struct BadPixels {
         }
       }
     }
+
+    bool operator==(const Patch&) const = default;
   };
   using Ops = TypeList<Patch>;
 
@@ -87,30 +89,30 @@ struct BadPixels {
     return words;
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const int radius = scene.repair_radius = arguments.integer("max_radius");
-    const auto repairs = remembered([radius, panel = scene.panel()](int view) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const int radius = state.repair_radius = arguments.integer("max_radius");
+    const auto repairs = remembered([radius, panel = state.panel()](int view) {
       return find_repairs(panel(view).bad, panel(view).outside, radius);
     });
-    if (!scene.beam && scene.later.dark) {
-      scene.calibration.change_levels([marked = repairs(0)](Frame map) {
+    if (!state.beam && state.later.dark) {
+      state.calibration.change_levels([marked = repairs(0)](FloatFrame map) {
         marked.apply(map);
         return map;
       });
     }
     // With a flat for each view, the tables are sized for the worst of them.
-    const bool varies = scene.beam_varies;
+    const bool varies = state.beam_varies;
     std::size_t lists = 0;
     std::size_t sources = 0;
-    scene.defects.unrepaired = 0;
-    for (int view = 0; view < (varies ? scene.views : 1); ++view) {
+    state.defects.unrepaired = 0;
+    for (int view = 0; view < (varies ? state.views : 1); ++view) {
       lists = std::max(lists, repairs(view).targets.size());
       sources = std::max(sources, repairs(view).sources.size());
-      scene.defects.unrepaired = std::max(scene.defects.unrepaired, repairs(view).unrepaired);
+      state.defects.unrepaired = std::max(state.defects.unrepaired, repairs(view).unrepaired);
     }
-    scene.defects.repaired = lists;
-    if (scene.repair_step > 0) {
-      lists = round_up(lists + 1, scene.repair_step);
+    state.defects.repaired = lists;
+    if (state.repair_step > 0) {
+      lists = round_up(lists + 1, state.repair_step);
       sources = round_up(sources + 1, 8 * lists);
     }
     if (lists == 0) return;
@@ -121,13 +123,13 @@ struct BadPixels {
       return starts;
     };
     const auto patches = builder.per_view<float>(lists);
-    builder.probe(Medians{
+    builder.probe(SparseMedians{
         static_cast<int>(lists), builder.table(varies, lists + 1, first),
         builder.table(varies, sources, [=](int view) { return repairs(view).sources; }), patches});
-    const int words_in_row = words_in(scene.size.width);
-    const auto words = [=, size = scene.size](int view) { return words_of(repairs(view), size); };
+    const int words_in_row = words_in(state.size.width);
+    const auto words = [=, size = state.size](int view) { return words_of(repairs(view), size); };
     builder.point(Patch{
-        builder.table(varies, static_cast<std::size_t>(words_in_row) * scene.size.height, words),
+        builder.table(varies, static_cast<std::size_t>(words_in_row) * state.size.height, words),
         words_in_row, patches});
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -19,14 +19,14 @@ struct Bin {
                             .help = "A square's side"}}};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const int factor = arguments.integer("factor");
-    const Size size{scene.size.width / factor, scene.size.height / factor};
+    const Size size{state.size.width / factor, state.size.height / factor};
     if (size.pixels() == 0) {
       throw UsageError(arguments.key("factor"), ": ", factor, " leaves nothing of frames of ",
-                       scene.size);
+                       state.size);
     }
-    if (factor > 1) scene.reshape({.size = size, .step_x = factor, .step_y = factor}, builder);
+    if (factor > 1) state.reshape({.size = size, .step_x = factor, .step_y = factor}, builder);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -24,14 +24,14 @@ struct CosineWeight {
             .rank = Rank::cosine_weight};
   }
 
-  struct Weigh {
+  struct CosineWeights {
     std::array<float, 2> foot{};
     std::array<float, 2> pitch{};
     std::array<float, 2> sweep{};  ///< The unit vector of u, in x and y.
     bool from_normal = false;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const Angles angles = run.view().angles;
       const float sin_ray = from_normal ? 0 : angles.sin_ray;
       const float cos_ray = from_normal ? 1 : angles.cos_ray;
@@ -47,20 +47,22 @@ struct CosineWeight {
         run[i] *= mad(dx, -sweep[0] * sin_ray, row_dot) * inverse_sqrt(mad(dx, dx, row_square));
       }
     }
-  };
-  using Ops = TypeList<Weigh>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Geometry& geometry = scene.geometry;
+    bool operator==(const CosineWeights&) const = default;
+  };
+  using Ops = TypeList<CosineWeights>;
+
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const Geometry& geometry = state.geometry;
     if (std::isinf(geometry.distance("cosine_weight"))) return;
-    Weigh op{.from_normal = arguments.text("reference") == "detector_normal"};
+    CosineWeights op{.from_normal = arguments.text("reference") == "detector_normal"};
     for (const Axis axis : {Axis::x, Axis::y}) {
       op.foot[index(axis)] = static_cast<float>(geometry.foot_px[index(axis)]);
       op.pitch[index(axis)] = static_cast<float>(geometry.pitch(axis, "cosine_weight"));
     }
-    builder.require([](const Sweep& sweep) { sweep.geometry.require_poses("cosine_weight"); });
+    builder.require([](const SweepInfo& sweep) { sweep.geometry.require_poses("cosine_weight"); });
     // The angle table is that of the input, before any flip.
-    op.sweep[index(geometry.sweep_axis)] = scene.sweep_is_flipped ? -1 : 1;
+    op.sweep[index(geometry.sweep_axis)] = state.sweep_is_flipped ? -1 : 1;
     builder.point(op);
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -16,9 +16,9 @@ struct Crop {
                             .help = "What to keep"}}};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Rect roi = arguments.rectangle("roi", scene.size);
-    scene.reshape({.size = roi.size(), .x0 = roi.x, .y0 = roi.y}, builder);
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const Rect roi = arguments.rectangle("roi", state.size);
+    state.reshape({.size = roi.size(), .x0 = roi.x, .y0 = roi.y}, builder);
   }
 };
 

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "kernels/spectrum.hpp"
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -30,13 +30,13 @@ struct Deglare {
             .rank = Rank::deglare};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const double a = arguments.real("fraction");
     PlaneFilter filter;
-    filter.period = {fast_length(2 * scene.size.width), fast_length(2 * scene.size.height)};
+    filter.period = {fast_length(2 * state.size.width), fast_length(2 * state.size.height)};
     const auto per_bin = [&](Axis axis) {
       return 2 * std::numbers::pi * arguments.real("range_mm") /
-             (filter.period.along(axis) * scene.geometry.pitch(axis, "deglare"));
+             (filter.period.along(axis) * state.geometry.pitch(axis, "deglare"));
     };
     const std::array step = {per_bin(Axis::x), per_bin(Axis::y)};
     const auto area = static_cast<double>(filter.period.pixels());

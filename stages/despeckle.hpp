@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -39,14 +39,14 @@ struct Despeckle {
   }
 
   /// The square of five deviations, in counts.
-  static Outliers::Noise noise_of(const Scene& scene) {
-    const double assumed = scene.input_is_integer ? scene.calibration.count : 0;
-    const double per_photon = scene.counts_per_photon > 0 ? scene.counts_per_photon : assumed;
+  static MedianFilter::Noise noise_of(const FrameState& state) {
+    const double assumed = state.input_is_integer ? state.calibration.count : 0;
+    const double per_photon = state.counts_per_photon > 0 ? state.counts_per_photon : assumed;
     return {static_cast<float>(25 * per_photon),
-            static_cast<float>(25 * std::pow(scene.calibration.read_noise, 2))};
+            static_cast<float>(25 * std::pow(state.calibration.read_noise, 2))};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const int size = arguments.integer("size");
     if (size == 4) throw UsageError(arguments.key("size"), ": must be 3 or 5, not 4");
     const bool is_given = arguments.has("threshold");
@@ -55,13 +55,13 @@ struct Despeckle {
       return arguments.text("mode") == exempting_mode ? std::numeric_limits<float>::infinity()
                                                       : threshold;
     };
-    const bool knows_noise = !is_given && !is_logarithmic(scene.domain);
-    builder.filter(
-        Outliers{.radius = size / 2,
-                 .above = limit("dark"),
-                 .below = limit("bright"),
-                 .noise = builder.constant(knows_noise ? noise_of(scene) : Outliers::Noise{}),
-                 .per_count = scene.per_count ? *scene.per_count : builder.constant(1.0F)});
+    const bool knows_noise = !is_given && !is_logarithmic(state.domain);
+    builder.filter(MedianFilter{
+        .radius = size / 2,
+        .above = limit("dark"),
+        .below = limit("bright"),
+        .noise = builder.constant(knows_noise ? noise_of(state) : MedianFilter::Noise{}),
+        .per_count = state.per_count ? *state.per_count : builder.constant(1.0F)});
   }
 };
 

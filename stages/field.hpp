@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "data/defects.hpp"
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -45,8 +45,8 @@ struct Field {
     PerView<EndValues> end_values;
     bool marks = false;  ///< Writes 1 outside, to make a mask.
 
-    template <class Run>
-    [[nodiscard]] TOMOPREP_PORTABLE auto fetch(const Run& run) const {
+    template <class PixelRun>
+    [[nodiscard]] TOMOPREP_PORTABLE auto fetch(const PixelRun& run) const {
       if constexpr (kAxis == Axis::x) {
         return std::array{run.at(extents)[run.y]};
       } else {
@@ -54,8 +54,8 @@ struct Field {
       }
     }
 
-    template <class Run, class Extents>
-    TOMOPREP_PORTABLE void operator()(Run& run, const Extents& lines) const {
+    template <class PixelRun, class Extents>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run, const Extents& lines) const {
       constexpr bool kInRow = kAxis == Axis::x;
       const auto position = [&](int i) { return kInRow ? run.x + i : run.y; };
       int first = 0;
@@ -76,6 +76,8 @@ struct Field {
         if (is_outside(i)) run[i] = marks ? 1 : (is_before(i) ? ends.first : ends.last);
       }
     }
+
+    bool operator==(const Replace&) const = default;
   };
 
   using Ops = TypeList<Replace<Axis::x>, Replace<Axis::y>>;
@@ -110,9 +112,9 @@ struct Field {
   }
 
   /// The pixels with no beam that lie at no line's end, and so stay.
-  static std::size_t count_enclosed(const Panel& panel, const Lines& lines, int repair_radius) {
+  static std::size_t count_enclosed(const Panel& panel, const Lines& lines,
+                                    const std::vector<Extent>& parts) {
     if (panel.outside.empty()) return 0;
-    const std::vector<Extent> parts = lit_parts(panel, lines, repair_radius);
     std::size_t enclosed = 0;
     for (int y = 0; y < panel.outside.size.height; ++y) {
       for (int x = 0; x < panel.outside.size.width; ++x) {
@@ -124,18 +126,16 @@ struct Field {
     return enclosed;
   }
 
-  static Lines lines_of(Scene& scene, Builder& builder) {
-    const Axis axis = scene.geometry.sweep_axis;
-    Lines lines{axis, scene.size.along(axis), scene.size.across(axis), scene.padding, false, {}};
-    if (!scene.beam) return lines;
+  static Lines lines_of(FrameState& state, Builder& builder) {
+    const Axis axis = state.geometry.sweep_axis;
+    Lines lines{axis, state.size.along(axis), state.size.across(axis), state.padding, false, {}};
+    if (!state.beam) return lines;
     lines.has_lit_parts = true;
-    lines.lit_parts =
-        builder.table(scene.beam_varies, lines.count,
-                      [lines, panel = scene.beam, radius = scene.repair_radius](int view) {
-                        return lit_parts(panel(view), lines, radius);
-                      });
-    if (scene.has_unlit_left)
-      scene.notes.unlit_pixels = count_enclosed(scene.beam(0), lines, scene.repair_radius);
+    const auto parts = remembered([lines, panel = state.beam, radius = state.repair_radius](
+                                      int view) { return lit_parts(panel(view), lines, radius); });
+    lines.lit_parts = builder.table(state.beam_varies, lines.count, parts);
+    if (state.has_unlit_left)
+      state.notes.unlit_pixels = count_enclosed(state.beam(0), lines, parts(0));
     return lines;
   }
 
@@ -164,24 +164,24 @@ struct Field {
   }
 
   /// The least value that is signal.
-  static Table<float> faint_of(const Scene& scene, Builder& builder) {
-    if (scene.floor) return *scene.floor;
-    const bool is_counts = scene.input_is_integer && !scene.per_count;
-    return builder.constant(is_counts ? static_cast<float>(scene.calibration.count / 2)
-                                      : Scene::kLeastFloor);
+  static Table<float> faint_of(const FrameState& state, Builder& builder) {
+    if (state.floor) return *state.floor;
+    const bool is_counts = state.input_is_integer && !state.per_count;
+    return builder.constant(is_counts ? static_cast<float>(state.calibration.count / 2)
+                                      : FrameState::kLeastFloor);
   }
 
-  static int margin(double margin_mm, const Scene& scene) {
+  static int margin(double margin_mm, const FrameState& state) {
     if (margin_mm == 0) return 0;
-    const double pixels = margin_mm / scene.geometry.pitch(scene.geometry.sweep_axis, "field");
+    const double pixels = margin_mm / state.geometry.pitch(state.geometry.sweep_axis, "field");
     // 4 mm at a pitch of 0.08 mm are 50 pixels, however the division rounds.
     return static_cast<int>(std::min<double>(std::ceil(pixels * (1 - 1e-9)), kMaxSide));
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Axis axis = scene.geometry.sweep_axis;
-    const Lines lines = lines_of(scene, builder);
-    std::optional<FindBlades> blades = blade_search(lines, scene.geometry);
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const Axis axis = state.geometry.sweep_axis;
+    const Lines lines = lines_of(state, builder);
+    std::optional<FindBlades> blades = blade_search(lines, state.geometry);
     if (blades) {
       blades->profiles = builder.per_view<FindBlades::Profiles>(2);
       blades->result = builder.per_view<Blade>(2);
@@ -189,26 +189,26 @@ struct Field {
     }
     const auto extents = builder.per_view<Extent>(round_up(lines.count, kRowAlignment));
     const auto end_values = builder.per_view<EndValues>(round_up(lines.count, kRowAlignment));
-    builder.probe(Trim{.lines = lines,
-                       .has_blades = blades.has_value(),
-                       .blades = blades ? blades->result : PerView<Blade>{},
-                       .threshold = arguments.has("threshold")
-                                        ? arguments.real("threshold")
-                                        : -std::numeric_limits<float>::infinity(),
-                       .faint = faint_of(scene, builder),
-                       .margin = margin(arguments.number("margin_mm"), scene),
-                       .blank = 1,
-                       .extents = extents,
-                       .end_values = end_values});
+    builder.probe(LineEnds{.lines = lines,
+                           .has_blades = blades.has_value(),
+                           .blades = blades ? blades->result : PerView<Blade>{},
+                           .threshold = arguments.has("threshold")
+                                            ? arguments.real("threshold")
+                                            : -std::numeric_limits<float>::infinity(),
+                           .faint = faint_of(state, builder),
+                           .margin = margin(arguments.number("margin_mm"), state),
+                           .blank = 1,
+                           .extents = extents,
+                           .end_values = end_values});
     const auto replace = [&](bool marking) {
       if (axis == Axis::x) return builder.point(Replace<Axis::x>{extents, end_values, marking});
       builder.point(Replace<Axis::y>{extents, end_values, marking});
     };
     replace(false);
-    scene.has_padding_left = scene.has_unlit_left = false;
-    scene.notes.field_pixels = scene.size.pixels();
-    if (scene.later.exclusion_mask)
-      scene.excluded = builder.branch(scene.excluded, [&] { replace(true); });
+    state.has_padding_left = state.has_unlit_left = false;
+    state.notes.field_pixels = state.size.pixels();
+    if (state.later.exclusion_mask)
+      state.excluded = builder.branch(state.excluded, [&] { replace(true); });
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -16,9 +16,9 @@ struct Flip {
             .parameters = {axis}};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Size size = scene.size;
-    scene.reshape(arguments.choice<Axis>("axis") == Axis::x
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const Size size = state.size;
+    state.reshape(arguments.choice<Axis>("axis") == Axis::x
                       ? Remap{.size = size, .x0 = size.width - 1, .step_x = -1}
                       : Remap{.size = size, .y0 = size.height - 1, .step_y = -1},
                   builder);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/filtering.hpp"
+#include "stages/shared/filtering.hpp"
 
 namespace tomoprep::stages {
 
@@ -14,9 +14,9 @@ struct Gaussian {
             .parameters = {sigma_parameter(), border_parameter(), iterations_parameter()}};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const auto [x, y] = arguments.pair("sigma");
-    convolve(builder, scene.size, {gaussian_taps(x), gaussian_taps(y)},
+    convolve(builder, state.size, {gaussian_taps(x), gaussian_taps(y)},
              arguments.choice<Border>("border"), arguments.integer("iterations"));
   }
 };

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -54,8 +54,8 @@ struct Lag {
       }
     }
 
-    template <class Run, class Planes>
-    TOMOPREP_PORTABLE void operator()(Run& run, Planes& sums) const {
+    template <class PixelRun, class Planes>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run, Planes& sums) const {
       if (run.view().elapsed != 1) catch_up(sums, run.size(), run.view().elapsed);
       TOMOPREP_UNROLL
       for (int n = 0; n < kMaxTerms; ++n) {
@@ -72,10 +72,12 @@ struct Lag {
       }
       for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i], 0);
     }
+
+    bool operator==(const Deconvolve&) const = default;
   };
   using Ops = TypeList<Deconvolve>;
 
-  static void plan(const Arguments& arguments, Scene& /*scene*/, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& /*scene*/, Builder& builder) {
     const std::vector<double>& decay = arguments.list("decay");
     const std::vector<double>& weight = arguments.list("weight");
     if (decay.size() > kMaxTerms || decay.size() != weight.size()) {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "data/defects.hpp"
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -60,65 +60,72 @@ struct Linearize {
   struct Interpolate {
     static constexpr bool kStandsAlone = true;
     static constexpr bool kReadsMaps = true;
-    Table<Map> flats;
+    Table<std::size_t> flats;  ///< The offset of each flat's map.
+    int pitch = 0;
     Table<float> levels;
     int count = 0;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       for (int i = 0; i < run.size(); ++i) {
         run[i] = straighten(run[i], run.at(levels), count, [&](int k) {
-          return *run.memory.at(run.at(flats)[k], run.x + i, run.y);
+          return *run.memory.at(Map{run.at(flats)[k], pitch}, run.x + i, run.y);
         });
       }
     }
+
+    bool operator==(const Interpolate&) const = default;
   };
   using Ops = TypeList<Interpolate>;
 
   /// Zeroes the pixels that have no curve, and marks them. Noise alone may make a dead pixel's
   /// flats rise, and its curve would then hide it from the flat field.
-  static Mask drop_unusable(std::vector<Frame>& flats, const std::string& path) {
+  static Mask drop_unusable(std::vector<FloatFrame>& flats, const std::string& path) {
     const Panel panel = find_panel(flats.back(), flats.front(), 0, "the last flat of " + path);
     Mask unusable(flats.front().size);
     for (std::size_t i = 0; i < unusable.pixels.size(); ++i) {
-      const auto fails = [&](const Frame& a, const Frame& b) {
+      const auto fails = [&](const FloatFrame& a, const FloatFrame& b) {
         return !is_finite(b.pixels[i] - a.pixels[i]) || b.pixels[i] <= a.pixels[i];
       };
       if (panel.response.pixels[i] > 0 && std::ranges::adjacent_find(flats, fails) == flats.end())
         continue;
       unusable.pixels[i] = panel.outside.empty() || panel.outside.pixels[i] == 0 ? 1 : 0;
-      for (Frame& flat : flats) flat.pixels[i] = 0;
+      for (FloatFrame& flat : flats) flat.pixels[i] = 0;
     }
     return unusable;
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    if (scene.domain == Domain::transmission)
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    if (state.domain == Domain::transmission)
       throw UsageError("linearize acts on counts, so it must come before flat_field");
     const std::vector<float> levels = levels_of(arguments);
     const int count = static_cast<int>(levels.size());
-    const auto flats = std::make_shared<std::vector<Frame>>(scene.stack(arguments.text("flats")));
-    if (flats->front().size != scene.detector_size) {
+    const auto flats =
+        std::make_shared<std::vector<FloatFrame>>(state.stack(arguments.text("flats")));
+    if (flats->front().size != state.detector_size) {
       throw DataError(arguments.text("flats"), ": is ", flats->front().size, " but the input is ",
-                      scene.detector_size);
+                      state.detector_size);
     }
-    for (Frame& flat : *flats) {
-      for (const Remap& remap : scene.remaps) flat = remap(flat);
+    for (FloatFrame& flat : *flats) {
+      for (const Remap& remap : state.remaps) flat = remap(flat);
     }
-    scene.calibration.bad_pixels =
-        either(drop_unusable(*flats, arguments.text("flats")), scene.calibration.bad_pixels);
-    scene.change_counts([=](const Frame& raw) {
-      Frame map = raw;
+    state.calibration.bad_pixels =
+        either(drop_unusable(*flats, arguments.text("flats")), state.calibration.bad_pixels);
+    state.change_counts([=](const FloatFrame& raw) {
+      FloatFrame map = raw;
       for (std::size_t i = 0; i < map.pixels.size(); ++i) {
         map.pixels[i] = straighten(raw.pixels[i], levels.data(), count,
                                    [&](int k) { return (*flats)[k].pixels[i]; });
       }
       return map;
     });
-    std::vector<Map> maps(count);
-    std::ranges::transform(*flats, maps.begin(),
-                           [&](const Frame& flat) { return builder.map(flat); });
-    builder.point(Interpolate{builder.table(maps), builder.table(levels), count});
+    std::vector<std::size_t> offsets;
+    Map map;
+    for (const FloatFrame& flat : *flats) {
+      map = builder.map(flat);
+      offsets.push_back(map.offset);
+    }
+    builder.point(Interpolate{builder.table(offsets), map.pitch, builder.table(levels), count});
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/outside.hpp"
+#include "stages/shared/outside.hpp"
 
 namespace tomoprep::stages {
 
@@ -44,15 +44,15 @@ struct Log {
         .revision = [](const Arguments&) { return 1; }};
   }
 
-  template <bool kOfRounded>
-  struct TakeOf {
+  template <bool kFast>
+  struct NegativeLog {
     Table<float> floors;
     Size size;
     Size corner;
     Size rim;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const float floor = run.read_one(floors);
       const auto is_under = [&](int i) { return !(run[i] >= floor); };
       if (run.count_if(Counter::clamped, is_under)) {
@@ -69,26 +69,28 @@ struct Log {
         for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i], floor);
       }
       for (int i = 0; i < run.size(); ++i) {
-        run[i] = kOfRounded ? negative_log_of_rounded(run[i]) : negative_log(run[i]);
+        run[i] = kFast ? fast_negative_log(run[i]) : negative_log(run[i]);
       }
     }
-  };
-  using Take = TakeOf<true>;
-  using TakeOfExact = TakeOf<false>;
-  using Ops = TypeList<Take, TakeOfExact>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    clear_outside(scene, builder);
+    bool operator==(const NegativeLog&) const = default;
+  };
+  using FastLog = NegativeLog<true>;
+  using AccurateLog = NegativeLog<false>;
+  using Ops = TypeList<FastLog, AccurateLog>;
+
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    clear_outside(state, builder);
     const bool is_given = arguments.has("floor");
     const Table<float> floor =
-        !is_given && scene.floor
-            ? *scene.floor
-            : builder.constant(is_given ? arguments.real("floor") : Scene::kLeastFloor);
-    const FrameZones zones{scene.size};
-    scene.notes.log_size = scene.size;
-    if (scene.is_rounded)
-      return builder.point(Take{floor, scene.size, zones.corner(), zones.rim()});
-    builder.point(TakeOfExact{floor, scene.size, zones.corner(), zones.rim()});
+        !is_given && state.floor
+            ? *state.floor
+            : builder.constant(is_given ? arguments.real("floor") : FrameState::kLeastFloor);
+    const FrameZones zones{state.size};
+    state.notes.log_size = state.size;
+    if (state.allows_fast_log)
+      return builder.point(FastLog{floor, state.size, zones.corner(), zones.rim()});
+    builder.point(AccurateLog{floor, state.size, zones.corner(), zones.rim()});
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "stages/air.hpp"
+#include "stages/shared/air.hpp"
 
 namespace tomoprep::stages {
 
@@ -52,8 +52,8 @@ struct Normalize {
     PerView<Statistics> statistics;
     Method method = Method::mean;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const Statistics of = *run.at(statistics);
       float offset = 0;
       float divisor = of.mean;
@@ -68,42 +68,46 @@ struct Normalize {
         run.count_if(Counter::not_normalized, [&](int i) { return run.x + i == 0 && run.y == 0; });
       }
     }
+
+    bool operator==(const Rescale&) const = default;
   };
 
-  struct Scale {
+  struct ScaleByExposure {
     float reference_mas = 0;  ///< 0 for the first view's.
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const View& view = run.view();
       const float factor = (reference_mas > 0 ? reference_mas : view.first_mas) / view.mas;
       for (int i = 0; i < run.size(); ++i) run[i] *= factor;
     }
-  };
-  using Ops = TypeList<Rescale, Scale>;
 
-  static Scale by_exposure(const Arguments& arguments, Builder& builder) {
-    builder.require([key = arguments.key("mas")](const Sweep& sweep) {
+    bool operator==(const ScaleByExposure&) const = default;
+  };
+  using Ops = TypeList<Rescale, ScaleByExposure>;
+
+  static ScaleByExposure by_exposure(const Arguments& arguments, Builder& builder) {
+    builder.require([key = arguments.key("mas")](const SweepInfo& sweep) {
       if (sweep.mas.empty())
         throw UsageError(key, " is required, as the input does not give each view's mAs");
     });
     return {arguments.has("reference_mas") ? arguments.real("reference_mas") : 0};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const Rect region =
-        arguments.has("roi") ? arguments.rectangle("roi", scene.size) : whole(scene.size);
+        arguments.has("roi") ? arguments.rectangle("roi", state.size) : whole(state.size);
     const auto method = arguments.choice<Method>("method");
     if (method != Method::exposure && (arguments.has("mas") || arguments.has("reference_mas")))
       throw UsageError(arguments.key("method"), " must be \"exposure\" for mAs to have a use");
     if (method == Method::exposure) {
       builder.point(by_exposure(arguments, builder));
     } else if (method == Method::air) {
-      builder.point(DivideByAir{find_air(region, scene, builder)});
+      builder.point(DivideByAir{find_air(region, state, builder)});
     } else {
-      builder.point(Rescale{builder.measure(region, scene.excluded), method});
+      builder.point(Rescale{builder.measure(region, state.excluded), method});
     }
-    scene.follows_mas = false;
+    state.follows_mas = false;
   }
 };
 

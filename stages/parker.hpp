@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "stages/circular_scan.hpp"
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
+#include "stages/shared/circular_scan.hpp"
 
 namespace tomoprep::stages {
 
@@ -27,18 +27,20 @@ struct Parker {
   }
 
   /// A table has the weights along the sweep axis, so no sine is evaluated per pixel.
-  struct Weigh {
+  struct RedundancyWeights {
     Table<float> weights;
     Axis axis = Axis::x;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const float* first = run.at(weights) + (axis == Axis::x ? run.x : run.y);
       const int step = axis == Axis::x ? 1 : 0;
       for (int i = 0; i < run.size(); ++i) run[i] *= first[i * step];
     }
+
+    bool operator==(const RedundancyWeights&) const = default;
   };
-  using Ops = TypeList<Weigh>;
+  using Ops = TypeList<RedundancyWeights>;
 
   /// From 0 to 1, as `part` goes from 0 to `whole`.
   static double rise(double part, double whole) {
@@ -65,12 +67,12 @@ struct Parker {
     return 1;
   }
 
-  static void plan(const Arguments& /*arguments*/, Scene& scene, Builder& builder) {
-    const Geometry& geometry = scene.geometry;
+  static void plan(const Arguments& /*arguments*/, FrameState& state, Builder& builder) {
+    const Geometry& geometry = state.geometry;
     if (geometry.trajectory != Trajectory::circular)
       throw UsageError("parker needs geometry.trajectory=circular");
-    const Fan fan(scene, "parker");
-    builder.require([fan](const Sweep& sweep) {
+    const Fan fan(state, "parker");
+    builder.require([fan](const SweepInfo& sweep) {
       const Coverage scan(sweep.geometry.angles("parker"));
       if (scan.range < fan.least_range() - 1e-7) {
         throw UsageError("parker needs a scan of at least ", fan.least_range(),
@@ -82,7 +84,7 @@ struct Parker {
             "at pixel ", fan.foot, " of ", fan.length, "; check geometry.source_foot_px");
       }
     });
-    const auto weigh = [fan, flipped = scene.sweep_is_flipped](const Sweep& sweep, int view,
+    const auto weigh = [fan, flipped = state.sweep_is_flipped](const SweepInfo& sweep, int view,
                                                                std::span<float> line) {
       const Coverage scan(sweep.geometry.angles_deg);
       const double into = std::min(scan.into(sweep.geometry.angles_deg[view]), scan.range);
@@ -93,8 +95,8 @@ struct Parker {
                                          : weight(beta, fan.gamma(i), radians(scan.range)));
       }
     };
-    builder.point(Weigh{builder.feed<float>(fan.length, weigh), geometry.sweep_axis});
-    scene.counts_rays_once = true;
+    builder.point(RedundancyWeights{builder.feed<float>(fan.length, weigh), geometry.sweep_axis});
+    state.counts_rays_once = true;
   }
 };
 

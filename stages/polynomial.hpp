@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -33,14 +33,16 @@ struct Polynomial {
       return sum;
     }
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       for (int i = 0; i < run.size(); ++i) run[i] = of(run[i]);
     }
+
+    bool operator==(const Evaluate&) const = default;
   };
   using Ops = TypeList<Evaluate>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const std::vector<double>& coefficients = arguments.list("coefficients");
     if (coefficients.size() > kMaxTerms) {
       throw UsageError(arguments.key("coefficients"), " has ", coefficients.size(),
@@ -50,7 +52,7 @@ struct Polynomial {
     std::ranges::transform(coefficients, op.c.begin(),
                            [](double c) { return static_cast<float>(c); });
     builder.point(op);
-    scene.change_counts([op](Frame map) {
+    state.change_counts([op](FloatFrame map) {
       for (float& value : map.pixels) value = op.of(value);
       return map;
     });

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "kernels/recursive_fit.hpp"
-#include "stages/circular_scan.hpp"
-#include "stages/filtering.hpp"
+#include "stages/shared/circular_scan.hpp"
+#include "stages/shared/filtering.hpp"
 
 namespace tomoprep::stages {
 
@@ -92,21 +92,21 @@ struct Ramp {
     h.front() = h.back() = rest;
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Geometry& geometry = scene.geometry;
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const Geometry& geometry = state.geometry;
     const Axis axis = arguments.has("axis") ? arguments.choice<Axis>("axis") : geometry.sweep_axis;
     const auto window = arguments.choice<Window>("window");
     const double cutoff = arguments.real("cutoff");
     const double pitch = geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1;
     const bool evens_slices = arguments.has("slice_cutoff");
-    advise_on_redundancy(scene, builder);
+    advise_on_redundancy(state, builder);
     const auto plain_taps = [&](std::size_t samples) {
       std::vector<double> h((2 * samples) + 1);
       fill_taps(window, cutoff, 0, pitch, h);
       return h;
     };
     const Border border = arguments.text("pad") == "edge" ? Border::nearest : Border::zero;
-    if (builder.fuses() && !evens_slices && scene.size.along(axis) <= kLongest) {
+    if (builder.fuses() && !evens_slices && state.size.along(axis) <= kLongest) {
       const std::vector<double> h = plain_taps(kLongest);
       // The stage's accuracy, less a share for rounding, at the worst frequency.
       constexpr double kShare = 2.0 / 3;
@@ -117,17 +117,17 @@ struct Ramp {
     }
     Retune by_angle;
     if (evens_slices) {
-      builder.require([](const Sweep& sweep) {
+      builder.require([](const SweepInfo& sweep) {
         static_cast<void>(sweep.geometry.angles("ramp.slice_cutoff"));
       });
-      by_angle = [=, slice = arguments.real("slice_cutoff")](const Sweep& sweep, int view,
+      by_angle = [=, slice = arguments.real("slice_cutoff")](const SweepInfo& sweep, int view,
                                                              std::span<double> h) {
         const double tangent = std::tan(radians(sweep.geometry.angles_deg[view]));
         fill_taps(window, cutoff, cutoff * std::abs(tangent) / slice, pitch, h);
       };
     }
-    builder.filter(line_filter(builder, scene.size, axis, border,
-                               plain_taps(scene.size.along(axis)), by_angle));
+    builder.filter(line_filter(builder, state.size, axis, border,
+                               plain_taps(state.size.along(axis)), by_angle));
   }
 };
 

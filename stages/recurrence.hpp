@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -39,13 +39,13 @@ struct Recurrence {
   }
 
   /// The image of feedbacks: of the frame's size, or one row as long as a line.
-  static Frame load_feedback(const Arguments& arguments, const Scene& scene, Axis axis) {
+  static FloatFrame load_feedback(const Arguments& arguments, const FrameState& state, Axis axis) {
     const std::string& path = arguments.text("a");
-    Frame a = scene.stack(path).front();
-    const int length = scene.size.along(axis);
-    if (a.size != scene.size) {
+    FloatFrame a = state.stack(path).front();
+    const int length = state.size.along(axis);
+    if (a.size != state.size) {
       if (a.size != Size{length, 1} && a.size != Size{1, length}) {
-        throw DataError(arguments.key("a"), ": ", path, " is ", a.size, " but must be ", scene.size,
+        throw DataError(arguments.key("a"), ": ", path, " is ", a.size, " but must be ", state.size,
                         " like the frames, or one line of ", counted(length, "value"));
       }
       a.size = {length, 1};
@@ -57,7 +57,7 @@ struct Recurrence {
   }
 
   /// Whether any line starts with a feedback of 1.
-  static bool starts_at_one(const Frame& a, Axis axis, bool backward) {
+  static bool starts_at_one(const FloatFrame& a, Axis axis, bool backward) {
     const int start = backward ? a.size.along(axis) - 1 : 0;
     for (int line = 0; line < a.size.across(axis); ++line) {
       if ((axis == Axis::x ? a(start, line) : a(line, start)) == 1) return true;
@@ -65,18 +65,18 @@ struct Recurrence {
     return false;
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     Scan scan;
     scan.axis = arguments.choice<Axis>("axis");
     scan.steady = arguments.text("initial") == "steady";
     scan.b = arguments.real("b");
-    Frame a;
+    FloatFrame a;
     if (arguments.is_number("a")) {
       scan.a = arguments.real("a");
-      a = Frame({1, 1}, scan.a);
+      a = FloatFrame({1, 1}, scan.a);
     } else {
-      a = load_feedback(arguments, scene, scan.axis);
-      (a.size == scene.size ? scan.a_by_pixel : scan.a_by_position) = builder.map(a);
+      a = load_feedback(arguments, state, scan.axis);
+      (a.size == state.size ? scan.a_by_pixel : scan.a_by_position) = builder.map(a);
     }
     for (const bool backward : {false, true}) {
       if (arguments.text("direction") == (backward ? "forward" : "backward")) continue;

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "data/named.hpp"
+#include "base/named.hpp"
 #include "stages/all.hpp"
 
 namespace tomoprep {

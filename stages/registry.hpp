@@ -4,7 +4,7 @@
 #include <string_view>
 #include <typeindex>
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stages/filtering.hpp"
+#include "stages/shared/filtering.hpp"
 
 namespace tomoprep::stages {
 
@@ -53,30 +53,34 @@ struct Scatter {
 
   struct Rare {
     static constexpr bool kStandsAlone = true;
+
+    bool operator==(const Rare&) const = default;
   };
 
   /// 0 where a pixel is excluded. Elsewhere its own value, or 1 to give the coverage.
   struct Include : Rare {
-    Image excluded;
+    PassImage excluded;
     bool as_one = false;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       for (int i = 0; i < run.size(); ++i) {
         const bool is_out = excluded && *run.memory.at(excluded, run.x + i, run.y) != 0;
         run[i] = is_out ? 0 : (as_one ? 1 : run[i]);
       }
     }
+
+    bool operator==(const Include&) const = default;
   };
 
   /// From a cell's last P to its next. With no scatter yet, to its T.
   struct Update : Rare {
-    Image signal;  ///< T times the coverage.
-    Image coverage;
-    Image scatter;
+    PassImage signal;  ///< T times the coverage.
+    PassImage coverage;
+    PassImage scatter;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const auto signals = run.read(signal);
       const auto shares = run.read(coverage);
       for (int i = 0; i < run.size(); ++i) {
@@ -86,36 +90,42 @@ struct Scatter {
         run[i] = at_least(total / (1 + ratio), 1e-9F);
       }
     }
+
+    bool operator==(const Update&) const = default;
   };
 
   struct Emit : Rare {
-    Image coverage;
+    PassImage coverage;
     float alpha = 0;
     float beta = 0;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const auto shares = run.read(coverage);
       for (int i = 0; i < run.size(); ++i) {
         const float depth = negative_log(at_least(run[i], 1e-9F));
         run[i] = depth > 0 ? shares[i] * expf(-(alpha * depth) - (beta * negative_log(depth))) : 0;
       }
     }
+
+    bool operator==(const Emit&) const = default;
   };
 
   struct Accumulate : Rare {
-    Image sum;
+    PassImage sum;
     float amplitude = 0;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       for (int i = 0; i < run.size(); ++i)
         run[i] = mad(amplitude, run[i], sum ? *run.memory.at(sum, run.x + i, run.y) : 0);
     }
+
+    bool operator==(const Accumulate&) const = default;
   };
 
   struct Subtract : Rare {
-    Image scatter;
+    PassImage scatter;
     Size grid;
     float per_pixel = 1;  ///< Cells.
     float max_fraction = 0;
@@ -130,8 +140,8 @@ struct Scatter {
                  value(std::min(before + 1, cells - 1)) - first, first);
     }
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       for (int i = 0; i < run.size(); ++i) {
         const float estimate = interpolate(run.y, grid.height, [&](int y) {
           return interpolate(run.x + i, grid.width,
@@ -140,10 +150,12 @@ struct Scatter {
         run[i] -= at_least(at_most(estimate, max_fraction * run[i]), 0);
       }
     }
+
+    bool operator==(const Subtract&) const = default;
   };
   using Ops = TypeList<Include, Update, Emit, Accumulate, Subtract>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const std::vector<double>& widths = arguments.list("widths_mm");
     const std::vector<double>& amplitudes = arguments.list("amplitudes");
     if (widths.size() != amplitudes.size() || widths.size() > 8) {
@@ -151,34 +163,34 @@ struct Scatter {
                        " and ", arguments.key("amplitudes"), " has ", amplitudes.size(),
                        "; give both the same number, from 1 to 8");
     }
-    if (scene.domain == Domain::counts)
+    if (state.domain == Domain::counts)
       throw UsageError("scatter works on transmission, so it must come after flat_field");
-    const std::array pitch = {scene.geometry.pitch(Axis::x, "scatter"),
-                              scene.geometry.pitch(Axis::y, "scatter")};
+    const std::array pitch = {state.geometry.pitch(Axis::x, "scatter"),
+                              state.geometry.pitch(Axis::y, "scatter")};
     // Four cells to the narrowest Gaussian's width.
     const int cell = static_cast<int>(
         std::clamp(std::ranges::min(widths) / (4 * std::ranges::max(pitch)), 1.0, 64.0));
-    const Size grid{divide_up(scene.size.width, cell), divide_up(scene.size.height, cell)};
+    const Size grid{divide_up(state.size.width, cell), divide_up(state.size.height, cell)};
     const auto taps = [&](double width_mm, double pitch_mm) {
       // Binning and interpolation already blur with a variance of a quarter of a cell squared.
       const double cells = std::min<double>(width_mm / (pitch_mm * cell), kMaxSide);
       return gaussian_taps(std::sqrt((cells * cells) - ((1 - (1.0 / (cell * cell))) / 4)));
     };
-    const auto binned = [&](Image source, bool as_one) {
+    const auto binned = [&](const KeptImage& source, bool as_one) {
       return builder.branch(source, [&] {
-        if (as_one || scene.excluded) builder.point(Include{{}, scene.excluded, as_one});
+        if (as_one || state.excluded) builder.point(Include{{}, state.excluded, as_one});
         builder.filter(Reshape{{.size = grid, .step_x = cell, .step_y = cell}});
       });
     };
 
-    const Image signal = binned(builder.keep(), false);
-    const Image coverage = binned({}, true);
-    Image primary = signal;
-    Image scatter;
+    const KeptImage signal = binned(builder.keep(), false);
+    const KeptImage coverage = binned({}, true);
+    KeptImage primary = signal;
+    KeptImage scatter;
     for (int done = 0; done < arguments.integer("iterations"); ++done) {
       primary =
           builder.branch(primary, [&] { builder.point(Update{{}, signal, coverage, scatter}); });
-      const Image source = builder.branch(primary, [&] {
+      const KeptImage source = builder.branch(primary, [&] {
         builder.point(Emit{{}, coverage, arguments.real("alpha"), arguments.real("beta")});
       });
       scatter = {};

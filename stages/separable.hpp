@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/filtering.hpp"
+#include "stages/shared/filtering.hpp"
 
 namespace tomoprep::stages {
 
@@ -22,14 +22,14 @@ struct Separable {
                            border_parameter(), iterations_parameter()}};
   }
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     for (const char* name : {"taps_x", "taps_y"}) {
       if (arguments.list(name).size() % 2 == 0) {
         throw UsageError(arguments.key(name), " has ", arguments.list(name).size(),
                          " taps and so no centre; give an odd number");
       }
     }
-    convolve(builder, scene.size, {arguments.list("taps_x"), arguments.list("taps_y")},
+    convolve(builder, state.size, {arguments.list("taps_x"), arguments.list("taps_y")},
              arguments.choice<Border>("border"), arguments.integer("iterations"));
   }
 };

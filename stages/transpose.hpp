@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "stages/api/stage.hpp"
 
 namespace tomoprep::stages {
 
@@ -11,8 +11,8 @@ struct Transpose {
             .details = "The geometry and the calibration maps follow the frame."};
   }
 
-  static void plan(const Arguments& /*arguments*/, Scene& scene, Builder& builder) {
-    scene.reshape({.size = {scene.size.height, scene.size.width}, .transposes = true}, builder);
+  static void plan(const Arguments& /*arguments*/, FrameState& state, Builder& builder) {
+    state.reshape({.size = {state.size.height, state.size.width}, .transposes = true}, builder);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/filtering.hpp"
+#include "stages/shared/filtering.hpp"
 
 namespace tomoprep::stages {
 
@@ -15,21 +15,23 @@ struct Unsharp {
 
   /// Runs on the blurred frame.
   struct Sharpen {
-    Image original;
+    PassImage original;
     float amount = 0;
 
-    template <class Run>
-    TOMOPREP_PORTABLE void operator()(Run& run) const {
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const auto x = run.read(original);
       for (int i = 0; i < run.size(); ++i) run[i] = mad(amount, x[i] - run[i], x[i]);
     }
+
+    bool operator==(const Sharpen&) const = default;
   };
   using Ops = TypeList<Sharpen>;
 
-  static void plan(const Arguments& arguments, Scene& scene, Builder& builder) {
-    const Image original = builder.keep();
+  static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
+    const KeptImage original = builder.keep();
     const auto [x, y] = arguments.pair("sigma");
-    convolve(builder, scene.size, {gaussian_taps(x), gaussian_taps(y)}, Border::reflect);
+    convolve(builder, state.size, {gaussian_taps(x), gaussian_taps(y)}, Border::reflect);
     builder.point(Sharpen{original, arguments.real("amount")});
   }
 };

@@ -10,7 +10,8 @@ if(TOMOPREP_SANITIZE)
   set(left_out "~[large]")
 else()
   # Optimising the cases takes longer than running them.
-  file(GLOB cases app/*.cpp bindings/*.cpp data/*.cpp pipeline/*.cpp stages/*.cpp)
+  file(GLOB cases app/*.cpp base/*.cpp bindings/*.cpp data/*.cpp io/*.cpp kernels/*.cpp
+       pipeline/*.cpp runs/*.cpp stages/*.cpp)
   set_property(SOURCE ${cases} PROPERTY COMPILE_OPTIONS -O1)
 endif()
 set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -O0)
@@ -18,13 +19,17 @@ set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -O0)
 set_property(SOURCE support/main.cpp support/usage.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(tomoprep_tests)
-tomoprep_sources(tomoprep_tests bindings/*.cpp pipeline/*.cpp reference/*.cpp support/*.cpp)
+tomoprep_sources(tomoprep_tests support/*.cpp reference/*.cpp)
+tomoprep_sources(tomoprep_tests pipeline/*.cpp bindings/*.cpp kernels/*.cpp runs/*.cpp)
 if(TOMOPREP_SANITIZE STREQUAL thread)
   tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp)
 else()
-  tomoprep_sources(tomoprep_tests app/*.cpp data/*.cpp properties/*.cpp stages/*.cpp validation/*.cpp)
+  tomoprep_sources(tomoprep_tests app/*.cpp)
+  tomoprep_sources(tomoprep_tests io/*.cpp base/*.cpp data/*.cpp)
+  tomoprep_sources(tomoprep_tests stages/*.cpp)
+  tomoprep_sources(tomoprep_tests validation/*.cpp analysis/*.cpp properties/*.cpp)
 endif()
-target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_io tomoprep_tools
+target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_imaging
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
 target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(tomoprep_tests tomoprep example_detector example_detector_c)
@@ -64,6 +69,11 @@ foreach(simd baseline avx2)
   set_tests_properties("the stages with ${simd} instructions" PROPERTIES
                        ENVIRONMENT TOMOPREP_SIMD=${simd})
 endforeach()
+
+if(TOMOPREP_SANITIZE)
+  add_test(NAME "some random lists" COMMAND tomoprep_tests "[property][cpu]")
+  set_tests_properties("some random lists" PROPERTIES ENVIRONMENT TOMOPREP_TEST_SEEDS=22)
+endif()
 
 # These need a launcher, a scheduler or a disk of their own, and are skipped where there is none.
 set(scripts full_disk)

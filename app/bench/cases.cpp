@@ -65,7 +65,7 @@ std::span<const BenchCase> bench_cases() { return kCases; }
 BenchJob bench_job(const BenchCase& work, Size size, int views) {
   const bool along_x = work.sweep_axis == Axis::x;
   if (!along_x) std::swap(size.width, size.height);
-  Config config = Config::parse(concat(
+  Configuration config = Configuration::parse(concat(
       "stage = [", work.stages, R"(]
       [geometry]
       pixel_mm = 0.085
@@ -78,11 +78,12 @@ BenchJob bench_job(const BenchCase& work, Size size, int views) {
     config.set(concat("normalize.roi=[0, 0, ", divide_up(size.width, 16), ", ",
                       divide_up(size.height, 16), ']'));
   }
-  BenchJob job{config.to_toml(), make_recipe(config, size, views, work.input)};
+  BenchJob job{config.to_toml(), make_plan_inputs(config, size, views, work.input)};
   if (!config.has_stage("flat_field")) return job;
 
   Uniform uniform;
-  Calibration& maps = job.recipe.calibration = {Frame(size), Frame(size), Mask(size)};
+  CalibrationMaps& maps =
+      job.plan_inputs.calibration = {FloatFrame(size), FloatFrame(size), Mask(size)};
   for (std::size_t i = 0; i < size.pixels(); ++i) {
     maps.dark.pixels[i] = uniform(350, 450);
     maps.flat.pixels[i] = uniform(12000, 14000);

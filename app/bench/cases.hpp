@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/plan.hpp"
+#include "pipeline/plan/plan.hpp"
 
 namespace tomoprep::app {
 
@@ -33,7 +33,7 @@ std::span<const BenchCase> bench_cases();
 struct BenchJob {
   std::string toml;
   /// The same, with random calibration maps in which 0.2% of the pixels are marked bad.
-  Recipe recipe;
+  PlanInputs plan_inputs;
 };
 
 BenchJob bench_job(const BenchCase& work, Size size, int views);

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <limits>
 
-#include "pipeline/backend.hpp"
-#include "pipeline/stream/ring.hpp"
+#include "pipeline/backend/backend.hpp"
+#include "pipeline/stream/sweep_loop.hpp"
 
 namespace tomoprep::app {
 
-double checked_error(const Recipe& recipe, const FrameOf& input, const FrameOf& result) {
-  const auto cpu = Backend::open({.kind = BackendKind::cpu});
-  const Plan plan = make_plan(recipe, false);
+double checked_error(const PlanInputs& plan_inputs, const FrameOf& input, const FrameOf& result) {
+  const auto cpu = ComputeBackend::open({.kind = BackendKind::cpu});
+  const Plan plan = make_plan(plan_inputs, false);
   const auto executor = cpu->build(plan, {});
   std::vector<float> timed(plan.output.size.pixels());
   std::vector<float> expected(timed.size());
@@ -19,7 +19,7 @@ double checked_error(const Recipe& recipe, const FrameOf& input, const FrameOf& 
   stream_sweep(
       *executor, plan,
       [&](int view, std::span<std::byte> frame) { std::ranges::copy(input(view), frame.begin()); },
-      [&](int view, std::span<const std::byte> frame, const Counts&) {
+      [&](int view, std::span<const std::byte> frame, const ViewCounts&) {
         const std::span<const std::byte> own = result(view);
         if (own.empty()) return;
         to_float(plan.output.type, own.data(), timed);

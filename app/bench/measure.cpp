@@ -5,25 +5,25 @@
 #include <tomoprep/tomoprep.hpp>
 
 #include "app/bench/check.hpp"
-#include "app/timing.hpp"
-#include "pipeline/cpu/host_memory.hpp"
+#include "app/bench/timing.hpp"
+#include "base/host_memory.hpp"
 
 namespace tomoprep::app {
 namespace {
 
-v1::Pipeline build(const BenchJob& job, const Backend& backend, const BenchOptions& options,
+v1::Pipeline build(const BenchJob& job, const ComputeBackend& backend, const BenchOptions& options,
                    v1::Options own) {
-  const Sweep& input = job.recipe.input;
+  const SweepInfo& input = job.plan_inputs.input;
   own.width = input.size.width;
   own.height = input.size.height;
   own.frame_type = input.type == DType::uint16 ? v1::Type::uint16 : v1::Type::float32;
-  if (job.recipe.output_type == DType::float16) own.result_type = v1::Type::float16;
+  if (job.plan_inputs.output_type == DType::float16) own.result_type = v1::Type::float16;
   own.backend = backend.name() == "cuda" ? v1::Backend::cuda : v1::Backend::cpu;
   own.device = options.backend.device;
   own.threads = options.backend.threads;
   own.fusion = options.fuse;
   own.graph = options.graph;
-  const Calibration& maps = job.recipe.calibration;
+  const CalibrationMaps& maps = job.plan_inputs.calibration;
   return {v1::Config(job.toml),
           own,
           {{maps.dark.pixels.data(), v1::Type::float32},
@@ -33,11 +33,11 @@ v1::Pipeline build(const BenchJob& job, const Backend& backend, const BenchOptio
 
 /// Room for a sweep's frames and results. Views beyond `kept` share that of earlier ones.
 struct Stacks {
-  Stacks(const Recipe& recipe, int most)
-      : views(recipe.input.views),
+  Stacks(const PlanInputs& plan_inputs, int most)
+      : views(plan_inputs.input.views),
         kept(std::min(views, most)),
-        in_bytes(recipe.input.frame_bytes()),
-        out_bytes(recipe.input.size.pixels() * size_of(recipe.output_type)) {}
+        in_bytes(plan_inputs.input.frame_bytes()),
+        out_bytes(plan_inputs.input.size.pixels() * size_of(plan_inputs.output_type)) {}
 
   [[nodiscard]] std::byte* input(int view) const { return inputs.get() + (view % kept * in_bytes); }
   [[nodiscard]] std::byte* output(int view) const {
@@ -48,12 +48,12 @@ struct Stacks {
   int kept;
   std::size_t in_bytes;
   std::size_t out_bytes;
-  Backend::Buffer inputs;
-  Backend::Buffer outputs;
+  ComputeBackend::Buffer inputs;
+  ComputeBackend::Buffer outputs;
 };
 
 /// Sweeps back to back, with the frames and the results where the caller has them.
-double time_sweeps(const BenchJob& job, const Backend& backend, const BenchOptions& options,
+double time_sweeps(const BenchJob& job, const ComputeBackend& backend, const BenchOptions& options,
                    const Stacks& stacks, v1::Memory memory) {
   // Deep enough for the next launch to wait while one runs.
   const int at_once = memory == v1::Memory::device ? kMaxLaunchViews : 1;
@@ -79,9 +79,9 @@ double time_sweeps(const BenchJob& job, const Backend& backend, const BenchOptio
   return median_ms(sweep, [&] { pipeline.drain(); });
 }
 
-Timing time_resident(Backend& backend, const BenchJob& job, std::span<const std::byte> frames,
-                     const BenchOptions& options) {
-  Stacks stacks(job.recipe, kMaxViews);
+Timing time_resident(ComputeBackend& backend, const BenchJob& job,
+                     std::span<const std::byte> frames, const BenchOptions& options) {
+  Stacks stacks(job.plan_inputs, kMaxViews);
   const std::size_t in_bytes = stacks.in_bytes * stacks.views;
   const std::size_t out_bytes = stacks.out_bytes * stacks.views;
   const std::size_t floor_bytes = (in_bytes + out_bytes) / 2;  // A copy reads and writes each byte.
@@ -102,7 +102,8 @@ Timing time_resident(Backend& backend, const BenchJob& job, std::span<const std:
 
   std::vector<std::byte> result(stacks.out_bytes);
   timing.error = checked_error(
-      job.recipe, [&](int view) { return frames.subspan(view * stacks.in_bytes, stacks.in_bytes); },
+      job.plan_inputs,
+      [&](int view) { return frames.subspan(view * stacks.in_bytes, stacks.in_bytes); },
       [&](int view) {
         backend.copy(result.data(), stacks.output(view), result.size());
         backend.finish_copies();
@@ -114,13 +115,13 @@ Timing time_resident(Backend& backend, const BenchJob& job, std::span<const std:
 /// A sweep in pinned host memory.
 class Streamed {
  public:
-  Streamed(Backend& backend, const BenchJob& job, std::span<const std::byte> frames,
+  Streamed(ComputeBackend& backend, const BenchJob& job, std::span<const std::byte> frames,
            const BenchOptions& options)
       : job_(job),
         options_(options),
-        stacks_(job.recipe, kStandardViews),
+        stacks_(job.plan_inputs, kStandardViews),
         up_(backend),
-        down_(Backend::open(options.backend)),
+        down_(ComputeBackend::open(options.backend)),
         uploaded_(backend.allocate(stacks_.in_bytes)),
         downloaded_(backend.allocate(stacks_.out_bytes)) {
     const auto pinned = [&](std::size_t frame_bytes) {
@@ -198,7 +199,8 @@ class Streamed {
 
   [[nodiscard]] double error() const {
     return checked_error(
-        job_.recipe, [&](int view) { return std::span(stacks_.input(view), stacks_.in_bytes); },
+        job_.plan_inputs,
+        [&](int view) { return std::span(stacks_.input(view), stacks_.in_bytes); },
         [&](int view) {
           return std::span(stacks_.output(view),
                            view + stacks_.kept < stacks_.views ? 0 : stacks_.out_bytes);
@@ -209,15 +211,15 @@ class Streamed {
   const BenchOptions& options_;
   Stacks stacks_;
   std::vector<std::shared_ptr<void>> pins_;
-  Backend& up_;
-  std::unique_ptr<Backend> down_;  ///< A second one, so that copies go both ways at once.
-  Backend::Buffer uploaded_;
-  Backend::Buffer downloaded_;
+  ComputeBackend& up_;
+  std::unique_ptr<ComputeBackend> down_;  ///< A second one, so that copies go both ways at once.
+  ComputeBackend::Buffer uploaded_;
+  ComputeBackend::Buffer downloaded_;
 };
 
 }  // namespace
 
-Timing time_case(Route route, Backend& backend, const BenchJob& job,
+Timing time_case(Route route, ComputeBackend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options) {
   if (route == Route::resident) return time_resident(backend, job, frames, options);
   Streamed streamed(backend, job, frames, options);

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "app/bench/cases.hpp"
-#include "pipeline/backend.hpp"
+#include "pipeline/backend/backend.hpp"
 
 namespace tomoprep::app {
 
@@ -21,7 +21,7 @@ struct BenchOptions {
 
 /// Times a sweep of `frames` through the public interface. Throws DeviceError if the result that
 /// was timed is wrong.
-Timing time_case(Route route, Backend& backend, const BenchJob& job,
+Timing time_case(Route route, ComputeBackend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options);
 
 }  // namespace tomoprep::app

@@ -1,4 +1,4 @@
-#include "pipeline/files/batch.hpp"
+#include "runs/batch/batch.hpp"
 
 #include <fmt/core.h>
 
@@ -97,7 +97,7 @@ void batch(const CommandLine& line) {
   Progress progress(quiet);
   const BatchObserver observer{.warn = print_warning,
                                .opened =
-                                   [&](const Backend& backend) {
+                                   [&](const ComputeBackend& backend) {
                                      if (!quiet) print_note("back end", backend.in_words());
                                    },
                                .ended =

@@ -7,8 +7,8 @@
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
-#include "data/named.hpp"
-#include "pipeline/files/json.hpp"
+#include "base/named.hpp"
+#include "runs/json.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -28,7 +28,7 @@ void bench(const CommandLine& line) {
   const int views = line.integer("views", kStandardViews, 1, kMaxViews);
   const BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
   const DType output_type = read_output_type(line);
-  const auto backend = Backend::open(options.backend);
+  const auto backend = ComputeBackend::open(options.backend);
   print_note("back end", backend->in_words());
   print_note("sweep", concat(counted(views, "view"), " of ", size));
 
@@ -41,7 +41,7 @@ void bench(const CommandLine& line) {
     if (!frames.contains(work.input))
       frames[work.input] = random_frames(work.input, size.pixels() * views);
     BenchJob job = bench_job(work, size, views);
-    job.recipe.output_type = output_type;
+    job.plan_inputs.output_type = output_type;
     const Timing timing = time_case(work.route, *backend, job, frames[work.input], options);
     results.push_back({{"case", work.name}, {"ms", timing.ms}, {"floor_ms", timing.floor_ms}});
     if (as_json) continue;

@@ -5,21 +5,21 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/air_sweeps.hpp"
+#include "analysis/find_defects.hpp"
+#include "analysis/fit_lag.hpp"
 #include "app/command.hpp"
 #include "app/interrupt.hpp"
 #include "app/output_folder.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
-#include "data/calibrate/air_sweeps.hpp"
-#include "data/calibrate/find_defects.hpp"
-#include "data/calibrate/fit_lag.hpp"
-#include "data/formats/folder.hpp"
-#include "data/order_statistics.hpp"
+#include "base/order_statistics.hpp"
 #include "data/panel.hpp"
 #include "data/series_mean.hpp"
-#include "pipeline/files/calibration_files.hpp"
-#include "pipeline/files/json.hpp"
-#include "pipeline/files/metadata.hpp"
+#include "io/discovery/folder.hpp"
+#include "runs/calibration_files.hpp"
+#include "runs/json.hpp"
+#include "runs/metadata.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -64,7 +64,7 @@ class Calibrator {
  private:
   void add_files() {
     save("dark", dark_.mean, DType::float32);
-    std::vector<Pictures> sweeps = open_air_sweeps();
+    std::vector<FrameSource> sweeps = open_air_sweeps();
     std::optional<Exposure> flat;
     if (line_.has("flat")) flat = average("flat", line_.all("flat"));
     // The views of an air sweep show the defects as well as flats do.
@@ -99,12 +99,12 @@ class Calibrator {
     text_ += fmt::format("{:<11}{}\n", label, words);
   }
 
-  Pictures open(const std::string& role, const std::vector<std::string>& paths) {
+  FrameSource open(const std::string& role, const std::vector<std::string>& paths) {
     const bool is_first = inputs_.empty();
     const CalibrationFiles files{
         reading_, size_, [&](const std::string& message) { warn(message); }, check_interrupt,
         [&](const std::string&, const Path& file) { inputs_.push_back(file); }};
-    Pictures frames = files(role, paths);
+    FrameSource frames = files(role, paths);
     if (is_first) size_ = frames.size;
     if (frames.size != size_)
       throw file_error(paths.front(), "is ", frames.size, " but ", inputs_.front().string(), " is ",
@@ -112,16 +112,16 @@ class Calibrator {
     return frames;
   }
 
-  [[nodiscard]] double saturation_of(const Pictures& frames) const {
+  [[nodiscard]] double saturation_of(const FrameSource& frames) const {
     return line_.number("saturation", frames.top.value_or(top_of(frames.type)), {});
   }
 
-  static Average average_pixels(const Pictures& frames) {
+  static Average average_pixels(const FrameSource& frames) {
     return calibrate::average({frames.frames, [&](int frame) { return frames.frame(frame); }});
   }
 
   /// Leaves out the frames that do not belong to the series, and then each pixel's stray hits.
-  Exposure screen(const std::string& role, const Pictures& frames, const std::string& what) {
+  Exposure screen(const std::string& role, const FrameSource& frames, const std::string& what) {
     const double top = saturation_of(frames);
     SeriesMean series = role == "dark" ? mean_of_darks(frames, what, top)
                                        : mean_of_flats(frames, what, top, dark_level_);
@@ -132,12 +132,12 @@ class Calibrator {
 
   Exposure average(const std::string& role, const std::vector<std::string>& paths) {
     const std::string path = join_first_few(paths);
-    const Pictures frames = open(role, paths);
+    const FrameSource frames = open(role, paths);
     Exposure exposure = screen(role, frames, path);
     const Average& series = exposure.pixels;
-    Frame mean = series.mean;
+    FloatFrame mean = series.mean;
     const std::string doubt =
-        doubt_about(series.mean, void_saturated_pixels(mean, saturation_of(frames)));
+        calibration_warning(series.mean, void_saturated_pixels(mean, saturation_of(frames)));
     if (!doubt.empty()) warn(concat(path, ": ", doubt));
     const double level = quantile(series.mean.pixels, 0.5);
     const double noise = quantile(series.noise.pixels, 0.5);
@@ -171,7 +171,7 @@ class Calibrator {
   void save_flat(Exposure& flat) {
     for (double& level : flat.levels) level -= dark_level_;
     const double factor = calibrate::afterglow_factor(lag_, flat.levels, flat.kept);
-    Frame& mean = flat.pixels.mean;
+    FloatFrame& mean = flat.pixels.mean;
     if (factor != 1) {
       const auto lower = [&](float lit, float dark) {
         return dark + ((lit - dark) / static_cast<float>(factor));
@@ -183,12 +183,12 @@ class Calibrator {
     save("flat", mean, DType::float32);
   }
 
-  std::vector<Pictures> open_air_sweeps() {
+  std::vector<FrameSource> open_air_sweeps() {
     if (line_.has("air-sweep") && line_.has("flat"))
       throw UsageError("give --flat or --air-sweep, not both");
-    std::vector<Pictures> sweeps;
+    std::vector<FrameSource> sweeps;
     for (const std::string& path : line_.all("air-sweep")) {
-      const Pictures frames = open("air", {path});
+      const FrameSource frames = open("air", {path});
       const int views =
           line_.integer("views", sweeps.empty() ? frames.frames : sweeps[0].frames, 1, kMaxViews);
       if (line_.has("views") ? frames.frames % views != 0 : frames.frames != views) {
@@ -200,7 +200,7 @@ class Calibrator {
     return sweeps;
   }
 
-  void save_air_sweep(const std::vector<Pictures>& sweeps) {
+  void save_air_sweep(const std::vector<FrameSource>& sweeps) {
     const int views = sweeps.front().frames;
     OutputStack& flats = folder_.add_stack("flat.tif", {size_, views});
     calibrate::AirSweeps repeats(sweeps, lag_);
@@ -215,7 +215,7 @@ class Calibrator {
     tell("flat", concat(counted(sweeps.size(), "air sweep"), " of ", counted(views, "view")));
   }
 
-  [[nodiscard]] double median_signal(Frame lit) const {
+  [[nodiscard]] double median_signal(FloatFrame lit) const {
     std::ranges::transform(lit.pixels, dark_.mean.pixels, lit.pixels.begin(), std::minus());
     return quantile(lit.pixels, 0.5);
   }
@@ -241,7 +241,7 @@ class Calibrator {
   void add_linearize() {
     struct Level {
       double exposure;
-      Frame mean;
+      FloatFrame mean;
     };
     std::vector<Level> levels;
     std::size_t given = 0;
@@ -249,7 +249,8 @@ class Calibrator {
       const std::size_t equals = item.find('=');
       const auto exposure =
           equals == std::string::npos ? std::nullopt : to_number(item.substr(0, equals));
-      Frame mean = average("linearity", {exposure ? item.substr(equals + 1) : item}).pixels.mean;
+      FloatFrame mean =
+          average("linearity", {exposure ? item.substr(equals + 1) : item}).pixels.mean;
       given += exposure ? 1 : 0;
       levels.push_back({exposure.value_or(median_signal(mean)), std::move(mean)});
     }
@@ -280,7 +281,7 @@ class Calibrator {
 
   void add_lag() {
     const std::string path = line_.text("step");
-    const Pictures step = open("step", {path});
+    const FrameSource step = open("step", {path});
     std::vector<double> signal(step.frames);
     for (int index = 0; index < step.frames; ++index)
       signal[index] = calibrate::mean_signal(step.frame(index), dark_.mean, defects_);
@@ -304,7 +305,7 @@ class Calibrator {
   const CommandLine& line_;
   OutputFolder folder_;
   ReadOptions reading_;
-  Config config_;
+  Configuration config_;
   Json summary_ = {{"format_version", 1}, {"warnings", Json::array()}};
   std::string text_;
   std::vector<Path> inputs_;

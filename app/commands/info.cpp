@@ -4,10 +4,10 @@
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
-#include "data/formats/folder.hpp"
-#include "data/formats/studies.hpp"
-#include "pipeline/files/json.hpp"
-#include "pipeline/files/metadata.hpp"
+#include "io/discovery/folder.hpp"
+#include "io/discovery/studies.hpp"
+#include "runs/json.hpp"
+#include "runs/metadata.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -61,7 +61,7 @@ void print_table(const Study& study) {
 }
 
 /// With the same keys as one stack has, or with why it cannot be read.
-Json json_of(const FoundStudy& found, Request request, const Config& config) {
+Json json_of(const FoundStudy& found, Request request, const Configuration& config) {
   Json json = {{"name", found.name.string()},
                {"series_number", found.series_number ? Json(*found.series_number) : Json()},
                {"first_file", found.files.front().string()}};
@@ -73,7 +73,7 @@ Json json_of(const FoundStudy& found, Request request, const Config& config) {
         json_of(Study(request, config, [&](const auto& text) { warnings.push_back(text); })));
   } catch (const Interrupted&) {
     throw;
-  } catch (const Error& error) {
+  } catch (const BaseError& error) {
     json["error"] = error.what();
   }
   json["warnings"] = warnings;
@@ -94,7 +94,7 @@ std::string summary_of(const Json& sweep) {
 }
 
 void list_sweeps(const Request& request, bool as_json) {
-  Config config = load_config(request, [](const std::string&) {});  // They have been shown.
+  Configuration config = load_config(request, [](const std::string&) {});  // They have been shown.
   config.stages.clear();
   Json sweeps = Json::array();
   std::size_t longest = std::string_view("name").size();

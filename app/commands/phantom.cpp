@@ -1,12 +1,12 @@
 #include <limits>
 
 #include "app/command.hpp"
-#include "app/phantom_files.hpp"
+#include "app/phantom/files.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
-#include "data/formats/number_list.hpp"
-#include "data/formats/text_file.hpp"
-#include "data/presets/scanners.hpp"
+#include "data/parameters/scanners.hpp"
+#include "io/disk/text_file.hpp"
+#include "io/lists/number_list.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -16,7 +16,7 @@ constexpr int kDefaultBinning = 4;
 
 /// The scanner's geometry under the user's. Its detector keeps its size in mm whatever the number
 /// of pixels, and its arc whatever the number of views.
-Sweep choose_sweep(const CommandLine& line) {
+SweepInfo choose_sweep(const CommandLine& line) {
   Arguments settings = load_config(read_request(line), print_warning).settings;
   Scanner scanner = find_scanner(line.has("scanner") ? line.text("scanner") : kDefaultScanner);
   const auto guess = [&](std::string_view key, Value value) {
@@ -42,15 +42,15 @@ Sweep choose_sweep(const CommandLine& line) {
   scanner.size = axis == Axis::y ? size : Size{size.height, size.width};
   scanner.apply(settings, size);
 
-  Sweep sweep{size, scanner.views, DType::uint16, Domain::counts,
-              resolve_geometry(settings, size, scanner.views)};
+  SweepInfo sweep{size, scanner.views, DType::uint16, Domain::counts,
+                  resolve_geometry(settings, size, scanner.views)};
   sweep.geometry.require_poses("phantom");
   return sweep;
 }
 
 void simulate(const CommandLine& line) {
   const std::string output = line.required("output");
-  const Sweep sweep = choose_sweep(line);
+  const SweepInfo sweep = choose_sweep(line);
   phantom::DetectorOptions options;
   options.seed = line.integer("seed", 1, 0, std::numeric_limits<int>::max());
   options.air_counts = line.number("air-counts", options.air_counts, {1, 60000});

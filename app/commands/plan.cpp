@@ -6,11 +6,11 @@
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
-#include "data/formats/pending_file.hpp"
-#include "data/formats/text_file.hpp"
-#include "data/parallel.hpp"
-#include "pipeline/files/run.hpp"
-#include "pipeline/files/slots.hpp"
+#include "base/parallel.hpp"
+#include "io/disk/pending_file.hpp"
+#include "io/disk/text_file.hpp"
+#include "runs/run.hpp"
+#include "runs/slots.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 /// Names the images between passes A, B, ... in the order of their first use.
 class Places {
  public:
-  std::string name(Place place, Image image, const char* frame) {
+  std::string name(Place place, PassImage image, const char* frame) {
     if (place != Place::image) return place == Place::frame ? frame : "";
     if (std::ranges::count(offsets_, image.offset) == 0) offsets_.push_back(image.offset);
     const auto index = std::ranges::find(offsets_, image.offset) - offsets_.begin();
@@ -37,7 +37,7 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
   Places places;
   int number = 0;
   for (const PlannedPass& planned : plan.passes) {
-    const auto& [input, core, output] = planned.pass;
+    const auto& [input, pattern, output] = planned.pass;
     const std::string from = places.name(input.place, input.image, "input");
     const std::string to = places.name(output.place, output.image, "output");
     fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
@@ -65,7 +65,7 @@ std::string to_dot(const Plan& plan) {
   std::map<std::size_t, std::size_t> writers;
   std::vector<std::size_t> probes;
   for (std::size_t i = 0; i < plan.passes.size(); ++i) {
-    const auto& [input, core, output] = plan.passes[i].pass;
+    const auto& [input, pattern, output] = plan.passes[i].pass;
     // Quoted as DOT needs it, too.
     const std::string work = to_toml(printable(plan.passes[i].work()));
     dot += fmt::format("  pass{} [label=\"{}: {}\\n\" + {}];\n", i, i + 1, plan.passes[i].kind(),
@@ -96,7 +96,7 @@ void plan(const CommandLine& line) {
   geometry_files(options.exports, "", planned.output);  // What run would refuse, this does too.
   if (line.has("dot")) {
     PendingFile drawing(line.text("dot"), line.has("overwrite"));
-    drawing.check_spares(study.spared());
+    drawing.refuse_to_replace(study.protected_files());
     drawing.write([&] { write_text_file(drawing.temporary(), to_dot(planned)); });
     drawing.commit();
   }

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "app/command.hpp"
-#include "app/contact_sheet.hpp"
 #include "app/interrupt.hpp"
+#include "app/preview/contact_sheet.hpp"
+#include "app/preview/plane.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
-#include "data/formats/pending_file.hpp"
-#include "data/formats/png.hpp"
-#include "data/preview/plane.hpp"
+#include "io/disk/pending_file.hpp"
+#include "io/formats/png.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -25,7 +25,7 @@ std::string title_of(const Study& study, const Path& input) {
 
 /// Evenly spaced views, from the first to the last.
 void add_views(ContactSheet& sheet, const Study& study, int most) {
-  const Sweep& sweep = study.sweep();
+  const SweepInfo& sweep = study.sweep();
   const int count = std::min(most, sweep.views);
   for (int i = 0; i < count; ++i) {
     check_interrupt();
@@ -40,14 +40,14 @@ void add_views(ContactSheet& sheet, const Study& study, int most) {
 }
 
 void add_planes(ContactSheet& sheet, const Study& study, const std::vector<double>& heights) {
-  const Sweep& sweep = study.sweep();
+  const SweepInfo& sweep = study.sweep();
   std::vector<Plane> planes;
   planes.reserve(heights.size());
   for (const double height : heights)
     planes.emplace_back(sweep.geometry, whole(sweep.size), height);
   for (int view = 0; view < sweep.views; ++view) {
     check_interrupt();
-    const Frame frame = study.stack().read_frame(view);
+    const FloatFrame frame = study.stack().read_frame(view);
     for (Plane& plane : planes) plane.add(view, frame);
   }
   for (std::size_t i = 0; i < planes.size(); ++i)
@@ -70,7 +70,7 @@ void preview(const CommandLine& line) {
   ContactSheet sheet(std::min(kColumns, heights.empty() ? std::min(most, study.sweep().views)
                                                         : static_cast<int>(heights.size())));
   const auto add_panel = [&](const Study& shown, const Path& input) {
-    file.check_spares(shown.spared());
+    file.refuse_to_replace(shown.protected_files());
     sheet.begin_panel(title_of(shown, input));
     heights.empty() ? add_views(sheet, shown, most) : add_planes(sheet, shown, heights);
   };

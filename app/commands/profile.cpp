@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
+#include "app/bench/pass_times.hpp"
 #include "app/command.hpp"
-#include "app/pass_times.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
-#include "data/parallel.hpp"
-#include "pipeline/files/run.hpp"
+#include "base/parallel.hpp"
+#include "runs/run.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -77,7 +77,7 @@ void profile(const CommandLine& line) {
     apart = study.plan(false);
     together = study.plan_first(study.config().stages.size(), options.fuse);
   });
-  const auto backend = Backend::open(where);
+  const auto backend = ComputeBackend::open(where);
   if (!line.has("quiet")) {
     print_summary(study);
     print_note("back end", backend->in_words());

@@ -1,4 +1,4 @@
-#include "pipeline/files/run.hpp"
+#include "runs/run.hpp"
 
 #include <fmt/core.h>
 
@@ -12,9 +12,9 @@
 namespace tomoprep::app {
 namespace {
 
-std::string counts_in_words(const Outcome& outcome) {
+std::string counts_in_words(const RunSummary& summary) {
   std::vector<std::string> found;
-  for (const auto& [what, count] : reported_counts(outcome)) {
+  for (const auto& [what, count] : reported_counts(summary)) {
     if (count > 0) found.push_back(concat(count, ' ', what));
   }
   return found.empty() ? "none dead, clamped, saturated or non-finite" : join(found);
@@ -25,11 +25,11 @@ void run(const CommandLine& line) {
   const std::string output = line.required("output");
   const bool quiet = line.has("quiet");
   Progress progress(quiet);
-  const Outcome outcome =
+  const RunSummary summary =
       run_request(read_request(line), read_backend(line), read_run_options(line),
                   {.warn = print_warning,
                    .started =
-                       [&](const Study& study, const Backend& backend) {
+                       [&](const Study& study, const ComputeBackend& backend) {
                          if (quiet) return;
                          print_summary(study);
                          print_note("back end", backend.in_words());
@@ -37,8 +37,8 @@ void run(const CommandLine& line) {
                    .progress = [&](int done, int views) { progress.update(done, views); }});
   if (quiet) return;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  const Sweep& result = outcome.output;
-  print_note("pixels", counts_in_words(outcome));
+  const SweepInfo& result = summary.output;
+  print_note("pixels", counts_in_words(summary));
   print_note("output",
              fmt::format("{}: {}, in {:.2f} s", output,
                          in_words(result.size, result.views, result.type), elapsed.count()));

@@ -2,8 +2,8 @@
 
 #include "app/command.hpp"
 #include "app/terminal.hpp"
-#include "data/presets/stage_lists.hpp"
-#include "pipeline/config.hpp"
+#include "data/parameters/presets.hpp"
+#include "pipeline/config/config.hpp"
 #include "stages/registry.hpp"
 
 namespace tomoprep::app {
@@ -36,7 +36,7 @@ void print_list() {
   fmt::print("\nPresets:\n");
   for (const Preset& preset : presets()) {
     std::vector<std::string> types;
-    for (const StageConfig& stage : Config::parse(preset.toml).stages)
+    for (const StageConfig& stage : Configuration::parse(preset.toml).stages)
       types.push_back(stage.label());
     fmt::print("{:<17}{}{}{}\n", preset.name, preset.purpose, types.empty() ? "" : ": ",
                join(types));

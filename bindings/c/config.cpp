@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "bindings/c/guard.hpp"
-#include "data/presets/scanners.hpp"
-#include "data/presets/stage_lists.hpp"
+#include "data/parameters/presets.hpp"
+#include "data/parameters/scanners.hpp"
 
 using tomoprep::c::guard;
 using tomoprep::c::required;
@@ -13,7 +13,7 @@ tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** confi
   return guard([&] {
     *required(config, "config") = nullptr;
     auto made = std::make_unique<tomoprep_config>();
-    if (toml != nullptr) made->config = tomoprep::Config::parse(toml);
+    if (toml != nullptr) made->config = tomoprep::Configuration::parse(toml);
     made->has_default_stages = !made->config.has_stage_list;
     if (made->has_default_stages) made->config.use_preset(tomoprep::kDefaultPreset);
     *config = made.release();
@@ -48,7 +48,7 @@ tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* t
 tomoprep_status tomoprep_config_set(tomoprep_config* config, const char* key, const char* value) {
   return guard([&] {
     // A table of keys may fail half way.
-    tomoprep::Config changed = required(config, "config")->config;
+    tomoprep::Configuration changed = required(config, "config")->config;
     changed.set(tomoprep::concat(required(key, "key"), '=', required(value, "value")));
     config->config = std::move(changed);
   });

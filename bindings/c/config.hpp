@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "pipeline/config.hpp"
+#include "pipeline/config/config.hpp"
 
 struct tomoprep_config {
-  tomoprep::Config config;
+  tomoprep::Configuration config;
   std::string scanner;
   bool has_default_stages = false;
 };

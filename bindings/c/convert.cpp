@@ -41,13 +41,13 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
           .type = to_type(options.frame_type, DType::uint16, "frame_type"),
           .output_type = to_type(options.result_type, DType::float32, "result_type"),
           .backend = {choose(options.backend, kinds, "backend"), options.device, options.threads},
-          .executor = {.slots = unless_zero(options.queue, Pipeline::kDefaultQueue),
+          .executor = {.slots = unless_zero(options.queue, LivePipeline::kDefaultQueue),
                        .frames = side(options.frame_memory, "frame_memory"),
                        .results = side(options.result_memory, "result_memory"),
                        .external_results = options.external_results != 0,
                        .graph = options.no_graph == 0},
           .fuse = options.no_fusion == 0,
-          .stream = {.patience = in_seconds(unless_zero(options.watchdog, kDefaultPatience))}};
+          .stream = {.watchdog = in_seconds(unless_zero(options.watchdog, kDefaultWatchdog))}};
 }
 
 CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size size) {
@@ -58,7 +58,7 @@ CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size 
     if (maps.given.contains(name)) throw UsageError("two images are named '", name, "'");
     try {
       if (image.type == TOMOPREP_DEFAULT_TYPE) throw UsageError("its type must be given");
-      maps.given[name] = Pictures::in_memory(
+      maps.given[name] = FrameSource::in_memory(
           required(image.data, "data"),
           {unless_zero(image.width, size.width), unless_zero(image.height, size.height)},
           to_type(image.type, {}, "type"), unless_zero(image.frames, 1), image.pitch,
@@ -96,16 +96,16 @@ Submission to_submission(const tomoprep_frame& frame) {
           .stream = frame.stream};
 }
 
-tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline) {
-  static_assert(static_cast<int>(Fate::aborted) == TOMOPREP_ABORTED &&
-                static_cast<int>(Fate::failed) == TOMOPREP_FAILED);
+tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline) {
+  static_assert(static_cast<int>(FrameOutcome::aborted) == TOMOPREP_ABORTED &&
+                static_cast<int>(FrameOutcome::failed) == TOMOPREP_FAILED);
   static_assert(kViewFlags[0].counter == Counter::no_air && TOMOPREP_NO_AIR == 1 &&
                 kViewFlags[1].counter == Counter::air_saturated && TOMOPREP_AIR_SATURATED == 2 &&
                 kViewFlags[2].counter == Counter::not_normalized && TOMOPREP_NOT_NORMALIZED == 4);
   std::uint64_t flags = 0;
   for (std::size_t i = 0; i < kViewFlags.size(); ++i)
     flags |= delivery.counts[kViewFlags[i].counter] > 0 ? std::uint64_t{1} << i : 0;
-  const Sweep& shape = pipeline.output();
+  const SweepInfo& shape = pipeline.output();
   return {.struct_size = sizeof(tomoprep_result),
           .data = delivery.data,
           .pitch = delivery.pitch,
@@ -114,7 +114,7 @@ tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline) {
           .view = delivery.arrival.view,
           .missed = delivery.arrival.missed,
           .late = delivery.arrival.is_late ? 1 : 0,
-          .outcome = static_cast<std::int32_t>(delivery.fate),
+          .outcome = static_cast<std::int32_t>(delivery.outcome),
           .width = shape.size.width,
           .height = shape.size.height,
           .type = shape.type == DType::float16 ? TOMOPREP_FLOAT16 : TOMOPREP_FLOAT32,

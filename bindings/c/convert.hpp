@@ -16,6 +16,6 @@ Schedule to_schedule(const tomoprep_sweep& sweep);
 SweepStart to_start(const tomoprep_sweep& sweep);
 Submission to_submission(const tomoprep_frame& frame);
 
-tomoprep_result to_result(const Delivery& delivery, const Pipeline& pipeline);
+tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline);
 
 }  // namespace tomoprep::c

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep::c {
 

@@ -28,15 +28,15 @@ class Shared : public std::enable_shared_from_this<Shared> {
         held_[delivery.slot] = {to_result(delivery, pipeline), shared_from_this(), delivery.slot});
   }
 
-  Pipeline pipeline;
+  LivePipeline pipeline;
   std::string device;
 
  private:
   Setup with_callbacks(Setup setup, const tomoprep_options& options) {
-    static_assert(static_cast<int>(Severity::warning) == TOMOPREP_WARNING &&
-                  static_cast<int>(Severity::error) == TOMOPREP_ERROR);
+    static_assert(static_cast<int>(LogLevel::warning) == TOMOPREP_WARNING &&
+                  static_cast<int>(LogLevel::error) == TOMOPREP_ERROR);
     if (options.on_log != nullptr) {
-      setup.stream.log = [options](Severity severity, const std::string& message) {
+      setup.stream.log = [options](LogLevel severity, const std::string& message) {
         options.on_log(options.user, static_cast<tomoprep_severity>(severity), message.c_str());
       };
     }
@@ -85,7 +85,8 @@ tomoprep_status tomoprep_memory_need(const tomoprep_config* config, const tomopr
                                      size_t* host_bytes, size_t* device_bytes) {
   return guard([&] {
     const Setup setup = to_setup(config, read_struct(options, "options"));
-    const MemoryNeed need = Pipeline::memory_need(setup, to_maps(images, image_count, setup.size));
+    const Footprint need =
+        LivePipeline::memory_need(setup, to_maps(images, image_count, setup.size));
     give(host_bytes, need.host);
     give(device_bytes, need.device);
   });
@@ -105,7 +106,7 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
 }
 
 tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline) {
-  return tomoprep_pipeline::call(pipeline, [](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [](LivePipeline& own) {
     if (own.stream().is_delivering())
       throw UsageError("the result callback cannot close its pipeline, which would wait for it");
     own.close();
@@ -118,7 +119,7 @@ void tomoprep_destroy(tomoprep_pipeline* pipeline) {
 }
 
 tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_info* info) {
-  return tomoprep_pipeline::call(pipeline, [&](const Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](const LivePipeline& own) {
     const std::size_t size = size_given(info, "info");
     const DefectCounts defects = own.defects();
     const tomoprep_info known{
@@ -138,14 +139,14 @@ tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_in
 
 tomoprep_status tomoprep_set_calibration(tomoprep_pipeline* pipeline, const tomoprep_image* images,
                                          size_t image_count) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     own.recalibrate(to_maps(images, image_count, own.input().size));
   });
 }
 
 tomoprep_status tomoprep_begin_sweep(tomoprep_pipeline* pipeline, const tomoprep_sweep* sweep,
                                      uint64_t* number) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     const tomoprep_sweep given = sweep == nullptr ? tomoprep_sweep{} : read_struct(sweep, "sweep");
     give(number, own.begin(to_schedule(given), to_start(given)));
   });
@@ -153,24 +154,24 @@ tomoprep_status tomoprep_begin_sweep(tomoprep_pipeline* pipeline, const tomoprep
 
 tomoprep_status tomoprep_end_sweep(tomoprep_pipeline* pipeline, uint64_t* missing) {
   return tomoprep_pipeline::call(pipeline,
-                                 [&](Pipeline& own) { give(missing, own.stream().end()); });
+                                 [&](LivePipeline& own) { give(missing, own.stream().end()); });
 }
 
 tomoprep_status tomoprep_abort_sweep(tomoprep_pipeline* pipeline, const uint64_t* number) {
   return tomoprep_pipeline::call(pipeline,
-                                 [&](Pipeline& own) { own.stream().abort(pointed(number)); });
+                                 [&](LivePipeline& own) { own.stream().abort(pointed(number)); });
 }
 
 tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
                                 size_t count, double timeout) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     const auto frame = [frames](int i) { return to_submission(read_struct(frames, "frames", i)); };
     return own.stream().submit(count, frame, in_seconds(timeout));
   });
 }
 
 tomoprep_status tomoprep_borrow(tomoprep_pipeline* pipeline, double timeout, void** data) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     *required(data, "data") = nullptr;
     *data = own.stream().borrow(in_seconds(timeout));
     return *data != nullptr;
@@ -179,22 +180,22 @@ tomoprep_status tomoprep_borrow(tomoprep_pipeline* pipeline, double timeout, voi
 
 tomoprep_status tomoprep_give_back(tomoprep_pipeline* pipeline, void* data) {
   return tomoprep_pipeline::call(
-      pipeline, [&](Pipeline& own) { own.stream().give_back(static_cast<std::byte*>(data)); });
+      pipeline, [&](LivePipeline& own) { own.stream().give_back(static_cast<std::byte*>(data)); });
 }
 
 tomoprep_status tomoprep_register_memory(tomoprep_pipeline* pipeline, void* data, size_t bytes,
                                          int32_t* pinned) {
   return tomoprep_pipeline::call(
-      pipeline, [&](Pipeline& own) { give(pinned, own.register_memory(data, bytes)); });
+      pipeline, [&](LivePipeline& own) { give(pinned, own.register_memory(data, bytes)); });
 }
 
 tomoprep_status tomoprep_unregister_memory(tomoprep_pipeline* pipeline, void* data) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) { own.unregister_memory(data); });
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) { own.unregister_memory(data); });
 }
 
 tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
                               const tomoprep_result** result) {
-  return tomoprep_pipeline::call(pipeline, [&](Pipeline& own) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     *required(result, "result") = nullptr;
     const std::optional<Delivery> next = own.stream().next(in_seconds(timeout));
     if (next) *result = pipeline->shared->hold(*next);
@@ -204,7 +205,7 @@ tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
 
 tomoprep_status tomoprep_drain(tomoprep_pipeline* pipeline, double timeout) {
   return tomoprep_pipeline::call(
-      pipeline, [&](Pipeline& own) { return own.stream().drain(in_seconds(timeout)); });
+      pipeline, [&](LivePipeline& own) { return own.stream().drain(in_seconds(timeout)); });
 }
 
 void tomoprep_release(const tomoprep_result* result) { release(result, std::nullopt); }

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(tomoprep_python NB_SUPPRESS_WARNINGS)
 tomoprep_sources(tomoprep_python *.cpp)
-target_link_libraries(tomoprep_python PRIVATE tomoprep_io)
+target_link_libraries(tomoprep_python PRIVATE tomoprep_runs)
 # Its own CUDA runtime must not meet that of CuPy or PyTorch.
 target_link_options(tomoprep_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -1,7 +1,7 @@
 #include "bindings/python/arrays.hpp"
 
-#include "pipeline/files/calibration_files.hpp"
-#include "pipeline/files/metadata.hpp"
+#include "runs/calibration_files.hpp"
+#include "runs/metadata.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -15,7 +15,7 @@ Size size_of(const Array& array) { return {side_of(array, 2), side_of(array, 1)}
 
 }  // namespace
 
-Frames::Frames(const Array& array, const Sweep& shape, Side side, const char* what)
+Frames::Frames(const Array& array, const SweepInfo& shape, Side side, const char* what)
     : data(static_cast<std::byte*>(const_cast<void*>(array.data()))),
       count(side_of(array, 0)),
       pitch(shape.size.height == 1 ? shape.pitch() : array.stride(1) * array.itemsize()),
@@ -36,14 +36,14 @@ Frames::Frames(const Array& array, const Sweep& shape, Side side, const char* wh
     throw UsageError(what, " must have contiguous rows, in order; pass a copy");
 }
 
-Pictures to_pictures(const Array& array) {
+FrameSource to_pictures(const Array& array) {
   DType type = DType::float32;
   for (const DType other : {DType::uint8, DType::uint16, DType::int16})
     type = array.dtype() == to_dlpack(other) ? other : type;
-  return Pictures::in_memory(array.data(), size_of(array), type, side_of(array, 0));
+  return FrameSource::in_memory(array.data(), size_of(array), type, side_of(array, 0));
 }
 
-CalibrationSource to_maps(const Sources& sources, const Config& config, Size size,
+CalibrationSource to_maps(const Sources& sources, const Configuration& config, Size size,
                           const Warn& warn) {
   CalibrationSource maps;
   maps.open = CalibrationFiles{calibration_read_options(config), size, warn};

@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "bindings/python/native.hpp"
-#include "pipeline/live_recipe.hpp"
+#include "pipeline/plan/live_planner.hpp"
 
 namespace tomoprep::python {
 
@@ -16,7 +16,7 @@ using Array = nb::ndarray<nb::ro, nb::ndim<3>>;
 /// The frames of an array, which must outlive this.
 struct Frames {
   /// Throws UsageError, which calls it `what`, unless its frames are like `shape` and on `side`.
-  Frames(const Array& array, const Sweep& shape, Side side, const char* what);
+  Frames(const Array& array, const SweepInfo& shape, Side side, const char* what);
 
   [[nodiscard]] std::byte* at(int frame) const { return data + (frame * frame_pitch); }
 
@@ -27,13 +27,13 @@ struct Frames {
 };
 
 /// For a host array with no gaps, which must outlive the result.
-Pictures to_pictures(const Array& array);
+FrameSource to_pictures(const Array& array);
 
 using Sources = std::map<std::string, std::variant<Array, std::vector<Path>, float>>;
 
 /// They also open the files that the configuration names. Host arrays must have no gaps, and must
 /// outlive the result.
-CalibrationSource to_maps(const Sources& sources, const Config& config, Size size,
+CalibrationSource to_maps(const Sources& sources, const Configuration& config, Size size,
                           const Warn& warn);
 
 }  // namespace tomoprep::python

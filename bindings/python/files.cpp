@@ -6,10 +6,10 @@
 #include <atomic>
 #include <future>
 
+#include "base/host_memory.hpp"
+#include "base/parallel.hpp"
 #include "bindings/python/arrays.hpp"
-#include "data/parallel.hpp"
-#include "pipeline/cpu/host_memory.hpp"
-#include "pipeline/files/run.hpp"
+#include "runs/run.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -57,15 +57,15 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
 nb::tuple process_files(Options options, std::vector<Path> inputs,
                         const std::map<std::string, Array>& calibration) {
   options.request.inputs = std::move(inputs);
-  std::map<std::string, Pictures> given;
+  std::map<std::string, FrameSource> given;
   for (const auto& [role, array] : calibration) given[role] = to_pictures(array);
   Messages messages;
-  const Warn warn = [&](const std::string& text) { messages.add(Severity::warning, text); };
-  Sweep shape;
+  const Warn warn = [&](const std::string& text) { messages.add(LogLevel::warning, text); };
+  SweepInfo shape;
   auto memory = std::make_unique<HostMemory>();
   interruptibly([&](const std::function<void()>& check) {
     options.request.poll = check;
-    const Config config = load_config(options.request, warn);
+    const Configuration config = load_config(options.request, warn);
     Device device(options.backend);
     ExecutorCache executors(device);
     Study study(options.request, config, warn);
@@ -79,10 +79,10 @@ nb::tuple process_files(Options options, std::vector<Path> inputs,
           check();
           study.stack().read(view, frame);
         },
-        [&](int view, std::span<const std::byte> frame, const Counts&) {
+        [&](int view, std::span<const std::byte> frame, const ViewCounts&) {
           std::ranges::copy(frame, memory->get() + (view * frame.size()));
         },
-        warn, {}, kDefaultPatience);
+        warn, kDefaultWatchdog);
   });
   void* data = memory->get();
   const nb::capsule owner(memory.release(),

@@ -9,7 +9,7 @@
 namespace tomoprep::python {
 namespace {
 
-void raise(const char* name, const Error& error) {
+void raise(const char* name, const BaseError& error) {
   PyErr_SetObject(nb::module_::import_("tomoprep._errors").attr(name).ptr(),
                   to_str(error.what()).ptr());
 }
@@ -25,7 +25,7 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
     raise("DeviceError", error);
   } catch (const FatalError& error) {
     raise("FatalError", error);
-  } catch (const Error& error) {
+  } catch (const BaseError& error) {
     raise("Error", error);
   }
 }

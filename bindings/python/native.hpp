@@ -11,18 +11,18 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/backend.hpp"
-#include "pipeline/files/request.hpp"
+#include "pipeline/backend/backend.hpp"
 #include "pipeline/stream/messages.hpp"
+#include "runs/request.hpp"
 
 namespace tomoprep::python {
 
 namespace nb = nanobind;
 
 /// Any error of a pipeline that has failed.
-class FatalError : public Error {
+class FatalError : public BaseError {
  public:
-  using Error::Error;
+  using BaseError::BaseError;
 };
 
 /// The options that all entry points share.
@@ -36,9 +36,9 @@ struct Options {
 /// Keeps messages from any thread until Python asks, so that none of ours needs the GIL.
 class Messages {
  public:
-  void add(Severity severity, const std::string& text) {
+  void add(LogLevel severity, const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    kept_.emplace_back(severity == Severity::warning, text);
+    kept_.emplace_back(severity == LogLevel::warning, text);
   }
   /// Each with whether it is a warning.
   nb::list take();

@@ -24,7 +24,7 @@ class Live {
     const nb::gil_scoped_release unlocked;
     config_ = load_config(options.request, warn_);
     const Size size{shape.second, shape.first};
-    pipeline_ = std::make_unique<Pipeline>(
+    pipeline_ = std::make_unique<LivePipeline>(
         Setup{.config = config_,
               .scanner = options.request.scanner,
               .size = size,
@@ -38,19 +38,19 @@ class Live {
                            .graph = options.graph},
               .fuse = options.fuse,
               .stream = {.log = std::bind_front(&Messages::add, &messages),
-                         .patience = in_seconds(kDefaultPatience)}},
+                         .watchdog = in_seconds(kDefaultWatchdog)}},
         to_maps(sources, config_, size, warn_));
     device = options.backend.device;
   }
 
-  [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
+  [[nodiscard]] LivePipeline& pipeline() const { return *pipeline_; }
 
   /// Runs `body`, and makes any error fatal once the pipeline has failed.
   template <class Body>
   auto call(const Body& body) const {  // NOLINT(modernize-use-nodiscard): some bodies are void.
     try {
       return body(pipeline_->stream());
-    } catch (const Error& error) {
+    } catch (const BaseError& error) {
       if (pipeline_->stream().has_failed()) throw FatalError(error.what());
       throw;
     }
@@ -143,9 +143,9 @@ class Live {
     return false;
   }
 
-  Warn warn_ = std::bind_front(&Messages::add, &messages, Severity::warning);
-  Config config_;
-  std::unique_ptr<Pipeline> pipeline_;
+  Warn warn_ = std::bind_front(&Messages::add, &messages, LogLevel::warning);
+  Configuration config_;
+  std::unique_ptr<LivePipeline> pipeline_;
 };
 
 class Result {
@@ -166,7 +166,7 @@ class Result {
   [[nodiscard]] nb::object array() const {
     if (is_released_) throw UsageError("this result has been released");
     if (delivery.data == nullptr) throw UsageError("frame ", delivery.id, " was not processed");
-    const Sweep& shape = live_.pipeline().output();
+    const SweepInfo& shape = live_.pipeline().output();
     void* data = const_cast<std::byte*>(delivery.data);
     const std::array<std::size_t, 2> sides = {static_cast<std::size_t>(shape.size.height),
                                               static_cast<std::size_t>(shape.size.width)};
@@ -196,7 +196,7 @@ nb::dict facts_of(const Result& result) {
   counts["non_finite"] = delivery.counts[Counter::non_finite];
   counts["overflowed"] = delivery.counts[Counter::overflowed];
   nb::dict facts;
-  facts["outcome"] = std::array{"done", "aborted", "failed"}.at(static_cast<int>(delivery.fate));
+  facts["outcome"] = std::array{"done", "aborted", "failed"}.at(static_cast<int>(delivery.outcome));
   facts["id"] = delivery.id;
   facts["sweep"] = delivery.sweep;
   facts["view"] = delivery.arrival.view;

@@ -571,9 +571,6 @@ class Pipeline {
 
 }  // namespace tomoprep::v1
 
-// The library's own sources use some of these names for other things.
-#ifndef TOMOPREP_OWN_SOURCE
 namespace tomoprep {
 using namespace v1;
 }  // namespace tomoprep
-#endif

@@ -8,7 +8,7 @@ namespace {
 /// Fills one band's profile at one end.
 void take_profile(Task& task, const FindBlades& find, int end, int band) {
   const Lines& lines = find.lines;
-  const Memory memory = task.memory();
+  const PlanMemory memory = task.memory();
   // The whole band is read, as runs cost less than the scattered samples would.
   const int depths = find.cells * find.cell;
   const int first = lines.position(end, end == 0 ? 0 : depths - 1);
@@ -51,15 +51,17 @@ Blade find_blade(const FindBlades& find, const FindBlades::Profiles& profiles) {
 
 }  // namespace
 
-Kernel prepare(const Pass& /*pass*/, const FindBlades& core) {
+Kernel prepare(const Pass& /*pass*/, const FindBlades& pattern) {
   const auto sample = [=](Task& task, int index) {
-    take_profile(task, core, index % 2, index / 2);
+    take_profile(task, pattern, index % 2, index / 2);
   };
   const auto search = [=](Task& task, int end) {
-    task.memory().at(core.result)[end] = find_blade(core, task.memory().at(core.profiles)[end]);
+    task.memory().at(pattern.result)[end] =
+        find_blade(pattern, task.memory().at(pattern.profiles)[end]);
   };
-  const auto band_pixels = static_cast<std::size_t>(core.cells) * core.cell * core.band_lines();
-  return then({2 * core.bands, band_pixels, sample}, {2, 0, search});
+  const auto band_pixels =
+      static_cast<std::size_t>(pattern.cells) * pattern.cell * pattern.band_lines();
+  return then({2 * pattern.bands, band_pixels, sample}, {2, 0, search});
 }
 
 }  // namespace tomoprep::cpu

@@ -123,10 +123,10 @@ class Convolver {
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const LineFilter& core) {
-  const Convolver convolver(core, pass.input.size);
-  return in_shares(pass.input.size.across(core.axis),
-                   core.axis == Axis::x ? Convolver::kRows : Convolver::kColumns,
+Kernel prepare(const Pass& pass, const LineFilter& pattern) {
+  const Convolver convolver(pattern, pass.input.size);
+  return in_shares(pass.input.size.across(pattern.axis),
+                   pattern.axis == Axis::x ? Convolver::kRows : Convolver::kColumns,
                    convolver.scratch(), convolver);
 }
 

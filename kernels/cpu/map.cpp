@@ -8,10 +8,10 @@ Kernel prepare(const Pass& pass, const Pointwise& /*core*/) {
   constexpr int kTaskPixels = 1 << 16;  // Tens of microseconds: far more than a task costs.
   const Rect region = pass.output.region();
   const int rows_each = divide_up(kTaskPixels, region.width);
-  return in_shares(region.height, rows_each, Run::kMaxSize, [=](Task& task, Share rows) {
+  return in_shares(region.height, rows_each, PixelRun::kMaxSize, [=](Task& task, Share rows) {
     for (int y = region.y + rows.begin; y < region.y + rows.end; ++y) {
-      for (int done = 0; done < region.width; done += Run::kMaxSize) {
-        const std::span values(task.scratch(), std::min(Run::kMaxSize, region.width - done));
+      for (int done = 0; done < region.width; done += PixelRun::kMaxSize) {
+        const std::span values(task.scratch(), std::min(PixelRun::kMaxSize, region.width - done));
         task.read(region.x + done, y, values);
         task.write(region.x + done, y, values);
       }

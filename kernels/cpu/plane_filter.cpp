@@ -76,7 +76,7 @@ class PlaneConvolver {
 
   PlaneFilter filter_;
   Size size_;
-  Image image_;
+  PassImage image_;
   Fft along_rows_;
   Fft along_columns_;
   std::vector<Complex> spectra_;
@@ -84,21 +84,21 @@ class PlaneConvolver {
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const PlaneFilter& core) {
-  const auto convolver = std::make_shared<PlaneConvolver>(core, pass.input);
+Kernel prepare(const Pass& pass, const PlaneFilter& pattern) {
+  const auto convolver = std::make_shared<PlaneConvolver>(pattern, pass.input);
   const auto by_rows = [&](void (PlaneConvolver::*step)(Task&, int)) {
-    return in_shares(pass.input.size.height, 16, std::size_t{4} * core.period.width,
+    return in_shares(pass.input.size.height, 16, std::size_t{4} * pattern.period.width,
                      [=](Task& task, Share rows) {
                        for (int y = rows.begin; y < rows.end; ++y) ((*convolver).*step)(task, y);
                      });
   };
   constexpr int kColumns = PlaneConvolver::kColumns;
   const Kernel columns =
-      in_shares(core.bins(), kColumns, std::size_t{2} * (kColumns + 1) * core.period.height,
+      in_shares(pattern.bins(), kColumns, std::size_t{2} * (kColumns + 1) * pattern.period.height,
                 [=](Task& task, Share bins) { convolver->filter_columns(task, bins); });
   Kernel all = then(then(by_rows(&PlaneConvolver::transform_row), columns),
                     by_rows(&PlaneConvolver::restore_row));
-  all.own_bytes = 2 * sizeof(float) * core.bins() * pass.input.size.height;
+  all.own_bytes = 2 * sizeof(float) * pattern.bins() * pass.input.size.height;
   return all;
 }
 

@@ -44,7 +44,7 @@ std::array<float, kCount> lane_of(const std::array<Lanes, kCount>& all, int lane
 
 /// What leaves a chunk that `entering` enters, and that sends `sent`.
 void advance(const RecursiveFilter& filter, const CarriedLanes& entering, CarriedLanes& leaving,
-             int lane, const recursive::Carried& sent) {
+             int lane, const recursive::CarriedSums& sent) {
   TOMOPREP_UNROLL
   for (int i = 0; i < kCarried; ++i)
     leaving[i][lane] = mad(filter.kept[i], entering[i][lane], sent[i]);
@@ -156,14 +156,15 @@ void filter_columns(Task& task, const RecursiveFilter& filter, int height, Share
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const RecursiveFilter& core) {
-  const int length = pass.input.size.along(core.axis);
-  const int bundles = core.axis == Axis::x ? 1 : kBundles;
+Kernel prepare(const Pass& pass, const RecursiveFilter& pattern) {
+  const int length = pass.input.size.along(pattern.axis);
+  const int bundles = pattern.axis == Axis::x ? 1 : kBundles;
   const std::size_t scratch = divide_up(length, kChunk) * kLanes * (kCarried + (bundles * kChunk));
-  return in_shares(
-      pass.input.size.across(core.axis), bundles * kLanes, scratch, [=](Task& task, Share lines) {
-        (core.axis == Axis::x ? filter_rows : filter_columns)(task, core, length, lines);
-      });
+  return in_shares(pass.input.size.across(pattern.axis), bundles * kLanes, scratch,
+                   [=](Task& task, Share lines) {
+                     (pattern.axis == Axis::x ? filter_rows : filter_columns)(task, pattern, length,
+                                                                              lines);
+                   });
 }
 
 }  // namespace tomoprep::cpu

@@ -4,10 +4,10 @@
 
 namespace tomoprep::cpu {
 
-Kernel prepare(const Pass& pass, const Reshape& core) {
+Kernel prepare(const Pass& pass, const Reshape& pattern) {
   // Tiles, so that a transposition uses each cache line that it reads whole.
   constexpr int kColumns = 256;
-  const Remap remap = core.remap;
+  const Remap remap = pattern.remap;
   const int rows_each = std::max(1, 32 / std::max(1, remap.step_y));
   return in_shares(remap.size.height, rows_each, kColumns,
                    [=, from = pass.input.size, image = pass.input.image](Task& task, Share rows) {

@@ -79,15 +79,15 @@ void scan_columns(Task& task, const Scan& scan, int height, Share columns) {
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const Scan& core) {
+Kernel prepare(const Pass& pass, const Scan& pattern) {
   const Size size = pass.input.size;
-  if (core.axis == Axis::y) {
+  if (pattern.axis == Axis::y) {
     return in_shares(size.width, kColumns, 0, [=](Task& task, Share columns) {
-      scan_columns(task, core, size.height, columns);
+      scan_columns(task, pattern, size.height, columns);
     });
   }
   return in_shares(size.height, kRows, static_cast<std::size_t>(size.width + kRowAlignment) * kRows,
-                   [=](Task& task, Share rows) { scan_rows(task, core, size.width, rows); });
+                   [=](Task& task, Share rows) { scan_rows(task, pattern, size.width, rows); });
 }
 
 }  // namespace tomoprep::cpu

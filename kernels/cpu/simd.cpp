@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep::cpu {
 namespace {

@@ -75,10 +75,10 @@ class Band {
 
 }  // namespace
 
-Kernel prepare(const Pass& pass, const Stencil& core) {
-  const Band band(core, pass.input.size);
+Kernel prepare(const Pass& pass, const Stencil& pattern) {
+  const Band band(pattern, pass.input.size);
   // A band reads 2r rows more than it writes: at most an eighth.
-  const int rows_each = std::max(32, 16 * core.radius[1]);
+  const int rows_each = std::max(32, 16 * pattern.radius[1]);
   return in_shares(pass.input.size.height, rows_each, band.scratch(), band);
 }
 

@@ -67,21 +67,21 @@ void Task::in_runs(int x, int y, std::span<float> values, bool counted, Use use)
   const int size = static_cast<int>(values.size());
   for (int done = 0, length = 0; done < size; done += length) {
     const int into_word = (x + done) % kRowAlignment;
-    length = std::min(into_word == 0 ? Run::kMaxSize : kRowAlignment - into_word, size - done);
-    Run run{&values[done], length, x + done, y, &view_, memory_, counts};
+    length = std::min(into_word == 0 ? PixelRun::kMaxSize : kRowAlignment - into_word, size - done);
+    PixelRun run{&values[done], length, x + done, y, &view_, memory_, counts};
     use(run);
   }
 }
 
 void Task::read(int x, int y, std::span<float> values, bool counted) {
-  in_runs(x, y, values, counted, [&](Run& run) {
+  in_runs(x, y, values, counted, [&](PixelRun& run) {
     load(run);
     if (pass_.input.prologue.length > 0) apply_(pass_.input.prologue, run);
   });
 }
 
 void Task::read_with_samples(int x, int y, std::span<float> values, float* samples) {
-  in_runs(x, y, values, false, [&](Run& run) {
+  in_runs(x, y, values, false, [&](PixelRun& run) {
     load(run);
     std::copy_n(run.values, run.length, samples + (run.x - x));
     if (pass_.input.prologue.length > 0) apply_(pass_.input.prologue, run);
@@ -105,7 +105,7 @@ void Task::read_extended(int y, float* row, int reach, Border border, bool count
 }
 
 void Task::write(int x, int y, std::span<float> values) {
-  in_runs(x, y, values, true, [&](Run& run) {
+  in_runs(x, y, values, true, [&](PixelRun& run) {
     if (pass_.output.epilogue.length > 0) apply_(pass_.output.epilogue, run);
     vectorized([&] { check_output(run, largest_of(pass_.output.type)); });
     store(run);
@@ -113,7 +113,7 @@ void Task::write(int x, int y, std::span<float> values) {
   });
 }
 
-void Task::load(Run& run) const {
+void Task::load(PixelRun& run) const {
   const Input& input = pass_.input;
   if (input.place == Place::none) {
     std::fill_n(run.values, run.length, 0.0F);
@@ -123,7 +123,7 @@ void Task::load(Run& run) const {
     const std::byte* row = view_.input + (static_cast<std::size_t>(run.y) * view_.input_pitch);
     vectorized([&] {
       with_sample_type(input.type, [&]<class T>(T) {
-        Run local = run;
+        PixelRun local = run;
         const T* samples = reinterpret_cast<const T*>(row) + local.x;
         for (int i = 0; i < local.size(); ++i) local[i] = static_cast<float>(samples[i]);
         check_input<T>(local, input.saturation);
@@ -132,7 +132,7 @@ void Task::load(Run& run) const {
   }
 }
 
-void Task::store(const Run& run) const {
+void Task::store(const PixelRun& run) const {
   const Output& output = pass_.output;
   if (output.place == Place::image) {
     std::copy_n(run.values, run.length, memory_.at(output.image, run.x, run.y));
@@ -148,7 +148,7 @@ void Task::store(const Run& run) const {
   }
 }
 
-void Task::measure(const Run& run) {
+void Task::measure(const PixelRun& run) {
   const Measure& wanted = pass_.output.measure;
   const int begin = std::max(run.x, wanted.region.x);
   const int end = std::min(run.x + run.length, wanted.region.x + wanted.region.width);

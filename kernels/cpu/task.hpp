@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "kernels/cpu/run.hpp"
+#include "kernels/cpu/pixel_run.hpp"
 #include "kernels/pass.hpp"
 
 namespace tomoprep::cpu {
@@ -13,7 +13,7 @@ namespace tomoprep::cpu {
 /// One thread's access to a pass's input and output, while it works on a part of one view.
 class Task {
  public:
-  Task(const Pass& pass, const View& view, Memory memory, ApplyChain apply, float* scratch)
+  Task(const Pass& pass, const View& view, PlanMemory memory, ApplyChain apply, float* scratch)
       : pass_(pass), view_(view), memory_(memory), apply_(apply), scratch_(scratch) {}
 
   /// Loads pixels from (x, y) on and runs the prologue. `counted` must hold in exactly one of the
@@ -30,7 +30,7 @@ class Task {
   void write(int x, int y, std::span<float> values);
 
   [[nodiscard]] const View& view() const { return view_; }
-  [[nodiscard]] Memory memory() const { return memory_; }
+  [[nodiscard]] PlanMemory memory() const { return memory_; }
   /// Kernel::scratch floats, aligned for any vector, that no other running task uses.
   [[nodiscard]] float* scratch() const { return scratch_; }
   [[nodiscard]] const Tally<std::uint32_t>& counts() const { return counts_; }
@@ -39,13 +39,13 @@ class Task {
  private:
   template <class Use>
   void in_runs(int x, int y, std::span<float> values, bool counted, Use use);
-  void load(Run& run) const;
-  void store(const Run& run) const;
-  void measure(const Run& run);
+  void load(PixelRun& run) const;
+  void store(const PixelRun& run) const;
+  void measure(const PixelRun& run);
 
   const Pass& pass_;
   const View& view_;
-  Memory memory_;
+  PlanMemory memory_;
   ApplyChain apply_;
   float* scratch_;
   Tally<std::uint32_t> counts_;
@@ -63,18 +63,18 @@ struct Kernel {
   std::size_t own_bytes = 0;  ///< What it holds for itself, if that grows with the frame.
 };
 
-Kernel prepare(const Pass& pass, const Pointwise& core);
-Kernel prepare(const Pass& pass, const Stencil& core);
-Kernel prepare(const Pass& pass, const Scan& core);
-Kernel prepare(const Pass& pass, const LineFilter& core);
-Kernel prepare(const Pass& pass, const RecursiveFilter& core);
-Kernel prepare(const Pass& pass, const Medians& core);
-Kernel prepare(const Pass& pass, const FindBlades& core);
-Kernel prepare(const Pass& pass, const Trim& core);
-Kernel prepare(const Pass& pass, const Outliers& core);
-Kernel prepare(const Pass& pass, const Reshape& core);
-Kernel prepare(const Pass& pass, const PlaneFilter& core);
-Kernel prepare(const Pass& pass, const FindPeak& core);
+Kernel prepare(const Pass& pass, const Pointwise& pattern);
+Kernel prepare(const Pass& pass, const Stencil& pattern);
+Kernel prepare(const Pass& pass, const Scan& pattern);
+Kernel prepare(const Pass& pass, const LineFilter& pattern);
+Kernel prepare(const Pass& pass, const RecursiveFilter& pattern);
+Kernel prepare(const Pass& pass, const SparseMedians& pattern);
+Kernel prepare(const Pass& pass, const FindBlades& pattern);
+Kernel prepare(const Pass& pass, const LineEnds& pattern);
+Kernel prepare(const Pass& pass, const MedianFilter& pattern);
+Kernel prepare(const Pass& pass, const Reshape& pattern);
+Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
+Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
 
 /// Items `begin` up to `end`.
 struct Share {

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(kThreads)
   const int end = job.tile_y();
   const int index = threadIdx.x;
   if (index >= find.cells) return;
-  const Memory memory = block.memory();
+  const PlanMemory memory = block.memory();
   // The search starts from no blade.
   if (band == 0 && index == 0) memory.at(find.result)[end] = {};
   const Lines& lines = find.lines;
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(kThreads)
   float sum = 0;
 #pragma unroll 1
   for (int first = 0; first < samples; first += kRuns) {
-    Run<1> runs[kRuns];
+    PixelRun<1> runs[kRuns];
     bool counts[kRuns];
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
@@ -43,28 +43,13 @@ __global__ void __launch_bounds__(kThreads)
   memory.at(find.profiles)[end][band][index] = sum / static_cast<float>(samples);
 }
 
-/// Makes `result` the innermost of itself and `blade`, while other blocks do the same.
-inline __device__ void keep_innermost(Blade& result, Blade blade) {
-  using Bits = unsigned long long;
-  const auto bits = [](Blade one) {
-    return __float_as_uint(one.depth) | (Bits{__float_as_uint(one.slope)} << 32);
-  };
-  for (Blade held;;) {
-    const Bits seen =
-        atomicCAS(reinterpret_cast<Bits*>(&result), bits(held), bits(innermost(held, blade)));
-    if (seen == bits(held)) return;
-    held = {__uint_as_float(static_cast<unsigned>(seen)),
-            __uint_as_float(static_cast<unsigned>(seen >> 32))};
-  }
-}
-
 /// The blocks along z share the trials at one end of one view's lines.
 static __global__ void __launch_bounds__(kThreads)
     search_profiles(Buffers buffers, const __grid_constant__ FindBlades find) {
   __shared__ BladeSearch search;
   __shared__ float2 found[kThreads];
   if (static_cast<int>(blockIdx.x) >= buffers.descriptor->count) return;
-  const Memory memory = buffers.memory(blockIdx.x);
+  const PlanMemory memory = buffers.memory(blockIdx.x);
   const int end = blockIdx.y;
   const int own = threadIdx.x;
   // A thread smooths one cell of each band, and then one thread for each band runs along it.
@@ -88,19 +73,22 @@ static __global__ void __launch_bounds__(kThreads)
     __syncthreads();
     if (own < half) best = innermost(best, {found[own + half].x, found[own + half].y});
   }
-  if (own == 0 && best.depth != Blade::kNone) keep_innermost(memory.at(find.result)[end], best);
+  if (own == 0 && best.depth != Blade::kNone) {
+    change_atomically(memory.at(find.result)[end], Blade{},
+                      [&](Blade held) { return innermost(held, best); });
+  }
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const FindBlades& core) {
-  const Kernel sampling = tiled(take_profiles<Ops>, pass, core, dim3(core.bands, 2));
+Kernel prepare(const Pass& pass, const FindBlades& pattern) {
+  const Kernel sampling = tiled(take_profiles<Ops>, pass, pattern, dim3(pattern.bands, 2));
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
     sampling.launch(buffers, views, stream);
     // A trial is a long chain of dependent steps, so few views need many blocks to fill the GPU.
     constexpr int kBlocks = 256;
     const int shares = std::clamp(kBlocks / (2 * views), 1,
-                                  std::max(divide_up(BladeSearch::trials(core), +kThreads), 1));
-    launch(search_profiles, dim3(views, 2, shares), {kThreads}, stream, buffers, core);
+                                  std::max(divide_up(BladeSearch::trials(pattern), +kThreads), 1));
+    launch(search_profiles, dim3(views, 2, shares), {kThreads}, stream, buffers, pattern);
   }};
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/pixel_run.cuh"
 #include "kernels/cuda/resources.hpp"
-#include "kernels/cuda/run.cuh"
 
 namespace tomoprep::cuda {
 
@@ -24,6 +24,20 @@ constexpr int tuned_blocks([[maybe_unused]] int on_hopper) {
 
 __device__ __forceinline__ int lane_index() { return threadIdx.x % kWarp; }
 __device__ __forceinline__ int warp_index() { return threadIdx.x / kWarp; }
+
+/// Replaces an 8-byte value by `change(value)` while other blocks do the same. `guess` is what the
+/// value is likely to be.
+template <class T, class Change>
+__device__ __forceinline__ void change_atomically(T& value, T guess, Change change) {
+  using Bits = unsigned long long;
+  for (auto seen = bits_as<Bits>(guess);;) {
+    const auto wanted = bits_as<Bits>(change(bits_as<T>(seen)));
+    if (wanted == seen) return;
+    const Bits found = atomicCAS(reinterpret_cast<Bits*>(&value), seen, wanted);
+    if (found == seen) return;
+    seen = found;
+  }
+}
 
 /// What every pass's kernel is given.
 struct Job {
@@ -70,16 +84,16 @@ inline dim3 tiles_over(Size size, Size tile) {
 /// A pass that is one kernel, with `tiles` blocks for each view. Blocks that run together share the
 /// cache: they take the same tile of all views if there are maps to share, and else neighbouring
 /// tiles, which share their halos and their pages of memory.
-template <class Core>
-Kernel tiled(void (*kernel)(Job, Core), const Pass& pass, const Core& core, dim3 tiles,
-             std::size_t shared_bytes = 0) {
+template <class AccessPattern>
+Kernel tiled(void (*kernel)(Job, AccessPattern), const Pass& pass, const AccessPattern& pattern,
+             dim3 tiles, std::size_t shared_bytes = 0) {
   const bool views_first = pass.reads_maps();
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
           .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
             launch(kernel,
                    views_first ? dim3(views, tiles.x, tiles.y) : dim3(tiles.x, tiles.y, views),
                    {kThreads, shared_bytes}, stream,
-                   Job{buffers, pass.input, pass.output, views_first}, core);
+                   Job{buffers, pass.input, pass.output, views_first}, pattern);
           }};
 }
 
@@ -122,16 +136,16 @@ class BlockViews {
 
   __device__ int first() const { return first_; }
   __device__ int count() const { return shared().count; }
-  __device__ Memory memory(int slot = 0) const { return buffers_->memory(first_ + slot); }
+  __device__ PlanMemory memory(int slot = 0) const { return buffers_->memory(first_ + slot); }
 
   /// The run at (x, y) in frames of `size`, with no values yet. x is a multiple of kLanes. Outside
   /// the frame it has no valid lane.
   template <int kLanes = 4>
-  __device__ __forceinline__ Run<kLanes> run(Size size, int x, int y, int slot = 0) const {
+  __device__ __forceinline__ PixelRun<kLanes> run(Size size, int x, int y, int slot = 0) const {
     // Each axis by itself, so that runs in one row or column share that half of the work.
     const bool has_x = static_cast<unsigned>(x) < static_cast<unsigned>(size.width);
     const bool has_y = static_cast<unsigned>(y) < static_cast<unsigned>(size.height);
-    Run<kLanes> run;
+    PixelRun<kLanes> run;
     run.x = has_x ? x : 0;
     run.y = has_y ? y : 0;
     run.shift = 0;

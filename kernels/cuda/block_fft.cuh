@@ -25,12 +25,13 @@ struct BlockFft {
   float2 twiddles[16][16];
 
   /// A barrier must follow.
-  __device__ __forceinline__ void load_twiddles(const LineFilter::InBlock& tables, Memory memory) {
+  __device__ __forceinline__ void load_twiddles(const LineFilter::InBlock& tables,
+                                                PlanMemory memory) {
     twiddles[threadIdx.x / 16][threadIdx.x % 16] = __ldg(roots(tables, memory));
   }
 
   /// Barriers must come before and after. `rows` stays as it is until its own first barrier.
-  __device__ __forceinline__ void convolve(const LineFilter::InBlock& tables, Memory memory) {
+  __device__ __forceinline__ void convolve(const LineFilter::InBlock& tables, PlanMemory memory) {
     float2 points[16];
 #pragma unroll
     for (int j = 0; j < 16; ++j) points[j] = {real(j), imaginary(j)};
@@ -66,7 +67,7 @@ struct BlockFft {
   }
 
  private:
-  __device__ static const float2* roots(const LineFilter::InBlock& tables, Memory memory) {
+  __device__ static const float2* roots(const LineFilter::InBlock& tables, PlanMemory memory) {
     return reinterpret_cast<const float2*>(memory.at(tables.twiddles)) + threadIdx.x;
   }
 

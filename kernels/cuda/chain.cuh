@@ -3,7 +3,7 @@
 // Runs a chain on a thread's pixels, walking it at run time.
 
 #include "kernels/chain.hpp"
-#include "kernels/cuda/run.cuh"
+#include "kernels/cuda/pixel_run.cuh"
 #include "kernels/samples.hpp"
 
 namespace tomoprep::cuda {
@@ -34,7 +34,7 @@ __device__ __forceinline__ void apply_with_state(const Op& op, Quad (&runs)[kRun
 }
 
 template <Tile kTile, class Op, int kLanes, int kRuns>
-__device__ __forceinline__ void apply_op(const Op& op, Run<kLanes> (&runs)[kRuns]) {
+__device__ __forceinline__ void apply_op(const Op& op, PixelRun<kLanes> (&runs)[kRuns]) {
   if constexpr (Stateful<Op>) {
     if constexpr (kTile == Tile::stacked) apply_with_state(op, runs);
   } else if constexpr (kTile == Tile::stacked || !StandsAlone<Op>) {
@@ -46,10 +46,10 @@ __device__ __forceinline__ void apply_op(const Op& op, Run<kLanes> (&runs)[kRuns
 /// Walks a chain, branching once per operation for all of a thread's pixels.
 template <Tile kTile, class... Ops, int kLanes, int kRuns>
 __device__ __forceinline__ void apply_chain(TypeList<Ops...> all, const Chain& chain,
-                                            Run<kLanes> (&runs)[kRuns]) {
+                                            PixelRun<kLanes> (&runs)[kRuns]) {
 #pragma unroll 1
   for (int k = 0; k < chain.length; ++k) {
-    const int nothing = afresh(0);
+    const int nothing = optimization_barrier(0);
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
       const bool shares_place = kTile == Tile::stacked && r > 0;
@@ -63,7 +63,7 @@ __device__ __forceinline__ void apply_chain(TypeList<Ops...> all, const Chain& c
 /// `load()` fills the runs.
 template <Tile kTile, class... Ops, int kLanes, int kRuns, class Load>
 __device__ __forceinline__ void load_and_apply(TypeList<Ops...> all, const Chain& chain,
-                                               Run<kLanes> (&runs)[kRuns], Load load) {
+                                               PixelRun<kLanes> (&runs)[kRuns], Load load) {
   load();
   apply_chain<kTile>(all, chain, runs);
 }

@@ -25,7 +25,7 @@ struct Slot {
     extern __shared__ float4 dynamic[];
     return reinterpret_cast<Slot*>(dynamic);
   }
-  __device__ static Slot& own() { return all()[afresh(threadIdx.x)]; }
+  __device__ static Slot& own() { return all()[optimization_barrier(threadIdx.x)]; }
 
   __device__ float& pixel(int index) { return quads[0].lanes[index]; }
 
@@ -61,7 +61,7 @@ struct Slot {
     put(sent.backward, kWayQuads);
   }
   __device__ __forceinline__ recursive::Sent arrived() const {
-    return {get<recursive::Carried>(), get<recursive::Carried>(kWayQuads)};
+    return {get<recursive::CarriedSums>(), get<recursive::CarriedSums>(kWayQuads)};
   }
 };
 

@@ -47,21 +47,22 @@ struct InOrder {
   }
 };
 
-template <class Op, class Run>
+template <class Op, class PixelRun>
 struct Fetched {
   struct Type {};
 };
-template <class Op, class Run>
-  requires Fetches<Op, Run>
-struct Fetched<Op, Run> {
-  using Type = decltype(std::declval<Op>().fetch(std::declval<Run>()));
+template <class Op, class PixelRun>
+  requires Fetches<Op, PixelRun>
+struct Fetched<Op, PixelRun> {
+  using Type = decltype(std::declval<Op>().fetch(std::declval<PixelRun>()));
 };
 
 /// One step of a compiled chain, with what it has fetched for each run.
 template <class Step, int kLanes, int kRuns>
 class Staged {
  public:
-  __device__ __forceinline__ Staged(const AnyOp& op, const Run<kLanes> (&runs)[kRuns]) : op_(op) {
+  __device__ __forceinline__ Staged(const AnyOp& op, const PixelRun<kLanes> (&runs)[kRuns])
+      : op_(op) {
     if constexpr (kFetches) {
       if (is_absent()) return;
 #pragma unroll
@@ -70,7 +71,7 @@ class Staged {
   }
 
   template <Tile kTile>
-  __device__ __forceinline__ void apply(Run<kLanes> (&runs)[kRuns]) const {
+  __device__ __forceinline__ void apply(PixelRun<kLanes> (&runs)[kRuns]) const {
     if (is_absent()) return;
     if constexpr (kFetches) {
 #pragma unroll
@@ -82,19 +83,19 @@ class Staged {
 
  private:
   using Op = typename StepTraits<Step>::Op;
-  static constexpr bool kFetches = Fetches<Op, Run<kLanes>>;
+  static constexpr bool kFetches = Fetches<Op, PixelRun<kLanes>>;
 
   __device__ bool is_absent() const {
     return StepTraits<Step>::kOptional && op_.type == InOrder<>::kAbsent;
   }
 
   const AnyOp& op_;
-  typename Fetched<Op, Run<kLanes>>::Type fetched_[kRuns] = {};
+  typename Fetched<Op, PixelRun<kLanes>>::Type fetched_[kRuns] = {};
 };
 
 template <Tile kTile, class... Steps, int kLanes, int kRuns, class Load>
 __device__ __forceinline__ void load_and_apply(InOrder<Steps...> /*steps*/, const Chain& chain,
-                                               Run<kLanes> (&runs)[kRuns], Load load) {
+                                               PixelRun<kLanes> (&runs)[kRuns], Load load) {
   const auto apply_all = [&](const auto&... staged) {
     load();
     (staged.template apply<kTile>(runs), ...);

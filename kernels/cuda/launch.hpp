@@ -9,6 +9,7 @@
 #include <functional>
 #include <span>
 
+#include <optional>
 #include "kernels/pass.hpp"
 #include "kernels/view.hpp"
 
@@ -44,7 +45,7 @@ struct Buffers {
   Moments* partials = nullptr;  ///< For each view, one for each block of a pass that measures.
   std::byte* work = nullptr;    ///< A pass's own, while it runs.
 
-  [[nodiscard]] TOMOPREP_PORTABLE Memory memory(int slot) const {
+  [[nodiscard]] TOMOPREP_PORTABLE PlanMemory memory(int slot) const {
     return {fixed, views + (slot * view_bytes)};
   }
 };
@@ -62,31 +63,35 @@ struct Kernel {
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream);
 
+/// A kernel with the pass's operations compiled in, if the pass is one of the fused chains. Whoever
+/// knows the operations defines this.
+std::optional<Kernel> prepare_fused_chain(const Pass& pass);
+
 // `Ops` lists the types of the operations in the pass's chains. Each definition is in the header
 // of its kernel, to be instantiated by whoever knows that list.
 template <class Ops>
-Kernel prepare(const Pass& pass, const Pointwise& core);
+Kernel prepare(const Pass& pass, const Pointwise& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Stencil& core);
+Kernel prepare(const Pass& pass, const Stencil& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Scan& core);
+Kernel prepare(const Pass& pass, const Scan& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const LineFilter& core);
+Kernel prepare(const Pass& pass, const LineFilter& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const RecursiveFilter& core);
+Kernel prepare(const Pass& pass, const RecursiveFilter& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Medians& core);
+Kernel prepare(const Pass& pass, const SparseMedians& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const FindBlades& core);
+Kernel prepare(const Pass& pass, const FindBlades& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Trim& core);
+Kernel prepare(const Pass& pass, const LineEnds& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Outliers& core);
+Kernel prepare(const Pass& pass, const MedianFilter& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const Reshape& core);
+Kernel prepare(const Pass& pass, const Reshape& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const PlaneFilter& core);
+Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 template <class Ops>
-Kernel prepare(const Pass& pass, const FindPeak& core);
+Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
 
 }  // namespace tomoprep::cuda

@@ -138,7 +138,7 @@ __global__ void __launch_bounds__(kThreads)
   const int samples = job.output.size.along(axis);
   const int own = LineTile::first_position() + (threadIdx.x % LineTile::kSide);
   const bool keeps_ends = batch.filter.border == Border::nearest && own < samples;
-  const Memory memory = job.buffers.memory(batch.slot);
+  const PlanMemory memory = job.buffers.memory(batch.slot);
   const float of_first = keeps_ends ? memory.at(batch.filter.first_weights)[own] : 0;
   const float of_last = keeps_ends ? memory.at(batch.filter.last_weights)[own] : 0;
   LineTile::for_pairs(batch, [&](int line, int position, const float2& element) {
@@ -250,8 +250,8 @@ class LineFilterPass {
 };
 
 template <class Ops>
-Kernel prepare_batches(const Pass& pass, const LineFilter& core) {
-  const auto filter = std::make_shared<LineFilterPass<Ops>>(pass, core);
+Kernel prepare_batches(const Pass& pass, const LineFilter& pattern) {
+  const auto filter = std::make_shared<LineFilterPass<Ops>>(pass, pattern);
   return {.blocks = filter->blocks(),
           .work_bytes = filter->work_bytes(),
           .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {

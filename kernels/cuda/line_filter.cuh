@@ -74,10 +74,10 @@ __global__ void __launch_bounds__(kThreads, 3)
 }
 
 template <class Ops, int kRadix>
-Kernel prepare_rows(const Pass& pass, const LineFilter& core) {
+Kernel prepare_rows(const Pass& pass, const LineFilter& pattern) {
   constexpr int kBytes = sizeof(BlockFft<kRadix>);
   reserve_shared(filter_rows<Ops, kRadix>, kBytes);
-  return tiled(filter_rows<Ops, kRadix>, pass, core,
+  return tiled(filter_rows<Ops, kRadix>, pass, pattern,
                divide_up(pass.input.size.height, BlockFft<kRadix>::kRows), kBytes);
 }
 
@@ -93,12 +93,12 @@ inline bool fits_block_fft() {
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const LineFilter& core) {
-  const int radix = core.in_block.radix;
-  if (radix == 0 || !fits_block_fft()) return prepare_batches<Ops>(pass, core);
-  if (radix == 4) return prepare_rows<Ops, 4>(pass, core);
-  if (radix == 8) return prepare_rows<Ops, 8>(pass, core);
-  return prepare_rows<Ops, 16>(pass, core);
+Kernel prepare(const Pass& pass, const LineFilter& pattern) {
+  const int radix = pattern.in_block.radix;
+  if (radix == 0 || !fits_block_fft()) return prepare_batches<Ops>(pass, pattern);
+  if (radix == 4) return prepare_rows<Ops, 4>(pass, pattern);
+  if (radix == 8) return prepare_rows<Ops, 8>(pass, pattern);
+  return prepare_rows<Ops, 16>(pass, pattern);
 }
 
 }  // namespace tomoprep::cuda

@@ -61,9 +61,9 @@ __global__ void __launch_bounds__(kThreads, kStackBlocks<Ops>)
 }
 
 template <class Ops>
-Kernel prepare_map(const Pass& pass, const Pointwise& core) {
+Kernel prepare_map(const Pass& pass, const Pointwise& pattern) {
   const Size size = pass.input.size;
-  const Kernel tiles = tiled(map_tiles<Ops>, pass, core, tiles_over(size, kMapTile));
+  const Kernel tiles = tiled(map_tiles<Ops>, pass, pattern, tiles_over(size, kMapTile));
   const Chain& chain = pass.input.prologue;
   if (!chain.stands_alone && !chain.reads_maps) return tiles;
   const int stacks = divide_up(divide_up(size.width, 4) * size.height, kThreads);
@@ -75,9 +75,9 @@ Kernel prepare_map(const Pass& pass, const Pointwise& core) {
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const Pointwise& core) {
-  if (pass.output.measure) return prepare_reduce<Ops>(pass, core);
-  return prepare_map<Ops>(pass, core);
+Kernel prepare(const Pass& pass, const Pointwise& pattern) {
+  if (pass.output.measure) return prepare_reduce<Ops>(pass, pattern);
+  return prepare_map<Ops>(pass, pattern);
 }
 
 }  // namespace tomoprep::cuda

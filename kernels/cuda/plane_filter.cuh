@@ -23,7 +23,7 @@ struct Plane {
 
 // In these two, the grid's x is the row, as only that index reaches 65536.
 static __global__ void __launch_bounds__(kThreads)
-    extend_plane(Buffers buffers, Image image, Size size, Plane plane) {
+    extend_plane(Buffers buffers, PassImage image, Size size, Plane plane) {
   const Size period = plane.filter.period;
   const int x = (blockIdx.y * kThreads) + threadIdx.x;
   if (x >= period.width) return;
@@ -49,13 +49,13 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const PlaneFilter& core) {
-  const auto forward = std::make_shared<FftPlan>(core.period, false);
-  const auto inverse = std::make_shared<FftPlan>(core.period, true);
+Kernel prepare(const Pass& pass, const PlaneFilter& pattern) {
+  const auto forward = std::make_shared<FftPlan>(pattern.period, false);
+  const auto inverse = std::make_shared<FftPlan>(pattern.period, true);
   const auto plane_bytes =
-      round_up<std::size_t>(sizeof(float2) * core.bins() * core.period.height, 256);
+      round_up<std::size_t>(sizeof(float2) * pattern.bins() * pattern.period.height, 256);
   const dim3 tiles = tiles_over(pass.output.size, kGatherTile);
-  const auto rows_of = [height = core.period.height](int width) {
+  const auto rows_of = [height = pattern.period.height](int width) {
     return dim3(height, divide_up(width, kThreads));
   };
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
@@ -64,11 +64,11 @@ Kernel prepare(const Pass& pass, const PlaneFilter& core) {
             forward->bind(stream, buffers.work + plane_bytes);
             inverse->bind(stream, buffers.work + plane_bytes);
             for (int slot = 0; slot < views; ++slot) {
-              const Plane plane{core, slot, reinterpret_cast<float2*>(buffers.work)};
-              launch(extend_plane, rows_of(core.period.width), {kThreads}, stream, buffers,
+              const Plane plane{pattern, slot, reinterpret_cast<float2*>(buffers.work)};
+              launch(extend_plane, rows_of(pattern.period.width), {kThreads}, stream, buffers,
                      pass.input.image, pass.input.size, plane);
               forward->forward(plane.bins);
-              launch(weigh_plane, rows_of(core.bins()), {kThreads}, stream, buffers, plane);
+              launch(weigh_plane, rows_of(pattern.bins()), {kThreads}, stream, buffers, plane);
               inverse->inverse(plane.bins);
               launch(cut_plane<Ops>, dim3(1, tiles.x, tiles.y), {kThreads}, stream,
                      Job{buffers, pass.input, pass.output}, plane);

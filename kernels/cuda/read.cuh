@@ -60,7 +60,7 @@ __device__ __forceinline__ bool all_below(const Packed<T, kLanes> (&samples)[kRu
 }
 
 template <class T, int kLanes>
-__device__ __forceinline__ const T* input_at(const Run<kLanes>& run) {
+__device__ __forceinline__ const T* input_at(const PixelRun<kLanes>& run) {
   const View& view = run.view();
   const std::byte* row =
       view.input + (std::size_t{view.input_pitch} * static_cast<unsigned>(run.y));
@@ -68,7 +68,7 @@ __device__ __forceinline__ const T* input_at(const Run<kLanes>& run) {
 }
 
 template <class T, int kLanes, int kRuns>
-__device__ __forceinline__ void load_frame(const Input& input, Run<kLanes> (&runs)[kRuns]) {
+__device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   const T* addresses[kRuns];
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) addresses[r] = input_at<T>(runs[r]);
@@ -101,7 +101,7 @@ __device__ __forceinline__ void load_frame(const Input& input, Run<kLanes> (&run
 }
 
 template <class Sample, int kLanes, int kRuns>
-__device__ __forceinline__ void load(const Input& input, Run<kLanes> (&runs)[kRuns]) {
+__device__ __forceinline__ void load(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   constexpr bool kAny = std::is_same_v<Sample, AnySample>;
   if (input.place == Place::frame || std::is_integral_v<Sample>) {
     if constexpr (kAny) {
@@ -120,7 +120,7 @@ __device__ __forceinline__ void load(const Input& input, Run<kLanes> (&runs)[kRu
 
 /// Loads the runs and takes them through the prologue. Lanes that are not valid hold anything.
 template <class Ops, Tile kTile = Tile::spread, int kLanes, int kRuns>
-__device__ __forceinline__ void read(const Input& input, Run<kLanes> (&runs)[kRuns]) {
+__device__ __forceinline__ void read(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   load_and_apply<kTile>(typename OpsTraits<Ops>::Prologue{}, input.prologue, runs,
                         [&] { load<typename OpsTraits<Ops>::Sample>(input, runs); });
 }
@@ -129,7 +129,7 @@ __device__ __forceinline__ void read(const Input& input, Run<kLanes> (&runs)[kRu
 template <class Ops>
 __device__ __forceinline__ float read_pixel(const Input& input, const BlockView& block, int x,
                                             int y) {
-  Run<1> runs[1] = {block.run<1>(input.size, x, y)};
+  PixelRun<1> runs[1] = {block.run<1>(input.size, x, y)};
   runs[0].counted = false;
   read<Ops>(input, runs);
   return runs[0][0];

@@ -6,9 +6,9 @@
 namespace tomoprep::cuda {
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const RecursiveFilter& core) {
-  return core.axis == Axis::x ? prepare_recursive_rows<Ops>(pass, core)
-                              : prepare_recursive_columns<Ops>(pass, core);
+Kernel prepare(const Pass& pass, const RecursiveFilter& pattern) {
+  return pattern.axis == Axis::x ? prepare_recursive_rows<Ops>(pass, pattern)
+                                 : prepare_recursive_columns<Ops>(pass, pattern);
 }
 
 }  // namespace tomoprep::cuda

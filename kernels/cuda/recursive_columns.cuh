@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
   };
   const int left = job.tile_x() * kWarp;
   const auto runs_of = [&](int tile) {
-    const int thread = afresh(threadIdx.x);
+    const int thread = optimization_barrier(threadIdx.x);
     const int top = (tile * SavedTile::kRows) + (thread / Slot::kGroup * Slot::kGroup);
     return [&, top, x = left + (4 * (thread % Slot::kGroup))](int batch, int r) {
       return block.run(size, x, top + batch + r);
@@ -86,8 +86,8 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
     Slot::own().put(recursive::send(filter, pixels, recursive::fold(pixels)).forward);
     __syncthreads();
     if (carries) {
-      Slot* column = Slot::all() + (afresh(threadIdx.x) % kWarp);
-      Carry<4> down(filter, afresh(warp_index()));
+      Slot* column = Slot::all() + (optimization_barrier(threadIdx.x) % kWarp);
+      Carry<4> down(filter, optimization_barrier(warp_index()));
       tile == 0 ? down.start(ends[0][lane_index()]) : down.resume(carried());
       vector_at<4>(saved(tile).entering[threadIdx.x].lanes) = down.values;
 #pragma unroll
@@ -108,8 +108,8 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
     __syncthreads();
     if (carries) {
       const int count = min(kWarps, chunks - (tile * kWarps));
-      Slot* column = Slot::all() + (afresh(threadIdx.x) % kWarp);
-      Carry<4> carry(filter, afresh(warp_index()));
+      Slot* column = Slot::all() + (optimization_barrier(threadIdx.x) % kWarp);
+      Carry<4> carry(filter, optimization_barrier(warp_index()));
       carry.resume(entering);
       carry.scan<kWarp, 4, false>(column, count);
       tile == tiles - 1 ? carry.start(ends[1][lane_index()]) : carry.resume(carried());
@@ -128,11 +128,11 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
 }
 
 template <class Ops>
-Kernel prepare_recursive_columns(const Pass& pass, const RecursiveFilter& core) {
+Kernel prepare_recursive_columns(const Pass& pass, const RecursiveFilter& pattern) {
   constexpr int kBytes = kThreads * sizeof(Slot);
   reserve_shared(recursive_columns<Ops>, kBytes);
   const int strips = divide_up(pass.input.size.width, kWarp);
-  Kernel kernel = tiled(recursive_columns<Ops>, pass, core, strips, kBytes);
+  Kernel kernel = tiled(recursive_columns<Ops>, pass, pattern, strips, kBytes);
   kernel.view_work_bytes =
       sizeof(SavedTile) * strips * divide_up(pass.input.size.height, SavedTile::kRows);
   return kernel;

@@ -28,7 +28,7 @@ struct RowPlace {
   int chunk;
 
   __device__ explicit RowPlace(const RowLayout& layout) {
-    const int thread = afresh(threadIdx.x);
+    const int thread = optimization_barrier(threadIdx.x);
     row = small_quotient(thread, layout.inverse_chunks);
     chunk = thread - (row * layout.chunks);
   }
@@ -57,7 +57,7 @@ struct alignas(16) RowRuns {
 __device__ __forceinline__ void carry_along_rows(const RecursiveFilter& filter,
                                                  const RowLayout& layout, const float (*ends)[2]) {
   constexpr int kStride = kWarp / 2;  // Half a warp to a row, as two rows would share banks.
-  const int thread = afresh(threadIdx.x);
+  const int thread = optimization_barrier(threadIdx.x);
   const int backward = thread / kWarp % 2;
   const int first = (thread / (2 * kWarp) * kWarp) + (thread % kWarp);
   const int each_way = blockDim.x / (2 * kWarp) * kWarp;
@@ -123,7 +123,7 @@ __global__ void __launch_bounds__(kThreads + kWarp, OpsTraits<Ops>::kCompiled ? 
 }
 
 template <class Ops>
-Kernel prepare_recursive_rows(const Pass& pass, const RecursiveFilter& core) {
+Kernel prepare_recursive_rows(const Pass& pass, const RecursiveFilter& pattern) {
   static_assert(RecursiveFilter::kMaxLength <= kThreads * kChunk);
   RowLayout layout;
   layout.chunks = round_up(pass.input.size.width, kOverhang) / kChunk;
@@ -136,8 +136,8 @@ Kernel prepare_recursive_rows(const Pass& pass, const RecursiveFilter& core) {
     RowLayout own = layout;
     own.steps = std::min(views, 4);
     launch(recursive_rows<Ops>, divide_up(pass.input.size.height * views, own.rows * own.steps),
-           {threads, threads * sizeof(Slot)}, stream, Job{buffers, pass.input, pass.output}, core,
-           own);
+           {threads, threads * sizeof(Slot)}, stream, Job{buffers, pass.input, pass.output},
+           pattern, own);
   }};
 }
 

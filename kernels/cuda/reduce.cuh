@@ -40,8 +40,9 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Ops>
-Kernel prepare_reduce(const Pass& pass, const Pointwise& core) {
-  return tiled(reduce_tiles<Ops>, pass, core, tiles_over(pass.output.region().size(), kReduceTile));
+Kernel prepare_reduce(const Pass& pass, const Pointwise& pattern) {
+  return tiled(reduce_tiles<Ops>, pass, pattern,
+               tiles_over(pass.output.region().size(), kReduceTile));
 }
 
 }  // namespace tomoprep::cuda

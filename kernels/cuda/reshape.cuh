@@ -34,8 +34,8 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const Reshape& core) {
-  return tiled(reshape_tiles<Ops>, pass, core, tiles_over(pass.output.size, kGatherTile));
+Kernel prepare(const Pass& pass, const Reshape& pattern) {
+  return tiled(reshape_tiles<Ops>, pass, pattern, tiles_over(pass.output.size, kGatherTile));
 }
 
 }  // namespace tomoprep::cuda

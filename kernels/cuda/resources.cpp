@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep::cuda {
 namespace {

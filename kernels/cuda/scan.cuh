@@ -174,12 +174,12 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const Scan& core) {
+Kernel prepare(const Pass& pass, const Scan& pattern) {
   const Size size = pass.input.size;
-  if (core.axis == Axis::y) {
-    return tiled(scan_columns<Ops>, pass, core, divide_up(size.width, kScanColumns));
+  if (pattern.axis == Axis::y) {
+    return tiled(scan_columns<Ops>, pass, pattern, divide_up(size.width, kScanColumns));
   }
-  return tiled(core.backward ? scan_rows<Ops, true> : scan_rows<Ops, false>, pass, core,
+  return tiled(pattern.backward ? scan_rows<Ops, true> : scan_rows<Ops, false>, pass, pattern,
                divide_up(size.height, kWarps));
 }
 

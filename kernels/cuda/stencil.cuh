@@ -174,17 +174,17 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompil
 }
 
 template <class Ops, int kRadius>
-Kernel prepare_stencil(const Pass& pass, const Stencil& core) {
-  return tiled(stencil_tiles<Ops, kRadius>, pass, core,
+Kernel prepare_stencil(const Pass& pass, const Stencil& pattern) {
+  return tiled(stencil_tiles<Ops, kRadius>, pass, pattern,
                tiles_over(pass.input.size, StencilTile<kRadius>::kInner));
 }
 
 template <class Ops>
-Kernel prepare(const Pass& pass, const Stencil& core) {
-  const int radius = std::max(core.radius[0], core.radius[1]);
-  if (radius <= 4) return prepare_stencil<Ops, 4>(pass, core);
-  if (radius <= 8) return prepare_stencil<Ops, 8>(pass, core);
-  return prepare_stencil<Ops, Stencil::kMaxRadius>(pass, core);
+Kernel prepare(const Pass& pass, const Stencil& pattern) {
+  const int radius = std::max(pattern.radius[0], pattern.radius[1]);
+  if (radius <= 4) return prepare_stencil<Ops, 4>(pass, pattern);
+  if (radius <= 8) return prepare_stencil<Ops, 8>(pass, pattern);
+  return prepare_stencil<Ops, Stencil::kMaxRadius>(pass, pattern);
 }
 
 }  // namespace tomoprep::cuda

@@ -1,10 +1,11 @@
-// A stream's own threads: one that drives the executor, and one for the callback.
+// A stream's own threads: one that writes feeds, one that drives the executor, and one for the
+// callback.
 
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include "data/trace.hpp"
+#include "base/trace.hpp"
 #include "pipeline/stream/stream.hpp"
 
 namespace tomoprep {
@@ -17,6 +18,48 @@ constexpr auto kNap = 200us;
 
 }  // namespace
 
+void Stream::feed() {
+  trace::name_thread("tomoprep feed");
+  Lock lock(mutex_);
+  std::uint64_t next = 0;
+  // A feed room is free again once the frame that had it before is finished.
+  const auto can_feed = [&](std::uint64_t position) {
+    return position < std::min(accepted_, finished_ + executor_.feed_rooms()) &&
+           at(position).phase == Phase::unfed;
+  };
+  const auto is_over = [&] { return is_closing_ && finished_ == accepted_; };
+  while (!is_over()) {
+    // Frames go on together, so that they can share a launch.
+    const std::uint64_t first = next = std::max(next, started_);
+    while (can_feed(next) && std::cmp_less(next - first, executor_.options().launch_views)) ++next;
+    write_feeds(lock, first, next);
+    feed_came_.wait(lock, {}, [&] { return can_feed(std::max(next, started_)) || is_over(); });
+  }
+}
+
+void Stream::write_feeds(Lock& lock, std::uint64_t first, std::uint64_t end) {
+  for (std::uint64_t position = first; position < end; ++position) {
+    Slot& slot = at(position);
+    if (failure_ || slot.sweep->is_aborted) continue;
+    std::byte* room = executor_.feed_room(static_cast<int>(position % executor_.feed_rooms()));
+    slot.work.feeds = room;
+    const auto view = std::min<std::uint64_t>(slot.delivery.arrival.view, kMaxViews);
+    lock.unlock();
+    try {
+      const trace::Range range("feed", slot.delivery.id);
+      for (const Feed& feed : plan_.feeds)
+        feed.fill(slot.sweep->planned, static_cast<int>(view), {room + feed.staged, feed.bytes});
+      lock.lock();
+    } catch (...) {
+      lock.lock();
+      fail(lock, std::current_exception());
+    }
+  }
+  for (std::uint64_t position = first; position < end; ++position)
+    at(position).phase = Phase::queued;
+  if (first < end) work_came_.notify();
+}
+
 void Stream::dispatch() {
   trace::name_thread("tomoprep launch");
   Lock lock(mutex_);
@@ -26,7 +69,7 @@ void Stream::dispatch() {
     if (finished_ < started_) {
       collect(lock);
     } else if (has_next()) {
-      finish(lock, at(started_++).sweep->is_aborted ? Fate::aborted : Fate::failed);
+      finish(lock, at(started_++).sweep->is_aborted ? FrameOutcome::aborted : FrameOutcome::failed);
     } else {
       work_came_.wait(lock, {}, [&] { return has_next() || is_over(); });
     }
@@ -67,7 +110,7 @@ bool Stream::launch(Lock& lock) {
   lock.unlock();
   try {
     const trace::Range range("launch", id);
-    executor_.start(std::span(work).first(count), plan_.feeds, sweep.planned);
+    executor_.start(std::span(work).first(count), plan_.feeds);
     lock.lock();
     progress_ = Clock::now();
     started_ += count;
@@ -81,8 +124,8 @@ bool Stream::launch(Lock& lock) {
 
 void Stream::collect(Lock& lock) {
   const auto waited = Clock::now() - progress_;
-  const bool is_overdue = options_.patience && waited > *options_.patience;
-  std::span<const Counts> counts;
+  const bool is_overdue = options_.watchdog && waited > *options_.watchdog;
+  std::span<const ViewCounts> counts;
   std::exception_ptr failure;
   lock.unlock();
   try {
@@ -100,25 +143,25 @@ void Stream::collect(Lock& lock) {
   }
   if (failure) {
     fail(lock, failure);
-    while (finished_ < started_) finish(lock, Fate::failed);
+    while (finished_ < started_) finish(lock, FrameOutcome::failed);
   } else if (!counts.empty()) {
-    for (const Counts& view : counts) finish(lock, Fate::done, view);
+    for (const ViewCounts& view : counts) finish(lock, FrameOutcome::done, view);
     progress_ = Clock::now();
   } else if (waited > Signal::kSpin) {
     work_came_.wait(lock, kNap, [&] { return is_launchable() && executor_.room() > 0; });
   }
 }
 
-void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
+void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts) {
   Slot& slot = at(finished_);
-  slot.delivery.fate = fate;
+  slot.delivery.outcome = outcome;
   slot.delivery.counts = counts;
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
-  if (fate == Fate::done) {
+  if (outcome == FrameOutcome::done) {
     slot.delivery.counts[Counter::outside] += plan_.notes.unlit_pixels;
     const View& view = slot.work.view;
-    sweep->findings.add(slot.delivery.arrival.view, slot.delivery.counts,
+    sweep->warnings.add(slot.delivery.arrival.view, slot.delivery.counts,
                         executor_.options().frames == Side::host ? view.input : nullptr,
                         view.input_pitch);
   } else {
@@ -128,6 +171,7 @@ void Stream::finish(Lock& lock, Fate fate, const Counts& counts) {
   warn_of_gap(lock, slot.delivery);
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);
   ++finished_;
+  if (finished_ < accepted_ ? !plan_.feeds.empty() : is_closing_) feed_came_.notify();
   result_came_.notify();
 }
 
@@ -136,7 +180,7 @@ void Stream::warn_of_gap(Lock& lock, const Delivery& delivery) const {
   const Arrival& arrival = delivery.arrival;
   if (arrival.missed == 0 && !arrival.is_late) return;
   lock.unlock();
-  log(Severity::warning,
+  log(LogLevel::warning,
       arrival.is_late
           ? concat("frame ", delivery.id, " has come late, so any lag is corrected out of turn")
           : concat(counted(arrival.missed, "frame"), " missing before frame ", delivery.id,

@@ -5,14 +5,14 @@
 #include <limits>
 #include <utility>
 
-#include "data/trace.hpp"
+#include "base/trace.hpp"
 #include "pipeline/stream/stream.hpp"
 
 namespace tomoprep {
 namespace {
 
 void check_layout(const char* what, std::uint64_t id, const std::byte* data, std::size_t pitch,
-                  const Sweep& shape) {
+                  const SweepInfo& shape) {
   const std::size_t sample = size_of(shape.type);
   if (pitch != 0 && (pitch < shape.pitch() || pitch > std::numeric_limits<int>::max())) {
     throw UsageError("frame ", id, ": the pitch of its ", what, " is ", pitch, ", but a row has ",
@@ -24,7 +24,7 @@ void check_layout(const char* what, std::uint64_t id, const std::byte* data, std
   }
 }
 
-std::uint32_t pitch_of(std::size_t given, const Sweep& shape) {
+std::uint32_t pitch_of(std::size_t given, const SweepInfo& shape) {
   return given == 0 ? shape.pitch() : given;
 }
 
@@ -81,6 +81,8 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   check_turns(count, frame);
   const std::uint64_t first = accepted_;
   for (int i = 0; i < count; ++i) accept(frame(i));
+  const bool is_fed = !plan_.feeds.empty();
+  if (is_fed) expect(feed_came_);
   expect(work_came_);
 
   // The frames have their turns now, so several callers can copy at once.
@@ -94,9 +96,9 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   }
   lock.lock();
   if (failure) fail(lock, failure);
-  for (int i = 0; i < count; ++i) at(first + i).phase = Phase::queued;
+  for (int i = 0; i < count; ++i) at(first + i).phase = is_fed ? Phase::unfed : Phase::queued;
   lock.unlock();
-  work_came_.notify();
+  (is_fed ? feed_came_ : work_came_).notify();
   return true;
 }
 
@@ -161,14 +163,13 @@ void Stream::accept(const Submission& frame) {
   slot.sweep = open_;
   slot.range = trace::begin("frame", frame.id);
   slot.work.slot = number;
-  slot.work.index = static_cast<int>(std::min<std::uint64_t>(arrival.view, kMaxViews));
   View& view = slot.work.view = open_->view(arrival.view, frame);
   view.input = frame.data;
   view.input_pitch = pitch_of(frame.pitch, input_);
   view.output = frame.output != nullptr ? frame.output : executor_.output(number);
   view.output_pitch = pitch_of(frame.output != nullptr ? frame.output_pitch : 0, output_);
-  slot.delivery = {number,  Fate::done,  frame.id,          open_->number,
-                   arrival, view.output, view.output_pitch, {}};
+  slot.delivery = {number,  FrameOutcome::done, frame.id,          open_->number,
+                   arrival, view.output,        view.output_pitch, {}};
 }
 
 void Stream::fill(Slot& slot, const Submission& frame, bool marks) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "pipeline/findings.hpp"
 #include "pipeline/stream/messages.hpp"
+#include "pipeline/stream/sweep_warnings.hpp"
 
 namespace tomoprep {
 
@@ -41,10 +41,10 @@ struct LiveSweep {
   /// right.
   [[nodiscard]] View view(std::uint64_t index, const Submission& frame) const;
 
-  Sweep planned;
+  SweepInfo planned;
   SweepStart start;
   ViewCounter counter;
-  Findings findings;
+  SweepWarnings warnings;
   std::vector<AirLevels> air_levels{};  ///< For each view of a sweep that is repeated.
   std::uint64_t number = 0;
   std::uint64_t epoch = 0;       ///< Sweeps that share state have the same.

@@ -12,7 +12,7 @@
 #include <string>
 #include <utility>
 
-#include "data/error.hpp"
+#include "base/error.hpp"
 #include "kernels/view.hpp"
 
 namespace tomoprep {
@@ -29,7 +29,7 @@ inline Timeout in_seconds(double seconds) {
 }
 
 /// The seconds for which a GPU may finish no frame, before it is taken for lost.
-inline constexpr double kDefaultPatience = 30;
+inline constexpr double kDefaultWatchdog = 30;
 
 /// Keeps an object for as long as the process lives, where freeing it would wait for a hung GPU.
 template <class T>
@@ -69,21 +69,21 @@ struct Arrival {
   bool is_late = false;      ///< An earlier frame has counted it as missed.
 };
 
-enum class Fate : std::uint8_t { done, aborted, failed };
+enum class FrameOutcome : std::uint8_t { done, aborted, failed };
 
 /// A frame's result. Its slot is taken until it is released.
 struct Delivery {
   int slot = 0;
-  Fate fate = Fate::done;
+  FrameOutcome outcome = FrameOutcome::done;
   std::uint64_t id = 0;
   std::uint64_t sweep = 0;
   Arrival arrival;
   const std::byte* data = nullptr;  ///< Null unless it is done.
   std::size_t pitch = 0;
-  Counts counts;
+  ViewCounts counts;
 };
 
-enum class Severity : std::uint8_t { info, warning, error };
-using Log = std::function<void(Severity, const std::string&)>;
+enum class LogLevel : std::uint8_t { info, warning, error };
+using LogSink = std::function<void(LogLevel, const std::string&)>;
 
 }  // namespace tomoprep

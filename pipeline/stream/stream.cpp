@@ -21,6 +21,7 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
     inputs_.push_back(executor.input(slot));
   dispatcher_ = std::jthread(&Stream::dispatch, this);
   try {
+    feeder_ = std::jthread(&Stream::feed, this);
     if (options_.deliver) announcer_ = std::jthread(&Stream::announce, this);
   } catch (...) {
     close();
@@ -28,14 +29,14 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
   }
 }
 
-std::uint64_t Stream::begin(Sweep sweep, const SweepStart& start) {
+std::uint64_t Stream::begin(SweepInfo sweep, const SweepStart& start) {
   for (const Requirement& require : plan_.requirements) require(sweep);
   const ViewCounter counter(sweep.views, start.first_id);
-  Findings findings(plan_, sweep.views);
+  SweepWarnings warnings(plan_, sweep.views);
   for (const Advice& advise : plan_.advice) {
-    if (const std::string advice = advise(sweep); !advice.empty()) log(Severity::warning, advice);
+    if (const std::string advice = advise(sweep); !advice.empty()) log(LogLevel::warning, advice);
   }
-  auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, std::move(findings));
+  auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, std::move(warnings));
   const Lock lock(mutex_);
   check_usable();
   if (open_) throw UsageError("a sweep is open already; end or abort it first");
@@ -50,10 +51,10 @@ std::uint64_t Stream::begin(Sweep sweep, const SweepStart& start) {
 bool Stream::repeat() {
   const Lock lock(mutex_);
   check_usable();
-  if (!open_ || open_->unfinished > 0 || !open_->findings.air().revise(open_->air_levels))
+  if (!open_ || open_->unfinished > 0 || !open_->warnings.air().revise(open_->air_levels))
     return false;
   open_->counter = {open_->planned.views, open_->start.first_id};
-  open_->findings = {plan_, open_->planned.views};
+  open_->warnings = {plan_, open_->planned.views};
   due_ = {due_.epoch + 1, 0};
   open_->epoch = due_.epoch;
   open_->first_tick = 0;
@@ -69,7 +70,7 @@ std::uint64_t Stream::end() {
   conclude(lock, false);
   lock.unlock();
   if (missing > 0) {
-    log(Severity::warning,
+    log(LogLevel::warning,
         concat("sweep ", number, " has ended with ", counted(missing, "view"), " missing"));
   }
   return missing;
@@ -97,7 +98,7 @@ void Stream::conclude(Lock& lock, bool aborted) {
 
 void Stream::report(Lock& lock, const LiveSweep& sweep) const {
   lock.unlock();
-  sweep.findings.report([&](const std::string& message) { log(Severity::warning, message); });
+  sweep.warnings.report([&](const std::string& message) { log(LogLevel::warning, message); });
   lock.lock();
 }
 
@@ -168,10 +169,10 @@ void Stream::close() noexcept {
   Lock lock(mutex_);
   is_closing_ = true;
   if (open_) conclude(lock, true);
-  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify();
+  for (auto* changed : {&feed_came_, &work_came_, &slot_came_, &result_came_}) changed->notify();
   lock.unlock();
   const std::scoped_lock joining(joining_);
-  for (std::jthread* thread : {&dispatcher_, &announcer_}) {
+  for (std::jthread* thread : {&dispatcher_, &feeder_, &announcer_}) {
     if (thread->joinable()) thread->join();
   }
 }
@@ -184,12 +185,12 @@ void Stream::fail(const std::exception_ptr& failure) {
 void Stream::fail(Lock& lock, const std::exception_ptr& failure) {
   if (failure_) return;
   failure_ = failure;
-  for (auto* changed : {&work_came_, &slot_came_, &result_came_}) changed->notify();
+  for (auto* changed : {&feed_came_, &work_came_, &slot_came_, &result_came_}) changed->notify();
   lock.unlock();
   try {
     std::rethrow_exception(failure);
   } catch (const std::exception& error) {
-    log(Severity::error, error.what());
+    log(LogLevel::error, error.what());
   }
   lock.lock();
 }
@@ -203,7 +204,7 @@ void Stream::check_usable() const {
   if (is_closing_) throw Closed();
 }
 
-void Stream::log(Severity severity, const std::string& message) const {
+void Stream::log(LogLevel severity, const std::string& message) const {
   const std::scoped_lock lock(logging_);
   if (options_.log) options_.log(severity, message);
 }

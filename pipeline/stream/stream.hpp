@@ -7,17 +7,17 @@
 #include <thread>
 #include <vector>
 
-#include "pipeline/executor.hpp"
+#include "pipeline/backend/executor.hpp"
 #include "pipeline/stream/live_sweep.hpp"
 #include "pipeline/stream/signal.hpp"
 
 namespace tomoprep {
 
 struct StreamOptions {
-  Log log{};  ///< Called one at a time, from any thread.
+  LogSink log{};  ///< Called one at a time, from any thread.
   /// Takes the results in place of next(), on a thread of its own. It may not throw.
   std::function<void(const Delivery&)> deliver{};
-  Timeout patience{};  ///< A launch that takes longer is taken for a lost GPU.
+  Timeout watchdog{};  ///< A launch that takes longer is taken for a lost GPU.
 };
 
 /// The queue of frames before an executor, for scanners and for files alike.
@@ -25,6 +25,8 @@ struct StreamOptions {
 /// A frame holds a slot from its submission until its result is released. One thread makes all
 /// launches, in the order of the submissions, and polls for their ends. So no caller waits for
 /// CUDA, and nothing rests on host callbacks, which a lost GPU never runs.
+///
+/// A plan's feeds are written on another thread, as one may have to read a flat from disk.
 ///
 /// Any thread may make any call. After a failure of the executor, all that was accepted is still
 /// delivered, and calls then throw that failure.
@@ -37,7 +39,7 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   /// Gives the sweep's number. Earlier sweeps may still be in flight.
-  std::uint64_t begin(Sweep sweep, const SweepStart& start = {});
+  std::uint64_t begin(SweepInfo sweep, const SweepStart& start = {});
   /// For a caller that holds the whole stack, and has taken all results of the open sweep. If its
   /// views together show that some had the wrong air level, it begins the sweep anew with the right
   /// ones, and all frames must be submitted again.
@@ -75,7 +77,7 @@ class Stream {
   /// Not from `deliver`.
   void close() noexcept;
 
-  void log(Severity severity, const std::string& message) const;
+  void log(LogLevel severity, const std::string& message) const;
   /// Whether the calling thread is in `deliver`.
   [[nodiscard]] bool is_delivering() const { return std::this_thread::get_id() == announcing_; }
   [[nodiscard]] bool has_failed() const;
@@ -86,7 +88,7 @@ class Stream {
   using Lock = std::unique_lock<std::mutex>;
   using Clock = std::chrono::steady_clock;
 
-  enum class Phase : std::uint8_t { free, lent, filling, queued, delivered };
+  enum class Phase : std::uint8_t { free, lent, filling, unfed, queued, delivered };
 
   struct Slot {
     Phase phase = Phase::free;
@@ -120,24 +122,27 @@ class Stream {
   void fill(Slot& slot, const Submission& frame, bool marks);
 
   // In dispatch.cpp:
+  void feed();
+  void write_feeds(Lock& lock, std::uint64_t first, std::uint64_t end);
   void dispatch();
   bool has_next();
   bool is_launchable();
   bool launch(Lock& lock);
   void collect(Lock& lock);
-  void finish(Lock& lock, Fate fate, const Counts& counts = {});
+  void finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts = {});
   void warn_of_gap(Lock& lock, const Delivery& delivery) const;
   void announce();
 
   Executor& executor_;
   const Plan& plan_;
   const StreamOptions options_;
-  const Sweep input_;
-  const Sweep output_;
+  const SweepInfo input_;
+  const SweepInfo output_;
   std::vector<const std::byte*> inputs_;  ///< The slots' own, in rising order.
 
   mutable std::mutex mutex_;
   mutable std::mutex logging_;
+  Signal feed_came_;
   Signal work_came_;
   Signal slot_came_;
   Signal result_came_;
@@ -163,6 +168,7 @@ class Stream {
   std::atomic<std::thread::id> announcing_;
   std::mutex joining_;
   std::jthread dispatcher_;
+  std::jthread feeder_;
   std::jthread announcer_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "data/formats/output_lock.hpp"
+#include "io/disk/output_lock.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/dicom.hpp"
 #include "tests/support/program.hpp"

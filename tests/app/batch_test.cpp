@@ -1,12 +1,12 @@
-#include "pipeline/files/batch.hpp"
+#include "runs/batch/batch.hpp"
 
 #include <algorithm>
 #include <csignal>
 #include <map>
 
-#include "data/formats/formats.hpp"
-#include "data/formats/hash.hpp"
-#include "pipeline/files/batch_record.hpp"
+#include "io/disk/hash.hpp"
+#include "io/formats/formats.hpp"
+#include "runs/batch/record.hpp"
 #include "tests/support/dicom.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/sweeps.hpp"
@@ -95,13 +95,13 @@ BACKEND_TEST("studies are spread over several devices", "[program]") {
   const Scratch folder;
   constexpr int kStudies = 12;
   for (int i = 0; i < kStudies; ++i)
-    save(folder / concat("in/", i, ".npy"), Frames(3, Frame(kSize, static_cast<float>(i))));
+    save(folder / concat("in/", i, ".npy"), Frames(3, FloatFrame(kSize, static_cast<float>(i))));
   BatchOptions options;
   options.devices = {{.kind = backend}, {.kind = backend}};
   int opened = 0;
   const BatchSummary summary =
       run_batch({.inputs = {folder / "in"}, .preset = "none", .output = folder / "out"}, options,
-                {.opened = [&](const Backend&) { ++opened; }});
+                {.opened = [&](const ComputeBackend&) { ++opened; }});
   CHECK(opened == 2);
   CHECK(summary.count(JobState::done) == kStudies);
   for (int i = 0; i < kStudies; ++i)
@@ -160,7 +160,7 @@ TEST_CASE("a bad study is reported and the rest go on") {
   const Archive archive;
   save_bytes(archive.folder / "in/a/cut.tif",
              load_bytes(archive.folder / "in/a/b.tif").substr(0, 3000));
-  save(archive.folder / "in/b small.tif", Frames(2, Frame({3, 2})));
+  save(archive.folder / "in/b small.tif", Frames(2, FloatFrame({3, 2})));
   save_bytes(archive.folder / "out/d.tif", "mine");
   const Exit exit = archive.batch("");
   CHECK(exit.status == 1);
@@ -222,9 +222,9 @@ TEST_CASE("a batch of the first release is redone where a correction changes its
   const Scratch folder;
   Request request;
   request.inputs = {folder / "p.npy"};
-  save(request.inputs[0], Frames(2, Frame({3, 2})));
+  save(request.inputs[0], Frames(2, FloatFrame({3, 2})));
   const auto is_redone = [&](const std::string& toml) {
-    const Study study(request, Config::parse(toml), [](const std::string&) {});
+    const Study study(request, Configuration::parse(toml), [](const std::string&) {});
     Hasher first_release;
     for (const std::string& text :
          {std::string("batch"), study.config().to_toml(), request.inputs[0].string()})
@@ -250,7 +250,7 @@ TEST_CASE("a batch never reads its own outputs") {
     CHECK(studies(concat("in --flat in/open -o ", output)) == 3);
   CHECK(studies("in/out --preset none -o further") == 3);
 
-  save(archive.folder / "in/in/x.tif", Frames(2, Frame(kSize)));
+  save(archive.folder / "in/in/x.tif", Frames(2, FloatFrame(kSize)));
   const Exit exit = tomoprep(archive.folder, "batch in --flat in/open -o .");
   CHECK_HAS(exit.out, "3 done, 0 skipped, 1 failed");
   CHECK_HAS(exit.out, "would lie among the inputs");
@@ -259,7 +259,7 @@ TEST_CASE("a batch never reads its own outputs") {
 TEST_CASE("a batch that is stopped leaves no partial output and goes on where it was") {
   const Archive archive;
   const Scratch& folder = archive.folder;
-  save(folder / "in/long.tif", Frames(300, Frame(kSize)), DType::uint8);
+  save(folder / "in/long.tif", Frames(300, FloatFrame(kSize)), DType::uint8);
   save_bytes(folder / "slow.toml", one_stage("gaussian", "sigma = 4, iterations = 100"));
   const int signal = GENERATE(SIGINT, SIGKILL);
   bool sent = false;

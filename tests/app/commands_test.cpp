@@ -33,7 +33,7 @@ TEST_CASE("stages shows each stage with its parameters") {
 
 TEST_CASE("info tells each value's origin") {
   const Scratch folder;
-  save(folder / "p.npy", Frames(9, Frame({5, 4})), DType::uint16);
+  save(folder / "p.npy", Frames(9, FloatFrame({5, 4})), DType::uint16);
   const auto plain = nlohmann::json::parse(must(folder, "info p.npy --json").out);
   CHECK(plain["frames"] == 9);
   CHECK(plain["height"] == 4);
@@ -61,7 +61,7 @@ TEST_CASE("info tells each value's origin") {
 
 TEST_CASE("a plan with no stages reads back as one with no stages") {
   const Scratch folder;
-  const Frames frames = {Frame({3, 2}, 500)};
+  const Frames frames = {FloatFrame({3, 2}, 500)};
   save(folder / "p.tif", frames);
   save_bytes(folder / "none.toml", must(folder, "plan p.tif --preset none --flat 9000").out);
   must(folder, "run p.tif -c none.toml -o a.tif --backend cpu");
@@ -88,11 +88,11 @@ TEST_CASE("plan prints a configuration that gives the same result") {
 
 TEST_CASE("preview draws each stack from black to white") {
   const Scratch folder;
-  Frame halves({200, 100}, 1000);
+  FloatFrame halves({200, 100}, 1000);
   for (int y = 0; y < 100; ++y) std::fill_n(&halves(0, y), 100, -3);
   halves(150, 50) = NAN;
   save(folder / "a.tif", {halves});
-  save(folder / "b.tif", {Frame({200, 100}, 7)});
+  save(folder / "b.tif", {FloatFrame({200, 100}, 7)});
   must(folder, "preview a.tif --compare b.tif -o a.png");
 
   png_image image{};
@@ -122,7 +122,7 @@ BACKEND_TEST("bench times and checks every case", "[program]") {
 
 TEST_CASE("a terminal gets a progress bar") {
   const Scratch folder;
-  save(folder / "p.npy", Frames(3, Frame({5, 4})));
+  save(folder / "p.npy", Frames(3, FloatFrame({5, 4})));
   CHECK_HAS(must(folder, "run p.npy --preset none -o a.npy", {.on_terminal = true}).err, "] 3/3");
   CHECK(
       must(folder, "run p.npy --preset none -o b.npy --quiet", {.on_terminal = true}).err.empty());

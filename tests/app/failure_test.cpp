@@ -1,4 +1,4 @@
-#include "pipeline/files/run.hpp"
+#include "runs/run.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/workplace.hpp"
 
@@ -7,7 +7,7 @@ namespace tomoprep::test {
 namespace {
 
 void add_bad_files(const Scratch& folder) {
-  save(folder / "small.tif", {Frame({3, 2})});
+  save(folder / "small.tif", {FloatFrame({3, 2})});
   save_bytes(folder / "cut.tif", load_bytes(folder / "p.tif").substr(0, 30000));
   save_bytes(folder / "two.txt", "1\n2\n");
   save_bytes(folder / "typo.toml", "[[stage]]\ntype = 'rmap'\n");

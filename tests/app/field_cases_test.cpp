@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "data/preview/plane.hpp"
-#include "pipeline/files/study.hpp"
+#include "app/preview/plane.hpp"
+#include "runs/study.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
@@ -12,7 +12,7 @@ namespace tomoprep::test {
 namespace {
 
 template <class T>
-std::string raw_bytes(const Frame& frame, bool big_endian = false) {
+std::string raw_bytes(const FloatFrame& frame, bool big_endian = false) {
   std::string bytes;
   for (const float value : frame.pixels) {
     const auto sample = static_cast<T>(value);
@@ -29,7 +29,7 @@ constexpr const char* kRaw = "input.raw = { width = 5, height = 4, dtype = 'uint
 
 TEST_CASE("the same counts give the same result in every type and byte order") {
   const Scratch folder;
-  const Frame counts = random_counts({5, 4}, 1, 100, 900)[0];
+  const FloatFrame counts = random_counts({5, 4}, 1, 100, 900)[0];
   save(folder / "p.tif", {counts}, DType::uint16);
   save(folder / "flat.tif", {random_frame({5, 4}, 1000, 1100)});
   must(folder, "run p.tif --flat flat.tif -o expected.npy");
@@ -53,19 +53,20 @@ TEST_CASE("a folder of raw files is read with its calibration and without its ju
   const Frames frames = random_counts({5, 4}, 3, 100, 900);
   for (int i = 0; i < 3; ++i)
     save_bytes(folder / concat("in/v-", 8 + i), raw_bytes<std::uint16_t>(frames[i]));
-  save_bytes(folder / "in/open.bin", raw_bytes<std::uint16_t>(Frame({5, 4}, 1024)));
+  save_bytes(folder / "in/open.bin", raw_bytes<std::uint16_t>(FloatFrame({5, 4}, 1024)));
   for (const char* junk : {"Thumbs.db", "scan.log", "._v-8"})
     save_bytes(folder / concat("in/", junk), std::string(40, 'x'));
   save_bytes(folder / "in/README", "Three views");
   save_bytes(folder / "c.toml", kRaw + one_stage("flat_field"));
   CHECK_FALSE(has(must(folder, "run in -c c.toml --flat in/open.bin -o out.raw").err, "left out"));
-  Frame expected = frames[2];
+  FloatFrame expected = frames[2];
   for (float& value : expected.pixels) value /= 1024;
   CHECK(load_bytes(folder / "out.raw").substr(160) == raw_bytes<float>(expected));
   CHECK(load_json(folder / "out.raw.json")["configuration"]["input"]["raw"]["width"] == 5);
   // The report beside a raw output gives its layout.
   CHECK((load(folder / "out.raw").at(2) == expected));
-  CHECK(Config::parse(Config::parse(kRaw).to_toml()).settings.integer("input.raw.height") == 4);
+  CHECK(Configuration::parse(Configuration::parse(kRaw).to_toml())
+            .settings.integer("input.raw.height") == 4);
   must(folder, "calibrate --dark in/v-8 --flat in/open.bin -c c.toml -o maps");
   CHECK((load(folder / "maps/dark.tif").at(0) == frames[0]));
 
@@ -83,8 +84,8 @@ TEST_CASE("a folder of raw files is read with its calibration and without its ju
 
 TEST_CASE("dead pixels and counts under the dark and NaN leave a finite output and are counted") {
   const Scratch folder;
-  Frame counts({9, 9}, 500);
-  Frame flat = random_frame({9, 9}, 1000, 1100);
+  FloatFrame counts({9, 9}, 500);
+  FloatFrame flat = random_frame({9, 9}, 1000, 1100);
   flat(1, 1) = 100;
   counts(4, 4) = 50;
   counts(7, 7) = NAN;
@@ -113,7 +114,7 @@ TEST_CASE("acquisition order is kept where it is not angle order") {
 
 TEST_CASE("a MetaImage's spacing is the pitch and its origin is the foot") {
   const Scratch folder;
-  save(folder / "p.tif", {Frame({5, 3}, 1)});
+  save(folder / "p.tif", {FloatFrame({5, 3}, 1)});
   must(folder,
        "run p.tif --preset none -o a.mha --set 'geometry.pixel_mm=[0.5,0.25]' --set "
        "geometry.chest_wall=right");
@@ -126,7 +127,7 @@ TEST_CASE("a MetaImage's spacing is the pitch and its origin is the foot") {
 
 TEST_CASE("an output's guesses stay with its frame when it is read again") {
   const Scratch folder;
-  save(folder / "p.tif", {Frame({9, 5}, 1)});
+  save(folder / "p.tif", {FloatFrame({9, 5}, 1)});
   save_bytes(folder / "c.toml",
              "stage = [{type = 'crop', roi = [3, 0, 6, 5]}, {type = 'transpose'}]");
   must(folder, "run p.tif -c c.toml -o a.tif");
@@ -144,7 +145,7 @@ TEST_CASE("the public raw scan and angle list read whole", "[data]") {
   const Frames frames = load(folder / "out.npy");
   CHECK(frames.size() == 21);
   CHECK(frames[0](75, 75) > frames[0](2, 2) + 0.1);
-  save(folder / "p.npy", Frames(77, Frame({1, 1})));
+  save(folder / "p.npy", Frames(77, FloatFrame({1, 1})));
   const auto info =
       nlohmann::json::parse(must(folder, concat("info p.npy --json --angles ",
                                                 public_data() / "formats/other/HAADF.rawtlt"))
@@ -171,7 +172,7 @@ TEST_CASE("the measured head sweep brings the sinuses into focus at one height",
     Plane plane(study.sweep().geometry, {x, 292, 4, 16}, height);
     for (int view = 0; view < 11; ++view) plane.add(view, study.stack().read_frame(view));
     double sum = 0;
-    const Frame values = plane.mean();
+    const FloatFrame values = plane.mean();
     for (const float value : values.pixels) sum += value;
     return sum / 64;
   };

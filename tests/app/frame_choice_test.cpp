@@ -50,11 +50,11 @@ TEST_CASE("a per-view list may follow the frames or the views that are taken") {
 
 BACKEND_TEST("lag decays over a skipped view", "[program]") {
   const Scratch folder;
-  save(folder / "p.npy", {Frame({4, 3}, 1), Frame({4, 3}, 9), Frame({4, 3}, 1)});
+  save(folder / "p.npy", {FloatFrame({4, 3}, 1), FloatFrame({4, 3}, 9), FloatFrame({4, 3}, 1)});
   save_bytes(folder / "c.toml", one_stage("lag", "decay = [0.7], weight = [0.2]"));
   save_bytes(folder / "twice.toml", one_stage("lag", "decay = [1.4], weight = [0.2]"));
   must(folder, "run p.npy --skip 1 -c c.toml -o a.npy" + on(backend));
-  save(folder / "q.npy", Frames(2, Frame({4, 3}, 1)));
+  save(folder / "q.npy", Frames(2, FloatFrame({4, 3}, 1)));
   must(folder, "run q.npy -c twice.toml -o b.npy" + on(backend));
   const float skipped = first_pixels(folder / "a.npy").at(1);
   CHECK(skipped < 0.99);

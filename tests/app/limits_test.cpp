@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "data/formats/hdf5/handle.hpp"
+#include "io/formats/hdf5/handle.hpp"
 #include "tests/support/dicom.hpp"
 #include "tests/support/tiff.hpp"
 #include "tests/support/trial.hpp"
@@ -220,7 +220,7 @@ TEST_CASE("text past 16 MiB is refused even if it never ends") {
               "is over the limit of 16 MiB");
   }
   CHECK_FAILS(UsageError, "over the limit of 16 MiB",
-              Config::parse(std::string(kMaxTextBytes + 1, ' ')));
+              Configuration::parse(std::string(kMaxTextBytes + 1, ' ')));
 }
 
 TEST_CASE("the worst lists of 16 MiB are refused within the caps", "[large]") {

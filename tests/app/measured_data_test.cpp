@@ -1,5 +1,5 @@
 
-#include "data/formats/formats.hpp"
+#include "io/formats/formats.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/support/program.hpp"
@@ -9,13 +9,13 @@ namespace tomoprep::test {
 
 namespace {
 
-std::vector<reference::Image> line_integrals(const Frames& frames, const Frames& darks,
-                                             const Frames& flats) {
+std::vector<reference::Picture> line_integrals(const Frames& frames, const Frames& darks,
+                                               const Frames& flats) {
   const auto dark = reference::mean(widen(darks));
   const auto flat = reference::mean(widen(flats));
   const auto dead = reference::dead_or(dark, flat, reference::filled(flat, 0));
-  std::vector<reference::Image> images = widen(frames);
-  for (reference::Image& image : images)
+  std::vector<reference::Picture> images = widen(frames);
+  for (reference::Picture& image : images)
     image = reference::log(reference::bad_pixels(reference::flat_field(image, dark, flat), dead));
   return images;
 }
@@ -28,7 +28,7 @@ Frames frames_of(const std::unique_ptr<Stack>& stack) {
 
 /// Checks `line-integrals`, and then `fbp` for a parallel beam. Neither scan has a shadow.
 void check_scan(const Scratch& folder, const std::string& arguments,
-                const std::vector<reference::Image>& expected) {
+                const std::vector<reference::Picture>& expected) {
   must(folder, "run -o out.tif " + arguments);
   must(folder,
        "run -o fbp.h5 --preset fbp --set geometry.source_to_detector_mm=inf --set "

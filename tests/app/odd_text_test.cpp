@@ -53,8 +53,8 @@ class OddFiles : public Scratch {
     for (const std::string& name : {concat("in/", kOdd, ".tif"), std::string("in/plain.tif")})
       save(*this / name, random_counts({4, 3}, 2, 100, 900), DType::uint16);
     for (const char* name : {kOdd, "plain"})
-      save(*this / concat("two/", name, "/a.tif"), Frames(2, Frame({1, 1})));
-    save(*this / concat(kOdd, ".npy"), {Frame({4, 3}, 1000)});
+      save(*this / concat("two/", name, "/a.tif"), Frames(2, FloatFrame({1, 1})));
+    save(*this / concat(kOdd, ".npy"), {FloatFrame({4, 3}, 1000)});
     save_bytes(*this / concat("bad/", kOdd, ".tif"), "cut");
     const std::string stages = "stage = [{type = 'flat_field'}, {type = 'log', name = ";
     save_bytes(*this / "odd.toml", concat(stages, kOddInToml, "}]"));
@@ -119,8 +119,8 @@ TEST_CASE("odd names leave a plan's TOML and its drawing well formed") {
   const std::string toml =
       must(folder, with_odd("plan in/@.tif --flat @.npy -c odd.toml --dot odd.dot")).out;
   check_printable(toml);
-  CHECK(Config::parse(toml).stages.at(1).name ==
-        Config::parse(load_bytes(folder / "odd.toml")).stages.at(1).name);
+  CHECK(Configuration::parse(toml).stages.at(1).name ==
+        Configuration::parse(load_bytes(folder / "odd.toml")).stages.at(1).name);
   must(folder, "plan in/plain.tif --flat 1000 -c plain.toml --dot plain.dot");
   const std::string dot = load_bytes(folder / "odd.dot");
   check_printable(dot);
@@ -158,7 +158,7 @@ TEST_CASE("no name places a file outside the output folder") {
     for (const int instance : {1, 2})
       save_bytes(folder / concat("in/s/", series, instance), file_of(view(instance) | climbing));
   }
-  save(folder / "in/...tif", Frames(2, Frame({2, 1}, 5)));
+  save(folder / "in/...tif", Frames(2, FloatFrame({2, 1}, 5)));
   const std::string options = " --flat 9 -o a/b/out --dump-stages a/b/out/dumps --backend cpu";
   must(folder, "batch in" + options);
   must(folder, "batch in/...tif" + options);

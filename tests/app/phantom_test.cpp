@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "data/phantom/projector.hpp"
+#include "app/phantom/projector.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
 
@@ -97,12 +97,12 @@ TEST_CASE("the phantom's noise is that of its photons") {
 TEST_CASE("a bead's shadow falls where the source's pose puts it") {
   const std::string keys = GENERATE("trajectory = 'arc'", "trajectory = 'linear'",
                                     "detector_angles_deg = [4]", "trajectory = 'circular'");
-  Config config = Config::parse(
+  Configuration config = Configuration::parse(
       "[geometry]\npixel_mm = 0.5\nsource_to_detector_mm = 600\npivot_height_mm = 50\nangles_deg = "
       "[20]\n" +
       keys);
   const Geometry geometry = resolve_geometry(config.settings, {301, 201}, 1);
-  const Frame frame =
+  const FloatFrame frame =
       phantom::project({{}, {{{12, -9, 30}, {2, 2, 2}, 0.25}}}, geometry, {301, 201}, 0);
 
   const bool turns = geometry.trajectory == Trajectory::circular;

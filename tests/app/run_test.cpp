@@ -1,8 +1,7 @@
 #include <cmath>
 
-#include "data/formats/bulk_file.hpp"
-#include "data/formats/hash.hpp"
 #include "data/series_mean.hpp"
+#include "io/disk/hash.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/support/program.hpp"
@@ -17,13 +16,13 @@ struct Scan {
   Scan() {
     frames[1](5, 5) = 0;
     frames[2](6, 6) = 65535;
-    for (Frame& flat : flats) flat(2, 3) = 0;
+    for (FloatFrame& flat : flats) flat(2, 3) = 0;
     save(folder / "p.tif", frames, DType::uint16);
     save(folder / "dark.npy", darks, DType::int16);
     save(folder / "flat.h5", flats);
   }
 
-  [[nodiscard]] reference::Image line_integrals(int view) const {
+  [[nodiscard]] reference::Picture line_integrals(int view) const {
     const auto dark = reference::mean(widen(darks));
     const auto flat = reference::mean(widen(flats));
     const auto response =
@@ -151,12 +150,12 @@ TEST_CASE("calibration and an earlier output among the frames are not read as fr
 
 TEST_CASE("what the user should know is a warning and is in the report") {
   const Scratch folder;
-  Frame frame({40, 40}, 50);
+  FloatFrame frame({40, 40}, 50);
   frame(20, 20) = NAN;
   for (int y = 0; y < 40; ++y) frame(0, y) = frame(1, y) = 0;
   save(folder / "p.npy", Frames(9, frame));
-  save(folder / "constant.tif", {Frame({40, 40}, 100)});
-  save(folder / "saturated.tif", {Frame({40, 40}, 255)}, DType::uint8);
+  save(folder / "constant.tif", {FloatFrame({40, 40}, 100)});
+  save(folder / "saturated.tif", {FloatFrame({40, 40}, 255)}, DType::uint8);
   save_bytes(folder / "angles", "-.4 -.3 -.2 -.1 0 .1 .2 .3 .4");
   const Texts row = GENERATE(values<Texts>({
       {"--flat 100", "9 non-finite input samples"},
@@ -175,7 +174,7 @@ BACKEND_TEST("resident memory does not grow with the views", "[program][large]")
   const Scratch folder;
   const std::string format = GENERATE("tif", "h5");
   const auto peak_for = [&](int views) {
-    save(folder / ("p." + format), Frames(views, Frame({512, 512}, 900)), DType::uint16);
+    save(folder / ("p." + format), Frames(views, FloatFrame({512, 512}, 900)), DType::uint16);
     return must(folder,
                 concat("run p.", format, " --flat 1000 --overwrite -o out.", format, on(backend)))
         .peak_kib;
@@ -187,8 +186,8 @@ BACKEND_TEST("resident memory does not grow with the views", "[program][large]")
   CHECK(many < few + (20 * kFrameKib));
 }
 
-BACKEND_TEST("large frames reach a RAM disk as they reach any other", "[program][large]") {
-  const Scratch folder(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp");
+BACKEND_TEST("frames that are written back early arrive whole", "[program][large]") {
+  const Scratch folder;
   const Frames frames = random_counts({1301, 1003}, 3, 0, 60000);
   save(folder / "p.npy", frames, DType::uint16);
   for (const std::string output : {"out.tif", "out.h5", "out/"}) {
@@ -197,29 +196,15 @@ BACKEND_TEST("large frames reach a RAM disk as they reach any other", "[program]
   }
 }
 
-TEST_CASE("taking a file's pages keeps what it holds") {
-  const Scratch folder(std::filesystem::exists("/dev/shm") ? "/dev/shm" : "/tmp");
-  const std::string part = concat(std::string(7'000'000, 'a'), "end");
-  std::string expected;
-  expected.resize(40'000'001);
-  const BulkFile file(folder / "file", expected.size());
-  for (const std::size_t offset : {std::size_t{77}, expected.size() - part.size()}) {
-    file.write(offset, std::as_bytes(std::span(part)));
-    expected.replace(offset, part.size(), part);
-    file.prepare(2, {});
-  }
-  CHECK((load_bytes(folder / "file") == expected));
-}
-
 TEST_CASE("the mean of many calibration frames is that of float64") {
   const Size size{67, 45};
   const Frames frames = random_frames(size, GENERATE(1, 16, 37), -10, 3000);
-  const Pictures series{size, DType::float32, static_cast<int>(frames.size()),
-                        [&](int frame, std::span<std::byte> samples) {
-                          std::ranges::copy(to_samples(frames[frame], DType::float32),
-                                            samples.begin());
-                        }};
-  const Frame mean = mean_of_flats(series, "the flat", INFINITY, 0).mean;
+  const FrameSource series{size, DType::float32, static_cast<int>(frames.size()),
+                           [&](int frame, std::span<std::byte> samples) {
+                             std::ranges::copy(to_samples(frames[frame], DType::float32),
+                                               samples.begin());
+                           }};
+  const FloatFrame mean = mean_of_flats(series, "the flat", INFINITY, 0).mean;
   check_close(mean, reference::mean(widen(frames)), 1e-7);
 }
 
@@ -243,8 +228,8 @@ BACKEND_TEST("per_view reads flat k for view k", "[program]") {
   const Scan scan;
   must(scan.folder,
        "run p.tif --flat p.tif --set flat_field.per_view=true -o out.npy" + on(backend));
-  for (const Frame& frame : load(scan.folder / "out.npy"))
-    check_close(frame, widen(Frame(scan.size)), 0, 1e-5);
+  for (const FloatFrame& frame : load(scan.folder / "out.npy"))
+    check_close(frame, widen(FloatFrame(scan.size)), 0, 1e-5);
   const Exit exit =
       tomoprep(scan.folder, concat(kRunScan, "--set flat_field.per_view=true -o other.npy"));
   CHECK(exit.status == 1);

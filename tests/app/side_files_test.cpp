@@ -1,6 +1,6 @@
 // What an output replaces, and what it keeps of that.
 
-#include "pipeline/files/run.hpp"
+#include "runs/run.hpp"
 #include "tests/support/trial.hpp"
 #include "tests/support/workplace.hpp"
 
@@ -52,7 +52,7 @@ TEST_CASE("flats that change once they have been opened are an error") {
   const Path flats = place.folder / "flats.tif";
   save(flats, numbered(8, 1000, {64, 64}));
   save_bytes(place.folder / "c.toml", one_stage("flat_field", "per_view = true"));
-  const auto touch = [&](const Study&, const Backend&) {
+  const auto touch = [&](const Study&, const ComputeBackend&) {
     std::filesystem::last_write_time(
         flats, std::filesystem::last_write_time(flats) + std::chrono::seconds(5));
   };

@@ -9,9 +9,9 @@
 #include <csignal>
 #include <future>
 
-#include "data/formats/pending_file.hpp"
-#include "data/formats/png.hpp"
-#include "pipeline/files/batch.hpp"
+#include "io/disk/pending_file.hpp"
+#include "io/formats/png.hpp"
+#include "runs/batch/batch.hpp"
 #include "tests/support/trial.hpp"
 #include "tests/support/workplace.hpp"
 
@@ -64,7 +64,7 @@ class SlowRun {
       "run long.tif -c slow.toml -o earlier.tif --overwrite --backend cpu --threads 2";
 
   SlowRun(const Scratch& folder, int signal) : folder_(folder), signal_(signal) {
-    save(folder / "long.tif", Frames(2000, Frame({64, 64})), DType::uint8);
+    save(folder / "long.tif", Frames(2000, FloatFrame({64, 64})), DType::uint8);
     save_bytes(folder / "slow.toml", one_stage("gaussian", "sigma = 4, iterations = 100"));
   }
 
@@ -189,7 +189,7 @@ TEST_CASE("an interrupt ends listing and planning at the next file or frame") {
 BACKEND_TEST("the watchdog gives up a GPU that finishes nothing in time and never the CPU",
              "[program]") {
   const Workplace place;
-  save(place.folder / "in/wide.npy", Frames(2, Frame({512, 512})));
+  save(place.folder / "in/wide.npy", Frames(2, FloatFrame({512, 512})));
   save_bytes(place.folder / "slow.toml",
              one_stage("gaussian",
                        backend == BackendKind::cpu ? "sigma = 4" : "sigma = 4, iterations = 100"));
@@ -234,7 +234,7 @@ TEST_CASE("an output that has made way comes back unless the new one takes its p
 
 TEST_CASE("an earlier series is replaced whole") {
   const Workplace place;
-  save(place.folder / "small.tif", {Frame({3, 2})});
+  save(place.folder / "small.tif", {FloatFrame({3, 2})});
   must(place.folder, "run p.tif --preset none -o series/");
   must(place.folder, "run small.tif --preset none -o series/ --overwrite");
   CHECK(load(place.folder / "series").size() == 1);

@@ -57,7 +57,7 @@ BACKEND_TEST("frames and results can stay in the caller's memory", "[stream]") {
   rig.options.external_results = GENERATE(false, true);
   const int stride = rig.size.width + 3;
   Raster<std::uint16_t> frames({stride, 6 * rig.size.height});
-  Frame results(frames.size, -7);
+  FloatFrame results(frames.size, -7);
   v1::Pipeline pipeline = rig.build();
   const bool registers = GENERATE(false, true);
   if (registers) CHECK(pipeline.register_memory(frames.pixels.data(), 2 * frames.pixels.size()));
@@ -296,7 +296,7 @@ BACKEND_TEST("100000 frames pass in order with no allocation and no growth", "[s
       {type = "cosine_weight"}, {type = "ramp", slice_cutoff = 0.5}]
       )");
   // Lag forgets at once and all angles are alike, so each frame has one right result.
-  Config plain = Config::parse(rig.toml);
+  Configuration plain = Configuration::parse(rig.toml);
   plain.set("geometry.angles_deg", Spacing{10, 10});
   const Frames expected =
       process(backend, {plain.to_toml(), rig.frames, rig.maps, DType::uint16}).frames;

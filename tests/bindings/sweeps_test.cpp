@@ -15,9 +15,9 @@ class Truth {
  public:
   explicit Truth(const Rig& rig) : rig_(rig), sums_(rig.size.pixels()) {}
 
-  reference::Image next(int view, int periods, double angle, double scale) {
-    const Calibration& maps = rig_.maps;
-    reference::Image image = reference::bad_pixels(
+  reference::Picture next(int view, int periods, double angle, double scale) {
+    const CalibrationMaps& maps = rig_.maps;
+    reference::Picture image = reference::bad_pixels(
         reference::flat_field(widen(rig_.frames[view]), widen(maps.dark), widen(maps.flat)),
         widen(maps.bad_pixels));
     for (std::size_t i = 0; i < sums_.size(); ++i) {
@@ -32,7 +32,7 @@ class Truth {
   }
 
   /// For a view as it was planned.
-  reference::Image next(int view, int periods) {
+  reference::Picture next(int view, int periods) {
     const v1::Sweep sweep = rig_.sweep();
     return next(view, periods, sweep.angles_deg[view], sweep.mas[0] / sweep.mas[view]);
   }
@@ -163,7 +163,7 @@ BACKEND_TEST("each result has its own counts and a sweep its warnings", "[stream
                         rig.options);
   pipeline.begin_sweep();
   for (std::uint64_t id = 0; id < 4; ++id) {
-    Frame frame(rig.size, 1000);
+    FloatFrame frame(rig.size, 1000);
     std::fill_n(&frame(5, 5), id, NAN);
     std::fill_n(&frame(5, 7), 2 * id, 6000);
     pipeline.submit({.data = frame.pixels.data(), .id = id});
@@ -185,7 +185,7 @@ BACKEND_TEST("each result has its own flags and air level", "[stream]") {
   pipeline.begin_sweep();
   std::uint64_t id = 0;
   for (const float air : {4000.0F, 500.0F, 5000.0F}) {
-    Frame frame(rig.size, 500);
+    FloatFrame frame(rig.size, 500);
     std::fill_n(frame.pixels.begin(), frame.pixels.size() / 4, air);
     pipeline.submit({.data = frame.pixels.data(), .id = id++});
     const v1::Result result = next_of(pipeline);
@@ -202,14 +202,14 @@ BACKEND_TEST("streamed results equal those of run", "[stream][program]") {
   must(folder, "run projections.tif -c scan.toml --preset fbp -o out.npy" + on(backend));
 
   // The configuration is taken as it is, with its files from memory.
-  const Config parsed = Config::parse(toml);
+  const Configuration parsed = Configuration::parse(toml);
   std::map<std::string, std::vector<float>> stacks;
   v1::Calibration calibration;
   for (const char* key : {"calibration.dark", "calibration.flat", "calibration.bad_pixels"}) {
     if (!parsed.settings.has(key)) continue;
     const std::string& path = parsed.settings.text(key);
     const Frames frames = load(folder / path);
-    for (const Frame& frame : frames)
+    for (const FloatFrame& frame : frames)
       stacks[path].insert(stacks[path].end(), frame.pixels.begin(), frame.pixels.end());
     calibration.named[path] = {stacks[path].data(), v1::Type::float32,
                                static_cast<int>(frames.size())};
@@ -219,7 +219,7 @@ BACKEND_TEST("streamed results equal those of run", "[stream][program]") {
   v1::Pipeline pipeline(v1::Config(toml).use_preset("fbp"), rig.options, calibration);
   pipeline.begin_sweep({.views = 9});
   Frames results;
-  for (const Frame& frame : load(folder / "projections.tif")) {
+  for (const FloatFrame& frame : load(folder / "projections.tif")) {
     pipeline.submit({.data = to_samples(frame, DType::uint16).data(), .id = results.size()});
     results.push_back(pixels_of(next_of(pipeline)));
   }
@@ -247,12 +247,10 @@ BACKEND_TEST("new maps between sweeps need no new passes", "[stream]") {
   check_as_fresh();
   CHECK(pipeline.info().dead == 1);
   CHECK(pipeline.info().repaired > 40);
-#if __has_builtin(__builtin_clear_padding)  // See pipeline/structure.cpp.
   CHECK_FALSE(has(rig.messages(), "new passes"));
-#endif
 
   // A refused one changes nothing.
-  const Frame other(rig.size, 1);
+  const FloatFrame other(rig.size, 1);
   const v1::Image good{other.pixels.data(), v1::Type::float32};
   const v1::Image narrow{other.pixels.data(), v1::Type::float32, 1, 5};
   CHECK_FAILS(v1::Error, "the flat is 5 x 41", (pipeline.set_calibration({good, narrow}), 0));

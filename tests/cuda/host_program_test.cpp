@@ -52,8 +52,8 @@ struct DeviceRig : Rig {
   [[nodiscard]] v1::Frame on_device(int view) const {
     return {.data = at(view), .id = frame(view).id, .stream = stream.get()};
   }
-  [[nodiscard]] Frame fetch(const void* pixels) const {
-    Frame host(size);
+  [[nodiscard]] FloatFrame fetch(const void* pixels) const {
+    FloatFrame host(size);
     cuda::copy(host.pixels.data(), pixels, 2 * bytes, stream.get());
     cuda::wait(stream.get());
     return host;
@@ -105,7 +105,7 @@ TEST_CASE("frames on the device go together and equal those from the host", "[cu
   std::vector<v1::Frame> frames(45);
   for (int view = 0; view < 45; ++view) frames[view] = rig.on_device(view);
   pipeline.submit(frames);
-  for (const Frame& expected : rig.fresh(rig.sweep())) {
+  for (const FloatFrame& expected : rig.fresh(rig.sweep())) {
     const v1::Result result = next_of(pipeline);
     CHECK(((to_host ? pixels_of(result) : rig.fetch(result.data())) == expected));
   }
@@ -174,7 +174,7 @@ TEST_CASE("a GPU that does not answer gives a fatal error and no hang", "[cuda][
   DeviceRig rig(3, 3);
   rig.options.watchdog = 300ms;
   // A copy to pageable memory would block the thread that keeps watch.
-  Frame pageable(rig.size);
+  FloatFrame pageable(rig.size);
   const bool to_host = GENERATE(false, true);
   if (to_host) rig.options.result_memory = v1::Memory::host;
   std::array held_up = {rig.on_device(1), rig.on_device(2)};

@@ -1,7 +1,7 @@
 
 #include "data/geometry.hpp"
-#include "data/presets/scanners.hpp"
-#include "pipeline/config.hpp"
+#include "data/parameters/scanners.hpp"
+#include "pipeline/config/config.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tomoprep::test {
@@ -9,7 +9,7 @@ namespace tomoprep::test {
 namespace {
 
 Geometry resolved(const std::string& keys, int views = 1) {
-  Config config = Config::parse("[geometry]\n" + keys);
+  Configuration config = Configuration::parse("[geometry]\n" + keys);
   return resolve_geometry(config.settings, {11, 21}, views);
 }
 
@@ -24,14 +24,14 @@ TEST_CASE("the chest wall puts the foot on the middle of its edge") {
 }
 
 TEST_CASE("of the chest wall and the foot the later one wins") {
-  Config config = Config::parse("geometry.source_foot_px = [1, 2]");
+  Configuration config = Configuration::parse("geometry.source_foot_px = [1, 2]");
   config.set("geometry.chest_wall=right");
   CHECK(resolve_geometry(config.settings, {11, 21}, 1).foot_px == std::array{10.0, 10.0});
   CHECK_FAILS(UsageError, "give one", resolved("chest_wall = 'left'\nsource_foot_px = [1, 2]"));
 }
 
 TEST_CASE("guesses are marked as assumed") {
-  Config config = Config::parse("geometry.pivot_height_mm = 0");
+  Configuration config = Configuration::parse("geometry.pivot_height_mm = 0");
   resolve_geometry(config.settings, {11, 21}, 1);
   CHECK(config.settings.origin("geometry.sweep_axis") == Origin::assumed);
   CHECK(config.settings.origin("geometry.source_foot_px") == Origin::assumed);
@@ -49,7 +49,7 @@ TEST_CASE("geometry that cannot be is refused") {
 
 TEST_CASE("a scanner preset takes its sweep axis from the frames' shape") {
   const auto with_scanner = [](const std::string& keys, Size size, int views = 15) {
-    Config config = Config::parse("[geometry]\n" + keys);
+    Configuration config = Configuration::parse("[geometry]\n" + keys);
     find_scanner("hologic-dimensions").apply(config.settings, size);
     return resolve_geometry(config.settings, size, views);
   };

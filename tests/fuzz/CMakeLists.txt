@@ -2,7 +2,7 @@
 
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 add_library(tomoprep_fuzz OBJECT EXCLUDE_FROM_ALL harness.cpp ../support/files.cpp)
-target_link_libraries(tomoprep_fuzz PUBLIC tomoprep_io)
+target_link_libraries(tomoprep_fuzz PUBLIC tomoprep_runs)
 target_compile_definitions(tomoprep_fuzz PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(NOT TOMOPREP_SANITIZE STREQUAL address)
   # Never built, but clang-tidy finds their options.

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "data/formats/open_stack.hpp"
-#include "data/formats/text_file.hpp"
-#include "pipeline/files/metadata.hpp"
+#include "io/discovery/open_stack.hpp"
+#include "io/disk/text_file.hpp"
+#include "runs/metadata.hpp"
 #include "tests/support/files.hpp"
 
 namespace tomoprep::fuzz {
@@ -45,7 +45,7 @@ void try_stack(std::span<const Path> files) {
   const Warn ignore = [](const std::string&) {};
   try {
     const auto stack = open_stack(files, {}, {}, ignore);
-    Config config;
+    Configuration config;
     add_metadata({}, stack->info(), config, ignore);
     read_frames(*stack);
   } catch (const DataError& error) {

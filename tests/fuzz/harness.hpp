@@ -1,6 +1,6 @@
 #pragma once
 
-// What the fuzz targets share. An input may be refused with an Error, and in no other way.
+// What the fuzz targets share. An input may be refused with an BaseError, and in no other way.
 
 #include <cstddef>
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/formats/file.hpp"
+#include "io/disk/file.hpp"
 
 namespace tomoprep::fuzz {
 

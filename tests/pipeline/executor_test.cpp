@@ -3,8 +3,8 @@
 #include <cmath>
 #include <thread>
 
-#include "pipeline/slot_memory.hpp"
-#include "pipeline/stream/ring.hpp"
+#include "pipeline/backend/slot_memory.hpp"
+#include "pipeline/stream/sweep_loop.hpp"
 #include "tests/reference/corrections.hpp"
 #include "tests/reference/filters.hpp"
 #include "tests/reference/geometry.hpp"
@@ -36,7 +36,7 @@ Trial long_chain(Size size, char axis) {
       random_counts(size, kViews, 500, 3000),
       {random_frame(size, 90, 110), random_frame(size, 3000, 3300), random_mask(size, 0.01F)},
       DType::uint16};
-  for (Frame& frame : trial.frames) {
+  for (FloatFrame& frame : trial.frames) {
     for (int y = 0; y < size.height / 4; ++y) {
       for (int x = 0; x < size.width / 4; ++x) frame(x, y) = 80;
     }
@@ -44,12 +44,12 @@ Trial long_chain(Size size, char axis) {
   return trial;
 }
 
-std::vector<reference::Image> expected_of(const Trial& trial, char axis) {
+std::vector<reference::Picture> expected_of(const Trial& trial, char axis) {
   const auto dark = widen(trial.calibration.dark);
   const auto flat = widen(trial.calibration.flat);
-  std::vector<reference::Image> images = widen(trial.frames);
-  std::vector<reference::Image> outside;
-  for (reference::Image& image : images) {
+  std::vector<reference::Picture> images = widen(trial.frames);
+  std::vector<reference::Picture> outside;
+  for (reference::Picture& image : images) {
     image = reference::bad_pixels(reference::flat_field(image, dark, flat),
                                   widen(trial.calibration.bad_pixels));
     outside.push_back(reference::outside(image, reference::filled(image, 0), axis, 0.005, 2));
@@ -59,7 +59,7 @@ std::vector<reference::Image> expected_of(const Trial& trial, char axis) {
   const reference::Scanner scanner{
       "arc", axis, 0.5, 0.5, 200, 0, (dark.width - 1) / 2.0, (dark.height - 1) / 2.0};
   for (int view = 0; view < kViews; ++view) {
-    reference::Image& image = images[view];
+    reference::Picture& image = images[view];
     image = reference::normalize(reference::gaussian(image, 0.8, 0.8), "mean", outside[view]);
     image = reference::recurrence(image, reference::filled(image, 0.2), 0.8, 'y', "forward", false);
     image = reference::cosine_weight(reference::log(image), scanner, -20 + (5 * view));
@@ -131,7 +131,7 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
   const Trial first = long_chain({149, 83}, 'x');
   Trial second = first;
   second.frames = random_counts({149, 83}, kViews, 300, 2000);
-  const auto opened = Backend::open({.kind = backend});
+  const auto opened = ComputeBackend::open({.kind = backend});
   const Plan plan = first.plan();
   const auto executor = opened->build(plan, {});
   for (const Trial* trial : {&first, &std::as_const(second), &first}) {
@@ -141,15 +141,15 @@ BACKEND_TEST("a second sweep through one executor equals a fresh run on its own 
         [&](int view, std::span<std::byte> frame) {
           std::ranges::copy(to_samples(trial->frames[view], trial->type), frame.begin());
         },
-        [&](int view, std::span<const std::byte> frame, const Counts&) {
+        [&](int view, std::span<const std::byte> frame, const ViewCounts&) {
           CHECK(std::ranges::equal(frame, to_samples(expected[view], DType::float32)));
         });
   }
 }
 
 BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the executor usable", "") {
-  const auto opened = Backend::open({.kind = backend});
-  const Plan plan = Trial{"", Frames(50, Frame({1, 1}))}.plan();
+  const auto opened = ComputeBackend::open({.kind = backend});
+  const Plan plan = Trial{"", Frames(50, FloatFrame({1, 1}))}.plan();
   const auto executor = opened->build(plan, {});
   const Calls calls = GENERATE(Calls::in_order, Calls::at_once);
   const auto sweep = [&](int bad_read, int bad_write) {
@@ -158,10 +158,11 @@ BACKEND_TEST("a failure in reading or writing ends the sweep and leaves the exec
         *executor, plan,
         [&](int view, std::span<std::byte> frame) {
           if (view == bad_read) throw DataError("reading");
-          std::ranges::copy(to_samples(Frame({1, 1}, static_cast<float>(view)), DType::float32),
-                            frame.begin());
+          std::ranges::copy(
+              to_samples(FloatFrame({1, 1}, static_cast<float>(view)), DType::float32),
+              frame.begin());
         },
-        [&](int view, std::span<const std::byte> frame, const Counts&) {
+        [&](int view, std::span<const std::byte> frame, const ViewCounts&) {
           if (view == bad_write) throw DataError("writing");
           written +=
               *reinterpret_cast<const float*>(frame.data()) == static_cast<float>(view) ? 1 : 0;
@@ -180,7 +181,7 @@ BACKEND_TEST("views that are read and written at once are still processed in ord
   constexpr int kSlots = 4;
   const auto memory = std::make_shared<SlotMemory>(SlotLayout(plan, {}).bytes() * kSlots);
   memory->touch(3, {});
-  const auto opened = Backend::open({.kind = backend});
+  const auto opened = ComputeBackend::open({.kind = backend});
   const auto executor = opened->build(plan, {.slots = kSlots, .memory = memory});
   CHECK(executor->input(0) == memory->data());
 
@@ -190,19 +191,19 @@ BACKEND_TEST("views that are read and written at once are still processed in ord
   const auto after_others = [](int view, std::atomic<int>& count) {
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(60);
     while (view == 0 && count < kSlots - 1) {
-      if (std::chrono::steady_clock::now() > end) throw Error("the calls do not overlap");
+      if (std::chrono::steady_clock::now() > end) throw BaseError("the calls do not overlap");
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     ++count;
   };
-  Frames results(kViews, Frame(plan.output.size));
+  Frames results(kViews, FloatFrame(plan.output.size));
   stream_sweep(
       *executor, plan,
       [&](int view, std::span<std::byte> frame) {
         after_others(view, read);
         std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
       },
-      [&](int view, std::span<const std::byte> frame, const Counts&) {
+      [&](int view, std::span<const std::byte> frame, const ViewCounts&) {
         after_others(view, written);
         to_float(DType::float32, frame.data(), results[view].pixels);
       },
@@ -216,8 +217,8 @@ BACKEND_TEST("non-finite and saturated samples are counted once even where passe
       GENERATE("", "{type = 'gaussian', sigma = 3}", "{type = 'bad_pixels'}, {type = 'normalize'}",
                "{type = 'recurrence', a = 0.5}", "{type = 'ramp', axis = 'y'}");
   const Size size{301, 75};
-  Frame clean = random_frame(size, 1, 100);
-  Frame dirty = clean;
+  FloatFrame clean = random_frame(size, 1, 100);
+  FloatFrame dirty = clean;
   std::size_t planted = 0;
   for (std::size_t i = 0; i < dirty.pixels.size(); i += 17) {
     clean.pixels[i] = 0;
@@ -251,7 +252,7 @@ BACKEND_TEST("an overflow is clamped and counted", "[stage]") {
                                     one_stage("normalize", "method = 'zscore'"),
                                     one_stage("lag", "decay = [0], weight = [-0.9]"),
                                     one_stage("gaussian", "sigma = 9"));
-  for (const Frame& frame :
+  for (const FloatFrame& frame :
        process(backend, {toml, random_frames({70, 9}, 3, 1e38F, 3e38F)}).frames) {
     CHECK(std::ranges::all_of(frame.pixels, [](float value) { return std::isfinite(value); }));
   }

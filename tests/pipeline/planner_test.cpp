@@ -9,8 +9,8 @@ namespace {
 std::vector<std::string> passes_of(const std::string& stages, bool fuse = true) {
   const Size size{40, 30};
   Trial trial{stages + "\ngeometry = {pixel_mm = 1, source_to_detector_mm = 600, angles_deg = [0]}",
-              {Frame(size)},
-              {{}, Frame(size, 1), random_mask(size, 0.1F)}};
+              {FloatFrame(size)},
+              {{}, FloatFrame(size, 1), random_mask(size, 0.1F)}};
   trial.fuse = fuse;
   std::vector<std::string> passes;
   for (const PlannedPass& pass : trial.plan().passes)
@@ -63,10 +63,25 @@ TEST_CASE("without fusion no two stages share a pass") {
 
 BACKEND_TEST("a list longer than one chain is split", "") {
   const Trial trial{stage_list(std::vector<std::string>(25, "flat_field")),
-                    {Frame({3, 2}, 1)},
-                    {{}, Frame({3, 2}, 0.5F), {}}};
+                    {FloatFrame({3, 2}, 1)},
+                    {{}, FloatFrame({3, 2}, 0.5F), {}}};
   CHECK(trial.plan().passes.size() == 3);
-  CHECK(process(backend, trial).frames[0] == Frame({3, 2}, 1 << 25));
+  CHECK(process(backend, trial).frames[0] == FloatFrame({3, 2}, 1 << 25));
+}
+
+TEST_CASE("images that stages keep are freed after their last use") {
+  const Size size{256, 128};
+  const auto images_in = [&](const std::string& toml) {
+    return Trial{toml + "\ngeometry.pixel_mm = 1", {FloatFrame(size)}, {}}.plan().view_bytes /
+           (sizeof(float) * size.pixels());
+  };
+  // So narrow a kernel leaves the grid at the frame's own size.
+  const std::string scatter = "widths_mm = [3, 6], amplitudes = [0.1, 0.1], iterations = ";
+  CHECK(images_in(one_stage("scatter", scatter + "30")) ==
+        images_in(one_stage("scatter", scatter + "3")));
+  CHECK(images_in(one_stage("scatter", scatter + "30")) <= 9);
+  const std::string unsharp = "{type = 'unsharp', sigma = 1, amount = 1}";
+  CHECK(images_in("stage = [" + join(std::vector(12, unsharp)) + ']') <= 3);
 }
 
 TEST_CASE("a stage list that is wrong physics is refused with the reason") {
@@ -82,7 +97,7 @@ TEST_CASE("a stage list that is wrong physics is refused with the reason") {
 
 TEST_CASE("the plan knows the domain of its result") {
   const auto domain_of = [](const std::string& toml) {
-    return Trial{toml, {Frame({1, 1})}, {{}, Frame({1, 1}, 1), {}}}.plan().output.domain;
+    return Trial{toml, {FloatFrame({1, 1})}, {{}, FloatFrame({1, 1}, 1), {}}}.plan().output.domain;
   };
   CHECK(domain_of("") == Domain::unknown);
   CHECK(domain_of(stage_list({"flat_field", "normalize"})) == Domain::transmission);

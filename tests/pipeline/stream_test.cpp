@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "pipeline/stream/ring.hpp"
+#include "pipeline/stream/sweep_loop.hpp"
 #include "tests/support/rig.hpp"
 
 namespace tomoprep::test {
@@ -26,12 +26,12 @@ class Puppet final : public Executor {
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
   [[nodiscard]] int room() const override { return started - collected_ < 2 ? 1 : 0; }
-  void start(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/,
-             const Sweep& /*sweep*/) override {
+  [[nodiscard]] std::byte* feed_room(int /*index*/) const override { return nullptr; }
+  void start(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/) override {
     if (started == bad_start) throw DeviceError("cannot start");
     ++started;
   }
-  std::span<const Counts> collect() override {
+  std::span<const ViewCounts> collect() override {
     if (collected_ == bad_end) throw DeviceError("fell off the bus");
     if (collected_ >= allowed) return {};
     ++collected_;
@@ -50,7 +50,7 @@ class Puppet final : public Executor {
  private:
   mutable std::array<std::array<std::byte, sizeof(float)>, 8> pixels_{};
   int collected_ = 0;
-  Counts counts_;
+  ViewCounts counts_;
 };
 
 void submit_six(Stream& stream, const Plan& plan) {
@@ -68,7 +68,7 @@ std::string fates_of_six(Stream& stream) {
   for (std::uint64_t id = 0; id < 6; ++id) {
     const Delivery result = stream.next(kLongWait).value();
     CHECK(result.id == id);
-    fates += std::string_view("daf").at(static_cast<int>(result.fate));
+    fates += std::string_view("daf").at(static_cast<int>(result.outcome));
   }
   return fates;
 }
@@ -76,7 +76,7 @@ std::string fates_of_six(Stream& stream) {
 }  // namespace
 
 TEST_CASE("after a failure each accepted frame is reported before the error", "[stream]") {
-  const Plan plan = Trial{"", Frames(6, Frame({1, 1}))}.plan();
+  const Plan plan = Trial{"", Frames(6, FloatFrame({1, 1}))}.plan();
   Puppet puppet;
   const std::string cause = GENERATE("cannot start", "fell off the bus", "has hung");
   if (cause == "cannot start") puppet.bad_start = 3;
@@ -85,7 +85,7 @@ TEST_CASE("after a failure each accepted frame is reported before the error", "[
   std::string logged;
   Stream stream(
       puppet, plan,
-      {.log = [&](Severity, const std::string& text) { logged += text; }, .patience = 100ms});
+      {.log = [&](LogLevel, const std::string& text) { logged += text; }, .watchdog = 100ms});
   submit_six(stream, plan);
   CHECK(fates_of_six(stream) == "dddfff");
   CHECK_HAS(logged, cause);
@@ -99,21 +99,21 @@ TEST_CASE("after a failure each accepted frame is reported before the error", "[
 }
 
 TEST_CASE("a sweep from files ends when its GPU hangs", "[stream]") {
-  const Plan plan = Trial{"", Frames(20, Frame({1, 1}))}.plan();
+  const Plan plan = Trial{"", Frames(20, FloatFrame({1, 1}))}.plan();
   Puppet puppet({.slots = 4});
   puppet.allowed = 3;
   std::atomic<int> written = 0;
   CHECK_FAILS(HungDevice, "has hung",
               (stream_sweep(
                    puppet, plan, [](int, std::span<std::byte>) {},
-                   [&](int, std::span<const std::byte>, const Counts&) { ++written; },
-                   Calls::at_once, {}, {}, 100ms),
+                   [&](int, std::span<const std::byte>, const ViewCounts&) { ++written; },
+                   Calls::at_once, {}, 100ms),
                0));
   CHECK(written == 3);
 }
 
 TEST_CASE("an abort drops exactly the frames that were not launched", "[stream]") {
-  const Plan plan = Trial{"", Frames(6, Frame({1, 1}))}.plan();
+  const Plan plan = Trial{"", Frames(6, FloatFrame({1, 1}))}.plan();
   Puppet puppet;
   puppet.allowed = 1;
   Stream stream(puppet, plan);

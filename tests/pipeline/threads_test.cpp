@@ -1,4 +1,4 @@
-#include "pipeline/cpu/threads.hpp"
+#include "pipeline/backend/cpu/threads.hpp"
 
 #include <tbb/parallel_for.h>
 

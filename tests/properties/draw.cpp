@@ -31,8 +31,8 @@ class Dice {
     for (double& value : values) value = real(low, high);
     return values;
   }
-  Frame frame(Size size, double low, double high) {
-    Frame made(size);
+  FloatFrame frame(Size size, double low, double high) {
+    FloatFrame made(size);
     for (float& value : made.pixels) value = static_cast<float>(real(low, high));
     return made;
   }
@@ -57,12 +57,12 @@ Trial any_inputs(Dice& dice) {
   const Size shadow{dice.whole(0, size.width / 3), dice.whole(0, size.height / 3)};
   Frames flats;
   for (int views = dice.whole(1, 5); views > 0; --views) {
-    Frame& frame = trial.frames.emplace_back(dice.frame(size, 30, kTop - 50));
+    FloatFrame& frame = trial.frames.emplace_back(dice.frame(size, 30, kTop - 50));
     for (int i = 0; std::cmp_less(i, shadow.pixels()); ++i)
       frame(i % shadow.width, i / shadow.width) = 0;
     for (float& value : frame.pixels)
       value = trial.type == DType::float32 ? value : std::floor(value);
-    Frame& flat = flats.emplace_back(dice.frame(size, kTop - 60, kTop));
+    FloatFrame& flat = flats.emplace_back(dice.frame(size, kTop - 60, kTop));
     for (float& value : flat.pixels) value = dice.one_in(60) ? 0 : value;
   }
   Mask marked(size);
@@ -118,7 +118,7 @@ class Chooser {
       case Form::frames:
       case Form::text: break;
     }
-    throw Error("the parameter ", parameter.name, " needs a way to be drawn");
+    throw BaseError("the parameter ", parameter.name, " needs a way to be drawn");
   }
 
  private:
@@ -159,7 +159,7 @@ class Chooser {
   }
 
   /// For each pixel, or for each place on a row or on a column.
-  Frame map(const Range& range) {
+  FloatFrame map(const Range& range) {
     const std::array sizes = {size_, Size{size_.width, 1}, Size{1, size_.height}};
     return dice_.frame(dice_.among(sizes), range.low, range.high);
   }
@@ -215,7 +215,7 @@ class Twins {
   }
 
  private:
-  static double root_mean_square(const reference::Image& image) {
+  static double root_mean_square(const reference::Picture& image) {
     return reference::norm(image) / std::sqrt(image.values.size());
   }
 
@@ -287,7 +287,7 @@ Raster<T> transposed(const Raster<T>& in) {
 }  // namespace
 
 Trial Draw::first(std::size_t stages) const {
-  Config some = config;
+  Configuration some = config;
   some.stages.erase(some.stages.begin() + static_cast<std::ptrdiff_t>(stages), some.stages.end());
   Trial trial = inputs;
   trial.toml = some.to_toml();
@@ -298,12 +298,12 @@ Draw Draw::transposed() const {
   Draw other = *this;
   transpose(other.config.settings);
   for (StageConfig& stage : other.config.stages) transpose(stage.arguments);
-  for (Frame& frame : other.inputs.frames) frame = test::transposed(frame);
+  for (FloatFrame& frame : other.inputs.frames) frame = test::transposed(frame);
   for (auto& [name, frames] : other.inputs.images) {
-    for (Frame& frame : frames) frame = test::transposed(frame);
+    for (FloatFrame& frame : frames) frame = test::transposed(frame);
   }
-  Calibration& maps = other.inputs.calibration;
-  maps.change_levels([](const Frame& map) { return test::transposed(map); });
+  CalibrationMaps& maps = other.inputs.calibration;
+  maps.change_levels([](const FloatFrame& map) { return test::transposed(map); });
   maps.bad_pixels = test::transposed(maps.bad_pixels);
   return other;
 }
@@ -337,7 +337,7 @@ Draw draw(int seed, Lists lists) {
     add_some();
     return made;
   }
-  throw Error("no list with the stage ", wanted.type, " could be drawn");
+  throw BaseError("no list with the stage ", wanted.type, " could be drawn");
 }
 
 int seeds() {

@@ -15,7 +15,7 @@ struct Draw {
   /// With x and y swapped in the frames, the maps, the geometry and the stages' arguments.
   [[nodiscard]] Draw transposed() const;
 
-  Config config;
+  Configuration config;
   Trial inputs;  ///< Without the configuration.
 };
 

@@ -11,8 +11,8 @@
 namespace tomoprep::test {
 namespace {
 
-using reference::Image;
 using reference::like;
+using reference::Picture;
 
 /// One stage at work on a model.
 struct Step {
@@ -38,8 +38,8 @@ struct Step {
 
   /// Changes each count by itself, in the frames and in the maps.
   void change_counts(const Model::Move& change) const {
-    const Image base = change(model.dark);
-    const Image above =
+    const Picture base = change(model.dark);
+    const Picture above =
         change(like(base, [&](int x, int y) { return model.dark.at(x, y) + model.count; }));
     if (model.lit_level == 0)
       model.count = reference::median(like(base, [&](int x, int y) {
@@ -75,7 +75,7 @@ struct Step {
 };
 
 template <class Combine>
-Image combined(const Image& a, const Image& b, Combine combine) {
+Picture combined(const Picture& a, const Picture& b, Combine combine) {
   return like(a, [&](int x, int y) { return combine(a.at(x, y), b.at(x, y)); });
 }
 
@@ -83,14 +83,14 @@ void linearize(Step& step) {
   const Model& model = step.model;
   Model::Images curve = widen(step.files.at(step.given.text("flats")));
   for (const Model::Move& move : model.moves) std::ranges::transform(curve, curve.begin(), move);
-  const auto straighten = [&](const Image& in) {
+  const auto straighten = [&](const Picture& in) {
     return reference::linearize(in, curve, step.given.list("levels"));
   };
   step.change_counts(straighten);
 }
 
 /// Whether no pixel is near being dead but those whose response is not positive, and they are few.
-bool is_plain(const Image& response) {
+bool is_plain(const Picture& response) {
   reference::Line live = response.values;
   std::erase_if(live, [](double g) { return g <= 0; });
   return 4 * live.size() > 3 * response.values.size() &&
@@ -100,31 +100,31 @@ bool is_plain(const Image& response) {
 void flat_field(Step& step) {
   Model& model = step.model;
   model.beams.clear();
-  step.each([&](const Image& in, int view) {
-    const Image& flat = step.given.flag("per_view") ? model.flats[view] : model.flat;
+  step.each([&](const Picture& in, int view) {
+    const Picture& flat = step.given.flag("per_view") ? model.flats[view] : model.flat;
     model.bad[view] = reference::dead_or(model.dark, flat, model.bad[view]);
     model.beams.push_back(combined(flat, model.dark, std::minus()));
     step.has_formula = step.has_formula && is_plain(model.beams.back());
     return reference::flat_field(in, model.dark, flat);
   });
   if (model.lit_level > 0 || !step.has_formula) return;
-  for (const Image& beam : model.beams)
+  for (const Picture& beam : model.beams)
     model.lit_level = std::max(model.lit_level, reference::lit_median(beam));
 }
 
 void bad_pixels(Step& step) {
   const int radius = step.model.repair_radius = step.given.integer("max_radius");
-  step.each([&](const Image& in, int view) {
+  step.each([&](const Picture& in, int view) {
     return reference::bad_pixels(in, step.model.bad[view], radius);
   });
   if (step.model.beams.empty())
     step.change_maps(
-        [&](const Image& map) { return reference::bad_pixels(map, step.model.bad[0], radius); });
+        [&](const Picture& map) { return reference::bad_pixels(map, step.model.bad[0], radius); });
 }
 
 /// Whether no blade and no run without signal can be found beyond what is `outside`: three bright
 /// pixels follow that on each line, and few lines are dim at an end.
-bool has_plain_ends(const Image& in, const Image& outside, char axis, double bright) {
+bool has_plain_ends(const Picture& in, const Picture& outside, char axis, double bright) {
   const int lines = axis == 'x' ? in.height : in.width;
   const double dim = std::ranges::max(in.values) / 5;
   for (const bool from_end : {false, true}) {
@@ -150,15 +150,15 @@ bool has_plain_ends(const Image& in, const Image& outside, char axis, double bri
 void field(Step& step) {
   Model& model = step.model;
   const auto margin = static_cast<int>(std::ceil(step.given.number("margin_mm") / step.pitch()));
-  step.each([&](const Image& in, int view) {
-    const Image none = reference::filled(in, 0);
-    const Image unlit =
+  step.each([&](const Picture& in, int view) {
+    const Picture none = reference::filled(in, 0);
+    const Picture unlit =
         model.beams.empty()
             ? none
             : reference::unlit(none, model.beams[view], model.bad[view], model.repair_radius);
     const double threshold =
         step.given.has("threshold") ? step.given.number("threshold") : -INFINITY;
-    const Image outside = reference::outside(in, unlit, step.axis(), threshold, margin);
+    const Picture outside = reference::outside(in, unlit, step.axis(), threshold, margin);
     step.has_formula = step.has_formula &&
                        has_plain_ends(in, reference::outside(in, unlit, step.axis(), threshold, 0),
                                       step.axis(), std::max(0.1, 32 * step.one_count()));
@@ -175,13 +175,13 @@ void normalize(Step& step) {
   const Rect roi = given.has("roi") ? given.rectangle("roi", size) : whole(size);
   reference::Line& mas = step.model.mas;
   if (given.has("mas")) mas = given.per_view("mas", static_cast<int>(step.model.frames.size()));
-  step.each([&](const Image& in, int view) {
+  step.each([&](const Picture& in, int view) {
     if (method == "exposure") {
       const double wanted = given.has("reference_mas") ? given.number("reference_mas") : mas[0];
       return like(in, [&](int x, int y) { return in.at(x, y) * wanted / mas[view]; });
     }
-    const Image excluded = combined(reference::all_but(in, roi.x, roi.y, roi.width, roi.height),
-                                    step.model.excluded[view], std::plus());
+    const Picture excluded = combined(reference::all_but(in, roi.x, roi.y, roi.width, roi.height),
+                                      step.model.excluded[view], std::plus());
     const double deviation = reference::deviation(in, excluded);
     if (method == "zscore" && deviation > 0) step.model.gains[view] = 1 / deviation;
     return reference::normalize(in, method, excluded);
@@ -201,14 +201,14 @@ void scatter(Step& step) {
                                   given.number("max_fraction"),
                                   scanner.pitch_x,
                                   scanner.pitch_y};
-  step.each([&](const Image& in, int view) {
+  step.each([&](const Picture& in, int view) {
     return reference::scatter(in, kernel, step.model.excluded[view]);
   });
 }
 
 void deglare(Step& step) {
   const double range = step.given.number("range_mm");
-  step.each([&](const Image& in, int) {
+  step.each([&](const Picture& in, int) {
     return reference::deglare(in, step.given.number("fraction"), range / step.model.scanner.pitch_x,
                               range / step.model.scanner.pitch_y, fast_length(2 * in.width),
                               fast_length(2 * in.height));
@@ -217,14 +217,14 @@ void deglare(Step& step) {
 
 void recurrence(Step& step) {
   const Arguments& given = step.given;
-  const Image& shape = step.model.frames.front();
-  Image a = given.is_number("a") ? reference::filled(shape, given.number("a"))
-                                 : widen(step.files.at(given.text("a")).front());
+  const Picture& shape = step.model.frames.front();
+  Picture a = given.is_number("a") ? reference::filled(shape, given.number("a"))
+                                   : widen(step.files.at(given.text("a")).front());
   if (a.values.size() != shape.values.size())
     a = like(shape, [&](int x, int y) { return a.values.at(step.axis() == 'x' ? x : y); });
   if (std::ranges::any_of(a.values, [](double one) { return std::abs(one) > 0.99; }))
     step.model.tolerance = kChainTolerance;
-  step.each([&](const Image& in, int) {
+  step.each([&](const Picture& in, int) {
     return reference::recurrence(in, a, given.number("b"), step.axis(), given.text("direction"),
                                  given.text("initial") == "steady");
   });
@@ -235,7 +235,7 @@ void parker(Step& step) {
   const auto [low, high] = std::ranges::minmax(model.angles);
   const auto views = static_cast<double>(model.angles.size());
   const bool is_along_x = step.axis() == 'x';
-  step.each([&](const Image& in, int view) {
+  step.each([&](const Picture& in, int view) {
     const double beta = model.is_mirrored ? high - model.angles[view] : model.angles[view] - low;
     return like(in, [&](int x, int y) {
       if (360 - (high - low) <= std::max(3.0, 1.25 * (high - low) / (views - 1))) {
@@ -254,7 +254,7 @@ void parker(Step& step) {
 void ramp(Step& step) {
   const Arguments& given = step.given;
   step.model.tolerance = kChainTolerance;
-  step.each([&](const Image& in, int view) {
+  step.each([&](const Picture& in, int view) {
     step.model.gains[view] = 1 / (2 * step.pitch());
     return reference::ramp(
         in,
@@ -266,14 +266,14 @@ void ramp(Step& step) {
 void crop(Step& step) {
   const Rect roi = step.given.rectangle("roi", step.model.size());
   step.move(
-      [=](const Image& in) { return reference::crop(in, roi.x, roi.y, roi.width, roi.height); });
+      [=](const Picture& in) { return reference::crop(in, roi.x, roi.y, roi.width, roi.height); });
   step.model.scanner.foot_x -= roi.x;
   step.model.scanner.foot_y -= roi.y;
 }
 
 void bin(Step& step) {
   const int factor = step.given.integer("factor");
-  step.move([=](const Image& in) { return reference::bin(in, factor); });
+  step.move([=](const Picture& in) { return reference::bin(in, factor); });
   reference::Scanner& scanner = step.model.scanner;
   for (double* foot : {&scanner.foot_x, &scanner.foot_y}) *foot = ((*foot + 0.5) / factor) - 0.5;
   for (double* pitch : {&scanner.pitch_x, &scanner.pitch_y}) *pitch *= factor;
@@ -282,7 +282,7 @@ void bin(Step& step) {
 void flip(Step& step) {
   Model& model = step.model;
   const char axis = step.axis();
-  step.move([=](const Image& in) { return reference::flip(in, axis); });
+  step.move([=](const Picture& in) { return reference::flip(in, axis); });
   double& foot = axis == 'x' ? model.scanner.foot_x : model.scanner.foot_y;
   foot = (axis == 'x' ? model.size().width : model.size().height) - 1 - foot;
   if (axis != model.scanner.sweep_axis) return;
@@ -308,7 +308,7 @@ void despeckle(Step& step) {
   const Arguments& given = step.given;
   const bool is_given = given.has("threshold");
   const double per_photon = is_given || step.model.is_logarithmic ? 0 : step.one_count();
-  step.each([&](const Image& in, int) {
+  step.each([&](const Picture& in, int) {
     return reference::despeckle(in, given.integer("size"),
                                 is_given ? given.number("threshold") : 0.1, given.text("mode"),
                                 per_photon);
@@ -317,13 +317,13 @@ void despeckle(Step& step) {
 
 void gaussian(Step& step) {
   const std::array sigma = step.given.pair("sigma");
-  step.repeat([&](const Image& in, int) {
+  step.repeat([&](const Picture& in, int) {
     return reference::gaussian(in, sigma[0], sigma[1], step.given.text("border"));
   });
 }
 
 void separable(Step& step) {
-  step.repeat([&given = step.given](const Image& in, int) {
+  step.repeat([&given = step.given](const Picture& in, int) {
     return reference::separable(in, given.list("taps_x"), given.list("taps_y"),
                                 given.text("border"));
   });
@@ -331,7 +331,7 @@ void separable(Step& step) {
 
 void unsharp(Step& step) {
   const std::array sigma = step.given.pair("sigma");
-  step.each([&](const Image& in, int) {
+  step.each([&](const Picture& in, int) {
     return combined(in, reference::gaussian(in, sigma[0], sigma[1]), [&](double x, double blurred) {
       return x + (step.given.number("amount") * (x - blurred));
     });
@@ -341,12 +341,12 @@ void unsharp(Step& step) {
 void logarithm(Step& step) {
   const double by_default = std::max(1e-5, step.model.lit_level > 0 ? step.one_count() / 2 : 0);
   const double floor = step.given.has("floor") ? step.given.number("floor") : by_default;
-  step.each([&](const Image& in, int) { return reference::log(in, floor); });
+  step.each([&](const Picture& in, int) { return reference::log(in, floor); });
 }
 
 void polynomial(Step& step) {
   const reference::Line& coefficients = step.given.list("coefficients");
-  step.change_counts([&](const Image& in) {
+  step.change_counts([&](const Picture& in) {
     return like(in, [&](int x, int y) {
       double sum = 0;
       for (int i = 0; i < std::ssize(coefficients); ++i)
@@ -357,7 +357,7 @@ void polynomial(Step& step) {
 }
 
 void cosine_weight(Step& step) {
-  step.each([&, &model = step.model](const Image& in, int view) {
+  step.each([&, &model = step.model](const Picture& in, int view) {
     return reference::cosine_weight(in, model.scanner, model.angles[view], model.tilts[view],
                                     step.given.text("reference") == "detector_normal");
   });
@@ -413,7 +413,8 @@ bool Model::apply(const StageConfig& stage, const std::map<std::string, Frames>&
                                                            {"unsharp", unsharp}};
   const auto found = formulas.find(stage.info->type);
   if (found == formulas.end())
-    throw Error("the stage ", stage.info->type, " needs its formula in tests/properties/model.cpp");
+    throw BaseError("the stage ", stage.info->type,
+                    " needs its formula in tests/properties/model.cpp");
   tolerance = kStageTolerance;
   gains.assign(frames.size(), 0);
   Step step{*this, stage.arguments, files};  // NOLINT(misc-const-correctness): formulas change it.

@@ -14,8 +14,8 @@ namespace tomoprep::test {
 
 /// A sweep at one point of a stage list, with all that later stages' formulas need.
 struct Model {
-  using Images = std::vector<reference::Image>;
-  using Move = std::function<reference::Image(const reference::Image&)>;
+  using Images = std::vector<reference::Picture>;
+  using Move = std::function<reference::Picture(const reference::Picture&)>;
 
   /// Before the first stage. The trial has a dark, a flat for each view, and a defect map.
   Model(const Trial& trial, const Arguments& settings);
@@ -34,8 +34,8 @@ struct Model {
   reference::Line mas;       ///< One stage's serve the later ones too.
   bool is_mirrored = false;  ///< Along the sweep axis.
 
-  reference::Image dark;
-  reference::Image flat;
+  reference::Picture dark;
+  reference::Picture flat;
   Images flats;
   Images bad;
   Images beams;  ///< None before a flat field.

@@ -53,7 +53,7 @@ BACKEND_TEST("a random list gives the same finite bits however it is run", "[pro
   trial.fuse = seed % 3 > 0;
   CAPTURE(seed, trial.toml, trial.frames.front().size);
   const Result first = process(backend, trial);
-  for (const Frame& frame : first.frames)
+  for (const FloatFrame& frame : first.frames)
     CHECK(std::ranges::all_of(frame.pixels, [](float value) { return std::isfinite(value); }));
   trial.threads = 1 + (seed % 5);
   trial.launch_views = 1 + (seed % 4);

@@ -10,7 +10,7 @@ double average(const Line& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-Line included(const Image& in, const Image& excluded) {
+Line included(const Picture& in, const Picture& excluded) {
   Line values;
   for (std::size_t i = 0; i < in.values.size(); ++i) {
     if (excluded.values[i] == 0) values.push_back(in.values[i]);
@@ -22,10 +22,10 @@ bool is_dead(double dark, double flat) { return !std::isfinite(flat - dark) || f
 
 }  // namespace
 
-Image mean(const std::vector<Image>& frames) {
+Picture mean(const std::vector<Picture>& frames) {
   return like(frames.front(), [&](int x, int y) {
     double sum = 0;
-    for (const Image& frame : frames) sum += frame.at(x, y);
+    for (const Picture& frame : frames) sum += frame.at(x, y);
     return sum / static_cast<double>(frames.size());
   });
 }
@@ -35,7 +35,7 @@ double median(Line values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-Image linearize(const Image& in, const std::vector<Image>& flats, const Line& levels) {
+Picture linearize(const Picture& in, const std::vector<Picture>& flats, const Line& levels) {
   return like(in, [&](int x, int y) {
     std::size_t k = 0;
     while (k + 2 < flats.size() && in.at(x, y) > flats[k + 1].at(x, y)) ++k;
@@ -45,20 +45,20 @@ Image linearize(const Image& in, const std::vector<Image>& flats, const Line& le
   });
 }
 
-Image flat_field(const Image& in, const Image& dark, const Image& flat) {
+Picture flat_field(const Picture& in, const Picture& dark, const Picture& flat) {
   return like(in, [&](int x, int y) {
     if (is_dead(dark.at(x, y), flat.at(x, y))) return 1.0;
     return (in.at(x, y) - dark.at(x, y)) / (flat.at(x, y) - dark.at(x, y));
   });
 }
 
-Image dead_or(const Image& dark, const Image& flat, const Image& marked) {
+Picture dead_or(const Picture& dark, const Picture& flat, const Picture& marked) {
   return like(flat, [&](int x, int y) {
     return is_dead(dark.at(x, y), flat.at(x, y)) || marked.at(x, y) != 0 ? 1 : 0;
   });
 }
 
-Image bad_pixels(const Image& in, const Image& bad, int max_radius) {
+Picture bad_pixels(const Picture& in, const Picture& bad, int max_radius) {
   return like(in, [&](int x, int y) {
     for (int radius = 1; bad.at(x, y) != 0 && radius <= max_radius; ++radius) {
       Line good;
@@ -73,7 +73,7 @@ Image bad_pixels(const Image& in, const Image& bad, int max_radius) {
   });
 }
 
-Image dead(const Image& response, double noise) {
+Picture dead(const Picture& response, double noise) {
   const auto mirrored = [](int i, int n) {
     while (n > 1 && (i < 0 || i >= n)) i = i < 0 ? -i : (2 * (n - 1)) - i;
     return n > 1 ? i : 0;
@@ -88,7 +88,7 @@ Image dead(const Image& response, double noise) {
     }
     return out;
   };
-  const Image around = each_line(each_line(response, 'x', medians), 'y', medians);
+  const Picture around = each_line(each_line(response, 'x', medians), 'y', medians);
   return like(response, [&](int x, int y) {
     const double g = response.at(x, y);
     const double m = around.at(x, y);
@@ -96,7 +96,7 @@ Image dead(const Image& response, double noise) {
   });
 }
 
-double unlit_level(const Image& response) {
+double unlit_level(const Picture& response) {
   Line sorted = response.values;
   std::ranges::sort(sorted);
   const double rank = 0.9 * static_cast<double>(sorted.size() - 1);
@@ -105,21 +105,21 @@ double unlit_level(const Image& response) {
                           rank - std::floor(rank));
 }
 
-double lit_median(const Image& response) {
+double lit_median(const Picture& response) {
   Line lit = response.values;
   std::erase_if(lit, [level = unlit_level(response)](double g) { return g < level; });
   return median(lit);
 }
 
-Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius) {
-  const Image response = like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); });
-  const Image beam = bad_pixels(response, bad, max_radius);
+Picture unlit(const Picture& dark, const Picture& flat, const Picture& bad, int max_radius) {
+  const Picture response = like(flat, [&](int x, int y) { return flat.at(x, y) - dark.at(x, y); });
+  const Picture beam = bad_pixels(response, bad, max_radius);
   return like(beam, [&, level = unlit_level(response)](int x, int y) {
     return beam.at(x, y) < level ? 1 : 0;
   });
 }
 
-Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin) {
+Picture outside(const Picture& in, const Picture& unlit, char axis, double threshold, int margin) {
   return each_line(in, axis, [&](const Line& line, int index) {
     const Line no_beam = line_of(unlit, axis, index);
     const int n = static_cast<int>(line.size());
@@ -137,7 +137,7 @@ Image outside(const Image& in, const Image& unlit, char axis, double threshold, 
   });
 }
 
-Image field(const Image& in, const Image& outside, char axis) {
+Picture field(const Picture& in, const Picture& outside, char axis) {
   return each_line(in, axis, [&](const Line& line, int index) {
     const Line marks = line_of(outside, axis, index);
     const int n = static_cast<int>(line.size());
@@ -154,11 +154,12 @@ Image field(const Image& in, const Image& outside, char axis) {
   });
 }
 
-std::vector<Image> lag(const std::vector<Image>& frames, const Line& decay, const Line& weight) {
-  std::vector<Image> out = frames;
+std::vector<Picture> lag(const std::vector<Picture>& frames, const Line& decay,
+                         const Line& weight) {
+  std::vector<Picture> out = frames;
   for (std::size_t pixel = 0; pixel < frames.front().values.size(); ++pixel) {
     Line s(decay.size());
-    for (Image& frame : out) {
+    for (Picture& frame : out) {
       double numerator = frame.values[pixel];
       double denominator = 1;
       for (std::size_t n = 0; n < s.size(); ++n) {
@@ -173,14 +174,14 @@ std::vector<Image> lag(const std::vector<Image>& frames, const Line& decay, cons
   return out;
 }
 
-double deviation(const Image& in, const Image& excluded) {
+double deviation(const Picture& in, const Picture& excluded) {
   Line values = included(in, excluded);
   const double centre = average(values);
   for (double& value : values) value = (value - centre) * (value - centre);
   return std::sqrt(average(values));
 }
 
-Image normalize(const Image& in, const std::string& method, const Image& excluded) {
+Picture normalize(const Picture& in, const std::string& method, const Picture& excluded) {
   const Line values = included(in, excluded);
   if (values.empty()) return in;
   double offset = 0;
@@ -196,13 +197,13 @@ Image normalize(const Image& in, const std::string& method, const Image& exclude
   return like(in, [&](int x, int y) { return (in.at(x, y) - offset) / divisor; });
 }
 
-Image all_but(const Image& shape, int left, int top, int width, int height) {
+Picture all_but(const Picture& shape, int left, int top, int width, int height) {
   return like(shape, [&](int x, int y) {
     return x < left || y < top || x >= left + width || y >= top + height ? 1 : 0;
   });
 }
 
-Image log(const Image& in, double floor) {
+Picture log(const Picture& in, double floor) {
   return like(in, [&](int x, int y) { return -std::log(std::max(in.at(x, y), rounded(floor))); });
 }
 

@@ -6,35 +6,35 @@
 
 namespace reference {
 
-Image mean(const std::vector<Image>& frames);
+Picture mean(const std::vector<Picture>& frames);
 double median(Line values);
 
 /// A pixel that reads as in `flats[k]` becomes `levels[k]`.
-Image linearize(const Image& in, const std::vector<Image>& flats, const Line& levels);
+Picture linearize(const Picture& in, const std::vector<Picture>& flats, const Line& levels);
 
-Image flat_field(const Image& in, const Image& dark, const Image& flat);
+Picture flat_field(const Picture& in, const Picture& dark, const Picture& flat);
 /// 1 where flat less dark is not a positive finite number, or a pixel is non-zero in `marked`.
-Image dead_or(const Image& dark, const Image& flat, const Image& marked);
-Image bad_pixels(const Image& in, const Image& bad, int max_radius = 8);
+Picture dead_or(const Picture& dark, const Picture& flat, const Picture& marked);
+Picture bad_pixels(const Picture& in, const Picture& bad, int max_radius = 8);
 
 /// 1 where a pixel is dead, by its `response` and the deviation of that.
-Image dead(const Image& response, double noise);
-double unlit_level(const Image& response);
-double lit_median(const Image& response);
+Picture dead(const Picture& response, double noise);
+double unlit_level(const Picture& response);
+double lit_median(const Picture& response);
 /// 1 where the flat is unlit.
-Image unlit(const Image& dark, const Image& flat, const Image& bad, int max_radius = 8);
+Picture unlit(const Picture& dark, const Picture& flat, const Picture& bad, int max_radius = 8);
 /// 1 where a pixel is outside the field by the flat or by the threshold. `margin` is in pixels.
-Image outside(const Image& in, const Image& unlit, char axis, double threshold, int margin);
-Image field(const Image& in, const Image& outside, char axis);
+Picture outside(const Picture& in, const Picture& unlit, char axis, double threshold, int margin);
+Picture field(const Picture& in, const Picture& outside, char axis);
 
-std::vector<Image> lag(const std::vector<Image>& frames, const Line& decay, const Line& weight);
+std::vector<Picture> lag(const std::vector<Picture>& frames, const Line& decay, const Line& weight);
 
 /// Takes its statistics where `excluded` is 0.
-Image normalize(const Image& in, const std::string& method, const Image& excluded);
-double deviation(const Image& in, const Image& excluded);
+Picture normalize(const Picture& in, const std::string& method, const Picture& excluded);
+double deviation(const Picture& in, const Picture& excluded);
 /// 1 outside the rectangle.
-Image all_but(const Image& shape, int left, int top, int width, int height);
+Picture all_but(const Picture& shape, int left, int top, int width, int height);
 
-Image log(const Image& in, double floor = 1e-5);
+Picture log(const Picture& in, double floor = 1e-5);
 
 }  // namespace reference

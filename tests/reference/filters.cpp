@@ -19,7 +19,7 @@ double extended(const Line& line, int i, char border) {
   return line[i];
 }
 
-Image correlate(const Image& in, char axis, const Line& taps, const std::string& border) {
+Picture correlate(const Picture& in, char axis, const Line& taps, const std::string& border) {
   const int r = static_cast<int>(taps.size()) / 2;
   return each_line(in, axis, [&](const Line& line, int) {
     Line out(line.size());
@@ -96,17 +96,17 @@ Line ramp_taps(const Ramp& ramp, int count) {
 
 }  // namespace
 
-Image separable(const Image& in, const Line& taps_x, const Line& taps_y,
-                const std::string& border) {
+Picture separable(const Picture& in, const Line& taps_x, const Line& taps_y,
+                  const std::string& border) {
   return correlate(correlate(in, 'x', taps_x, border), 'y', taps_y, border);
 }
 
-Image gaussian(const Image& in, double sigma_x, double sigma_y, const std::string& border) {
+Picture gaussian(const Picture& in, double sigma_x, double sigma_y, const std::string& border) {
   return separable(in, bell(rounded(sigma_x)), bell(rounded(sigma_y)), border);
 }
 
-Image recurrence(const Image& in, const Image& a, double b, char axis, const std::string& direction,
-                 bool steady) {
+Picture recurrence(const Picture& in, const Picture& a, double b, char axis,
+                   const std::string& direction, bool steady) {
   return each_line(in, axis, [&](Line line, int index) {
     const Line factors = line_of(a, axis, index);
     if (direction != "backward") line = forward(line, factors, rounded(b), steady);
@@ -116,8 +116,8 @@ Image recurrence(const Image& in, const Image& a, double b, char axis, const std
   });
 }
 
-Image despeckle(const Image& in, int size, double threshold, const std::string& mode,
-                double per_photon) {
+Picture despeckle(const Picture& in, int size, double threshold, const std::string& mode,
+                  double per_photon) {
   return like(in, [&](int x, int y) {
     Line around;
     for (int j = y - (size / 2); j <= y + (size / 2); ++j) {
@@ -132,8 +132,8 @@ Image despeckle(const Image& in, int size, double threshold, const std::string& 
   });
 }
 
-Image deglare(const Image& in, double fraction, double range_x, double range_y, int period_x,
-              int period_y) {
+Picture deglare(const Picture& in, double fraction, double range_x, double range_y, int period_x,
+                int period_y) {
   const auto nearest = [](int i, int n, int period) {
     return i < (n + period) / 2 ? std::min(i, n - 1) : 0;
   };
@@ -153,25 +153,25 @@ Image deglare(const Image& in, double fraction, double range_x, double range_y, 
     }
     return out;
   };
-  const auto both = [&](const Image& image) {
+  const auto both = [&](const Picture& image) {
     return each_line(each_line(image, 'x', hartley), 'y', hartley);
   };
-  const Image bins = both(generate(period_x, period_y, [&](int x, int y) {
+  const Picture bins = both(generate(period_x, period_y, [&](int x, int y) {
     return in.at(nearest(x, in.width, period_x), nearest(y, in.height, period_y));
   }));
-  const Image out = both(like(bins, [&](int x, int y) {
+  const Picture out = both(like(bins, [&](int x, int y) {
     const double f = std::hypot(range_x * frequency(x, period_x), range_y * frequency(y, period_y));
     return bins.at(x, y) / (1 - fraction + (fraction * std::exp(-2 * kPi * f)));
   }));
   return like(in, [&](int x, int y) { return out.at(x, y); });
 }
 
-Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
-  const Image total = like(in, [&](int x, int y) { return std::max(in.at(x, y), 1e-6); });
-  Image primary = total;
-  Image estimate = filled(in, 0);
+Picture scatter(const Picture& in, const Scatter& model, const Picture& excluded) {
+  const Picture total = like(in, [&](int x, int y) { return std::max(in.at(x, y), 1e-6); });
+  Picture primary = total;
+  Picture estimate = filled(in, 0);
   for (int done = 0; done < model.iterations; ++done) {
-    const Image source = like(in, [&](int x, int y) {
+    const Picture source = like(in, [&](int x, int y) {
       const double p = primary.at(x, y);
       return p < 1 && excluded.at(x, y) == 0
                  ? std::pow(p, model.alpha) * std::pow(-std::log(p), model.beta)
@@ -179,8 +179,8 @@ Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
     });
     estimate = filled(in, 0);
     for (std::size_t k = 0; k < model.widths.size(); ++k) {
-      const Image spread = gaussian(source, model.widths[k] / model.pitch_x,
-                                    model.widths[k] / model.pitch_y, "zero");
+      const Picture spread = gaussian(source, model.widths[k] / model.pitch_x,
+                                      model.widths[k] / model.pitch_y, "zero");
       estimate = like(in, [&](int x, int y) {
         return estimate.at(x, y) + (model.amplitudes[k] * spread.at(x, y));
       });
@@ -196,7 +196,7 @@ Image scatter(const Image& in, const Scatter& model, const Image& excluded) {
   });
 }
 
-Image ramp(const Image& in, const Ramp& ramp) {
+Picture ramp(const Picture& in, const Ramp& ramp) {
   const int n = ramp.axis == 'x' ? in.width : in.height;
   const Line h = ramp_taps(ramp, n);
   // t[i], the sum of all taps beyond i. The taps of both sides and the centre sum to 0.

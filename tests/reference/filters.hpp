@@ -6,23 +6,23 @@
 
 namespace reference {
 
-Image separable(const Image& in, const Line& taps_x, const Line& taps_y,
-                const std::string& border = "reflect");
-Image gaussian(const Image& in, double sigma_x, double sigma_y,
-               const std::string& border = "reflect");
+Picture separable(const Picture& in, const Line& taps_x, const Line& taps_y,
+                  const std::string& border = "reflect");
+Picture gaussian(const Picture& in, double sigma_x, double sigma_y,
+                 const std::string& border = "reflect");
 
 /// `a` has a value for each pixel.
-Image recurrence(const Image& in, const Image& a, double b, char axis, const std::string& direction,
-                 bool steady);
+Picture recurrence(const Picture& in, const Picture& a, double b, char axis,
+                   const std::string& direction, bool steady);
 
 /// `per_photon` is the value of one photon, or 0 to take no account of noise.
-Image despeckle(const Image& in, int size, double threshold, const std::string& mode,
-                double per_photon = 0);
+Picture despeckle(const Picture& in, int size, double threshold, const std::string& mode,
+                  double per_photon = 0);
 
 /// By plain discrete Fourier transforms, of the frame extended to `period_x` by `period_y`. The
 /// ranges are in pixels.
-Image deglare(const Image& in, double fraction, double range_x, double range_y, int period_x,
-              int period_y);
+Picture deglare(const Picture& in, double fraction, double range_x, double range_y, int period_x,
+                int period_y);
 
 struct Scatter {
   Line widths;  ///< In the pitch's unit.
@@ -36,7 +36,7 @@ struct Scatter {
 };
 
 /// At full resolution. Nothing scatters where `excluded` is non-zero.
-Image scatter(const Image& in, const Scatter& model, const Image& excluded);
+Picture scatter(const Picture& in, const Scatter& model, const Picture& excluded);
 
 struct Ramp {
   std::string window = "ram_lak";
@@ -49,6 +49,6 @@ struct Ramp {
 };
 
 /// Its taps come from numerical integration of the definition.
-Image ramp(const Image& in, const Ramp& ramp);
+Picture ramp(const Picture& in, const Ramp& ramp);
 
 }  // namespace reference

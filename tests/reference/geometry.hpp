@@ -8,11 +8,11 @@
 
 namespace reference {
 
-inline Image crop(const Image& in, int left, int top, int width, int height) {
+inline Picture crop(const Picture& in, int left, int top, int width, int height) {
   return generate(width, height, [&](int x, int y) { return in.at(left + x, top + y); });
 }
 
-inline Image bin(const Image& in, int factor) {
+inline Picture bin(const Picture& in, int factor) {
   return generate(in.width / factor, in.height / factor, [&](int x, int y) {
     double sum = 0;
     for (int k = 0; k < factor * factor; ++k)
@@ -21,7 +21,7 @@ inline Image bin(const Image& in, int factor) {
   });
 }
 
-inline Image flip(const Image& in, char axis) {
+inline Picture flip(const Picture& in, char axis) {
   return each_line(in, axis,
                    [](const Line& line, int) { return Line(line.rbegin(), line.rend()); });
 }
@@ -62,8 +62,8 @@ inline double offset_weight(int i, int n, double foot) {
 }
 
 /// The angles are in degrees.
-inline Image cosine_weight(const Image& in, const Scanner& scanner, double angle, double tilt = 0,
-                           bool from_normal = false) {
+inline Picture cosine_weight(const Picture& in, const Scanner& scanner, double angle,
+                             double tilt = 0, bool from_normal = false) {
   const double theta = angle * std::numbers::pi / 180;
   const double phi = tilt * std::numbers::pi / 180;
   const double r = scanner.distance - scanner.pivot;

@@ -11,7 +11,7 @@ namespace reference {
 
 using Line = std::vector<double>;
 
-struct Image {
+struct Picture {
   int width = 0;
   int height = 0;
   Line values;
@@ -27,8 +27,8 @@ struct Image {
 
 /// The image whose pixel (x, y) is `formula(x, y)`.
 template <class Formula>
-Image generate(int width, int height, Formula formula) {
-  Image image{width, height, {}};
+Picture generate(int width, int height, Formula formula) {
+  Picture image{width, height, {}};
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) image.values.push_back(formula(x, y));
   }
@@ -36,20 +36,20 @@ Image generate(int width, int height, Formula formula) {
 }
 
 template <class Formula>
-Image like(const Image& shape, Formula formula) {
+Picture like(const Picture& shape, Formula formula) {
   return generate(shape.width, shape.height, formula);
 }
 
-inline Image filled(const Image& shape, double value) {
+inline Picture filled(const Picture& shape, double value) {
   return like(shape, [&](int, int) { return value; });
 }
 
-inline Image transpose(const Image& in) {
+inline Picture transpose(const Picture& in) {
   return generate(in.height, in.width, [&](int x, int y) { return in.at(y, x); });
 }
 
 /// Line `index` of those that run along `axis`, which is 'x' or 'y'.
-inline Line line_of(const Image& in, char axis, int index) {
+inline Line line_of(const Picture& in, char axis, int index) {
   Line line(axis == 'x' ? in.width : in.height);
   for (int i = 0; i < std::ssize(line); ++i)
     line[i] = axis == 'x' ? in.at(i, index) : in.at(index, i);
@@ -58,7 +58,7 @@ inline Line line_of(const Image& in, char axis, int index) {
 
 /// Replaces each line along `axis` by `change(line, index)`.
 template <class Change>
-Image each_line(Image image, char axis, Change change) {
+Picture each_line(Picture image, char axis, Change change) {
   for (int index = 0; index < (axis == 'x' ? image.height : image.width); ++index) {
     const Line line = change(line_of(image, axis, index), index);
     for (int i = 0; i < std::ssize(line); ++i)
@@ -67,13 +67,13 @@ Image each_line(Image image, char axis, Change change) {
   return image;
 }
 
-inline double norm(const Image& image) {
+inline double norm(const Picture& image) {
   double sum = 0;
   for (const double value : image.values) sum += value * value;
   return std::sqrt(sum);
 }
 
-inline double distance(const Image& a, const Image& b) {
+inline double distance(const Picture& a, const Picture& b) {
   return norm(like(a, [&](int x, int y) { return a.at(x, y) - b.at(x, y); }));
 }
 

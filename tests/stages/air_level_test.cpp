@@ -21,7 +21,7 @@ double thickness(int view) { return 2 + (0.03 * view); }
 
 Trial slab_sweep(const std::vector<SlabView>& views, const std::string& stages) {
   NoisyPanel panel(kSize);
-  panel.gain = Frame(kSize, 1);
+  panel.gain = FloatFrame(kSize, 1);
   Trial trial{stages, {}, panel.true_maps(8000), DType::uint16};
   for (const auto [share, photons] : views) {
     const double behind = photons * std::exp(-thickness(static_cast<int>(trial.frames.size())));

@@ -34,8 +34,8 @@ BACKEND_TEST("bad_pixels leaves and counts what it cannot reach", "[stage]") {
 
 BACKEND_TEST("bad_pixels repairs dead pixels from corrected neighbours", "[stage]") {
   const Size size{70, 33};
-  Calibration maps{random_frame(size, 90, 110), random_frame(size, 900, 1100),
-                   random_mask(size, 0.05F)};
+  CalibrationMaps maps{random_frame(size, 90, 110), random_frame(size, 900, 1100),
+                       random_mask(size, 0.05F)};
   for (int y = 0; y < size.height; ++y) maps.flat(31, y) = maps.flat(32, y) = 0;
   const auto dark = widen(maps.dark);
   const auto flat = widen(maps.flat);

@@ -50,7 +50,7 @@ BACKEND_TEST("cosine_weight is 1 for a parallel beam", "[stage]") {
 }
 
 TEST_CASE("cosine_weight names the geometry that it lacks") {
-  Trial trial{one_stage("cosine_weight") + "[geometry]\n", Frames(2, Frame({4, 3}))};
+  Trial trial{one_stage("cosine_weight") + "[geometry]\n", Frames(2, FloatFrame({4, 3}))};
   CHECK_FAILS(UsageError, "geometry.source_to_detector_mm", trial.plan());
   trial.toml += "source_to_detector_mm = 600\n";
   CHECK_FAILS(UsageError, "geometry.pixel_mm", trial.plan());

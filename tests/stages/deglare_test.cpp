@@ -20,7 +20,7 @@ BACKEND_TEST("deglare matches its formula", "[stage]") {
 BACKEND_TEST("deglare leaves a uniform frame as it is", "[stage]") {
   check_against(backend,
                 {one_stage("deglare", "fraction = 0.4, range_mm = 30") + "geometry.pixel_mm = 1",
-                 {Frame({45, 31}, 0.7F)}},
+                 {FloatFrame({45, 31}, 0.7F)}},
                 [](const auto& in, int) { return in; });
 }
 

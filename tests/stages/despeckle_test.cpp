@@ -19,9 +19,9 @@ BACKEND_TEST("despeckle matches its formula", "[stage]") {
 }
 
 BACKEND_TEST("despeckle keeps a calcification by default", "[stage]") {
-  Frame frame({9, 9}, 1);
+  FloatFrame frame({9, 9}, 1);
   frame(2, 2) = 0.5F;
-  const Frame calcified = frame;
+  const FloatFrame calcified = frame;
   frame(6, 6) = 2;
   CHECK((process(backend, {one_stage("despeckle"), {frame}}).frames[0] == calcified));
 }

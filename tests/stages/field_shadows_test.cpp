@@ -46,7 +46,7 @@ class Bench {
     int found = 0;
     for (int line = 0; line < lines_; ++line) {
       for (int i = 0; i < length_; ++i) {
-        const auto at = [&](const Frame& frame) {
+        const auto at = [&](const FloatFrame& frame) {
           return axis_ == 'x' ? frame(i, line) : frame(line, i);
         };
         found += is(u_of(i), v_of(line)) && (at(before_) != at(after_)) == replaced ? 1 : 0;
@@ -66,8 +66,8 @@ class Bench {
   int lines_;
   double pitch_;
   NoisyPanel panel_;
-  Frame before_;
-  Frame after_;
+  FloatFrame before_;
+  FloatFrame after_;
 };
 
 /// The share of the beam at `inside` mm from a blade's edge.

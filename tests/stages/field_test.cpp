@@ -8,11 +8,11 @@ namespace tomoprep::test {
 namespace {
 
 /// Transmission with a ragged shadow at the ends of the lines, and a line that is all dark.
-Frame shadowed(Size size, char axis) {
-  Frame frame = random_frame(size, 0.11F, 1);
+FloatFrame shadowed(Size size, char axis) {
+  FloatFrame frame = random_frame(size, 0.11F, 1);
   const Axis along = axis == 'x' ? Axis::x : Axis::y;
   const int length = size.along(along);
-  const Frame depths = random_frame({2, size.across(along)}, -0.2F * length, 0.2F * length);
+  const FloatFrame depths = random_frame({2, size.across(along)}, -0.2F * length, 0.2F * length);
   for (int line = 0; line < size.across(along); ++line) {
     for (int i = 0; i < length; ++i) {
       if (i < depths(0, line) || length - 1 - i < depths(1, line) || line == 9)
@@ -65,9 +65,9 @@ BACKEND_TEST("field's threshold stops at the first pixel over it", "[stage]") {
 BACKEND_TEST("field finds a shadow that is in the flat too", "[stage]") {
   const char axis = GENERATE('x', 'y');
   const Size size{83, 71};
-  Calibration maps{Frame(size, 100), random_frame(size, 1000, 1100), {}};
+  CalibrationMaps maps{FloatFrame(size, 100), random_frame(size, 1000, 1100), {}};
   Frames frames = random_frames(size, 2, 400, 900);
-  const Frame noise = random_frame(size, 128, 145);  // A leak of 3 to 4%.
+  const FloatFrame noise = random_frame(size, 128, 145);  // A leak of 3 to 4%.
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       if (x < 12 || y > 60) maps.flat(x, y) = frames[0](x, y) = frames[1](x, y) = noise(x, y);
@@ -103,7 +103,7 @@ BACKEND_TEST("field replaces a shadow in which the flat has only noise", "[stage
                         {beam(10000)},
                         {beam(0), beam(20000), {}},
                         DType::uint16});
-  check_close(result.frames[0], widen(Frame(size, 0.5)), 0.02);
+  check_close(result.frames[0], widen(FloatFrame(size, 0.5)), 0.02);
   const auto depth = static_cast<double>(result.counts[Counter::outside]) / (axis == 'x' ? 71 : 83);
   CHECK(std::abs(depth - (12 + (axis == 'x' ? 5 : 2))) < 0.5);
 }
@@ -125,14 +125,14 @@ BACKEND_TEST("field keeps the outside out of later statistics", "[stage]") {
 
 BACKEND_TEST("field keeps the outside out of an automatic flat whatever follows it", "[stage]") {
   // The shadow's end values are brighter than the air, and would be taken for it.
-  Frame frame = random_frame({400, 40}, 995, 1005);
+  FloatFrame frame = random_frame({400, 40}, 995, 1005);
   for (int y = 0; y < 40; ++y) {
     for (int x = 0; x <= 20; ++x) frame(x, y) = x < 20 ? 0 : 1500;
   }
   const std::string start =
       "calibration.flat = 'auto'\nstage = [{type = 'field', margin_mm = 0, threshold = 1}, "
       "{type = 'flat_field'}";
-  const Frame alone = process(backend, {start + "]", {frame}}).frames[0];
+  const FloatFrame alone = process(backend, {start + "]", {frame}}).frames[0];
   CHECK(std::abs(alone(60, 20) - 1) < 0.01);
   CHECK((
       process(backend, {start + ", {type = 'normalize', method = 'exposure', mas = [1]}]", {frame}})
@@ -140,7 +140,7 @@ BACKEND_TEST("field keeps the outside out of an automatic flat whatever follows 
 }
 
 BACKEND_TEST("field does not round an exact margin up", "[stage]") {
-  Frame line({100, 1}, 1);
+  FloatFrame line({100, 1}, 1);
   line(0, 0) = 0;
   const Result result = process(backend, {one_stage("field", "threshold = 0.005, margin_mm = 2.1") +
                                               "geometry.pixel_mm = 0.07",
@@ -149,7 +149,8 @@ BACKEND_TEST("field does not round an exact margin up", "[stage]") {
 }
 
 TEST_CASE("field needs the pitch for a margin") {
-  CHECK_FAILS(UsageError, "geometry.pixel_mm", Trial{one_stage("field"), {Frame({4, 3})}}.plan());
+  CHECK_FAILS(UsageError, "geometry.pixel_mm",
+              Trial{one_stage("field"), {FloatFrame({4, 3})}}.plan());
 }
 
 BACKEND_TEST("field takes padding for dark", "[stage]") {
@@ -160,7 +161,7 @@ BACKEND_TEST("field takes padding for dark", "[stage]") {
 
 BACKEND_TEST("field does not take a repaired pixel at a line's end for a shadow", "[stage]") {
   const char axis = GENERATE('x', 'y');
-  Frame frame({45, 39}, 1);
+  FloatFrame frame({45, 39}, 1);
   Mask bad(frame.size);
   for (const int x : {0, 44}) {
     for (const int y : {0, 38}) {

@@ -10,7 +10,7 @@ BACKEND_TEST("flat_field matches its formula for every input type", "[stage]") {
   const DType type = GENERATE(DType::uint8, DType::uint16, DType::int16, DType::float32);
   const float low = type == DType::int16 ? -100 : 0;
   const float high = type == DType::uint16 ? 65000 : 250;
-  const Calibration maps{random_frame(size, 5, 20), random_frame(size, 200, 260), {}};
+  const CalibrationMaps maps{random_frame(size, 5, 20), random_frame(size, 200, 260), {}};
   check_against(backend, {one_stage("flat_field"), random_counts(size, 2, low, high), maps, type},
                 [&](const auto& in, int) {
                   return reference::flat_field(in, widen(maps.dark), widen(maps.flat));
@@ -18,18 +18,19 @@ BACKEND_TEST("flat_field matches its formula for every input type", "[stage]") {
 }
 
 BACKEND_TEST("flat_field gives 1 at dead pixels and counts each once", "[stage]") {
-  const Calibration maps{frame_of({6, 1}, {10, 10, 10, NAN, 10, 10}),
-                         frame_of({6, 1}, {110, 10, 9, 110, INFINITY, 210}),
-                         {}};
+  const CalibrationMaps maps{frame_of({6, 1}, {10, 10, 10, NAN, 10, 10}),
+                             frame_of({6, 1}, {110, 10, 9, 110, INFINITY, 210}),
+                             {}};
   const Result result =
-      process(backend, {one_stage("flat_field"), Frames(3, Frame({6, 1}, 60)), maps});
+      process(backend, {one_stage("flat_field"), Frames(3, FloatFrame({6, 1}, 60)), maps});
   check_close(result.frames[2], {6, 1, {0.5, 1, 1, 1, 1, 0.25}}, 1e-7);
   CHECK(result.defects.dead == 4);
 }
 
 BACKEND_TEST("flat_field takes no dark as 0", "[stage]") {
   const Result result = process(
-      backend, {one_stage("flat_field"), {Frame({1, 1}, 50)}, {{}, Frame({1, 1}, 200), {}}});
+      backend,
+      {one_stage("flat_field"), {FloatFrame({1, 1}, 50)}, {{}, FloatFrame({1, 1}, 200), {}}});
   check_close(result.frames[0], {1, 1, {0.25}}, 1e-7);
 }
 
@@ -37,8 +38,8 @@ BACKEND_TEST("a pixel is dead by the response around it and by the read noise", 
   // A beam that falls to 3% at one edge, and responses on both sides of each limit.
   const Size size{150, 70};
   const auto bright = GENERATE(8000.0F, 90.0F);
-  Calibration maps{Frame(size, 300), random_frame(size, 0.95F, 1.05F), {}};
-  const Frame weak = random_frame(size, -0.01F, 0.12F);
+  CalibrationMaps maps{FloatFrame(size, 300), random_frame(size, 0.95F, 1.05F), {}};
+  const FloatFrame weak = random_frame(size, -0.01F, 0.12F);
   const Mask is_weak = random_mask(size, 0.03F);
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
@@ -55,7 +56,7 @@ BACKEND_TEST("a pixel is dead by the response around it and by the read noise", 
       reference::like(widen(maps.flat), [&](int x, int y) { return maps.flat(x, y) - 300; });
   const auto dead = reference::dead(response, 1.5);
   const Result result = check_against(
-      backend, {one_stage("flat_field"), {Frame(size, 320)}, maps}, [&](const auto& in, int) {
+      backend, {one_stage("flat_field"), {FloatFrame(size, 320)}, maps}, [&](const auto& in, int) {
         return reference::like(
             in, [&](int x, int y) { return dead.at(x, y) != 0 ? 1 : 20 / response.at(x, y); });
       });
@@ -101,28 +102,28 @@ TEST_CASE("flat_field refuses a flat that is unlit or swapped with the dark") {
   NoisyPanel panel({64, 48});
   const Frames darks = panel.read_evenly(0, 2);
   const int lit_columns = GENERATE(3, 20, 55, 64);
-  const Frame flat = panel.read([=](int x, int) { return x < lit_columns ? 5000 : 0; });
-  const auto plan = [&](const Frame& dark, const Frame& lit) {
+  const FloatFrame flat = panel.read([=](int x, int) { return x < lit_columns ? 5000 : 0; });
+  const auto plan = [&](const FloatFrame& dark, const FloatFrame& lit) {
     return Trial{one_stage("flat_field"), {flat}, {dark, lit, {}}}.plan();
   };
   CHECK_FAILS(DataError, "the flat has no lit part", plan(darks[0], darks[1]));
   CHECK_FAILS(DataError, "are the two swapped?", plan(flat, darks[0]));
   if (lit_columns != 55) CHECK(plan(darks[0], flat).defects.dead == 0);
   // A fan beam lights a few rows only.
-  const Frame slit = panel.read([](int, int y) { return y == 20 || y == 21 ? 5000 : 0; });
+  const FloatFrame slit = panel.read([](int, int y) { return y == 20 || y == 21 ? 5000 : 0; });
   CHECK(plan(darks[0], slit).notes.unlit_pixels == 64 * 46);
 }
 
 BACKEND_TEST("a curve or a repair before flat_field acts on the dark and the flat too", "[stage]") {
   const Size size{20, 12};
-  Calibration maps{Frame(size, 65535 - 300), Frame(size, 65535 - 8300), Mask(size)};
-  Frame frame(size, 65535 - 2300);
+  CalibrationMaps maps{FloatFrame(size, 65535 - 300), FloatFrame(size, 65535 - 8300), Mask(size)};
+  FloatFrame frame(size, 65535 - 2300);
   // A weak pixel, and one with no count.
   maps.bad_pixels(4, 4) = 1;
   maps.flat(4, 4) = 65535 - 4300;
   frame(4, 4) = 65535 - 1300;
   frame(9, 9) = 65535 - 300;
-  const Frame out =
+  const FloatFrame out =
       process(backend, {"stage = [{type = 'polynomial', coefficients = [32767.5, -0.5]}, "
                         "{type = 'bad_pixels'}, {type = 'flat_field'}, {type = 'log'}]",
                         {frame},
@@ -176,7 +177,7 @@ BACKEND_TEST("a pixel that one flat_field finds dead stays bad after another", "
   trial = {
       "stage = [{type = 'flat_field'}, {type = 'bin', factor = 2}, {type = 'flat_field'}, "
       "{type = 'bad_pixels'}]",
-      {Frame({4, 2}, 12)},
+      {FloatFrame({4, 2}, 12)},
       {{}, frame_of({4, 2}, {0, 2, 2, 2, 2, 2, 2, 2}), {}}};
   check_close(process(backend, trial).frames[0], {2, 1, {3, 3}}, 1e-7);
 }
@@ -190,10 +191,10 @@ BACKEND_TEST("an automatic flat is each view's air level above the dark", "[stag
     std::fill_n(frames[view].pixels.begin(), 300, air.at(view));
   }
   // With noise anywhere, air of one value would count as clipped.
-  for (Frame& frame : frames) std::sort(frame.pixels.begin() + 300, frame.pixels.end());
+  for (FloatFrame& frame : frames) std::sort(frame.pixels.begin() + 300, frame.pixels.end());
   const Trial trial{one_stage("flat_field") + "calibration.flat = 'auto'\ninput.saturation = 4095",
                     frames,
-                    {Frame(size, 100), {}, {}},
+                    {FloatFrame(size, 100), {}, {}},
                     DType::uint16};
   const Result result = check_against(backend, trial, [&](const auto& in, int view) {
     return reference::flat_field(in, reference::filled(in, 100),

@@ -26,7 +26,7 @@ BACKEND_TEST("gaussian takes a border and iterations", "[stage]") {
 BACKEND_TEST("gaussian agrees with OpenCV", "[stage]") {
   check_against(backend,
                 {one_stage("gaussian", "sigma = [1.5, 2.5]"), random_frames({97, 53}, 1, 0, 1)},
-                [](reference::Image image, int) {
+                [](reference::Picture image, int) {
                   cv::Mat pixels(image.height, image.width, CV_64F, image.values.data());
                   cv::GaussianBlur(pixels, pixels, {13, 21}, 1.5, 2.5, cv::BORDER_REFLECT);
                   return image;

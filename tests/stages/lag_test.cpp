@@ -14,7 +14,8 @@ BACKEND_TEST("lag matches its formula", "[stage]") {
   weight.resize(terms);
   Trial trial{one_stage("lag", concat("decay = ", to_toml(decay), ", weight = ", to_toml(weight))),
               random_frames(size, 7, 0.5F, 1)};
-  trial.frames[3] = Frame(size, 0);  // Goes negative: the output is clamped, but the state is not.
+  trial.frames[3] =
+      FloatFrame(size, 0);  // Goes negative: the output is clamped, but the state is not.
   trial.launch_views = terms == 4 ? 0 : 2 * terms;
   const auto expected = reference::lag(widen(trial.frames), decay, weight);
   check_against(backend, trial, [&](const auto&, int view) { return expected[view]; });
@@ -34,7 +35,7 @@ BACKEND_TEST("lag undoes an exponential afterglow and leaves the first frame as 
 
 TEST_CASE("lag refuses lists that do not pair up") {
   const auto plan = [](const std::string& keys) {
-    return Trial{one_stage("lag", keys), {Frame({1, 1})}}.plan();
+    return Trial{one_stage("lag", keys), {FloatFrame({1, 1})}}.plan();
   };
   CHECK_FAILS(UsageError, "lag.weight is required", plan("decay = [1]"));
   CHECK_FAILS(UsageError, "lag.decay has 2 values and lag.weight has 1",

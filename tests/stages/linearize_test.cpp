@@ -12,8 +12,8 @@ Frames rising_flats(Size size) {
           random_frame(size, 850, 900)};
 }
 
-reference::Image straightened(const reference::Image& in,
-                              const std::vector<reference::Image>& flats) {
+reference::Picture straightened(const reference::Picture& in,
+                                const std::vector<reference::Picture>& flats) {
   return reference::linearize(in, flats, {0, 300, 700, 1000});
 }
 
@@ -41,7 +41,7 @@ BACKEND_TEST("linearize follows the frame and straightens the dark and the flat 
   flats[2](4, 5) = 0;
   Mask broken(size);
   broken(4, 5) = 1;
-  const Calibration maps{random_frame(size, 90, 110), random_frame(size, 750, 950), {}};
+  const CalibrationMaps maps{random_frame(size, 90, 110), random_frame(size, 750, 950), {}};
   check_against(backend,
                 {concat("stage = [{type = 'flip', axis = 'x'}, ", kStage,
                         ", {type = 'flat_field'}, {type = 'bad_pixels'}]"),
@@ -61,7 +61,7 @@ BACKEND_TEST("linearize does not hide a dead pixel whose noise happens to rise",
   const Size size{23, 9};
   Frames flats = rising_flats(size);
   for (int k = 0; k < 4; ++k) flats[k](4, 5) = 100 + static_cast<float>(k);
-  Frame frame = flats[1];
+  FloatFrame frame = flats[1];
   frame(4, 5) = 103;
   const Result result = process(
       backend, {concat("stage = [", kStage, ", {type = 'flat_field'}, {type = 'bad_pixels'}]"),

@@ -16,12 +16,12 @@ BACKEND_TEST("log matches its formula and counts what it clamps", "[stage]") {
 }
 
 BACKEND_TEST("log is accurate at each pixel from the least float to the greatest", "[stage]") {
-  Frame frame = random_frame({1000, 60}, -86, 88);
-  const Frame tiny = random_frame({1000, 20}, -1e-4F, 1e-4F);
-  const Frame near = random_frame({1000, 20}, -1, 1);
+  FloatFrame frame = random_frame({1000, 60}, -86, 88);
+  const FloatFrame tiny = random_frame({1000, 20}, -1e-4F, 1e-4F);
+  const FloatFrame near = random_frame({1000, 20}, -1, 1);
   std::ranges::copy(near.pixels, std::ranges::copy(tiny.pixels, frame.pixels.begin()).out);
   for (float& value : frame.pixels) value = std::exp(value);
-  const Frame out = process(backend, {one_stage("log", "floor = 2e-38"), {frame}}).frames[0];
+  const FloatFrame out = process(backend, {one_stage("log", "floor = 2e-38"), {frame}}).frames[0];
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < out.pixels.size(); ++i) {
     const double expected = -std::log(double{frame.pixels[i]});
@@ -31,19 +31,19 @@ BACKEND_TEST("log is accurate at each pixel from the least float to the greatest
 }
 
 BACKEND_TEST("log tells the corners and the middle from the rest", "[stage]") {
-  const Result result = process(backend, {one_stage("log"), {Frame({40, 20}, 0)}});
+  const Result result = process(backend, {one_stage("log"), {FloatFrame({40, 20}, 0)}});
   CHECK(result.counts[Counter::clamped] == 40 * 20);
   CHECK(result.counts[Counter::clamped_in_corners] == 4 * 3 * 2);
   CHECK(result.counts[Counter::clamped_in_middle] == 14 * 8);
 }
 
 BACKEND_TEST("the default floor is half a count for integer input", "[stage]") {
-  Frame frame({50, 20}, 180);
+  FloatFrame frame({50, 20}, 180);
   frame(3, 3) = 100;
   const auto at_no_count = [&](const std::string& more, DType type, float flat = 300) {
     const Trial trial{"stage = [{type = 'flat_field'}, {type = 'log'" + more,
                       {frame},
-                      {Frame(frame.size, 100), Frame(frame.size, flat), {}},
+                      {FloatFrame(frame.size, 100), FloatFrame(frame.size, flat), {}},
                       type};
     return process(backend, trial).frames[0](3, 3);
   };
@@ -56,13 +56,13 @@ BACKEND_TEST("the default floor is half a count for integer input", "[stage]") {
 }
 
 BACKEND_TEST("padding gives a line integral of 0", "[stage]") {
-  Frame frame({40, 9}, 500);
+  FloatFrame frame({40, 9}, 500);
   for (int y = 0; y < 9; ++y) frame(0, y) = frame(1, y) = frame(20, y) = 0;
   const Result result = process(
       backend, {"input.padding = 0\nstage = [{type = 'flat_field'}, {type = 'lag', decay = [1], "
                 "weight = [0.1]}, {type = 'flip', axis = 'x'}, {type = 'log'}]",
                 {frame, frame},
-                {{}, Frame(frame.size, 1000), {}},
+                {{}, FloatFrame(frame.size, 1000), {}},
                 DType::uint16});
   for (const int x : {39, 38, 19}) CHECK(result.frames[1](x, 4) == 0);
   CHECK(result.frames[1](0, 4) > 0.69);

@@ -24,15 +24,15 @@ BACKEND_TEST("normalize matches its formulas", "[stage]") {
 }
 
 BACKEND_TEST("normalize keeps its digits over millions of pixels far from 0", "[stage][large]") {
-  const Frame frame = random_frame({3001, 2003}, 9999, 10001);
-  const double deviation = reference::deviation(widen(frame), widen(Frame(frame.size)));
+  const FloatFrame frame = random_frame({3001, 2003}, 9999, 10001);
+  const double deviation = reference::deviation(widen(frame), widen(FloatFrame(frame.size)));
   const Result result = check_against(
       backend, {one_stage("normalize", "method = 'zscore'"), {frame}},
       [](const auto& in, int) {
         return reference::normalize(in, "zscore", reference::filled(in, 0));
       },
       kStageTolerance, 1 / deviation);
-  CHECK(std::abs(reference::deviation(widen(result.frames[0]), widen(Frame(frame.size))) - 1) <
+  CHECK(std::abs(reference::deviation(widen(result.frames[0]), widen(FloatFrame(frame.size))) - 1) <
         1e-6);
 }
 
@@ -54,7 +54,8 @@ BACKEND_TEST("normalize takes its statistics in the pass before it", "[stage]") 
 
 BACKEND_TEST("normalize passes a frame with no positive divisor and counts it", "[stage]") {
   const std::string method = GENERATE("mean", "zscore", "minmax");
-  const Frames frames = {Frame({77, 41}, -0.1F), random_frame({77, 41}, 1, 2), Frame({77, 41}, 0)};
+  const Frames frames = {FloatFrame({77, 41}, -0.1F), random_frame({77, 41}, 1, 2),
+                         FloatFrame({77, 41}, 0)};
   const Result result =
       process(backend, {one_stage("normalize", "method = '" + method + "'"), frames});
   CHECK(result.frames[0] == frames[0]);
@@ -64,7 +65,7 @@ BACKEND_TEST("normalize passes a frame with no positive divisor and counts it", 
 
 TEST_CASE("normalize refuses a roi that leaves the frame") {
   CHECK_FAILS(UsageError, "normalize.roi: [1, 0, 4, 3] leaves the frame",
-              Trial{one_stage("normalize", "roi = [1, 0, 4, 3]"), {Frame({4, 3})}}.plan());
+              Trial{one_stage("normalize", "roi = [1, 0, 4, 3]"), {FloatFrame({4, 3})}}.plan());
 }
 
 BACKEND_TEST("normalize scales by exposure", "[stage]") {
@@ -87,7 +88,7 @@ BACKEND_TEST("normalize finds the air above a taller peak and below hot pixels",
   const std::array levels = {0.83F, 3e-5F, 4.1e6F};
   Frames frames;
   for (const float level : levels) {
-    Frame& frame = frames.emplace_back(random_frame(size, 0.19F * level, 0.21F * level));
+    FloatFrame& frame = frames.emplace_back(random_frame(size, 0.19F * level, 0.21F * level));
     for (std::size_t i = 0; i < frame.pixels.size(); i += 7)
       frame.pixels[i] = i % 497 == 7 ? 3 * level : level;
   }
@@ -100,9 +101,10 @@ BACKEND_TEST("normalize finds the air above a taller peak and below hot pixels",
 }
 
 BACKEND_TEST("normalize looks for air in its roi and says where none shows", "[stage]") {
-  Frame frame = random_frame({90, 60}, 0.1F, 0.9F);
-  CHECK(process(backend, {one_stage("normalize", "method = 'air'"), {frame, Frame(frame.size)}})
-            .counts[Counter::no_air] == 2);
+  FloatFrame frame = random_frame({90, 60}, 0.1F, 0.9F);
+  CHECK(
+      process(backend, {one_stage("normalize", "method = 'air'"), {frame, FloatFrame(frame.size)}})
+          .counts[Counter::no_air] == 2);
   for (int y = 7; y < 10; ++y) frame(35, y) = frame(36, y) = 0.5F;
   const Result result =
       process(backend, {one_stage("normalize", "method = 'air', roi = [35, 7, 2, 3]"), {frame}});
@@ -111,7 +113,7 @@ BACKEND_TEST("normalize looks for air in its roi and says where none shows", "[s
 }
 
 BACKEND_TEST("padding stays out of statistics wherever the frame moves", "[stage]") {
-  Frame frame = random_frame({50, 31}, 1, 2);
+  FloatFrame frame = random_frame({50, 31}, 1, 2);
   for (int x = 0; x < 50; ++x) frame(x, x / 3) = frame(x, 30) = 1000;
   check_against(
       backend, {stage_list({"transpose", "normalize"}) + "input.padding = [999, 1001]", {frame}},

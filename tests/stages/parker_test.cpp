@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "data/phantom/projector.hpp"
+#include "app/phantom/projector.hpp"
 #include "tests/reference/geometry.hpp"
 #include "tests/support/trial.hpp"
 
@@ -34,13 +34,13 @@ BACKEND_TEST("parker matches its formula in either direction", "[stage]") {
 // With the fan's sign wrong, an object off the centre would be counted too much or too little.
 BACKEND_TEST("a short scan weighted by parker holds as much as a full turn", "[stage]") {
   const auto total = [&](double last, int views) {
-    Trial trial{circle(0, last), Frames(views, Frame({81, 1}))};
+    Trial trial{circle(0, last), Frames(views, FloatFrame({81, 1}))};
     const Geometry geometry = trial.plan().input.geometry;
     for (int view = 0; view < views; ++view)
       trial.frames[view] =
           phantom::project({{{{25, 0, 20}, {15, 15, 15}, 0.1}}, {}}, geometry, {81, 1}, view);
     double sum = 0;
-    for (const Frame& frame : process(backend, trial).frames)
+    for (const FloatFrame& frame : process(backend, trial).frames)
       sum += std::reduce(frame.pixels.begin(), frame.pixels.end());
     return sum;
   };
@@ -51,8 +51,8 @@ BACKEND_TEST("parker counts each ray of an offset detector's full turn once", "[
   const double foot = GENERATE(30.0, 28.5, 4.0, 52.0);
   // The last angle falls a little short, as measured ones do.
   const Trial trial{circle(0, 349.9) + concat("\nsource_foot_px = [", foot, ", 0]"),
-                    Frames(36, Frame({61, 1}, 1))};
-  const Frame weights = process(backend, trial).frames[17];
+                    Frames(36, FloatFrame({61, 1}, 1))};
+  const FloatFrame weights = process(backend, trial).frames[17];
   for (int i = 0; i < 61; ++i) {
     CAPTURE(foot, i);
     const auto mirror = static_cast<int>((2 * foot) - i);
@@ -76,7 +76,7 @@ BACKEND_TEST("parker weights a view alike whatever turn or order it comes in", "
                                  "geometry = {trajectory = 'circular', pixel_mm = 2, "
                                  "source_to_detector_mm = 300, angles_deg = " +
                                  to_toml(angles) + "}",
-                             Frames(23, Frame({61, 1}, 1))})
+                             Frames(23, FloatFrame({61, 1}, 1))})
         .frames;
   };
   const Frames expected = weights(plain);
@@ -85,15 +85,16 @@ BACKEND_TEST("parker weights a view alike whatever turn or order it comes in", "
 }
 
 TEST_CASE("parker takes two turns for a full one") {
-  const Result result = process(BackendKind::cpu, {circle(0, 710), Frames(72, Frame({61, 1}, 1))});
-  CHECK((result.frames == Frames(72, Frame({61, 1}, 0.5))));
+  const Result result =
+      process(BackendKind::cpu, {circle(0, 710), Frames(72, FloatFrame({61, 1}, 1))});
+  CHECK((result.frames == Frames(72, FloatFrame({61, 1}, 0.5))));
 }
 
 TEST_CASE("a ramp advises parker where rays are met unevenly") {
   const auto advice = [](const std::string& stages, double last, double foot = 30) {
     const std::string toml = circle(0, last) + concat("\nsource_foot_px = [", foot, ", 0]");
     const Plan plan =
-        Trial{stages + toml.substr(toml.find('\n')), Frames(36, Frame({61, 1}))}.plan();
+        Trial{stages + toml.substr(toml.find('\n')), Frames(36, FloatFrame({61, 1}))}.plan();
     return plan.advice.empty() ? "" : plan.advice.front()(plan.input);
   };
   CHECK_HAS(advice(one_stage("ramp"), 220), "add the stage `parker`");
@@ -105,11 +106,11 @@ TEST_CASE("a ramp advises parker where rays are met unevenly") {
 
 TEST_CASE("parker refuses a scan that is too short or not circular") {
   CHECK_FAILS(UsageError, "but this one covers 185",
-              Trial{circle(0, 185), Frames(9, Frame({61, 1}))}.plan());
+              Trial{circle(0, 185), Frames(9, FloatFrame({61, 1}))}.plan());
   CHECK_FAILS(
       UsageError, "central ray to fall inside",
-      Trial{circle(0, 350) + "\nsource_foot_px = [-3, 0]", Frames(36, Frame({61, 1}))}.plan());
-  CHECK_FAILS(UsageError, "circular", Trial{one_stage("parker"), {Frame({1, 1})}}.plan());
+      Trial{circle(0, 350) + "\nsource_foot_px = [-3, 0]", Frames(36, FloatFrame({61, 1}))}.plan());
+  CHECK_FAILS(UsageError, "circular", Trial{one_stage("parker"), {FloatFrame({1, 1})}}.plan());
 }
 
 }  // namespace tomoprep::test

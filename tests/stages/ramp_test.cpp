@@ -12,8 +12,8 @@ void check_ramp(BackendKind backend, const reference::Ramp& ramp, const Frames& 
   const std::string keys = concat("window = '", ramp.window, "', cutoff = ", ramp.cutoff,
                                   ", pad = '", ramp.pad, "', axis = '", ramp.axis, "'");
   Trial trial{concat(one_stage("ramp", keys), "geometry.pixel_mm = ", ramp.pitch), frames};
-  std::vector<reference::Image> expected = widen(frames);
-  for (reference::Image& image : expected) image = reference::ramp(image, ramp);
+  std::vector<reference::Picture> expected = widen(frames);
+  for (reference::Picture& image : expected) image = reference::ramp(image, ramp);
   // Unfused, it always goes by the library's FFT.
   for (const bool fuse : {true, false}) {
     trial.fuse = fuse;
@@ -57,20 +57,20 @@ BACKEND_TEST("the recursive ramp keeps its accuracy at each frequency alone", "[
   const std::string window = GENERATE("ram_lak", "shepp_logan", "cosine", "hamming", "hann");
   // From far under a period in the line up to Nyquist. On such smooth lines most of the input
   // cancels.
-  Frames frames(48, Frame({kLength, 1}));
+  Frames frames(48, FloatFrame({kLength, 1}));
   for (int k = 0; k < std::ssize(frames); ++k) {
     const double step = std::numbers::pi * std::pow(0.8, k);
     for (int x = 0; x < kLength; ++x)
       frames[k](x, 0) = static_cast<float>(std::cos((step * x) + k));
   }
-  Frame all({kLength, static_cast<int>(frames.size())});
+  FloatFrame all({kLength, static_cast<int>(frames.size())});
   for (int k = 0; k < all.size.height; ++k) std::ranges::copy(frames[k].pixels, &all(0, k));
-  const reference::Image expected = reference::ramp(widen(all), {.window = window});
+  const reference::Picture expected = reference::ramp(widen(all), {.window = window});
   check_against(
       backend, {one_stage("ramp", "window = '" + window + "'"), frames},
       [&](const auto&, int k) {
         const auto row = expected.values.begin() + (std::ptrdiff_t{k} * kLength);
-        return reference::Image{kLength, 1, {row, row + kLength}};
+        return reference::Picture{kLength, 1, {row, row + kLength}};
       },
       kChainTolerance, 0.5);
 }
@@ -91,7 +91,7 @@ BACKEND_TEST("ramp answers an impulse with the taps of Ramachandran and Lakshmin
 
 BACKEND_TEST("ramp with edge padding takes a constant line to 0", "[stage]") {
   check_against(
-      backend, {one_stage("ramp", "window = 'hamming', cutoff = 0.8"), {Frame({301, 2}, 4)}},
+      backend, {one_stage("ramp", "window = 'hamming', cutoff = 0.8"), {FloatFrame({301, 2}, 4)}},
       [](const auto& in, int) { return reference::filled(in, 0); }, 0, 0.5);
 }
 

@@ -8,8 +8,8 @@ BACKEND_TEST("recurrence matches its formula for each kind of feedback", "[stage
   const Size size = GENERATE(from_range(kAwkwardSizes));
   const char axis = GENERATE('x', 'y');
   const std::string kind = GENERATE("constant", "line", "pixel");
-  const Frame line = random_frame({axis == 'x' ? size.width : size.height, 1}, 0.5F, 0.99F);
-  const Frame pixel = random_frame(size, -0.99F, 0.99F);
+  const FloatFrame line = random_frame({axis == 'x' ? size.width : size.height, 1}, 0.5F, 0.99F);
+  const FloatFrame pixel = random_frame(size, -0.99F, 0.99F);
   const auto a = reference::generate(size.width, size.height, [&](int x, int y) {
     if (kind == "constant") return 0.97F;
     return kind == "line" ? line(axis == 'x' ? x : y, 0) : pixel(x, y);
@@ -35,7 +35,7 @@ BACKEND_TEST("recurrence does not drift on the longest line with feedback near 1
   check_against(
       backend,
       {one_stage("recurrence", concat("a = ", a, ", axis = '", axis, "'")),
-       {random_frame(size, 0, 1), Frame(size, 0.1F)}},
+       {random_frame(size, 0, 1), FloatFrame(size, 0.1F)}},
       [&](const auto& in, int) {
         return reference::recurrence(in, reference::filled(in, reference::rounded(a)), 1, axis,
                                      "forward", false);
@@ -47,15 +47,15 @@ BACKEND_TEST("recurrence from a steady state keeps a constant line", "[stage]") 
   check_against(
       backend,
       {one_stage("recurrence", "a = 0.75, b = 0.25, initial = 'steady', direction = 'both'"),
-       {Frame({700, 3}, 5)}},
+       {FloatFrame({700, 3}, 5)}},
       [](const auto& in, int) { return in; });
 }
 
 TEST_CASE("recurrence refuses feedback that it cannot use") {
   const auto plan = [](const std::string& keys) {
-    Trial trial{one_stage("recurrence", keys), {Frame({3, 2})}};
-    trial.images = {{"short", {Frame({2, 1})}},
-                    {"big", {Frame({3, 1}, 1.5F)}},
+    Trial trial{one_stage("recurrence", keys), {FloatFrame({3, 2})}};
+    trial.images = {{"short", {FloatFrame({2, 1})}},
+                    {"big", {FloatFrame({3, 1}, 1.5F)}},
                     {"column", {frame_of({1, 3}, {0, 0, 1})}}};
     return trial.plan();
   };

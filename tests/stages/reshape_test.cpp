@@ -39,10 +39,10 @@ BACKEND_TEST("moving the pixels first or last gives the same result", "[stage]")
         source_foot_px = [12, 5]
         angles_deg = [-20, 7]
         detector_angles_deg = [-3, 1])",
-                             Frames(2, Frame(size, 50)),
+                             Frames(2, FloatFrame(size, 50)),
                              {{},
                               [&] {
-                                Frame flat(size);
+                                FloatFrame flat(size);
                                 for (int i = 0; i < std::ssize(flat.pixels); ++i)
                                   flat.pixels[i] = static_cast<float>(100 + (i * i % 97));
                                 return flat;
@@ -71,7 +71,7 @@ BACKEND_TEST("parker weighs the same rays after a flip or a transpose", "[stage]
         source_to_detector_mm = 200
         source_foot_px = [12, 5]
         angles_deg = [0, 15, 120, 210, 230])",
-                             Frames(5, Frame({47, 3}, 1))});
+                             Frames(5, FloatFrame({47, 3}, 1))});
   };
   const Result first = run(move + ", {type = 'parker'}");
   const Result last = run("{type = 'parker'}, " + move);
@@ -96,7 +96,7 @@ TEST_CASE("the output's geometry has followed the frame") {
       Trial{
           R"(stage = [{type = "bin", factor = 4}, {type = "flip", axis = "x"}, {type = "transpose"}]
                                      geometry = {pixel_mm = [1, 2], source_foot_px = [1.5, 9.5], angles_deg = [5]})",
-          {Frame({42, 20})}}
+          {FloatFrame({42, 20})}}
           .plan()
           .output.geometry;
   CHECK(geometry.pixel_mm == std::array{8.0, 4.0});
@@ -104,9 +104,9 @@ TEST_CASE("the output's geometry has followed the frame") {
   CHECK(geometry.sweep_axis == Axis::y);
   CHECK(geometry.angles_deg == std::vector{-5.0});
   CHECK_FAILS(UsageError, "leaves the frame",
-              Trial{one_stage("crop", "roi = [0, 1, 2, 2]"), {Frame({2, 2})}}.plan());
+              Trial{one_stage("crop", "roi = [0, 1, 2, 2]"), {FloatFrame({2, 2})}}.plan());
   CHECK_FAILS(UsageError, "leaves nothing",
-              Trial{one_stage("bin", "factor = 3"), {Frame({9, 2})}}.plan());
+              Trial{one_stage("bin", "factor = 3"), {FloatFrame({9, 2})}}.plan());
 }
 
 }  // namespace tomoprep::test

@@ -20,7 +20,7 @@ BACKEND_TEST("scatter matches its formula where its grid is the frame's", "[stag
 
 BACKEND_TEST("scatter's coarse grid is close to the full one and leaves out the outside",
              "[stage]") {
-  Frame frame({131, 90});
+  FloatFrame frame({131, 90});
   for (int y = 0; y < 90; ++y) {
     for (int x = 20; x < 131; ++x)
       frame(x, y) = 0.3F + (0.2F * std::sin(static_cast<float>(x + (2 * y)) / 40));
@@ -33,14 +33,15 @@ BACKEND_TEST("scatter's coarse grid is close to the full one and leaves out the 
       {"stage = [{type = 'field', margin_mm = 0}, {type = 'scatter', widths_mm = [13], amplitudes "
        "= [0.3]}]\ngeometry.pixel_mm = 1",
        {frame}},
-      [&](const auto&, int) { return reference::Image(expected); }, 2e-3);
+      [&](const auto&, int) { return reference::Picture(expected); }, 2e-3);
 }
 
 TEST_CASE("scatter and deglare are refused after log") {
   const std::string stage = GENERATE("'scatter', widths_mm = [1], amplitudes = [1]",
                                      "'deglare', fraction = 0.1, range_mm = 1");
-  CHECK_FAILS(UsageError, "comes after log",
-              Trial{"stage = [{type = 'log'}, {type = " + stage + "}]", {Frame({1, 1})}}.plan());
+  CHECK_FAILS(
+      UsageError, "comes after log",
+      Trial{"stage = [{type = 'log'}, {type = " + stage + "}]", {FloatFrame({1, 1})}}.plan());
 }
 
 }  // namespace tomoprep::test

@@ -33,7 +33,7 @@ BACKEND_TEST("separable repeats on buffers that swap roles", "[stage]") {
                 concat("taps_x = [0.5, 0.25, 0.25], taps_y = [0, 0.75, 0.25], iterations = ",
                        iterations)),
       random_frames({131, 67}, 2, -1, 1)};
-  check_against(backend, trial, [&](reference::Image image, int) {
+  check_against(backend, trial, [&](reference::Picture image, int) {
     for (int i = 0; i < iterations; ++i)
       image = reference::separable(image, {0.5, 0.25, 0.25}, {0, 0.75, 0.25});
     return image;
@@ -49,7 +49,7 @@ BACKEND_TEST("separable takes its first tap from the lower index", "[stage]") {
 
 TEST_CASE("separable refuses taps with no centre") {
   CHECK_FAILS(UsageError, "separable.taps_y has 2 taps",
-              Trial{one_stage("separable", "taps_y = [1, 1]"), {Frame({1, 1})}}.plan());
+              Trial{one_stage("separable", "taps_y = [1, 1]"), {FloatFrame({1, 1})}}.plan());
 }
 
 }  // namespace tomoprep::test

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/bytes.hpp"
 #include "tests/support/files.hpp"
 

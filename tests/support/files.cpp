@@ -5,7 +5,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "data/formats/open_stack.hpp"
+#include "io/discovery/open_stack.hpp"
 #include "kernels/samples.hpp"
 
 namespace tomoprep::test {
@@ -41,7 +41,7 @@ std::vector<std::string> Scratch::names() const {
   return found;
 }
 
-std::vector<std::byte> to_samples(const Frame& frame, DType type) {
+std::vector<std::byte> to_samples(const FloatFrame& frame, DType type) {
   std::vector<std::byte> bytes(frame.pixels.size() * size_of(type));
   with_sample_type(type, [&]<class T>(T) {
     for (std::size_t i = 0; i < frame.pixels.size(); ++i) {
@@ -52,7 +52,7 @@ std::vector<std::byte> to_samples(const Frame& frame, DType type) {
   return bytes;
 }
 
-void save(const Path& path, const std::vector<Frame>& frames, DType type) {
+void save(const Path& path, const std::vector<FloatFrame>& frames, DType type) {
   fs::remove(path);
   const auto writer =
       create_stack(path, path, {frames.front().size, static_cast<int>(frames.size()), type});
@@ -60,15 +60,15 @@ void save(const Path& path, const std::vector<Frame>& frames, DType type) {
   writer->finish();
 }
 
-std::vector<Frame> load(const Path& path) {
+std::vector<FloatFrame> load(const Path& path) {
   const auto stack = open_stack({&path, 1}, {}, {}, [](const std::string&) {});
-  std::vector<Frame> frames(stack->info().frames);
+  std::vector<FloatFrame> frames(stack->info().frames);
   for (int i = 0; i < stack->info().frames; ++i) frames[i] = stack->read_frame(i);
   return frames;
 }
 
-std::vector<Frame> numbered(int count, float first, Size size) {
-  std::vector<Frame> frames;
+std::vector<FloatFrame> numbered(int count, float first, Size size) {
+  std::vector<FloatFrame> frames;
   frames.reserve(count);
   for (int i = 0; i < count; ++i) frames.emplace_back(size, first + static_cast<float>(i));
   return frames;
@@ -76,7 +76,7 @@ std::vector<Frame> numbered(int count, float first, Size size) {
 
 std::vector<float> first_pixels(const Path& path) {
   std::vector<float> values;
-  for (const Frame& frame : load(path)) values.push_back(frame.pixels[0]);
+  for (const FloatFrame& frame : load(path)) values.push_back(frame.pixels[0]);
   return values;
 }
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "data/dtype.hpp"
-#include "data/formats/file.hpp"
 #include "data/frame.hpp"
+#include "io/disk/file.hpp"
 
 namespace tomoprep::test {
 
@@ -34,12 +34,12 @@ class Scratch {
 };
 
 /// A frame's values as samples of a working type.
-std::vector<std::byte> to_samples(const Frame& frame, DType type);
+std::vector<std::byte> to_samples(const FloatFrame& frame, DType type);
 
-void save(const Path& path, const std::vector<Frame>& frames, DType type = DType::float32);
-std::vector<Frame> load(const Path& path);
+void save(const Path& path, const std::vector<FloatFrame>& frames, DType type = DType::float32);
+std::vector<FloatFrame> load(const Path& path);
 /// Frames of one value each, from `first` up.
-std::vector<Frame> numbered(int count, float first = 0, Size size = {4, 3});
+std::vector<FloatFrame> numbered(int count, float first = 0, Size size = {4, 3});
 /// The first pixel of each frame.
 std::vector<float> first_pixels(const Path& path);
 void save_bytes(const Path& path, const std::string& bytes);

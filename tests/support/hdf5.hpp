@@ -2,7 +2,7 @@
 
 #include <hdf5.h>
 
-#include "data/formats/hdf5/handle.hpp"
+#include "io/formats/hdf5/handle.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/files.hpp"
 

@@ -14,7 +14,7 @@
 #include <iostream>
 #include <optional>
 
-#include "pipeline/backend.hpp"
+#include "pipeline/backend/backend.hpp"
 #include "tests/support/files.hpp"
 
 namespace {
@@ -23,13 +23,13 @@ constexpr int kAllSkipped = 77;
 
 std::string why_no_gpu() {
   try {
-    tomoprep::Backend::open({.kind = tomoprep::BackendKind::cuda});
+    tomoprep::ComputeBackend::open({.kind = tomoprep::BackendKind::cuda});
     return {};
   } catch (const tomoprep::DeviceError& error) {
     const std::string cause = error.what();
     const char* required = std::getenv("TOMOPREP_REQUIRE_GPU");
     if (required != nullptr && std::string_view(required) == "1")
-      throw tomoprep::Error("FAILED: TOMOPREP_REQUIRE_GPU is 1, but ", cause);
+      throw tomoprep::BaseError("FAILED: TOMOPREP_REQUIRE_GPU is 1, but ", cause);
     return cause.substr(0, cause.find(';'));
   }
 }

@@ -18,8 +18,8 @@ class NoisyPanel {
 
   /// The counts for a mean of `photons(x, y)`.
   template <class Photons>
-  Frame read(Photons photons) {
-    Frame counts(gain.size);
+  FloatFrame read(Photons photons) {
+    FloatFrame counts(gain.size);
     for (int y = 0; y < gain.size.height; ++y) {
       for (int x = 0; x < gain.size.width; ++x) {
         const double mean = photons(x, y);
@@ -33,20 +33,20 @@ class NoisyPanel {
 
   Frames read_evenly(double photons, int frames) {
     Frames all(frames);
-    for (Frame& frame : all) frame = read([&](int, int) { return photons; });
+    for (FloatFrame& frame : all) frame = read([&](int, int) { return photons; });
     return all;
   }
 
   /// Maps with no noise, for an open beam of so many photons.
-  [[nodiscard]] Calibration true_maps(float photons) const {
-    Calibration maps{offset, offset, {}};
+  [[nodiscard]] CalibrationMaps true_maps(float photons) const {
+    CalibrationMaps maps{offset, offset, {}};
     for (std::size_t i = 0; i < gain.pixels.size(); ++i)
       maps.flat.pixels[i] += photons * gain.pixels[i];
     return maps;
   }
 
-  Frame gain;
-  Frame offset;
+  FloatFrame gain;
+  FloatFrame offset;
   double read_noise = 3;
   double top = 65535;
 
@@ -55,7 +55,7 @@ class NoisyPanel {
   std::normal_distribution<double> noise_;
 };
 
-inline double mean_in(const Frame& frame, Rect region) {
+inline double mean_in(const FloatFrame& frame, Rect region) {
   double sum = 0;
   for (int y = region.y; y < region.y + region.height; ++y) {
     for (int x = region.x; x < region.x + region.width; ++x) sum += frame(x, y);

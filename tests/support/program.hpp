@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/backend.hpp"
+#include "pipeline/backend/backend.hpp"
 #include "tests/support/files.hpp"
 
 namespace tomoprep::test {

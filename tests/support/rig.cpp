@@ -15,7 +15,7 @@ Rig::Rig(BackendKind backend, int views, Size frame_size)
       frames(random_counts(size, views, 2000, 3000)),
       maps{random_frame(size, 90, 110), random_frame(size, 3000, 3300), random_mask(size, 0.01F)},
       backend_(backend) {
-  for (const Frame& one : frames) samples_.push_back(to_samples(one, DType::uint16));
+  for (const FloatFrame& one : frames) samples_.push_back(to_samples(one, DType::uint16));
   options.width = size.width;
   options.height = size.height;
   options.backend = backend == BackendKind::cuda ? v1::Backend::cuda : v1::Backend::cpu;
@@ -43,7 +43,7 @@ v1::Frame Rig::frame(int view) const {
 }
 
 Frames Rig::fresh(const v1::Sweep& planned) const {
-  Config config = Config::parse(toml);
+  Configuration config = Configuration::parse(toml);
   config.set("geometry.angles_deg", planned.angles_deg);
   if (config.has_stage("normalize")) config.set("normalize.mas", planned.mas);
   const Frames some(frames.begin(), frames.begin() + std::ssize(planned.angles_deg));
@@ -66,9 +66,9 @@ std::string Rig::messages() const {
   return messages_;
 }
 
-Frame pixels_of(const v1::Result& result) {
-  if (result.outcome() != v1::Outcome::done) throw Error("frame ", result.id(), " is not done");
-  Frame frame({result.width(), result.height()});
+FloatFrame pixels_of(const v1::Result& result) {
+  if (result.outcome() != v1::Outcome::done) throw BaseError("frame ", result.id(), " is not done");
+  FloatFrame frame({result.width(), result.height()});
   const DType type = result.type() == v1::Type::float16 ? DType::float16 : DType::float32;
   for (int y = 0; y < result.height(); ++y) {
     to_float(type, static_cast<const std::byte*>(result.data()) + (y * result.pitch()),
@@ -79,13 +79,13 @@ Frame pixels_of(const v1::Result& result) {
 
 v1::Result next_of(v1::Pipeline& pipeline) {
   v1::Result result = pipeline.wait(kLongWait);
-  if (!result) throw Error("no result has come");
+  if (!result) throw BaseError("no result has come");
   return result;
 }
 
 Frames take(v1::Pipeline& pipeline, std::size_t count) {
   Frames results(count);
-  for (Frame& frame : results) frame = pixels_of(next_of(pipeline));
+  for (FloatFrame& frame : results) frame = pixels_of(next_of(pipeline));
   return results;
 }
 

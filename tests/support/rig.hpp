@@ -42,7 +42,7 @@ class Rig {
   Size size;
   std::string toml;
   Frames frames;
-  Calibration maps;
+  CalibrationMaps maps;
   v1::Options options;
 
  private:
@@ -53,7 +53,7 @@ class Rig {
 };
 
 /// Of a result that is done and on the host.
-Frame pixels_of(const v1::Result& result);
+FloatFrame pixels_of(const v1::Result& result);
 /// The next result, which has to come.
 v1::Result next_of(v1::Pipeline& pipeline);
 /// The pixels of the next results.

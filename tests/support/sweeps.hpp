@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "data/formats/formats.hpp"
+#include "io/formats/formats.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/trial.hpp"
 

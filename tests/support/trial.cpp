@@ -5,8 +5,8 @@
 #include <cstring>
 #include <random>
 
-#include "pipeline/stream/ring.hpp"
 #include "pipeline/stream/stream.hpp"
+#include "pipeline/stream/sweep_loop.hpp"
 #include "tests/support/files.hpp"
 
 namespace tomoprep::test {
@@ -29,7 +29,7 @@ void through_slots(Executor& executor, const Plan& plan, const Trial& trial, Res
       [&](int view, std::span<std::byte> frame) {
         std::ranges::copy(to_samples(trial.frames[view], trial.type), frame.begin());
       },
-      [&](int view, std::span<const std::byte> frame, const Counts& counts) {
+      [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
         to_float(plan.output.type, frame.data(), result.frames[view].pixels);
         result.views[view] = counts;
       });
@@ -38,10 +38,10 @@ void through_slots(Executor& executor, const Plan& plan, const Trial& trial, Res
 /// Each frame has a buffer of its own, with gaps after its rows that must stay as they are. Pitches
 /// differ from view to view, and keep the rows aligned only for an even number of views at a
 /// launch.
-void as_residents(Backend& backend, Executor& executor, const Plan& plan, const Trial& trial,
+void as_residents(ComputeBackend& backend, Executor& executor, const Plan& plan, const Trial& trial,
                   Result& result) {
   constexpr std::byte kPoison{0xff};  // A NaN.
-  std::vector<Backend::Buffer> buffers;
+  std::vector<ComputeBackend::Buffer> buffers;
   const auto upload = [&](const std::vector<std::byte>& bytes) {
     std::byte* buffer = buffers.emplace_back(backend.allocate(bytes.size())).get();
     backend.copy(buffer, bytes.data(), bytes.size());
@@ -96,8 +96,8 @@ void as_residents(Backend& backend, Executor& executor, const Plan& plan, const 
 
 }  // namespace
 
-Frame random_frame(Size size, float low, float high) {
-  Frame frame(size);
+FloatFrame random_frame(Size size, float low, float high) {
+  FloatFrame frame(size);
   std::uniform_real_distribution<float> uniform(low, high);
   std::ranges::generate(frame.pixels, [&, &numbers = engine()] { return uniform(numbers); });
   return frame;
@@ -111,7 +111,7 @@ Frames random_frames(Size size, int count, float low, float high) {
 
 Frames random_counts(Size size, int count, float low, float high) {
   Frames frames = random_frames(size, count, low, high);
-  for (Frame& frame : frames) {
+  for (FloatFrame& frame : frames) {
     for (float& value : frame.pixels) value = std::floor(value);
   }
   return frames;
@@ -124,9 +124,9 @@ Mask random_mask(Size size, float fraction) {
   return mask;
 }
 
-Frame frame_of(Size size, std::vector<float> pixels) {
+FloatFrame frame_of(Size size, std::vector<float> pixels) {
   REQUIRE(pixels.size() == size.pixels());
-  Frame frame(size);
+  FloatFrame frame(size);
   frame.pixels = std::move(pixels);
   return frame;
 }
@@ -140,23 +140,24 @@ std::string stage_list(const std::vector<std::string>& types) {
 }
 
 Plan Trial::plan() const {
-  Config config = Config::parse(toml);
-  Recipe recipe = make_recipe(config, frames.front().size, static_cast<int>(frames.size()), type);
-  const bool flat_is_air = recipe.calibration.flat_is_air;
-  recipe.calibration = calibration;
-  recipe.calibration.flat_is_air = flat_is_air;
-  recipe.output_type = output_type;
-  for (const auto& [path, wanted] : needs_of(recipe.stages).stacks) {
+  Configuration config = Configuration::parse(toml);
+  PlanInputs plan_inputs =
+      make_plan_inputs(config, frames.front().size, static_cast<int>(frames.size()), type);
+  const bool flat_is_air = plan_inputs.calibration.flat_is_air;
+  plan_inputs.calibration = calibration;
+  plan_inputs.calibration.flat_is_air = flat_is_air;
+  plan_inputs.output_type = output_type;
+  for (const auto& [path, wanted] : needs_of(plan_inputs.stages).stacks) {
     if (std::ssize(images.at(path)) != wanted)
       throw DataError(path, " has another number of frames");
-    recipe.calibration.images[path] = std::make_shared<const Frames>(images.at(path));
+    plan_inputs.calibration.images[path] = std::make_shared<const Frames>(images.at(path));
   }
-  return make_plan(std::move(recipe), fuse);
+  return make_plan(std::move(plan_inputs), fuse);
 }
 
 Result process(BackendKind backend, const Trial& trial) {
   const Plan plan = trial.plan();
-  const auto opened = Backend::open({.kind = backend, .threads = trial.threads});
+  const auto opened = ComputeBackend::open({.kind = backend, .threads = trial.threads});
   const bool resident = trial.launch_views > 0;
   const Side side = resident ? Side::device : Side::host;
   const auto executor = opened->build(plan, {.slots = resident ? trial.launch_views : 2,
@@ -165,31 +166,32 @@ Result process(BackendKind backend, const Trial& trial) {
                                              .external_results = resident,
                                              .launch_views = std::max(1, trial.launch_views),
                                              .graph = trial.graph});
-  Result result{Frames(trial.frames.size(), Frame(plan.output.size)),
+  Result result{Frames(trial.frames.size(), FloatFrame(plan.output.size)),
                 {},
                 plan.defects,
-                std::vector<Counts>(trial.frames.size())};
+                std::vector<ViewCounts>(trial.frames.size())};
   resident ? as_residents(*opened, *executor, plan, trial, result)
            : through_slots(*executor, plan, trial, result);
-  for (const Counts& view : result.views) result.counts += view;
+  for (const ViewCounts& view : result.views) result.counts += view;
   return result;
 }
 
-reference::Image widen(const Frame& frame) {
+reference::Picture widen(const FloatFrame& frame) {
   return {frame.size.width, frame.size.height, {frame.pixels.begin(), frame.pixels.end()}};
 }
 
-reference::Image widen(const Mask& mask) {
+reference::Picture widen(const Mask& mask) {
   return {mask.size.width, mask.size.height, {mask.pixels.begin(), mask.pixels.end()}};
 }
 
-std::vector<reference::Image> widen(const Frames& frames) {
-  std::vector<reference::Image> images(frames.size());
-  std::ranges::transform(frames, images.begin(), [](const Frame& frame) { return widen(frame); });
+std::vector<reference::Picture> widen(const Frames& frames) {
+  std::vector<reference::Picture> images(frames.size());
+  std::ranges::transform(frames, images.begin(),
+                         [](const FloatFrame& frame) { return widen(frame); });
   return images;
 }
 
-void check_close(const Frame& out, const reference::Image& expected, double tolerance,
+void check_close(const FloatFrame& out, const reference::Picture& expected, double tolerance,
                  double slack) {
   REQUIRE(out.size == Size{expected.width, expected.height});
   const double error = reference::distance(widen(out), expected);

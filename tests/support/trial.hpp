@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/backend.hpp"
+#include "pipeline/backend/backend.hpp"
 #include "tests/reference/image.hpp"
 #include "tests/support/catch.hpp"
 
@@ -20,15 +20,15 @@ inline constexpr std::array<Size, 8> kAwkwardSizes = {
 inline constexpr double kStageTolerance = 1e-5;
 inline constexpr double kChainTolerance = 1e-4;
 
-using Frames = std::vector<Frame>;
+using Frames = std::vector<FloatFrame>;
 
 /// Uniform values. Each call gives other ones, but a test gets the same on every run.
-Frame random_frame(Size size, float low, float high);
+FloatFrame random_frame(Size size, float low, float high);
 Frames random_frames(Size size, int count, float low, float high);
 /// Whole numbers.
 Frames random_counts(Size size, int count, float low, float high);
 Mask random_mask(Size size, float fraction);
-Frame frame_of(Size size, std::vector<float> pixels);
+FloatFrame frame_of(Size size, std::vector<float> pixels);
 
 /// `stage = [{type = "TYPE", KEYS}]`, and a newline.
 std::string one_stage(const std::string& type, const std::string& keys = "");
@@ -38,7 +38,7 @@ std::string stage_list(const std::vector<std::string>& types);
 struct Trial {
   std::string toml;
   Frames frames;
-  Calibration calibration{};
+  CalibrationMaps calibration{};
   DType type = DType::float32;
   std::map<std::string, Frames> images{};  ///< By the paths that stages name.
   bool fuse = true;
@@ -55,17 +55,17 @@ struct Result {
   Frames frames;
   Tally<std::uint32_t> counts;
   DefectCounts defects;
-  std::vector<Counts> views;
+  std::vector<ViewCounts> views;
 };
 
 Result process(BackendKind backend, const Trial& trial);
 
-reference::Image widen(const Frame& frame);
-reference::Image widen(const Mask& mask);
-std::vector<reference::Image> widen(const Frames& frames);
+reference::Picture widen(const FloatFrame& frame);
+reference::Picture widen(const Mask& mask);
+std::vector<reference::Picture> widen(const Frames& frames);
 
 /// The product's accuracy: |out - expected| <= tolerance |expected| + slack, in L2.
-void check_close(const Frame& out, const reference::Image& expected, double tolerance,
+void check_close(const FloatFrame& out, const reference::Picture& expected, double tolerance,
                  double slack = 0);
 
 /// Runs the trial, and compares each view with `formula(input, view)`. `gain` is G, the factor on
@@ -78,7 +78,7 @@ Result check_against(BackendKind backend, const Trial& trial, Formula formula,
   REQUIRE(result.frames.size() == trial.frames.size());
   for (int view = 0; view < std::ssize(trial.frames); ++view) {
     CAPTURE(view);
-    const reference::Image input = widen(trial.frames[view]);
+    const reference::Picture input = widen(trial.frames[view]);
     check_close(result.frames[view], formula(input, view), tolerance,
                 1e-6 * gain * reference::norm(input));
   }

@@ -1,6 +1,6 @@
 #include "tests/support/workplace.hpp"
 
-#include "data/formats/hash.hpp"
+#include "io/disk/hash.hpp"
 #include "tests/support/trial.hpp"
 
 namespace tomoprep::test {

@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "data/phantom/faults.hpp"
-#include "data/phantom/projector.hpp"
+#include "app/phantom/faults.hpp"
+#include "app/phantom/projector.hpp"
 #include "tests/validation/figures.hpp"
 
 namespace tomoprep::test {
@@ -9,7 +9,7 @@ namespace tomoprep::test {
 namespace {
 
 Geometry one_view() {
-  Config config = Config::parse(
+  Configuration config = Configuration::parse(
       "geometry = {pixel_mm = 0.68, source_to_detector_mm = 650, sweep_axis = 'y', chest_wall = "
       "'left', angles_deg = [10]}");
   return resolve_geometry(config.settings, kPhantomSize, 1);
@@ -34,11 +34,11 @@ BACKEND_TEST("the full chain undoes every fault and needs each of its correction
   const double full = figure("error of the full chain", error_of("-c corrections.toml"));
   CHECK(figure("their ratio", plain / full) >= 20);
 
-  const Config all = Config::parse(load_bytes(folder / "corrections.toml"));
+  const Configuration all = Configuration::parse(load_bytes(folder / "corrections.toml"));
   REQUIRE(all.stages.size() == 11);
   for (auto stage = all.stages.begin(); stage != all.stages.end(); ++stage) {
     if (stage->label() == "flat_field" || stage->label() == "log") continue;
-    Config fewer = all;
+    Configuration fewer = all;
     fewer.stages.erase(fewer.stages.begin() + (stage - all.stages.begin()));
     save_bytes(folder / "fewer.toml", fewer.to_toml());
     CHECK(figure("error without " + stage->label(), error_of("-c fewer.toml")) > full);
@@ -53,7 +53,7 @@ BACKEND_TEST("lag with fitted coefficients removes the ghost", "[validation][pro
   must(folder, phantom + "-o clean --no-noise");
   must(folder,
        "calibrate --dark noisy/darks.tif --flat noisy/flats.tif --step noisy/step.tif -o maps");
-  Config fitted = Config::parse(load_bytes(folder / "maps/calibration.toml"));
+  Configuration fitted = Configuration::parse(load_bytes(folder / "maps/calibration.toml"));
   REQUIRE(fitted.stages.back().label() == "log");
   fitted.stages.pop_back();
   save_bytes(folder / "maps/linear.toml", fitted.to_toml());
@@ -69,12 +69,12 @@ BACKEND_TEST("lag with fitted coefficients removes the ghost", "[validation][pro
 }
 
 BACKEND_TEST("deglare removes the signal under an opaque disc", "[validation]") {
-  Frame disc(kPhantomSize, 1);
+  FloatFrame disc(kPhantomSize, 1);
   for (int y = 0; y < disc.size.height; ++y) {
     for (int x = 0; x < disc.size.width; ++x)
       disc(x, y) = std::hypot(x - 150, y - 200) < 30 ? 0 : 1;
   }
-  Frame veiled = disc;
+  FloatFrame veiled = disc;
   phantom::Faults{.glare = 0.1}.add_glare(veiled, one_view());
   const Result result = process(
       backend, {one_stage("deglare", "fraction = 0.1, range_mm = 2") + "geometry.pixel_mm = 0.68",
@@ -86,9 +86,9 @@ BACKEND_TEST("deglare removes the signal under an opaque disc", "[validation]") 
 BACKEND_TEST("scatter removes the scatter even with wrong widths", "[validation]") {
   const double scale = GENERATE(1.0, 0.8, 1.2);
   const Geometry geometry = one_view();
-  const Frame truth =
+  const FloatFrame truth =
       phantom::project(phantom::make_breast(geometry, kPhantomSize, 1), geometry, kPhantomSize, 0);
-  const Frame total = phantom::Faults{.scatter = 0.25}.transmit(truth, geometry);
+  const FloatFrame total = phantom::Faults{.scatter = 0.25}.transmit(truth, geometry);
   const Result result =
       process(backend, {one_stage("scatter", concat("widths_mm = [", 8 * scale, ',', 24 * scale,
                                                     "], amplitudes = [0.1, 0.15]")) +
@@ -111,16 +111,16 @@ BACKEND_TEST("an automatic flat finds the air beside an object that fills the fr
            air));
   save_bytes(folder / "auto.toml",
              "stage = [{type = 'crop', roi = [0, 80, 272, 288]}, {type = 'flat_field'}]");
-  const Frame found =
+  const FloatFrame found =
       result_of(folder, backend, "projections.tif -c auto.toml --dark 400 --flat auto")[0];
   CHECK(load_json(folder / "out.npy.json")["warnings"].empty());
-  const Frame known = result_of(
+  const FloatFrame known = result_of(
       folder, backend, concat("projections.tif -c auto.toml --dark 400 --flat ", air + 400))[0];
-  const Frame truth = load(folder / "line_integrals.tif")[0];
+  const FloatFrame truth = load(folder / "line_integrals.tif")[0];
   double covered = 0;
   for (int i = 0; i < 272 * 288; ++i) covered += truth(i % 272, 80 + (i / 272)) > 0 ? 1 : 0;
   CHECK(covered / (272 * 288) >= 0.75);
-  const auto sum = [](const Frame& frame) {
+  const auto sum = [](const FloatFrame& frame) {
     return std::reduce(frame.pixels.begin(), frame.pixels.end(), 0.0);
   };
   CHECK(figure(concat("error of an air level of ", air), std::abs((sum(known) / sum(found)) - 1)) <=

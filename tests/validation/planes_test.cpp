@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "data/preview/plane.hpp"
-#include "pipeline/files/study.hpp"
+#include "app/preview/plane.hpp"
+#include "runs/study.hpp"
 #include "tests/validation/figures.hpp"
 
 namespace tomoprep::test {
@@ -15,7 +15,7 @@ Geometry geometry_of_output(const Scratch& folder) {
   return Study(request, {}, [](const std::string&) {}).sweep().geometry;
 }
 
-Frame plane_of(const Frames& filtered, const Geometry& geometry, Rect region, double height) {
+FloatFrame plane_of(const Frames& filtered, const Geometry& geometry, Rect region, double height) {
   Plane plane(geometry, region, height);
   for (int view = 0; view < std::ssize(filtered); ++view) plane.add(view, filtered[view]);
   return plane.mean();

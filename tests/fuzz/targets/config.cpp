@@ -1,6 +1,6 @@
 // A configuration, then after each form feed an assignment as --set takes it.
 
-#include "pipeline/config.hpp"
+#include "pipeline/config/config.hpp"
 
 #include <algorithm>
 
@@ -10,9 +10,9 @@
 namespace tomoprep::fuzz {
 namespace {
 
-Config read(std::string_view input) {
+Configuration read(std::string_view input) {
   std::size_t end = std::min(input.find('\f'), input.size());
-  Config config = Config::parse(input.substr(0, end));
+  Configuration config = Configuration::parse(input.substr(0, end));
   while (end < input.size()) {
     input.remove_prefix(end + 1);
     end = std::min(input.find('\f'), input.size());
@@ -26,15 +26,15 @@ Config read(std::string_view input) {
 void try_input(std::string_view input) {
   std::string written;
   try {
-    Config config = read(input);
+    Configuration config = read(input);
     written = config.to_toml();
     resolve_geometry(config.settings, {4, 3}, 2).require_poses("a stage");
-  } catch (const Error& error) {
+  } catch (const BaseError& error) {
     require(*error.what() != '\0', "a refusal has a message");
   }
   if (written.empty()) return;
   // What `plan` prints must be taken again, so an exception here is a finding.
-  const std::string again = Config::parse(written).to_toml();
+  const std::string again = Configuration::parse(written).to_toml();
   require(again == written, "a configuration reads back from its own TOML");
 }
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "data/formats/dicom/series.hpp"
+#include "io/discovery/dicom_series.hpp"
 #include "tests/fuzz/harness.hpp"
 
 namespace tomoprep::fuzz {

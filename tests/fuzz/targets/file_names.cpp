@@ -1,11 +1,11 @@
 // The names of a folder's images, one a line.
 
-#include "data/formats/file_names.hpp"
+#include "io/discovery/file_names.hpp"
 
 #include <algorithm>
 
-#include "data/formats/folder.hpp"
-#include "data/formats/number_table.hpp"
+#include "io/discovery/folder.hpp"
+#include "io/lists/number_table.hpp"
 #include "tests/fuzz/harness.hpp"
 
 void tomoprep::fuzz::try_input(std::string_view input) {

@@ -1,11 +1,11 @@
 // A text file in any encoding, as a list of angles and as a list of pixels.
 
-#include "data/formats/number_list.hpp"
+#include "io/lists/number_list.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "data/formats/text_file.hpp"
+#include "io/disk/text_file.hpp"
 #include "tests/fuzz/harness.hpp"
 
 namespace tomoprep::fuzz {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+#include "app/interrupt.hpp"
+#include "base/order_statistics.hpp"
+
+namespace tomoprep::app {
+
+template <class Work>
+float elapsed_ms(Work work) {
+  check_interrupt();
+  const auto begin = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - begin).count();
+}
+
+/// Each sample queues the work back to back for a few milliseconds and then waits, so the host
+/// clock measures the work and not the waiting.
+template <class Start, class Finish>
+double median_ms(Start start, Finish finish) {
+  const auto sample = [&](int repeats) {
+    const float total = elapsed_ms([&] {
+      for (int i = 0; i < repeats; ++i) start();
+      finish();
+    });
+    return total / static_cast<float>(repeats);
+  };
+  sample(1);
+  const float estimate = sample(1);
+  const int repeats = std::clamp(static_cast<int>(10 / estimate), 1, 100);
+  std::vector<float> times(estimate < 100 ? 15 : 5);
+  for (float& time : times) time = sample(repeats);
+  return quantile(times, 0.5);
+}
+
+}  // namespace tomoprep::app

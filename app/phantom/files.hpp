@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/output_folder.hpp"
+#include "app/phantom/detector.hpp"
+#include "app/terminal.hpp"
+#include "pipeline/plan/plan.hpp"
+
+namespace tomoprep::app {
+
+/// How the projections are stored.
+enum class Storage : std::uint8_t { tiff, dicom_multiframe, dicom_series };
+
+/// Simulates the sweep, and adds the files that docs/phantom.md lists.
+/// Returns the name of the projections.
+std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
+                          const phantom::DetectorOptions& options, int calibration_frames,
+                          Storage storage, Progress& progress);
+
+}  // namespace tomoprep::app

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/frame.hpp"
+
+namespace tomoprep::app {
+
+/// Labelled pictures in titled panels, one panel below the other. The pictures of a panel share one
+/// grey scale, which spans all but the extremes of their values.
+class ContactSheet {
+ public:
+  /// A row holds `columns` pictures.
+  explicit ContactSheet(int columns) : columns_(columns) {}
+
+  void begin_panel(std::string title);
+  /// Only a copy at the sheet's scale is kept.
+  void add(FloatFrame picture, std::string label);
+
+  [[nodiscard]] Raster<std::uint8_t> draw() const;
+
+ private:
+  struct Panel {
+    std::string title;
+    std::vector<FloatFrame> pictures;
+    std::vector<std::string> labels;
+  };
+
+  int columns_;
+  std::vector<Panel> panels_;
+};
+
+}  // namespace tomoprep::app

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/dtype.hpp"
+#include "data/frame.hpp"
+
+namespace tomoprep {
+
+/// Fills `samples` with a frame. It is called from several threads at once.
+using ReadSamples = std::function<void(int frame, std::span<std::byte> samples)>;
+
+/// A stack that is read frame by frame, from a file or from someone else's memory.
+struct FrameSource {
+  Size size;
+  DType type = DType::float32;
+  int frames = 0;
+  ReadSamples read;
+  std::string file{};           ///< For messages. Empty in memory.
+  std::optional<double> top{};  ///< The largest value that can be stored, if it is not the type's.
+
+  /// In memory that must outlive the result. A pitch of 0 stands for no gaps.
+  static FrameSource in_memory(const void* data, Size size, DType type, int frames = 1,
+                               std::size_t pitch = 0, std::size_t frame_pitch = 0);
+
+  [[nodiscard]] FloatFrame frame(int index) const;
+  [[nodiscard]] std::vector<FloatFrame> all() const;
+  /// A stack of the frames with these indices.
+  [[nodiscard]] FrameSource only(std::vector<int> indices) const;
+  /// Marks the pixels that are not zero in any frame.
+  [[nodiscard]] Mask marks() const;
+};
+
+/// Throws UsageError for a size that is empty or over the limit.
+void check_sides(Size size);
+
+}  // namespace tomoprep

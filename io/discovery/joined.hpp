@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "io/formats/formats.hpp"
+
+namespace tomoprep {
+
+/// The files' frames end to end, with the darks and flats that any of them holds.
+std::unique_ptr<Stack> open_joined(std::vector<Path> files, ReadOptions options);
+
+}  // namespace tomoprep

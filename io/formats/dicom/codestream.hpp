@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "io/formats/dicom/instance.hpp"
+
+namespace tomoprep::dicom {
+
+/// Whether a compressed frame's own header and its length fit the layout. The decoders trust both:
+/// they allocate what is claimed, and DCMTK's read and write out of bounds where it is untrue.
+bool can_hold_frame(std::span<const std::byte> packed, const Layout& layout);
+
+}  // namespace tomoprep::dicom

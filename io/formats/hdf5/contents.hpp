@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/formats/hdf5/handle.hpp"
+
+namespace tomoprep::hdf5 {
+
+/// The parts of a file that make a scan. Any may be missing, but not all of the first three.
+struct Contents {
+  Id data;
+  Id darks;
+  Id flats;
+  Id image_key;  ///< NeXus: for each frame of `data`, what it is.
+  Id control;    ///< NXtomo: the same, with -1 for a view that serves only for alignment.
+  Id angles;     ///< For each frame of `data`, or each projection among them.
+};
+
+/// Finds them in Data Exchange, in NeXus, or in any file with one 3-D dataset. Links are followed,
+/// into other files too.
+Contents find_contents(const Path& path, const ReadOptions& options);
+
+}  // namespace tomoprep::hdf5

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "data/frame.hpp"
+#include "io/disk/file.hpp"
+
+namespace tomoprep {
+
+/// An 8-bit grey picture.
+void write_png(const Path& path, const Raster<std::uint8_t>& picture);
+
+}  // namespace tomoprep

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/dtype.hpp"
+#include "data/frame.hpp"
+#include "io/disk/file.hpp"
+
+namespace tomoprep {
+
+/// What an output holds.
+struct OutputInfo {
+  Size size;
+  int frames = 0;
+  DType type = DType::float32;
+  std::vector<double> angles_deg{};
+  std::optional<std::array<double, 2>> pixel_mm{};
+  std::array<double, 2> foot_px{};  ///< The point that is (0, 0) in mm.
+
+  [[nodiscard]] std::size_t frame_bytes() const { return size.pixels() * size_of(type); }
+};
+
+/// Takes the frames in any order, from any number of threads at once. One that is written again
+/// replaces the earlier.
+class StackWriter {
+ public:
+  explicit StackWriter(const OutputInfo& info)
+      : frame_bytes_(info.frame_bytes()), written_(info.frames) {}
+  StackWriter(const StackWriter&) = delete;
+  StackWriter& operator=(const StackWriter&) = delete;
+  virtual ~StackWriter() = default;
+
+  /// The bytes go from `frame` straight to their place in the file.
+  void write(int view, std::span<const std::byte> frame);
+  /// Call it after the last write() has returned. Throws if a frame is missing.
+  void finish() const;
+
+ protected:
+  [[nodiscard]] std::size_t frame_bytes() const { return frame_bytes_; }
+
+ private:
+  virtual void put(int view, std::span<const std::byte> frame) = 0;
+
+  std::size_t frame_bytes_;
+  std::vector<std::atomic<bool>> written_;
+};
+
+/// Places frames one after another from `offset` on, in a file that has its header.
+std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset,
+                                              const OutputInfo& info);
+
+}  // namespace tomoprep

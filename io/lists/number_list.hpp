@@ -1,0 +1,26 @@
+#pragma once
+
+// Lists of numbers, as people, spreadsheets and scripts save them: with any line ending, a title or
+// a header, comments, blank lines, quotes or brackets, any usual separator, and decimal commas.
+
+#include <string_view>
+#include <vector>
+
+#include "data/frame.hpp"
+#include "io/disk/file.hpp"
+
+namespace tomoprep {
+
+struct AngleList {
+  std::vector<double> degrees;
+  bool has_unit = false;
+};
+
+/// One angle a line, with or without an index before it; all on one line; or a table whose header
+/// names their column. `source` names the text in errors.
+AngleList parse_angles(std::string_view text, const Path& source);
+
+/// One `x y` pair a line, or a table whose header names those two columns.
+Mask parse_pixel_list(std::string_view text, const Path& source, Size size);
+
+}  // namespace tomoprep

@@ -1,0 +1,198 @@
+#pragma once
+
+// The ways in which a pass can visit pixels. Each back end has a kernel for each.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+#include "data/defects.hpp"
+#include "data/frame.hpp"
+#include "data/remap.hpp"
+#include "kernels/air_level.hpp"
+#include "kernels/blades.hpp"
+#include "kernels/border.hpp"
+#include "kernels/line_ends.hpp"
+#include "kernels/memory.hpp"
+
+namespace tomoprep {
+
+/// Only the pass's pointwise operations.
+struct Pointwise {
+  static constexpr std::string_view kName = "map";
+
+  bool operator==(const Pointwise&) const = default;
+};
+
+/// A separable filter with short taps: along rows, then along columns.
+struct Stencil {
+  static constexpr std::string_view kName = "stencil";
+  static constexpr int kMaxRadius = 16;
+
+  /// By axis. The centre is at kMaxRadius, and taps beyond `radius` are 0.
+  std::array<std::array<float, (2 * kMaxRadius) + 1>, 2> taps{};
+  std::array<int, 2> radius{};
+  Border border = Border::reflect;
+
+  bool operator==(const Stencil&) const = default;
+};
+
+/// y[i] = a[i] y[i - 1] + b x[i] along each line.
+struct Scan {
+  static constexpr std::string_view kName = "scan";
+
+  Axis axis = Axis::x;
+  bool backward = false;
+  bool steady = false;  ///< Starts from the first sample's steady state, not from 0.
+  float b = 1;
+  float a = 0;        ///< Serves unless there is one of the next two.
+  Map a_by_position;  ///< One row.
+  Map a_by_pixel;
+
+  bool operator==(const Scan&) const = default;
+};
+
+/// A convolution of each line by FFT. Two neighbouring lines share one complex transform; they are
+/// always of the same view, so the bits do not depend on how views are grouped.
+struct LineFilter {
+  static constexpr std::string_view kName = "fft";
+
+  struct Complex {
+    float real;
+    float imaginary;
+  };
+
+  Axis axis = Axis::x;
+  int length = 0;  ///< Of the transform: a multiple of 16.
+  Border border = Border::zero;
+  int reach = 0;            ///< How far `reflect` extends a line at each end.
+  Table<Complex> spectrum;  ///< Divided by `length`.
+  /// For `nearest`: the weights of a line's first and last value at each position.
+  Table<float> first_weights;
+  Table<float> last_weights;
+
+  /// The tables of a GPU kernel that keeps rows in shared memory from load to store. Where the
+  /// radix is 0, cuFFT does the work.
+  struct InBlock {
+    static constexpr int kPoints = 4096;  ///< In a block, and so in the longest row.
+    static constexpr int kStride = 256;
+
+    int radix = 0;  ///< A row has up to radix * kStride pixels.
+    Table<float> spectrum;
+    Table<Complex> twiddles;
+
+    bool operator==(const InBlock&) const = default;
+  } in_block;
+
+  bool operator==(const LineFilter&) const = default;
+};
+
+/// A convolution of each line with symmetric taps that fall off smoothly, as the ramp's do. It
+/// takes a quarter of the FFT's arithmetic and needs no padding; kernels/recursive.hpp says how.
+struct RecursiveFilter {
+  static constexpr std::string_view kName = "recursive";
+  static constexpr int kMaxLength = 8192;
+  static constexpr int kChunk = 32;
+  static constexpr int kTerms = 10;
+  static constexpr int kNear = 4;  ///< Taps up to this far from the centre are exact.
+  static constexpr int kCarried = (2 * kTerms) + kNear;
+
+  /// Two symmetric matrices of half a chunk's side.
+  using Within = std::array<std::array<float, kChunk / 4 * ((kChunk / 2) + 1)>, 2>;
+
+  Axis axis = Axis::x;
+  bool keeps_ends = false;  ///< The border is `nearest`, not `zero`.
+  Within within{};
+  std::array<std::array<float, 3>, kTerms> terms{};  ///< Each at the distances 1, 2 and 3.
+  std::array<float, kNear> near{};                   ///< What the terms lack there, from 1 on.
+  std::array<float, kCarried> kept{};    ///< The part of what enters a chunk that leaves it again.
+  std::array<float, kCarried> beyond{};  ///< What enters at the end of a line, over its end value.
+
+  bool operator==(const RecursiveFilter&) const = default;
+};
+
+/// The median of a few listed pixels, for each of many lists. It writes no image.
+struct SparseMedians {
+  static constexpr std::string_view kName = "sparse medians";
+  static constexpr int kMaxSources = 256;
+
+  int lists = 0;               ///< Some may be empty.
+  Table<std::uint32_t> first;  ///< List i is sources[first[i]] up to sources[first[i + 1]].
+  Table<Point> sources;
+  PerView<float> result;
+
+  bool operator==(const SparseMedians&) const = default;
+};
+
+/// Replaces a pixel by the median m of its window where it lies too far from it. The border is
+/// `nearest`.
+struct MedianFilter {
+  static constexpr std::string_view kName = "median";
+
+  int radius = 1;   ///< 1 or 2.
+  float above = 0;  ///< The most that it may exceed m by, over |m|. Infinite for no limit.
+  float below = 0;
+
+  /// Nor is a pixel replaced whose squared distance from m is within `slope` |m| + `base`.
+  struct Noise {
+    float slope = 0;
+    float base = 0;
+  };
+  Table<Noise> noise;      ///< In counts.
+  Table<float> per_count;  ///< The frame's value for one count.
+
+  /// In the frame's own values.
+  [[nodiscard]] TOMOPREP_PORTABLE Noise noise_in(PlanMemory memory) const {
+    const float count = *memory.at(per_count);
+    return {memory.at(noise)->slope * count, memory.at(noise)->base * count * count};
+  }
+
+  [[nodiscard]] TOMOPREP_PORTABLE float choose(float x, float median, Noise own) const {
+    const float scale = absolute(median);
+    const float off = x - median;
+    const bool is_far = off > above * scale || -off > below * scale;
+    return is_far && off * off >= mad(own.slope, scale, own.base) ? median : x;
+  }
+
+  bool operator==(const MedianFilter&) const = default;
+};
+
+/// Moves pixels. It reads an image, and has no prologue.
+struct Reshape {
+  static constexpr std::string_view kName = "reshape";
+
+  Remap remap;
+
+  bool operator==(const Reshape&) const = default;
+};
+
+/// A convolution of the whole frame by FFT, with a response that is real and even in each axis. The
+/// frame is extended by its edge values to `period`. It reads an image, and has no prologue.
+struct PlaneFilter {
+  static constexpr std::string_view kName = "2-D fft";
+
+  Size period;  ///< Multiples of 16.
+  /// By frequency from 0 to half the period, row after row, divided by the period's area.
+  Table<float> response;
+
+  /// The position whose value stands at `position` of a period: the nearer end's, beyond the line.
+  static constexpr int source(int position, int length, int period) {
+    if (position < length) return position;
+    return position < length + ((period - length) / 2) ? length - 1 : 0;
+  }
+  [[nodiscard]] constexpr int bins() const { return (period.width / 2) + 1; }
+  [[nodiscard]] TOMOPREP_PORTABLE float gain(PlanMemory memory, int kx, int ky) const {
+    return memory.at(
+        response)[(static_cast<std::size_t>(std::min(ky, period.height - ky)) * bins()) + kx];
+  }
+
+  bool operator==(const PlaneFilter&) const = default;
+};
+
+using AccessPattern =
+    std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, SparseMedians, FindBlades,
+                 LineEnds, MedianFilter, Reshape, PlaneFilter, HistogramSearch>;
+
+}  // namespace tomoprep

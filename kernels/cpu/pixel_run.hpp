@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+
+#include "kernels/chain.hpp"
+#include "kernels/cpu/simd.hpp"
+#include "kernels/memory.hpp"
+#include "kernels/view.hpp"
+
+namespace tomoprep::cpu {
+
+/// Neighbouring pixels of one row, as kernels/chain.hpp describes them.
+struct PixelRun {
+  /// Few enough to stay in the first-level cache, with their maps, through a whole chain.
+  static constexpr int kMaxSize = 1024;
+
+  float* values;
+  int length;
+  int x;
+  int y;
+  const View* of_view;
+  PlanMemory memory;
+  Tally<std::uint32_t>* counts;  ///< Null where another run counts these pixels.
+
+  [[nodiscard]] int size() const { return length; }
+  float& operator[](int i) const { return values[i]; }
+  [[nodiscard]] const View& view() const { return *of_view; }
+
+  template <class Plane>
+  [[nodiscard]] const float* read(Plane plane) const {
+    return memory.at(plane, x, y);
+  }
+  template <class T>
+  [[nodiscard]] const T* read_columns(PerView<T> table) const {
+    return memory.at(table) + x;
+  }
+  [[nodiscard]] float read_one(Table<float> table) const { return *memory.at(table); }
+  template <class Handle>
+  [[nodiscard]] const auto* at(Handle handle) const {
+    return memory.at(handle);
+  }
+  template <class Predicate>
+  bool count_if(Counter counter, Predicate is) {
+    std::uint32_t count = 0;
+    for (int i = 0; i < length; ++i) count += is(i) ? 1 : 0;
+    if (counts != nullptr) (*counts)[counter] += count;
+    return count != 0;
+  }
+};
+
+using ApplyChain = void (*)(const Chain&, const PixelRun&);
+
+/// Runs a chain whose operations are of the types in the list `Ops`.
+template <class Ops>
+void apply_chain(const Chain& chain, const PixelRun& pixels) {
+  vectorized([&] {
+    PixelRun run = pixels;  // A local copy, which the stores to pixels cannot alias.
+    for (int k = 0; k < chain.length; ++k) {
+      chain.ops[k].visit(Ops{}, [&]<class Op>(const Op op) {
+        if constexpr (Stateful<Op>) {
+          std::array<float*, State::kMaxPlanes> planes{};
+          for (int plane = 0; plane < op.state.planes; ++plane) {
+            planes[plane] = run.memory.at(op.state, plane, run.x, run.y);
+          }
+          op(run, planes);
+        } else {
+          apply_stateless(op, run);
+        }
+      });
+    }
+  });
+}
+
+}  // namespace tomoprep::cpu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "kernels/cuda/stencil.cuh"
+#include "kernels/window_median.hpp"
+
+namespace tomoprep::cuda {
+
+using WindowTile = StencilTile<4>;
+
+/// Not inlined: sixteen copies would be thousands of instructions.
+static __device__ __noinline__ float median_of_25(const float* centre) {
+  return window_median<2>([&](int i, int j) { return centre[(j * WindowTile::kColumns) + i]; });
+}
+
+template <class Ops, int kRadius>
+__global__ void __launch_bounds__(kThreads,
+                                  tuned_blocks(std::is_same_v<Ops, Compiled<float>> ? 5 : 3))
+    median_tiles(const __grid_constant__ Job job, MedianFilter filter) {
+  __shared__ WindowTile tile;
+  __shared__ Vector<float, 2> noise;
+  BlockView block;
+  if (!block.begin(job.buffers, job.view())) return;
+  if (threadIdx.x == 0) noise = bits_as<Vector<float, 2>>(filter.noise_in(block.memory()));
+  tile.load<Ops>(job, block, Border::nearest, kRadius);
+  tile.extend_rows(job, Border::nearest);
+  __syncthreads();
+
+  Quad runs[WindowTile::kRowsPerWarp];
+  WindowTile::place(job, block, runs);
+  const int lane = WindowTile::is_inner_lane() ? lane_index() : 1;
+#pragma unroll
+  for (int r = 0; r < WindowTile::kRowsPerWarp; ++r) {
+    const float* quad = tile.quads[4 + (warp_index() * WindowTile::kRowsPerWarp) + r][lane].lanes;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      // Every other window is mirrored, so that neighbours start on the same pair and share that
+      // work.
+      const auto at = [&](int i, int j) {
+        return quad[((r % 2 == 0 ? j : -j) * WindowTile::kColumns) + k + (k % 2 == 0 ? i : -i)];
+      };
+      runs[r][k] =
+          filter.choose(at(0, 0), kRadius == 1 ? window_median<1>(at) : median_of_25(quad + k),
+                        {noise[0], noise[1]});
+    }
+  }
+  Sink<Ops> sink(job, block);
+  sink.write(runs);
+  sink.end();
+}
+
+template <class Ops, int kRadius>
+Kernel prepare_median(const Pass& pass, const MedianFilter& pattern) {
+  return tiled(median_tiles<Ops, kRadius>, pass, pattern,
+               tiles_over(pass.input.size, WindowTile::kInner));
+}
+
+template <class Ops>
+Kernel prepare(const Pass& pass, const MedianFilter& pattern) {
+  return pattern.radius == 1 ? prepare_median<Ops, 1>(pass, pattern)
+                             : prepare_median<Ops, 2>(pass, pattern);
+}
+
+}  // namespace tomoprep::cuda

@@ -1,0 +1,105 @@
+#include "pipeline/backend/cpu/executor.hpp"
+
+#include <utility>
+
+#include "pipeline/backend/cpu/passes.hpp"
+#include "pipeline/backend/slot_memory.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// A launch is done when start() returns. The kernels work on its frames where they lie.
+class CpuExecutor final : public Executor {
+ public:
+  CpuExecutor(const Plan& plan, const ExecutorOptions& options, CpuThreads& threads)
+      : Executor(options),
+        threads_(threads),
+        input_(plan.input),
+        output_(plan.output),
+        layout_(plan, options),
+        passes_(std::make_unique<CpuPasses>(plan, threads, options.launch_views)),
+        feed_bytes_(plan.feed_bytes),
+        feeds_(allocate_host(feed_bytes_ * feed_rooms())),
+        memory_(options.memory ? options.memory
+                               : std::make_shared<SlotMemory>(layout_.bytes() * options.slots)) {}
+
+  [[nodiscard]] std::byte* input(int slot) const override {
+    return layout_.input == 0 ? nullptr : memory_->data() + (slot * layout_.bytes());
+  }
+
+  [[nodiscard]] std::byte* output(int slot) const override {
+    return layout_.output == 0 ? nullptr
+                               : memory_->data() + (slot * layout_.bytes()) + layout_.input;
+  }
+
+  [[nodiscard]] std::byte* feed_room(int index) const override {
+    return feeds_.get() + (index * feed_bytes_);
+  }
+  [[nodiscard]] bool is_remote() const override { return false; }
+  [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
+  void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
+
+  [[nodiscard]] int room() const override { return counts_.empty() ? options().launch_views : 0; }
+
+  void start(std::span<const Work> work, std::span<const Feed> feeds) override {
+    for (std::size_t view = 0; view < work.size(); ++view) {
+      for (const Feed& feed : feeds) passes_->feed(view, feed, work[view].feeds + feed.staged);
+    }
+    counts_ = passes_->run(work);
+  }
+
+  std::span<const ViewCounts> collect() override { return std::exchange(counts_, {}); }
+
+  [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
+
+  void warm_up() override {
+    if (!touched_) memory_->touch(threads_.count(), {});
+    touched_ = true;
+    // A frame of one row, over and over, takes the passes' pages and starts the threads.
+    const HostMemory row = allocate_host(input_.pitch());
+    const HostMemory result = allocate_host(output_.frame_bytes());
+    Work work;
+    View& view = work.view;
+    view.input = row.get();
+    view.output = result.get();
+    view.output_pitch = output_.pitch();
+    passes_->run({&work, 1});
+  }
+
+  void load(const Plan& plan) override { passes_->load(plan); }
+
+  void rebuild(const Plan& plan) override {
+    HostMemory feeds = allocate_host(plan.feed_bytes * feed_rooms());
+    passes_ = std::make_unique<CpuPasses>(plan, threads_, options().launch_views);
+    feeds_ = std::move(feeds);
+    feed_bytes_ = plan.feed_bytes;
+  }
+
+ private:
+  CpuThreads& threads_;
+  SweepInfo input_;
+  SweepInfo output_;
+  SlotLayout layout_;
+  std::unique_ptr<CpuPasses> passes_;
+  std::size_t feed_bytes_;
+  HostMemory feeds_;
+  std::shared_ptr<SlotMemory> memory_;
+  bool touched_ = false;                ///< The slots may hold results once it has run.
+  std::span<const ViewCounts> counts_;  ///< Until they are collected.
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_cpu_executor(const Plan& plan, const ExecutorOptions& options,
+                                            CpuThreads& threads) {
+  return std::make_unique<CpuExecutor>(plan, options, threads);
+}
+
+Footprint cpu_memory_need(const Plan& plan, const ExecutorOptions& options, int threads) {
+  return {(SlotLayout(plan, options).bytes() * options.slots) +
+              (plan.feed_bytes * options.feed_rooms()) +
+              CpuPasses::bytes_for(plan, threads, options.launch_views),
+          0};
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/host_memory.hpp"
+#include "kernels/cpu/task.hpp"
+#include "pipeline/backend/cpu/threads.hpp"
+#include "pipeline/backend/executor.hpp"
+
+namespace tomoprep {
+
+/// A plan's passes with their memory. Each pass of a view is spread over the threads.
+class CpuPasses {
+ public:
+  CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views);
+
+  /// The memory that it would take.
+  static std::size_t bytes_for(const Plan& plan, int threads, int launch_views);
+
+  void load(const Plan& plan);
+  /// Copies a feed to the memory of the next launch's view number `view`.
+  void feed(std::size_t view, const Feed& feed, const std::byte* values);
+  /// The counts are valid until the next call.
+  std::span<const ViewCounts> run(std::span<const Work> work);
+  /// Of the last launch.
+  [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
+
+ private:
+  struct Prepared {
+    Pass pass;
+    cpu::Kernel kernel;
+    std::string stages;
+    std::string name;
+  };
+
+  /// The passes, with the most that any phase of them needs.
+  struct Kernels {
+    explicit Kernels(const Plan& plan);
+
+    std::vector<Prepared> passes;
+    int tasks = 0;
+    std::size_t scratch_floats = 0;  ///< For each thread.
+  };
+
+  struct Partial {
+    Tally<std::uint32_t> counts;
+    Moments moments;
+  };
+
+  [[nodiscard]] PlanMemory memory(std::size_t view) const;
+  /// For the launch's views from `first` up to `end`.
+  void run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
+                std::size_t first, std::size_t end);
+
+  CpuThreads& threads_;
+  Kernels kernels_;
+  std::vector<Partial> partials_;  ///< One for each view and task.
+  std::vector<ViewCounts> counts_;
+  std::size_t view_bytes_;
+  std::vector<double> pass_ms_;
+  HostMemory fixed_;
+  HostMemory own_;
+  HostMemory scratch_;
+};
+
+}  // namespace tomoprep

@@ -1,0 +1,277 @@
+#include "pipeline/backend/cuda/executor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "pipeline/backend/cuda/passes.hpp"
+#include "pipeline/backend/slot_memory.hpp"
+
+namespace tomoprep {
+namespace {
+
+cudaPointerAttributes look_up(const void* address) {
+  cudaPointerAttributes found{};
+  cuda::check(cudaPointerGetAttributes(&found, address), "look up an address");
+  return found;
+}
+
+bool is_pinned(const void* address) { return look_up(address).type == cudaMemoryTypeHost; }
+
+/// What an executor needs beside its passes. A launch in flight has its own frames on the device,
+/// so a deep queue of host frames costs host memory only.
+struct Layout {
+  Layout(const Plan& plan, const ExecutorOptions& options)
+      // One each to upload, compute and download, and one that waits.
+      : flights(options.timed ? 1 : std::min(options.slots, 4)),
+        slot(plan, options),
+        counts(round_up(sizeof(ViewCounts) * options.launch_views, SlotLayout::kPage)),
+        feeds(plan.feed_bytes * options.feed_rooms()),
+        flight_on_device(counts + slot.input + (options.results == Side::host ? slot.result : 0)),
+        slot_on_host(slot.input + (options.results == Side::host ? slot.output : 0)),
+        slot_on_device(options.results == Side::device ? slot.output : 0) {}
+
+  int flights;
+  SlotLayout slot;
+  std::size_t counts;
+  std::size_t feeds;             ///< Of all feed rooms.
+  std::size_t flight_on_device;  ///< Counts, then the frame and the result that cross the bus.
+  std::size_t slot_on_host;
+  std::size_t slot_on_device;
+};
+
+/// Upload, compute and download each have a stream, joined by events, so that three frames can be
+/// in the three steps at once.
+class CudaExecutor final : public Executor {
+ public:
+  CudaExecutor(const Plan& plan, const ExecutorOptions& options, int device)
+      : Executor(options),
+        device_(device),
+        input_(plan.input),
+        output_(plan.output),
+        layout_(plan, options),
+        passes_(plan, options, compute_.get()),
+        pass_ms_(plan.passes.size()),
+        device_slots_(cuda::allocate_device(layout_.slot_on_device * options.slots)),
+        feeds_(cuda::allocate_pinned(layout_.feeds)),
+        marks_(options.slots) {
+    for (int i = 0; i < layout_.flights; ++i) {
+      flights_.push_back(
+          {cuda::allocate_pinned(layout_.counts), cuda::allocate_device(layout_.flight_on_device)});
+    }
+    // Pinning huge pages that are already there takes a fraction of the time of cudaMallocHost.
+    SlotMemory* lent = options.memory.get();
+    if (lent != nullptr && !lent->pinning())
+      lent->pinning() = pin_for_cuda(lent->data(), lent->size(), device);
+    if (lent == nullptr || !lent->pinning())
+      pinned_ = cuda::allocate_pinned(layout_.slot_on_host * options.slots);
+    host_slots_ = pinned_ ? pinned_.get() : lent->data();
+  }
+
+  CudaExecutor(const CudaExecutor&) = delete;
+  CudaExecutor& operator=(const CudaExecutor&) = delete;
+  ~CudaExecutor() override {
+    closing_.emplace(device_);
+    for (const auto* stream : {&upload_, &compute_, &download_, &late_download_}) {
+      static_cast<void>(cudaStreamSynchronize(stream->get()));
+    }
+  }
+
+  [[nodiscard]] std::byte* input(int slot) const override {
+    return layout_.slot.input == 0 ? nullptr : host_slots_ + (slot * layout_.slot_on_host);
+  }
+
+  [[nodiscard]] std::byte* output(int slot) const override {
+    if (layout_.slot.output == 0) return nullptr;
+    if (options().results == Side::device)
+      return device_slots_.get() + (slot * layout_.slot_on_device);
+    return host_slots_ + (slot * layout_.slot_on_host) + layout_.slot.input;
+  }
+
+  [[nodiscard]] std::byte* feed_room(int index) const override {
+    return feeds_.get() + (layout_.feeds / feed_rooms() * index);
+  }
+
+  [[nodiscard]] bool is_remote() const override { return true; }
+
+  [[nodiscard]] bool reaches(const void* address) const override {
+    const cuda::DeviceScope scope(device_);
+    const cudaPointerAttributes found = look_up(address);
+    return found.devicePointer == address &&
+           (found.type != cudaMemoryTypeDevice || found.device == device_);
+  }
+
+  void mark(int slot, Mark mark, void* stream) override {
+    const cuda::DeviceScope scope(device_);
+    const Marks& own = marks_[slot];
+    cuda::record(mark == Mark::submitted ? own.submitted : own.released,
+                 static_cast<cudaStream_t>(stream));
+  }
+
+  [[nodiscard]] int room() const override {
+    return started_ - collected_ < flights_.size() ? options().launch_views : 0;
+  }
+
+  void start(std::span<const Work> work, std::span<const Feed> feeds) override {
+    const cuda::DeviceScope scope(device_);
+    Flight& flight = flights_[started_ % flights_.size()];
+    flight.views = work.size();
+    std::array<View, kMaxLaunchViews> views;
+    for (std::size_t i = 0; i < work.size(); ++i) {
+      views.at(i) = work[i].view;
+      views[i].counts = reinterpret_cast<ViewCounts*>(flight.device.get()) + i;
+      const Marks& marks = marks_[work[i].slot];
+      if (work[i].after_submitted) cuda::follow(compute_.get(), marks.submitted);
+      if (work[i].after_released) cuda::follow(compute_.get(), marks.released);
+      for (const Feed& feed : feeds)
+        passes_.feed(static_cast<int>(i), feed, work[i].feeds + feed.staged);
+    }
+    if (options().frames == Side::host) upload(views[0], flight);
+    if (options().results == Side::host) {
+      views[0].output = result_of(flight);
+      views[0].output_pitch = output_.pitch();
+    }
+    passes_.launch(std::span(views).first(work.size()));
+
+    cuda::order(compute_.get(), flight.computed, download_.get());
+    cuda::copy(flight.host.get(), flight.device.get(), sizeof(ViewCounts) * work.size(),
+               download_.get());
+    flight.unpinned.reset();
+    if (options().results == Side::host) {
+      const View& view = work[0].view;
+      if (view.output == output(work[0].slot) || is_pinned(view.output)) {
+        download(view, flight, download_.get());
+      } else {
+        flight.unpinned = view;
+      }
+    }
+    cuda::record(flight.downloaded, download_.get());
+    ++started_;
+  }
+
+  std::span<const ViewCounts> collect() override {
+    const cuda::DeviceScope scope(device_);
+    const Flight& flight = flights_[collected_ % flights_.size()];
+    const cudaError_t status = cudaEventQuery(flight.downloaded.get());
+    if (status == cudaErrorNotReady) return {};
+    cuda::check(status, "process a frame");
+    if (flight.unpinned) {
+      download(*flight.unpinned, flight, late_download_.get());
+      cuda::wait(late_download_.get());
+    }
+    if (options().timed) passes_.read_times(pass_ms_);
+    ++collected_;
+    return {reinterpret_cast<const ViewCounts*>(flight.host.get()), flight.views};
+  }
+
+  [[nodiscard]] std::span<const double> pass_ms() const override { return pass_ms_; }
+
+  /// The passes have run since they were captured, but the first copy on a stream is slow too.
+  void warm_up() override {
+    const cuda::DeviceScope scope(device_);
+    const Flight& flight = flights_.front();
+    cuda::copy(flight.device.get(), flight.host.get(), layout_.counts, upload_.get());
+    cuda::wait(upload_.get());
+    cuda::copy(flight.host.get(), flight.device.get(), layout_.counts, download_.get());
+    cuda::wait(download_.get());
+  }
+
+  void load(const Plan& plan) override {
+    const cuda::DeviceScope scope(device_);
+    passes_.load(plan);
+  }
+
+  void rebuild(const Plan& plan) override {
+    const cuda::DeviceScope scope(device_);
+    const std::size_t feed_bytes = Layout(plan, options()).feeds;
+    cuda::PinnedMemory feeds = cuda::allocate_pinned(feed_bytes);
+    passes_ = CudaPasses(plan, options(), compute_.get());
+    pass_ms_.resize(plan.passes.size());
+    feeds_ = std::move(feeds);
+    layout_.feeds = feed_bytes;
+  }
+
+ private:
+  struct Flight {
+    cuda::PinnedMemory host;
+    cuda::DeviceMemory device;
+    std::size_t views = 0;
+    /// A copy to pageable memory blocks until its stream gets there, which on a hung GPU it never
+    /// does. So it is only made once the result is there.
+    std::optional<View> unpinned{};
+    cuda::Event uploaded = cuda::make_event();
+    cuda::Event computed = cuda::make_event();
+    cuda::Event downloaded = cuda::make_event();
+  };
+
+  struct Marks {
+    cuda::Event submitted = cuda::make_event();
+    cuda::Event released = cuda::make_event();
+  };
+
+  void upload(View& view, const Flight& flight) const {
+    std::byte* frame = flight.device.get() + layout_.counts;
+    cuda::copy_rows(frame, input_.pitch(), view.input, view.input_pitch, input_.pitch(),
+                    input_.size.height, upload_.get());
+    cuda::order(upload_.get(), flight.uploaded, compute_.get());
+    view.input = frame;
+    view.input_pitch = input_.pitch();
+  }
+
+  [[nodiscard]] std::byte* result_of(const Flight& flight) const {
+    return flight.device.get() + layout_.counts + layout_.slot.input;
+  }
+
+  void download(const View& view, const Flight& flight, cudaStream_t stream) const {
+    cuda::copy_rows(view.output, view.output_pitch, result_of(flight), output_.pitch(),
+                    output_.pitch(), output_.size.height, stream);
+  }
+
+  std::optional<cuda::DeviceScope> closing_;  // First, so that it covers the others' ends.
+  int device_;
+  SweepInfo input_;
+  SweepInfo output_;
+  Layout layout_;
+  cuda::Stream upload_ = cuda::make_stream("tomoprep upload");
+  cuda::Stream compute_ = cuda::make_stream("tomoprep compute");
+  cuda::Stream download_ = cuda::make_stream("tomoprep download");
+  cuda::Stream late_download_ = cuda::make_stream("tomoprep unpinned download");
+  CudaPasses passes_;
+  std::vector<double> pass_ms_;
+  cuda::DeviceMemory device_slots_;
+  cuda::PinnedMemory feeds_;
+  cuda::PinnedMemory pinned_;  ///< Where none is lent.
+  std::byte* host_slots_ = nullptr;
+  std::vector<Marks> marks_;
+  std::vector<Flight> flights_;
+  std::size_t started_ = 0;
+  std::size_t collected_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_cuda_executor(const Plan& plan, const ExecutorOptions& options,
+                                             int device) {
+  return std::make_unique<CudaExecutor>(plan, options, device);
+}
+
+Footprint cuda_memory_need(const Plan& plan, const ExecutorOptions& options) {
+  const Layout layout(plan, options);
+  return {(layout.slot_on_host * options.slots) + (layout.counts * layout.flights) + layout.feeds,
+          (layout.slot_on_device * options.slots) + (layout.flight_on_device * layout.flights) +
+              CudaPasses::bytes_for(plan, options.launch_views)};
+}
+
+std::shared_ptr<void> pin_for_cuda(void* memory, std::size_t bytes, int device) {
+  if (is_pinned(memory)) return {memory, [](void*) {}};  // Its owner has pinned it.
+  if (cudaHostRegister(memory, bytes, cudaHostRegisterPortable) != cudaSuccess) {
+    static_cast<void>(cudaGetLastError());
+    return nullptr;
+  }
+  return {memory, [device](void* pinned) {
+            const cuda::DeviceScope scope(device);
+            cuda::Destroy<cudaHostUnregister>()(pinned);
+          }};
+}
+
+}  // namespace tomoprep

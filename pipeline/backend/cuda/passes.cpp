@@ -1,0 +1,147 @@
+#include "pipeline/backend/cuda/passes.hpp"
+
+#include <algorithm>
+
+#include "base/trace.hpp"
+#include "stages/all.hpp"
+
+namespace tomoprep {
+
+CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream)
+    : stream_(stream), passes_(prepare(plan)) {
+  const trace::Range range("capture");
+  for (std::size_t i = 0; options.timed && i <= passes_.size(); ++i)
+    clocks_.push_back(cuda::make_event(true));
+  allocate(plan, options.launch_views);
+  load(plan);
+
+  // With no views in the descriptor, these runs load the code and touch no state.
+  cuda::describe(descriptor_, {}, stream_);
+  enqueue(1, false);
+  for (int views = 1; options.graph;) {
+    graphs_.push_back(capture(views));
+    cuda::check(cudaGraphLaunch(graphs_.back().graph.get(), stream_), "launch the graph");
+    if (views == options.launch_views) break;
+    // A graph for each count leaves no block idle. With cuFFT, graphs grow with the views, and that
+    // many would take too long to capture.
+    const bool grows = graphs_.back().nodes > graphs_.front().nodes;
+    views = grows ? std::min(2 * views, options.launch_views) : views + 1;
+  }
+  cuda::wait(stream_);
+}
+
+std::size_t CudaPasses::bytes_for(const Plan& plan, int launch_views) {
+  const Bytes bytes = lay_out(plan, prepare(plan), launch_views);
+  return sizeof(cuda::Descriptor) + bytes.fixed + bytes.views + bytes.partials + bytes.work;
+}
+
+void CudaPasses::load(const Plan& plan) const {
+  for (const auto& [offset, bytes] : plan.constants) {
+    cuda::copy(buffers_.fixed + offset, bytes.data(), bytes.size(), stream_);
+  }
+  cuda::wait(stream_);
+}
+
+void CudaPasses::feed(int view, const Feed& feed, const std::byte* pinned) const {
+  if (feed.bytes > 0)
+    cuda::copy(buffers_.memory(view).own + feed.offset, pinned, feed.bytes, stream_);
+}
+
+void CudaPasses::launch(std::span<const View> views) const {
+  const int count = static_cast<int>(views.size());
+  cuda::describe(descriptor_, views, stream_);
+  if (graphs_.empty()) return enqueue(count, false);
+  const trace::Range range("graph");
+  const auto fitting = std::ranges::lower_bound(graphs_, count, {}, &Captured::views);
+  cuda::check(cudaGraphLaunch(fitting->graph.get(), stream_), "launch the graph");
+}
+
+void CudaPasses::read_times(std::span<double> pass_ms) const {
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    float ms = 0;
+    cuda::check(cudaEventElapsedTime(&ms, clocks_[i].get(), clocks_[i + 1].get()), "time a pass");
+    pass_ms[i] = ms;
+  }
+}
+
+std::vector<CudaPasses::Prepared> CudaPasses::prepare(const Plan& plan) {
+  std::vector<Prepared> passes;
+  for (const PlannedPass& planned : plan.passes) {
+    const Pass& pass = planned.pass;
+    const auto any = [&](const auto& pattern) { return cuda::prepare<stages::Ops>(pass, pattern); };
+    const std::optional<cuda::Kernel> kernel = cuda::prepare_fused_chain(pass);
+    passes.push_back({kernel ? *kernel : std::visit(any, pass.pattern), pass.output.measure,
+                      planned.work(), plan.pass_name(passes.size())});
+  }
+  return passes;
+}
+
+CudaPasses::Bytes CudaPasses::lay_out(const Plan& plan, std::span<const Prepared> passes,
+                                      int views) {
+  Bytes bytes{plan.fixed_bytes + kSlackBytes, (plan.view_bytes * views) + kSlackBytes, 0, 0};
+  for (const Prepared& pass : passes) {
+    const cuda::Kernel& kernel = pass.kernel;
+    bytes.work = std::max(bytes.work, kernel.work_bytes + (views * kernel.view_work_bytes));
+    if (pass.measure)
+      bytes.partials = std::max(bytes.partials, sizeof(Moments) * kernel.blocks * views);
+  }
+  return bytes;
+}
+
+void CudaPasses::allocate(const Plan& plan, int views) {
+  const auto zeroed = [&](std::size_t bytes) {
+    std::byte* memory = memory_.emplace_back(cuda::allocate_device(bytes)).get();
+    cuda::check(cudaMemsetAsync(memory, 0, bytes, stream_), "clear memory");
+    return memory;
+  };
+  const Bytes bytes = lay_out(plan, passes_, views);
+  descriptor_ = reinterpret_cast<cuda::Descriptor*>(zeroed(sizeof(cuda::Descriptor)));
+  buffers_ = {.descriptor = descriptor_,
+              .fixed = zeroed(bytes.fixed),
+              .views = zeroed(bytes.views),
+              .view_bytes = plan.view_bytes,
+              .partials = reinterpret_cast<Moments*>(zeroed(bytes.partials)),
+              .work = zeroed(bytes.work)};
+}
+
+void CudaPasses::enqueue(int views, bool capturing) const {
+  const auto clock = [&](std::size_t i) {
+    if (clocks_.empty()) return;
+    // A graph would take a plain record for a dependency.
+    const unsigned flags = capturing ? cudaEventRecordExternal : cudaEventRecordDefault;
+    cuda::check(cudaEventRecordWithFlags(clocks_[i].get(), stream_, flags), "record an event");
+  };
+  trace::Sequence stages;
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    const Prepared& pass = passes_[i];
+    stages.enter(pass.stages);
+    const trace::Range range(pass.name.c_str());
+    clock(i);
+    pass.kernel.launch(buffers_, views, stream_);
+    if (pass.measure)
+      cuda::merge_moments(buffers_, pass.measure, pass.kernel.blocks, views, stream_);
+  }
+  clock(passes_.size());
+}
+
+CudaPasses::Captured CudaPasses::capture(int views) const {
+  // Global mode would make cudaMalloc fail in the host program's other threads meanwhile.
+  cuda::check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "begin a capture");
+  cudaGraph_t captured = nullptr;
+  try {
+    enqueue(views, true);
+  } catch (...) {
+    static_cast<void>(cudaStreamEndCapture(stream_, &captured));
+    const cuda::Graph abandoned(captured);
+    throw;
+  }
+  cuda::check(cudaStreamEndCapture(stream_, &captured), "capture the graph");
+  const cuda::Graph graph(captured);
+  std::size_t nodes = 0;
+  cuda::check(cudaGraphGetNodes(graph.get(), nullptr, &nodes), "count the graph's nodes");
+  cudaGraphExec_t instance = nullptr;
+  cuda::check(cudaGraphInstantiateWithFlags(&instance, graph.get(), 0), "instantiate the graph");
+  return {views, nodes, cuda::GraphExec(instance)};
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/cuda/launch.hpp"
+#include "kernels/cuda/resources.hpp"
+#include "pipeline/backend/executor.hpp"
+
+namespace tomoprep {
+
+/// A plan's passes on one GPU, with their memory, captured as graphs.
+///
+/// Everything runs on one stream. That keeps views in order for the stages with state, and lets all
+/// launches share one set of images and one FFT work area.
+class CudaPasses {
+ public:
+  /// `stream` must outlive this.
+  CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream);
+
+  /// The device memory that it would take.
+  static std::size_t bytes_for(const Plan& plan, int launch_views);
+
+  /// Waits until the plan's constants are on the device.
+  void load(const Plan& plan) const;
+  /// Enqueues the copy of a feed for the next launch's view number `view`.
+  void feed(int view, const Feed& feed, const std::byte* pinned) const;
+  /// Enqueues all passes for views whose frames and counts are in device memory.
+  void launch(std::span<const View> views) const;
+  /// Of the last launch, which must have ended. Only if it is timed.
+  void read_times(std::span<double> pass_ms) const;
+
+ private:
+  struct Prepared {
+    cuda::Kernel kernel;
+    Measure measure;
+    std::string stages;
+    std::string name;
+  };
+
+  /// Of each region of memory.
+  struct Bytes {
+    std::size_t fixed;
+    std::size_t views;
+    std::size_t partials;
+    std::size_t work;
+  };
+
+  /// Grids and FFT batches are fixed at capture, so a launch takes the smallest graph it fits in.
+  struct Captured {
+    int views;
+    std::size_t nodes;
+    cuda::GraphExec graph;
+  };
+
+  static std::vector<Prepared> prepare(const Plan& plan);
+  static Bytes lay_out(const Plan& plan, std::span<const Prepared> passes, int views);
+  void allocate(const Plan& plan, int views);
+  void enqueue(int views, bool capturing) const;
+  [[nodiscard]] Captured capture(int views) const;
+
+  cudaStream_t stream_;
+  std::vector<Prepared> passes_;
+  std::vector<cuda::Event> clocks_;  ///< Before each pass and after the last, if it is timed.
+  std::vector<cuda::DeviceMemory> memory_;
+  cuda::Descriptor* descriptor_ = nullptr;
+  cuda::Buffers buffers_;
+  std::vector<Captured> graphs_;
+};
+
+}  // namespace tomoprep

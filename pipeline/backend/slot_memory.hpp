@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <stop_token>
+
+#include "base/host_memory.hpp"
+#include "pipeline/backend/executor.hpp"
+
+namespace tomoprep {
+
+/// The room that a slot's frames take, in whole pages.
+struct SlotLayout {
+  static constexpr std::size_t kPage = 4096;
+
+  SlotLayout(const Plan& plan, const ExecutorOptions& options)
+      : result(round_up(plan.output.frame_bytes(), kPage)),
+        input(options.frames == Side::host ? round_up(plan.input.frame_bytes(), kPage) : 0),
+        output(options.external_results ? 0 : result) {}
+
+  [[nodiscard]] std::size_t bytes() const { return input + output; }
+
+  std::size_t result;  ///< Wherever it goes.
+  std::size_t input;
+  std::size_t output;
+};
+
+/// Host memory for an executor's slots. It needs no back end, so it can be made ready while one
+/// starts, and executors that never work at the same time can share it.
+class SlotMemory {
+ public:
+  explicit SlotMemory(std::size_t bytes) : memory_(allocate_host(bytes)), size_(bytes) {}
+
+  [[nodiscard]] std::byte* data() const { return memory_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// Takes its pages now, or as many as it can until `stop`. Only before its first use.
+  void touch(int threads, const std::stop_token& stop) const;
+
+  /// Held for a back end that has pinned it, and released before the memory is.
+  std::shared_ptr<void>& pinning() { return pinning_; }
+
+ private:
+  HostMemory memory_;
+  std::size_t size_;
+  std::shared_ptr<void> pinning_;
+};
+
+}  // namespace tomoprep

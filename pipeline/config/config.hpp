@@ -1,0 +1,83 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/parameters/arguments.hpp"
+#include "data/parameters/settings.hpp"
+#include "stages/api/stage.hpp"
+
+namespace tomoprep {
+
+inline constexpr std::size_t kMaxStages = 256;
+
+struct StageConfig {
+  /// Throws UsageError for an unknown type.
+  explicit StageConfig(std::string_view type, std::string own_name = {});
+
+  /// Its name, or else its type.
+  [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
+
+  [[nodiscard]] Needs needs() const { return info->needs(arguments); }
+
+  const StageInfo* info;
+  std::string name;
+  Arguments arguments;
+  bool is_from_preset = false;
+};
+
+/// What any of the stages needs.
+Needs needs_of(std::span<const StageConfig> stages);
+
+/// A configuration: settings, and a list of stages.
+class Configuration {
+ public:
+  /// Reads TOML. `source` names it in messages, and relative paths in it start from `folder`.
+  static Configuration parse(std::string_view toml, const std::string& source = "configuration",
+                             const std::filesystem::path& folder = {});
+
+  /// Reads more TOML over this. Its tables win key by key, and its stage list replaces this one.
+  void merge(std::string_view toml, const std::string& source, const std::filesystem::path& folder);
+
+  /// Ends the stage list where the preset does. The stages that belong before that end stay, but
+  /// for an earlier preset's, and those of the preset's own that are missing are added.
+  void use_preset(std::string_view name);
+
+  /// Appends a stage, whose keys can then be set.
+  void add_stage(StageConfig stage);
+
+  /// Overrides one key, from `KEY=VALUE`. VALUE is TOML, or else a string.
+  void set(std::string_view assignment);
+  void set(const std::string& key, Value value);
+
+  [[nodiscard]] bool has_stage(std::string_view type) const;
+
+  /// The TOML that parse() would give this back from.
+  [[nodiscard]] std::string to_toml() const;
+
+  Arguments settings = default_settings();
+  std::vector<StageConfig> stages;
+  /// Whether they have been given, even as an empty list. If not, the default preset is meant.
+  bool has_stage_list = false;
+
+ private:
+  /// Those that `key` is in, and its name there.
+  std::pair<Arguments&, std::string> locate(const std::string& key, std::string_view given);
+  Arguments& stage_arguments(const std::string& label, const std::string& key);
+};
+
+/// Calls `use(arguments, name)` for each of the settings and the stages' keys that has a value.
+template <class AnyConfig, class Use>
+void for_each_value(AnyConfig& config, Use use) {
+  const auto visit = [&](auto& arguments) {
+    for (const Parameter& parameter : arguments.parameters()) {
+      if (arguments.has(parameter.name)) use(arguments, parameter.name);
+    }
+  };
+  visit(config.settings);
+  for (auto& stage : config.stages) visit(stage.arguments);
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,98 @@
+#include "pipeline/plan/live_planner.hpp"
+
+#include <algorithm>
+
+#include "data/parameters/scanners.hpp"
+
+namespace tomoprep {
+namespace {
+
+constexpr std::string_view kAngles = "geometry.angles_deg";
+constexpr std::string_view kTilts = "geometry.detector_angles_deg";
+
+/// Calls `use(arguments, name)` for each key of the configuration that has a value for each view.
+template <class Use>
+void for_each_list(Configuration& config, Use use) {
+  for_each_value(config, [&](Arguments& arguments, const std::string& name) {
+    if (arguments.parameter(name).form == Form::per_view) use(arguments, name);
+  });
+}
+
+int listed_views(Configuration& config) {
+  std::size_t views = 0;
+  std::string spaced;
+  for_each_list(config, [&](const Arguments& arguments, const std::string& name) {
+    const auto* spacing = std::get_if<Spacing>(&arguments.value(name));
+    if (spacing != nullptr) spaced = arguments.key(name);
+    views = std::max<std::size_t>(
+        views, spacing != nullptr ? spacing->views : arguments.list(name).size());
+  });
+  if (views == 0 && !spaced.empty())
+    throw UsageError(spaced, " gives only a first and a last value, so give the sweep's views");
+  return static_cast<int>(views);
+}
+
+/// The recipe for any sweep of such frames.
+PlanInputs open_inputs(Configuration config, const std::string& scanner, Size size, DType type,
+                       DType output_type) {
+  check_sides(size);
+  for (const char* key : {"input.select", "input.skip"}) {
+    if (config.settings.has(key))
+      throw UsageError(key,
+                       " chooses among the frames of files; here, give only the frames you mean");
+  }
+  if (!scanner.empty()) find_scanner(scanner).apply(config.settings, size);
+  for_each_list(config, [](Arguments& arguments, const std::string& name) {
+    arguments.set(name, Spacing{1, 1}, arguments.origin(name));  // It stands for any sweep's.
+  });
+  PlanInputs inputs = make_plan_inputs(config, size, 1, type);
+  inputs.output_type = output_type;
+  inputs.is_open = true;
+  return inputs;
+}
+
+}  // namespace
+
+LivePlanner::LivePlanner(Configuration config, std::string scanner, Size size, DType type,
+                         DType output_type)
+    : config_(std::move(config)),
+      scanner_(std::move(scanner)),
+      inputs_(open_inputs(config_, scanner_, size, type, output_type)),
+      loader_(config_.settings, inputs_) {}
+
+Plan LivePlanner::plan(const CalibrationSource& source, bool fuse, const Warn& warn) {
+  loader_.load(source, warn);
+  PlanInputs inputs = inputs_;
+  inputs.calibration = loader_.calibration();
+  inputs.input.views = std::max(1, loader_.flats());
+  return make_plan(std::move(inputs), fuse);
+}
+
+SweepInfo LivePlanner::sweep(const Schedule& schedule) const {
+  if (schedule.views < 0 || schedule.views > kMaxViews)
+    throw UsageError("a sweep can have up to ", kMaxViews, " views, not ", schedule.views);
+  Configuration config = config_;
+  // As a file's own values do, these turn a scanner preset's tilts the way that the source goes.
+  const auto replace = [](Arguments& arguments, std::string_view name, std::span<const double> by) {
+    if (by.empty()) return;
+    arguments.erase(name);
+    arguments.set(name, std::vector(by.begin(), by.end()), Origin::file);
+  };
+  replace(config.settings, kAngles, schedule.angles_deg);
+  replace(config.settings, kTilts, schedule.detector_angles_deg);
+  for (StageConfig& stage : config.stages) {
+    if (stage.needs().mas) replace(stage.arguments, "mas", schedule.mas);
+  }
+  const SweepInfo& frames = inputs_.input;
+  if (!scanner_.empty()) find_scanner(scanner_).apply(config.settings, frames.size);
+  const int views = schedule.views > 0 ? schedule.views : listed_views(config);
+  SweepInfo sweep = resolve_sweep(config, frames.size, views, frames.type);
+  offer_mas(sweep, schedule.mas);
+  return sweep;
+}
+
+bool LivePlanner::reverses_angles() const {
+  return config_.settings.flag("geometry.reverse_angles");
+}
+
+}  // namespace tomoprep

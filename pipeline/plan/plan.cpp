@@ -1,0 +1,86 @@
+#include "pipeline/plan/plan.hpp"
+
+#include <algorithm>
+
+#include "pipeline/plan/planner.hpp"
+#include "stages/shared/outside.hpp"
+
+namespace tomoprep {
+
+std::string PlannedPass::kind() const {
+  std::string name(std::visit([](const auto& pattern) { return pattern.kName; }, pass.pattern));
+  if (!pass.output.measure) return name;
+  return pass.output.place == Place::none ? "reduce" : name + " + reduce";
+}
+
+std::string PlannedPass::work() const { return stages.empty() ? "convert" : join(stages); }
+
+std::size_t PlannedPass::traffic() const {
+  const auto& [input, pattern, output] = pass;
+  if (std::holds_alternative<SparseMedians>(pattern) || std::holds_alternative<LineEnds>(pattern) ||
+      std::holds_alternative<FindBlades>(pattern))
+    return 0;
+  const auto sample_bytes = [](const auto& end) -> std::size_t {
+    if (end.place == Place::none) return 0;
+    return end.place == Place::frame ? size_of(end.type) : sizeof(float);
+  };
+  const std::size_t all = input.size.pixels();
+  std::size_t read = all;
+  if (output.place == Place::none) {
+    const auto* peak = std::get_if<HistogramSearch>(&pattern);
+    read = (peak != nullptr ? peak->region : output.region()).size().pixels();
+  }
+  return (read * (sample_bytes(input) + (map_bytes / all))) +
+         (output.size.pixels() * sample_bytes(output));
+}
+
+std::string Plan::pass_name(std::size_t index) const {
+  return concat("pass ", index + 1, ": ", passes[index].kind());
+}
+
+Plan make_plan(PlanInputs inputs, bool fuse) {
+  if (inputs.output_type != DType::float32 && inputs.output_type != DType::float16) {
+    throw UsageError("the output's type must be float32 or float16, not ",
+                     name(inputs.output_type));
+  }
+
+  FrameState state;
+  state.size = inputs.input.size;
+  state.detector_size = inputs.input.size;
+  state.saturation = inputs.saturation;
+  state.views = inputs.input.views;
+  state.domain = inputs.input.domain;
+  state.geometry = inputs.input.geometry;
+  state.calibration = std::move(inputs.calibration);
+  state.input_is_integer = inputs.is_integer;
+  // Half a per cent is more than most panels have, and spare room costs a launch little.
+  if (inputs.is_open) state.repair_step = std::max<std::size_t>(256, state.size.pixels() / 200);
+
+  Plan plan;
+  plan.input = inputs.input;
+  Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
+  if (const auto& padding = inputs.padding; padding) {
+    planner.begin_stage("padding");
+    stages::mark_padding(*padding, state, planner);
+  }
+  for (auto stage = inputs.stages.begin(); stage != inputs.stages.end(); ++stage) {
+    state.later = needs_of({stage + 1, inputs.stages.end()});
+    // Repairs are the only change between a flat field and the logarithm that spares unlit pixels.
+    const Rank rank = stage->info->rank;
+    state.unlit_is_air = state.unlit_is_air && (rank == Rank::bad_pixels || rank == Rank::log);
+    planner.begin_stage(stage->label());
+    stage->info->plan(stage->arguments, state, planner);
+    state.domain = stage->info->result.value_or(state.domain);
+    if (!state.later.dark && state.per_count) state.calibration.dark = state.calibration.flat = {};
+  }
+  if (!inputs.is_open) {
+    for (const Requirement& require : plan.requirements) require(plan.input);
+  }
+  plan.output = {state.size, state.views, inputs.output_type, state.domain, state.geometry};
+  planner.finish();
+  plan.defects = state.defects;
+  plan.notes = state.notes;
+  return plan;
+}
+
+}  // namespace tomoprep

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "pipeline/backend/executor.hpp"
+#include "pipeline/stream/messages.hpp"
+
+namespace tomoprep {
+
+/// Fills a slot with a view's samples.
+using ReadView = std::function<void(int view, std::span<std::byte> frame)>;
+/// Takes a view's result, which is valid during the call.
+using WriteView =
+    std::function<void(int view, std::span<const std::byte> frame, const ViewCounts& counts)>;
+
+enum class Calls : std::uint8_t {
+  in_order,  ///< One read at a time and one write at a time, each in the order of the views.
+  at_once,   ///< As many as there are slots, in any order.
+};
+
+/// Takes the plan's own sweep through a Stream, with a thread for each of the executor's slots. A
+/// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result.
+/// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
+/// flight. `warn` gets the sweep's findings. Where the whole sweep shows that some views had the
+/// wrong air level, every view is read and written again. Throws HungDevice if no frame is finished
+/// within `watchdog`.
+void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
+                  const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
+                  Timeout watchdog = {});
+
+}  // namespace tomoprep

@@ -1,0 +1,126 @@
+#include "runs/report.hpp"
+
+#include <algorithm>
+
+#include "pipeline/config/toml.hpp"
+#include "pipeline/stream/sweep_warnings.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// A dotted name becomes a key in a table.
+Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
+  for (const Parameter& parameter : arguments.parameters()) {
+    const std::string& name = parameter.name;
+    if (!arguments.has(name)) continue;
+    std::string pointer = '/' + name;
+    std::ranges::replace(pointer, '.', '/');
+    json[Json::json_pointer(pointer)] = to_json(arguments.value(name));
+  }
+  return json;
+}
+
+Json config_json(const Configuration& config, std::size_t stages) {
+  Json json = arguments_json(config.settings, {{"version", kConfigVersion}});
+  json["stage"] = Json::array();
+  for (const StageConfig& stage : std::span(config.stages).first(stages)) {
+    Json head = {{"type", stage.info->type}};
+    if (!stage.name.empty()) head["name"] = stage.name;
+    json["stage"].push_back(arguments_json(stage.arguments, head));
+  }
+  return json;
+}
+
+Json view_json(const Geometry& geometry, int index) {
+  Json view = Json::object();
+  if (geometry.angles_deg.empty()) return view;
+  view["angle_deg"] = geometry.angles_deg[index];
+  if (!geometry.detector_angles_deg.empty())
+    view["detector_angle_deg"] = geometry.detector_angles_deg[index];
+  if (!geometry.has_poses()) return view;
+  const Pose pose = geometry.pose(index);
+  view["source_u_mm"] = pose.source_u;
+  view["source_z_mm"] = pose.source_z;
+  view["ray_angle_deg"] = pose.ray_angle / radians(1);
+  return view;
+}
+
+Json views_json(const RunSummary& summary, const Selection& selection) {
+  Json views = Json::array();
+  for (int index = 0; index < std::ssize(summary.views); ++index) {
+    const ViewCounts& counts = summary.views[index];
+    Json& view = views.emplace_back(view_json(summary.output.geometry, index));
+    if (!selection.is_all()) view["frame"] = selection.taken()[index];
+    if (counts.air.front().level > 0) view["air_level"] = counts.air.front().level;
+    view["flags"] = flags_of(counts);
+  }
+  return views;
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, std::uint64_t>> reported_counts(const RunSummary& summary) {
+  return {{"dead", summary.defects.dead},
+          {"repaired", summary.defects.repaired},
+          {"unrepaired", summary.defects.unrepaired},
+          {"outside", summary.counts[Counter::outside]},
+          {"clamped", summary.counts[Counter::clamped]},
+          {"saturated", summary.counts[Counter::saturated]},
+          {"non_finite", summary.counts[Counter::non_finite]},
+          {"overflowed", summary.counts[Counter::overflowed]}};
+}
+
+Path report_path(const Path& output) { return without_slash(output).string() + ".json"; }
+
+bool is_report(const Path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return false;
+  const std::string start = File::open(path).read_text(0, 1 << 16);
+  return start.find(R"("format_version")") != std::string::npos &&
+         start.find(R"("tomoprep")") != std::string::npos;
+}
+
+Json make_report(const Study& study, const std::vector<std::string>& hashes,
+                 const RunSummary& summary) {
+  Json inputs = Json::array();
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    const InputFile& file = study.files()[i];
+    inputs.push_back({{"role", file.role},
+                      {"path", file.path.string()},
+                      {"xxh128", hashes[i].empty() ? Json() : Json(hashes[i])}});
+  }
+  Json counts;
+  for (const auto& [what, count] : reported_counts(summary)) counts[what] = count;
+  const SweepInfo& output = summary.output;
+  Json geometry = arguments_json(describe(output.geometry))["geometry"];
+  geometry.erase("reverse_angles");  // The angles are final.
+  Json report = {
+      {"format_version", kReportVersion},
+      {"program", "tomoprep"},
+      {"program_version", TOMOPREP_VERSION},
+      {"backend", summary.backend},
+      {"device", summary.device},
+      {"output",
+       {{"frames", output.views},
+        {"height", output.size.height},
+        {"width", output.size.width},
+        {"dtype", name(output.type)},
+        {"domain", output.domain == Domain::unknown ? Json() : Json(name(output.domain))}}},
+      {"counts", counts},
+      {"warnings", summary.warnings},
+      {"configuration", config_json(study.config(), summary.stages)},
+      {"assumed", study.config().settings.assumed()},
+      {"geometry", geometry},
+      {"views", views_json(summary, study.selection())},
+      {"inputs", inputs}};
+  const EarlierRun& earlier = study.earlier();
+  const Json floor = summary.log_floor ? Json(*summary.log_floor) : earlier.log_floor;
+  if (!floor.is_null() && output.domain == Domain::transmission)
+    report["output"]["log_floor"] = floor;
+  if (const std::string cause = study.not_counts(summary.stages); !cause.empty())
+    report["output"]["not_counts"] = cause;
+  if (!earlier.original.is_null()) report["original"] = earlier.original;
+  return report;
+}
+
+}  // namespace tomoprep

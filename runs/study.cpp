@@ -1,0 +1,171 @@
+#include "runs/study.hpp"
+
+#include <algorithm>
+
+#include "data/parameters/scanners.hpp"
+#include "io/discovery/file_names.hpp"
+#include "io/discovery/folder.hpp"
+#include "io/discovery/open_stack.hpp"
+#include "io/disk/hash.hpp"
+#include "runs/calibration_files.hpp"
+#include "runs/frame_choice.hpp"
+#include "runs/metadata.hpp"
+#include "runs/report.hpp"
+
+namespace tomoprep {
+namespace {
+
+/// A shell's `*.tif` also gives the darks and flats that lie beside the projections. A scan that
+/// holds its own is named for both on purpose, and so is a frame of the projections' own series.
+std::vector<Path> without_calibration(std::vector<Path> inputs, std::span<const Path> named,
+                                      const Warn& warn) {
+  const std::set<Path> calibration(named.begin(), named.end());
+  if (std::ranges::none_of(inputs, [&](const Path& input) { return calibration.contains(input); }))
+    return inputs;
+  std::set<std::string> patterns;
+  for (const Path& input : inputs) {
+    if (!calibration.contains(input)) patterns.insert(name_pattern(input));
+  }
+  std::vector<std::string> dropped;
+  std::erase_if(inputs, [&](const Path& input) {
+    const Format* format = format_named_by(input);
+    const bool is_map = calibration.contains(input) && !patterns.empty() && format != nullptr &&
+                        format->name != hdf5_format().name &&
+                        !patterns.contains(name_pattern(input));
+    if (is_map) dropped.push_back(input);
+    return is_map;
+  });
+  if (!dropped.empty())
+    warn("left out of the projections, as calibration: " + join_first_few(dropped));
+  return inputs;
+}
+
+}  // namespace
+
+Study::Study(const Request& request, Configuration config, Warn warn,
+             std::shared_ptr<CalibrationCache> cache)
+    : config_(std::move(config)),
+      warn_(std::move(warn)),
+      poll_(request.poll),
+      cache_(std::move(cache)) {
+  if (request.inputs.empty()) throw UsageError("no input is given");
+  if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
+  std::vector<Path> excluded = named_files(config_);
+  const std::vector<Path> inputs = without_calibration(request.inputs, excluded, warn_);
+  // With no report beside it, a file of the output's name may be one of the projections.
+  if (!request.output.has_filename() || is_report(report_path(request.output)))
+    excluded.push_back(request.output);
+  stack_ = open_stack(inputs, stamping(read_options(config_, poll_)), excluded, warn_);
+  const StackInfo& info = stack_->info();
+  for (const Path& file : info.files) note("projections", file);
+  for (const Path& file : request.config_files) note("configuration", file);
+  if (!request.angles_file.empty()) note("angles", request.angles_file);
+  std::ignore = first_stamp(report_path(request.inputs.front()));
+  earlier_ = add_metadata(request, info, config_, warn_);
+  if (!earlier_.report.empty()) note("report", earlier_.report);
+  for (const Path& file : info.linked) note("linked", file);
+
+  const Selection selection = select_frames(info, config_.settings);
+  if (const std::string cause = why_no_sweep(info, selection, config_.settings); !cause.empty()) {
+    if (!only_describes(request, config_)) throw UsageError(cause);
+    warn_(cause);
+  }
+  check_logarithm(config_, not_counts(0));
+  plan_inputs_ = make_plan_inputs(config_, info.size, selection, info.type);
+  plan_inputs_.output_type = request.output_type;
+  channels_ = info.channels.count;
+  if (!selection.is_all()) stack_ = only(std::move(stack_), selection.taken());
+  offer_mas(plan_inputs_.input, stack_->info().mas);
+  if (needs_of(config_.stages).dark && !embedded("dark"))
+    config_.settings.set("calibration.dark", 0.0, Origin::assumed);
+}
+
+Plan Study::plan(bool fuse, std::map<std::string, FrameSource> given) {
+  CalibrationSource source{std::move(given)};
+  source.open = CalibrationFiles{stamping(calibration_read_options(config_, poll_)),
+                                 sweep().size,
+                                 warn_,
+                                 poll_,
+                                 std::bind_front(&Study::note, this),
+                                 selection().channel(),
+                                 channels_};
+  source.cache = cache_;
+  source.embedded = [this](const std::string& role) -> std::optional<FrameSource> {
+    const std::shared_ptr<Stack> frames = embedded(role);
+    if (!frames) return std::nullopt;
+    for (const Path& file : frames->info().files) note(role, file);
+    return frames_of(frames, poll_);
+  };
+  loader_.emplace(config_.settings, plan_inputs_).load(source, warn_);
+  return plan_first(plan_inputs_.stages.size(), fuse);
+}
+
+Plan Study::plan_first(std::size_t stages, bool fuse) const {
+  PlanInputs plan_inputs = plan_inputs_;
+  plan_inputs.calibration = loader_.value().calibration();
+  plan_inputs.stages.erase(plan_inputs.stages.begin() + static_cast<std::ptrdiff_t>(stages),
+                           plan_inputs.stages.end());
+  return make_plan(std::move(plan_inputs), fuse);
+}
+
+std::string Study::plan_key() const {
+  if (needs_of(config_.stages).dark && (embedded("dark") || embedded("flat"))) return {};
+  return concat(sweep().size, ' ', selection().key(), ' ', name(stack_->info().type), ' ',
+                name(plan_inputs_.output_type), '\n', config_.to_toml());
+}
+
+std::string Study::not_counts(std::size_t stages) const {
+  if (has_become_counts(config_.settings, std::span(config_.stages).first(stages))) return {};
+  return earlier_.not_counts.empty() ? stack_->info().not_counts : earlier_.not_counts;
+}
+
+std::string Study::first_stamp(const Path& path) const {
+  return *stamps_->get(path, [&] { return stamp_of(path); });
+}
+
+ReadOptions Study::stamping(ReadOptions options) const {
+  options.before_open = [stamps = stamps_, earlier = options.before_open](const Path& path) {
+    earlier(path);
+    stamps->get(path, [&] { return stamp_of(path); });
+  };
+  return options;
+}
+
+void Study::add_files(std::span<const InputFile> files) {
+  files_.insert(files_.end(), files.begin(), files.end());
+}
+
+std::unique_ptr<Stack> Study::embedded(const std::string& role) const {
+  if (config_.settings.has("calibration." + role)) return nullptr;
+  return role == "dark" ? stack_->darks() : role == "flat" ? stack_->flats() : nullptr;
+}
+
+std::vector<Path> Study::paths() const {
+  std::vector<Path> all(files_.size());
+  std::ranges::transform(files_, all.begin(), &InputFile::path);
+  return all;
+}
+
+std::vector<Path> Study::protected_files() const {
+  std::vector<Path> all = paths();
+  std::set<Path> folders;
+  for (const Path& path : all) folders.insert(path.parent_path());
+  for (const Path& named : named_files(config_)) {
+    if (folders.contains(without_slash(named))) continue;
+    all.push_back(named);
+    std::error_code no_folder;
+    for (const auto& entry : std::filesystem::directory_iterator(named, no_folder))
+      all.push_back(entry.path());
+  }
+  return all;
+}
+
+void Study::note(const std::string& role, const Path& path) {
+  // Several stages may name one file, and several files link to one.
+  const bool is_new = noted_.insert(path).second;
+  if (is_new || (role != "linked" &&
+                 (role != "parameter" || std::ranges::count(files_, InputFile{role, path}) == 0)))
+    files_.push_back({role, path});
+}
+
+}  // namespace tomoprep
