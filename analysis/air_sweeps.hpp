@@ -1,6 +1,6 @@
 #pragma once
 
-// Sweeps with no object, which give a flat for each view.
+// Air sweeps: sweeps with no object, which give a flat for each view.
 
 #include <vector>
 
@@ -9,11 +9,12 @@
 
 namespace tomoprep::calibrate {
 
-/// The sweeps of `views` frames each that follow one another in a stack.
+/// Splits a stack into consecutive sweeps of `views` frames each.
 std::vector<FrameSource> split_into_sweeps(const FrameSource& frames, int views);
 
-/// Reads repeated air sweeps side by side. An air sweep has the afterglow of a scan, which `lag`
-/// must not meet a second time. Each sweep loses its own, as one may have missed an exposure.
+/// Reads repeated air sweeps in step, view by view, and removes their afterglow. Left in the flats,
+/// it would be corrected twice, by the flat field and by `lag`. Each sweep is corrected separately,
+/// as one may have missed an exposure.
 class AirSweeps {
  public:
   AirSweeps(std::vector<FrameSource> sweeps, const LagFit& lag);

@@ -11,7 +11,7 @@
 namespace tomoprep::calibrate {
 namespace {
 
-/// The standard deviation of all but the outliers.
+/// A standard deviation that ignores outliers: the median absolute residual, scaled for a Gaussian.
 template <class Residual>
 float robust_deviation(std::size_t pixels, Residual residual) {
   std::vector<float> sizes(pixels);
@@ -19,15 +19,16 @@ float robust_deviation(std::size_t pixels, Residual residual) {
   return 1.4826F * static_cast<float>(quantile(sizes, 0.5));
 }
 
-/// With 4 million pixels, under one good one lies this far out in a Gaussian pattern; the margin is
-/// for real panels' heavier tails.
+/// The threshold for a defect, in standard deviations. Of 4 million good pixels with a Gaussian
+/// pattern, fewer than one lies this far out; the margin is for real panels' heavier tails.
 constexpr float kDeviations = 8;
 
-/// Returns each pixel's local noise.
+/// Marks the pixels that are much noisier than their neighbourhood, given at least 3 frames.
+/// Returns the median noise of each pixel's neighbourhood.
 FloatFrame mark_noisy(const Average& series, Mask& defects) {
   FloatFrame usual = neighbourhood_medians(series.noise);
   if (series.frames < 3) return usual;
-  // A deviation from n samples is itself uncertain, by 1 / sqrt(2 (n - 1)) of its size.
+  // A standard deviation from n samples has a relative uncertainty of 1 / sqrt(2 (n - 1)).
   const float factor =
       std::max(3.0F, 1 + (kDeviations / std::sqrt(2.0F * static_cast<float>(series.frames - 1))));
   for (std::size_t i = 0; i < usual.pixels.size(); ++i) {
@@ -49,7 +50,7 @@ void mark_dead(const Average& dark, const Average& flat, Mask& defects) {
   // A flat field corrects a gain that is a little off, so that is no defect on any panel.
   const float tolerance = std::clamp(kDeviations * pattern, 0.15F, 0.5F);
   const float by_noise = kDeviations / std::sqrt(static_cast<float>(flat.frames));
-  // A collimator's shadow shows no response to judge by.
+  // Pixels in a collimator's shadow have no response to judge, so they are skipped.
   const auto lit = static_cast<float>(0.05 * quantile(usual.pixels, 0.9));
   for (std::size_t i = 0; i < usual.pixels.size(); ++i) {
     if (usual.pixels[i] > lit &&

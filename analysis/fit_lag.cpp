@@ -18,7 +18,7 @@ namespace {
 
 constexpr double kFastest = 5;
 
-/// A step response, over its peak, and when the beam was on.
+/// A step response normalised to its peak, with each frame's exposure from 0 to 1.
 struct Step {
   std::vector<double> signal;
   std::vector<double> exposures;
@@ -29,21 +29,21 @@ class Misfit final : public cv::MinProblemSolver::Function {
  public:
   Misfit(const Step& step, int terms) : step_(step), terms_(terms) {}
 
-  /// The simplex needs two dimensions at least; a spare one has no effect.
+  /// The downhill simplex needs at least two dimensions; a spare one has no effect.
   [[nodiscard]] int getDims() const override { return std::max(terms_, 2); }
   double calc(const double* logs) const override { return fit(logs).residual; }
 
-  /// A series cannot tell a decay much slower than itself from an offset.
+  /// The lower bound on a decay rate. A decay much slower than the series looks like an offset.
   [[nodiscard]] double slowest() const { return 0.1 / static_cast<double>(step_.signal.size()); }
 
-  /// `logs` are the decays' logarithms.
+  /// Fits the weights and the partial exposures for given decays, whose logarithms are `logs`.
   LagFit fit(const double* logs) const {
     LagFit result;
     for (int n = 0; n < terms_; ++n)
       result.decay.push_back(std::clamp(std::exp(logs[n]), slowest(), kFastest));
     std::ranges::sort(result.decay, std::greater());
     std::vector<double> exposures = step_.exposures;
-    // A partial frame reaches the others only through its afterglow, so each round gains much.
+    // A partial frame affects the others only through its afterglow, so a few rounds converge.
     constexpr int kRounds = 4;
     for (int round = 0; round < kRounds; ++round) {
       const double level = solve(exposures, result);
@@ -66,8 +66,8 @@ class Misfit final : public cv::MinProblemSolver::Function {
       for (int k = 0; k < frames; ++k)
         basis(k, n) = exposures[k] + (k > 0 ? kept * basis(k - 1, n) : 0);
     }
-    // The tube's output varies from pulse to pulse, so the lit frames count for less. A partial
-    // frame fits any model.
+    // Lit frames get a low weight, as the tube's output varies from pulse to pulse. Partial frames
+    // get none, as they fit any model.
     for (int k = 0; k < frames; ++k) {
       const bool is_partial = std::ranges::count(step_.partial, k) > 0;
       const double trust = is_partial ? 0 : (exposures[k] > 0 ? 0.1 : 1);
@@ -106,10 +106,11 @@ LagFit fit_terms(const Step& step, int terms) {
   return best;
 }
 
-/// With `terms`, or for 0 with as many as the data supports, up to `most`.
+/// Fits `terms` terms or, if that is 0, as many as the data supports, up to `most`.
 LagFit fit_step(const Step& step, int terms, int most) {
   if (terms > 0) return fit_terms(step, terms);
-  // Another term has to earn its two parameters, by the Bayesian information criterion.
+  // A further term must cut the residual enough to justify its two parameters, by a penalty in the
+  // style of the Bayesian information criterion.
   const auto frames = static_cast<double>(step.signal.size());
   const double needed = std::pow(frames, -1.5 / frames);
   LagFit best = fit_terms(step, 0);
@@ -121,8 +122,8 @@ LagFit fit_step(const Step& step, int terms, int most) {
   return best;
 }
 
-/// Takes a frame for lit if it is over half the peak. Those next to a switch may be partial, but
-/// one lit frame stays whole to give the level.
+/// Makes a Step in which a frame is lit if it is over half the peak. Frames next to a switch of the
+/// beam may be partial, but one lit frame keeps its full exposure to fix the level.
 Step step_of(const std::vector<double>& signal, double peak) {
   Step step;
   for (const double level : signal) {
@@ -181,8 +182,8 @@ LagFit fit_lag(const std::vector<double>& signal, int terms) {
                     " frames with the beam off, not ", after);
   Step step = step_of(signal, peak);
   LagFit whole = fit_step(step, terms, most);
-  // The first dark frame tells most about the fast terms, so it is only given up if the frames
-  // after it show that it had beam: far more signal than the afterglow that they lead back to.
+  // The first dark frame says most about the fast terms. It is treated as partial only if it has
+  // far more signal than the afterglow extrapolated back from the later frames.
   const int first_dark = static_cast<int>(std::ssize(signal) - after);
   const auto fewer = static_cast<int>((after - 2) / 2);
   if (fewer < std::max(terms, 1)) return whole;
@@ -196,7 +197,7 @@ LagFit fit_lag(const std::vector<double>& signal, int terms) {
 double afterglow_factor(const LagFit& lag, const std::vector<double>& signals,
                         const std::vector<int>& kept) {
   if (kept.size() < 3) return 1;
-  // A frame that was left out had the share of the beam that its level shows.
+  // The exposure of a frame that was left out of the mean is estimated from its level.
   std::vector<double> lit(signals.size());
   for (std::size_t k = 0; k < lit.size(); ++k)
     lit[k] = std::max(0.0, signals[k] / signals[kept[0]]);

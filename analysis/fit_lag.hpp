@@ -7,19 +7,19 @@
 
 namespace tomoprep::calibrate {
 
-/// The mean of a frame less the dark over the good pixels, without its brightest and darkest
-/// hundredth, where stray hits are.
+/// The mean of frame minus dark over the good pixels. The brightest and the darkest 1%, where stray
+/// hits are, are left out.
 double mean_signal(const FloatFrame& frame, const FloatFrame& dark, const Mask& bad);
 
 struct LagFit {
-  std::vector<double>
-      decay;  ///< From the fastest term to the slowest. Empty where there is no lag.
+  /// Each term's decay rate per frame, fastest first. Empty if there is no lag.
+  std::vector<double> decay;
   std::vector<double> weight;
-  double residual = 0;              ///< The root mean square misfit, as a share of the lit level.
-  std::vector<double> exposures{};  ///< Of the step's frames, from 0 to 1.
+  double residual = 0;              ///< The RMS misfit, as a fraction of the lit level.
+  std::vector<double> exposures{};  ///< Each frame's fitted exposure, from 0 to 1.
 
-  /// What a rested panel reads in each frame for the exposures `lit`, where its first frame at an
-  /// exposure of 1 reads 1.
+  /// Predicts what a rested panel reads in each frame for the exposures `lit`. The scale is such
+  /// that a first frame with an exposure of 1 reads 1.
   [[nodiscard]] std::vector<double> response(const std::vector<double>& lit) const;
 };
 
@@ -29,12 +29,13 @@ struct LagFit {
 /// shows no such step.
 LagFit fit_lag(const std::vector<double>& signal, int terms);
 
-/// How much afterglow has raised the mean of a series of flats: 1, unless their `signals` above the
-/// dark rise as `lag` predicts for a quick succession. Only the frames `kept` are in the mean.
+/// The factor by which afterglow has raised the mean of a series of flats. It is 1 unless their
+/// `signals` above the dark rise as `lag` predicts for frames in quick succession. Only the frames
+/// `kept` are in the mean.
 double afterglow_factor(const LagFit& lag, const std::vector<double>& signals,
                         const std::vector<int>& kept);
 
-/// Takes the afterglow out of a sweep's frames above the dark, one after another.
+/// Removes the afterglow from a sweep's frames, which must come in order. The dark stays in them.
 class LagRemover {
  public:
   explicit LagRemover(LagFit lag) : lag_(std::move(lag)) {}
@@ -43,7 +44,7 @@ class LagRemover {
 
  private:
   LagFit lag_;
-  std::vector<FloatFrame> trapped_;  ///< For each term.
+  std::vector<FloatFrame> trapped_;  ///< The trapped signal of each term.
 };
 
 }  // namespace tomoprep::calibrate

@@ -6,7 +6,7 @@
 
 namespace tomoprep {
 
-/// The same pixels, not a copy.
+/// Wraps a raster as a cv::Mat that shares its pixels.
 template <class T>
 cv::Mat as_mat(const Raster<T>& raster) {
   return {raster.size.height, raster.size.width, cv::DataType<T>::type,

@@ -13,12 +13,13 @@
 namespace tomoprep::calibrate {
 namespace {
 
-/// Groups then have at least six frames, where the series has, so three hits would have to
-/// coincide.
+/// The most frames in one median. Even splitting leaves at least six in a group, if the series has
+/// that many, so three stray hits must coincide to sway the median.
 constexpr int kGroup = 11;
 
-/// For each pixel, the mean over groups of up to kGroup frames of the median of `term(sample,
-/// pixel)`. Hits are rare, so they hardly ever sway a group. Of two samples it takes the lower.
+/// For each pixel, takes the median of `term(sample, pixel)` in each group of up to kGroup frames,
+/// and averages the medians. Stray hits are rare, so they hardly ever sway a group. A group of two
+/// samples gives the lower one.
 template <class Term>
 FloatFrame mean_of_medians(const FrameReader& series, Term term) {
   const int groups = (series.frames + kGroup - 1) / kGroup;
@@ -41,8 +42,8 @@ FloatFrame mean_of_medians(const FrameReader& series, Term term) {
   return result;
 }
 
-/// How far above its centre a sample can lie by noise alone: about seven deviations. A few frames
-/// tell little of one pixel's noise, so its neighbours' counts too.
+/// How far above `centre` each pixel's samples can lie by noise alone: about seven standard
+/// deviations. A few frames say little about one pixel's noise, so its neighbours' counts too.
 FloatFrame limits_of(const FrameReader& series, const FloatFrame& centre) {
   FloatFrame spread = mean_of_medians(
       series, [&](float sample, std::size_t i) { return std::abs(sample - centre.pixels[i]); });
@@ -51,10 +52,10 @@ FloatFrame limits_of(const FrameReader& series, const FloatFrame& centre) {
   cv::patchNaNs(as_mat(spread));
   FloatFrame limits(centre.size);
   cv::medianBlur(as_mat(spread), as_mat(limits), 5);
-  const float factor =
-      series.frames == 3 ? 20 : 12;  // Of three, the median deviation is the least.
+  // With three frames, the median deviation is just the smaller of two, so it runs low.
+  const float factor = series.frames == 3 ? 20 : 12;
   for (std::size_t i = 0; i < limits.pixels.size(); ++i) {
-    // Whole numbers can have no spread at all, and yet differ by a count or two.
+    // Integer samples can have a median deviation of 0, and yet differ by a count or two.
     const float rounding = std::floor(centre.pixels[i]) == centre.pixels[i] ? 2 : 0;
     limits.pixels[i] =
         std::max({factor * limits.pixels[i], series.frames > 2 ? 6 * spread.pixels[i] : 0, rounding,

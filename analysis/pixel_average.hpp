@@ -6,13 +6,14 @@
 
 namespace tomoprep::calibrate {
 
-/// Frames of one size, which can be read again and again, so memory does not grow with them.
+/// A series of frames of one size that are read on demand, and repeatedly, so that memory does not
+/// grow with the series.
 struct FrameReader {
   int frames = 0;
   std::function<FloatFrame(int)> read;
 };
 
-/// What a series at one exposure says of each pixel.
+/// The per-pixel statistics of a series at one exposure.
 struct Average {
   int frames = 0;
   FloatFrame mean;
@@ -20,7 +21,8 @@ struct Average {
   std::size_t hits = 0;  ///< Samples that were left out.
 };
 
-/// Leaves out samples that lie far above their pixel's usual value, and any that is not finite.
+/// Averages a series. It leaves out stray hits (samples far above their pixel's median) and samples
+/// that are not finite.
 Average average(const FrameReader& series);
 
 }  // namespace tomoprep::calibrate

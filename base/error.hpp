@@ -8,8 +8,9 @@
 
 namespace tomoprep {
 
-/// Every message names the file or key, the cause and, where there is one, the remedy. It is one
-/// printable line, whatever bytes a name or a header has put into it.
+/// The base of the library's exceptions. A message names the file or key, the cause and, where
+/// there is one, the remedy. It is one printable line, whatever bytes a file name or a header
+/// holds.
 class BaseError : public std::runtime_error {
  public:
   template <class... Parts>
@@ -52,7 +53,8 @@ class Interrupted : public BaseError {
   Interrupted() : BaseError("interrupted") {}
 };
 
-/// Receives what the user should know but does not stop the work. The library never prints.
+/// Receives a warning: something the user should know that does not stop the work. The library
+/// itself never prints.
 using Warn = std::function<void(const std::string&)>;
 
 }  // namespace tomoprep

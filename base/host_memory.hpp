@@ -12,8 +12,8 @@ struct Unmap {
 
 using HostMemory = std::unique_ptr<std::byte, Unmap>;
 
-/// Zeroed, and aligned to a page. Huge pages, where the system has them, save most of the page
-/// faults and of the TLB misses of a walk down a column.
+/// Allocates zeroed, page-aligned memory. It asks for huge pages, which save most of the page
+/// faults, and most of the TLB misses when walking down a column.
 HostMemory allocate_host(std::size_t bytes);
 
 }  // namespace tomoprep

@@ -8,15 +8,15 @@
 
 namespace tomoprep {
 
-/// Frames or views that a message is to name. It keeps the first few ranges and counts the rest,
-/// so adding to it allocates nothing.
+/// A list of frame or view indices for a message. It keeps the first few ranges and only counts the
+/// rest, so adding to it allocates nothing.
 class IndexList {
  public:
   void add(std::uint64_t index);
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
   [[nodiscard]] std::uint64_t first() const { return ranges_.front().first; }
-  /// "view 3", "views 0, 4 to 8", or "views 0, 2, 4, 6, 8, 10 and 12 more".
+  /// Formats the list: "view 3", "views 0, 4 to 8", or "views 0, 2, 4, 6, 8, 10 and 12 more".
   [[nodiscard]] std::string in_words(std::string_view noun) const;
 
  private:

@@ -7,12 +7,12 @@
 
 namespace tomoprep {
 
-/// Values that are made once and then shared between threads.
+/// A thread-safe cache whose values are each made once and then shared.
 template <class T>
 class Memo {
  public:
-  /// Calls `make` unless the key has a value. Others who ask for that key meanwhile wait. If it
-  /// throws, the next to ask tries again.
+  /// Returns the key's value, calling `make` if there is none yet. Other threads that ask for the
+  /// same key meanwhile wait. If `make` throws, the next caller tries again.
   template <class Make>
   std::shared_ptr<const T> get(const std::string& key, Make make) {
     std::unique_lock all(mutex_);

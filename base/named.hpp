@@ -1,6 +1,6 @@
 #pragma once
 
-// Tables whose items the user picks by name.
+// Look-up in tables whose items the user picks by name.
 
 #include <algorithm>
 #include <functional>
@@ -20,7 +20,8 @@ std::vector<std::string> names_of(const Items& items, Name name) {
   return names;
 }
 
-/// Throws UsageError, with the nearest name, if there is none. `noun` says what the items are.
+/// Returns the item named `wanted`. Throws UsageError, suggesting the nearest name, if there is
+/// none. `noun` is what the message calls an item.
 template <class Items, class Name>
 const auto& find_named(const Items& items, Name name, std::string_view wanted,
                        std::string_view noun) {

@@ -19,7 +19,8 @@ double at_rank(std::vector<float> values, double rank) {
 
 double quantile(std::span<const float> values, double fraction) {
   const double rank = fraction * static_cast<double>(values.size() - 1);
-  // In a whole frame, a sample nearly always tells a narrow range that the answer lies in.
+  // For large inputs, a subsample nearly always brackets the answer in a narrow range, so only the
+  // values in that range need a selection.
   constexpr std::size_t kStride = 251;
   constexpr double kMargin = 0.01;
   if (values.size() > kStride * 4096 && fraction > kMargin && fraction < 1 - kMargin) {

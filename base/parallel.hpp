@@ -5,8 +5,8 @@
 
 namespace tomoprep {
 
-/// Calls `body(begin, end)` on blocks that together cover 0 up to `count`, on the threads that the
-/// caller may use. It is for one pass over a frame's pixels, in code that nvcc also sees.
+/// A parallel for: calls `body(begin, end)` on blocks that together cover [0, count), within the
+/// caller's thread limit. It serves loops over a frame's pixels in code that nvcc also compiles.
 void in_blocks(std::size_t count, const std::function<void(std::size_t, std::size_t)>& body);
 
 /// Calls `work(0)` to `work(count - 1)` on up to `threads` threads, the caller's among them. The
@@ -15,10 +15,10 @@ void in_blocks(std::size_t count, const std::function<void(std::size_t, std::siz
 void parallel_for_blocking(std::size_t count, int threads,
                            const std::function<void(std::size_t)>& work);
 
-/// As many as are wanted, or all for 0, but no more than the process may use.
+/// The number of threads to use: `wanted`, capped at what the process may use. 0 asks for all.
 int usable_threads(int wanted);
 
-/// Runs `work`, and holds the parallel loops in it to that many threads.
+/// Runs `work`, limiting its oneTBB loops to `threads` threads.
 void with_threads(int threads, const std::function<void()>& work);
 
 }  // namespace tomoprep

@@ -6,11 +6,12 @@
 
 namespace tomoprep {
 
-/// Objects that serve one thread at a time. One that has thrown is simply not given back.
+/// A pool of reusable objects, each used by one thread at a time. An object that has thrown is
+/// simply not given back.
 template <class T>
 class Pool {
  public:
-  /// An idle one, or else a new one made from `arguments`.
+  /// Takes an idle object, or else makes a new one from `arguments`.
   template <class... Arguments>
   std::unique_ptr<T> take(const Arguments&... arguments) {
     if (const std::scoped_lock lock(mutex_); !idle_.empty()) {

@@ -82,7 +82,7 @@ std::string printable(std::string_view text) {
   std::string out;
   while (!text.empty()) {
     const std::string_view letter = text.substr(0, utf8_length(text));
-    // Terminals obey the controls from U+0080 to U+009F too.
+    // Escape the C1 controls, U+0080 to U+009F, as terminals obey those too.
     if (letter < " " || (letter >= "\x7f" && letter < "\u00a0")) {
       const auto byte = static_cast<unsigned char>(text.front());
       out += {'\\', 'x', kHex[byte / 16], kHex[byte % 16]};
@@ -113,7 +113,7 @@ std::optional<double> to_number(std::string_view text) {
 
 std::string suggestion(std::string_view word, std::span<const std::string> known) {
   if (known.empty()) return "there are none";
-  constexpr std::size_t kLongest = 1000;  // The time grows with the length.
+  constexpr std::size_t kLongest = 1000;  // Bounds the edit distance's cost.
   word = word.substr(0, kLongest);
   const std::string lower = lower_case(word);
   const auto distance = [&](const std::string& other) {

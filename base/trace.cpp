@@ -44,7 +44,7 @@ void end(std::uint64_t /*range*/) {}
 
 #endif
 
-// Not through NVTX, whose call for it crashes Nsight Compute 2025.3.
+// This avoids NVTX's call for naming a thread, which crashes Nsight Compute 2025.3.
 void name_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
 
 }  // namespace tomoprep::trace

@@ -9,7 +9,7 @@
 
 namespace tomoprep::trace {
 
-/// Covers a scope on the calling thread. `number` tells a frame or a view from the others.
+/// A range that covers a scope on the calling thread. `number` identifies the frame or view.
 class Range {
  public:
   explicit Range(const char* name, std::optional<std::uint64_t> number = {});
@@ -18,7 +18,8 @@ class Range {
   Range& operator=(const Range&) = delete;
 };
 
-/// A range for each run of equal names, one after another. The names must outlive it.
+/// Consecutive ranges: entering another name ends the current range and starts a new one, while the
+/// same name continues it. The names must outlive the sequence.
 class Sequence {
  public:
   void enter(const std::string& name) {
@@ -32,11 +33,12 @@ class Sequence {
   std::optional<Range> range_;
 };
 
-/// A range that may overlap others, and end on another thread.
+/// Starts a range that may overlap others and end on another thread. Returns the handle for end().
 std::uint64_t begin(const char* name, std::uint64_t number);
 void end(std::uint64_t range);
 
-/// Only for threads that tomoprep has started. The system keeps 15 characters.
+/// Names the calling thread, which must be one that tomoprep started. The system keeps only 15
+/// characters.
 void name_thread(const char* name);
 
 }  // namespace tomoprep::trace

@@ -10,7 +10,7 @@
 
 namespace tomoprep {
 
-/// The detector's maps. Each is empty, or has the size of the frames.
+/// The detector's calibration. Each map is empty, or has the size of the frames.
 struct CalibrationMaps {
   using Change = std::function<FloatFrame(const FloatFrame&)>;
 
@@ -19,26 +19,28 @@ struct CalibrationMaps {
   Mask bad_pixels;
 
   bool flat_is_air = false;  ///< Each view's own air level stands in for a flat.
-  /// Reads one view's flat, for a flat field that takes one for each.
+  /// Reads one view's flat, for `flat_field` with `per_view`.
   std::function<FloatFrame(int view)> flat_of_view{};
   /// The stacks that stages' parameters name, by path.
   std::map<std::string, std::shared_ptr<const std::vector<FloatFrame>>> images{};
 
-  std::string flat_name = "the flat";  ///< For messages.
-  double read_noise = 0;               ///< The deviation of one dark's pixel. 0 if it is not known.
-  double flat_noise = 0;               ///< The same for one flat's.
-  int darks = 0;                       ///< The frames in each mean.
-  int flats = 0;
-  double count = 1;  ///< What one count of the input has become in the maps.
-  /// The flat is yet to come, and the plan serves only to tell its memory.
+  std::string flat_name = "the flat";  ///< What messages call the flat.
+  double read_noise = 0;               ///< A pixel's standard deviation in one dark. 0 if unknown.
+  double flat_noise = 0;               ///< A pixel's standard deviation in one flat. 0 if unknown.
+  int darks = 0;                       ///< The number of frames in the mean dark.
+  int flats = 0;                       ///< The number of frames in the mean flat.
+  double count = 1;                    ///< The size of one input count in the maps' current units.
+  /// Whether the flat is yet to come. The plan then serves only to report its memory needs.
   bool flat_is_pending = false;
 
-  /// The read noise's deviation in flat less dark, for a flat that is the mean of so many frames.
+  /// The read noise in flat minus dark, as a standard deviation, for a flat that is the mean of
+  /// `frames` frames.
   [[nodiscard]] double noise_of_response(int frames) const;
 
   /// Passes the dark and every flat through `change`.
   void change_levels(const Change& change);
-  /// Scales the count and the noise by the slope that a change of each value has at the dark.
+  /// Scales `count` and both noise figures by the median slope of the pointwise curve `change` at
+  /// the dark level.
   void scale_count(const Change& change, Size size);
 };
 

@@ -13,10 +13,10 @@ struct Point {
   std::uint16_t y;
 };
 
-/// For each bad pixel that can be repaired, the good pixels in the smallest centred window that
-/// holds any.
+/// The repair table of a defect map. Each target is a bad pixel that can be repaired, and its
+/// sources are the good pixels in the smallest centred window that holds any.
 struct Repairs {
-  std::vector<Point> targets;        ///< In the order of the frame's pixels.
+  std::vector<Point> targets;        ///< The pixels to repair, in row-major order.
   std::vector<std::uint32_t> first;  ///< Target i's sources are first[i] up to first[i + 1].
   std::vector<Point> sources;
   std::size_t unrepaired = 0;  ///< Bad pixels with no good one within reach.
@@ -25,8 +25,8 @@ struct Repairs {
   void apply(FloatFrame& frame) const;
 };
 
-/// Calls `take(i, j)` for the good pixels in the smallest window around (x, y) that holds any: as
-/// smaller windows hold none, they lie on its rim. False if there is none within `max_radius`.
+/// Calls `take(i, j)` for the good pixels in the smallest window around (x, y) that holds any. As
+/// smaller windows hold none, they lie on its rim. Returns false if none is within `max_radius`.
 template <class IsGood, class Take>
 constexpr bool nearest_ring(int x, int y, int max_radius, IsGood is_good, Take take) {
   bool found = false;
@@ -43,11 +43,11 @@ constexpr bool nearest_ring(int x, int y, int max_radius, IsGood is_good, Take t
   return found;
 }
 
-/// Looks `max_radius` pixels far. Pixels that are marked `outside` the beam, which may be empty,
-/// are no sources, and need no repair.
+/// Finds the sources of each bad pixel within `max_radius`. Pixels `outside` the beam are never
+/// sources, and do not count as unrepaired. `outside` may be empty.
 Repairs find_repairs(const Mask& bad, const Mask& outside, int max_radius);
 
-/// Marks what either marks. An empty mask marks nothing.
+/// The union of two masks. An empty mask marks nothing.
 Mask either(Mask a, const Mask& b);
 
 }  // namespace tomoprep

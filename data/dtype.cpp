@@ -47,7 +47,7 @@ constexpr Traits traits(std::string_view name) {
   return {name, kKind, sizeof(T), convert<T>};
 }
 
-// In DType's order.
+// The entries are in DType's order.
 constexpr std::array kTraits = {
     traits<std::uint8_t>("uint8"), traits<std::uint16_t>("uint16"), traits<std::int16_t>("int16"),
     traits<float>("float32"),      traits<std::int8_t>("int8"),     traits<std::uint32_t>("uint32"),

@@ -32,14 +32,14 @@ std::optional<DType> dtype_of(NumberKind kind, std::size_t bytes);
 
 /// The largest value of an integer type; infinity for the others.
 double top_of(DType type);
-/// That of an integer of so many bits.
+/// The largest value of an integer with `bits` bits.
 double top_of(int bits, bool is_signed);
 
 /// The type in which a pipeline takes frames stored as `type`. The kernels convert the detectors'
 /// usual types on load, which halves the traffic; the rest become float32 beforehand.
 constexpr DType working_type(DType type) { return type <= DType::float32 ? type : DType::float32; }
 
-/// Converts `out.size()` samples in the machine's byte order.
+/// Converts `out.size()` samples, stored in native byte order, to float.
 void to_float(DType type, const std::byte* in, std::span<float> out);
 
 void swap_byte_order(DType type, std::span<std::byte> samples);

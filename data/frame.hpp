@@ -26,7 +26,7 @@ struct Size {
   }
   /// The length of a line that runs along `axis`.
   [[nodiscard]] constexpr int along(Axis axis) const { return axis == Axis::x ? width : height; }
-  /// The number of such lines.
+  /// The number of lines that run along `axis`.
   [[nodiscard]] constexpr int across(Axis axis) const { return along(other(axis)); }
   [[nodiscard]] constexpr bool contains(int x, int y) const {
     return x >= 0 && x < width && y >= 0 && y < height;
@@ -53,7 +53,7 @@ struct Rect {
 
 constexpr Rect whole(Size size) { return {0, 0, size.width, size.height}; }
 
-/// A picture in host memory, row after row with no gaps.
+/// An image in host memory, row-major with no padding between rows.
 template <class T>
 struct Raster {
   Size size;
@@ -71,7 +71,7 @@ struct Raster {
 };
 
 using FloatFrame = Raster<float>;
-/// Non-zero marks a pixel.
+/// An image in which a non-zero value marks a pixel.
 using Mask = Raster<std::uint8_t>;
 
 }  // namespace tomoprep

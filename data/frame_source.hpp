@@ -21,10 +21,11 @@ struct FrameSource {
   DType type = DType::float32;
   int frames = 0;
   ReadSamples read;
-  std::string file{};           ///< For messages. Empty in memory.
+  std::string file{};           ///< The file's name, for messages. Empty for a stack in memory.
   std::optional<double> top{};  ///< The largest value that can be stored, if it is not the type's.
 
-  /// In memory that must outlive the result. A pitch of 0 stands for no gaps.
+  /// Wraps a stack in memory, which must outlive the result. Pitches are in bytes, and 0 means
+  /// tightly packed.
   static FrameSource in_memory(const void* data, Size size, DType type, int frames = 1,
                                std::size_t pitch = 0, std::size_t frame_pitch = 0);
 
@@ -32,7 +33,7 @@ struct FrameSource {
   [[nodiscard]] std::vector<FloatFrame> all() const;
   /// A stack of the frames with these indices.
   [[nodiscard]] FrameSource only(std::vector<int> indices) const;
-  /// Marks the pixels that are not zero in any frame.
+  /// A mask of the pixels that are non-zero in at least one frame.
   [[nodiscard]] Mask marks() const;
 };
 

@@ -30,7 +30,8 @@ UsageError missing(std::string_view key, std::string_view user) {
                     " or through --scanner"};
 }
 
-/// chest_wall and source_foot_px both place the foot, so the one of the later origin wins.
+/// Places the source's foot. If both chest_wall and source_foot_px are set, the one whose origin
+/// has the higher precedence wins.
 std::array<double, 2> resolve_foot(Arguments& settings, Size size) {
   if (settings.has(kChestWall) && settings.has(kFoot)) {
     if (settings.origin(kChestWall) == settings.origin(kFoot)) {
@@ -40,7 +41,7 @@ std::array<double, 2> resolve_foot(Arguments& settings, Size size) {
   }
   std::array foot = {(size.width - 1) / 2.0, (size.height - 1) / 2.0};
   if (!settings.has(kChestWall)) {
-    // An earlier run's guess has moved with the frame since, and is better than a new one.
+    // A foot that an earlier run assumed has followed its crops and flips, so it beats a new guess.
     if (!settings.has(kFoot)) settings.set(kFoot, std::vector{foot[0], foot[1]}, Origin::assumed);
     return settings.pair(kFoot);
   }
@@ -58,8 +59,9 @@ void unwrap(std::vector<double>& angles) {
   }
 }
 
-/// Takes the angles within half a turn of 0, if that puts them all above a fixed detector. Others
-/// are of a scan whose trajectory has not been set, and stay as they are.
+/// Wraps the angles to within 180 degrees of 0, if that puts the source above a fixed detector in
+/// every view. Otherwise they belong to a scan whose trajectory has not been set: it leaves them
+/// alone and returns false.
 bool wrap_about_upright(std::vector<double>& angles) {
   const auto wrapped = [](double angle) { return 0 + std::remainder(angle, 360); };
   if (!std::ranges::all_of(angles, [&](double angle) { return std::abs(wrapped(angle)) < 90; }))
@@ -163,7 +165,7 @@ Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views
   geometry.trajectory = settings.choice<Trajectory>(kTrajectory);
   if (geometry.trajectory != Trajectory::arc && settings.has(kTilts) &&
       settings.origin(kTilts) < settings.origin(kTrajectory)) {
-    settings.erase(kTilts);  // They belong to the arc that was overridden.
+    settings.erase(kTilts);  // The tilts belong to the arc that was overridden.
   }
   if (settings.has(kPitch)) geometry.pixel_mm = settings.pair(kPitch);
   if (settings.has(kDistance)) geometry.source_to_detector_mm = settings.number(kDistance);

@@ -21,7 +21,7 @@ constexpr double radians(double degrees) { return degrees * (std::numbers::pi / 
 struct Pose {
   double source_u = 0;
   double source_z = 0;
-  double ray_angle = 0;  ///< Between the central ray and the detector's normal, in radians.
+  double ray_angle = 0;  ///< The central ray's angle to the detector's normal, in radians.
 };
 
 /// Where the source and the pixels are. docs/geometry.md has the conventions.
@@ -35,16 +35,18 @@ struct Geometry {
   std::vector<double> angles_deg;           ///< One per view, or none.
   std::vector<double> detector_angles_deg;  ///< One per view, or none.
 
-  // Each of these throws a UsageError that names the missing key and `user`, who needs it.
+  // pitch(), distance() and angles() return a value that `user`, such as a stage, needs. If it is
+  // missing, they throw a UsageError that names its key and `user`.
   [[nodiscard]] double pitch(Axis axis, std::string_view user) const;
   [[nodiscard]] double distance(std::string_view user) const;
   [[nodiscard]] const std::vector<double>& angles(std::string_view user) const;
-  /// Also throws where a view's source is not above the detector.
+  /// Throws UsageError, naming `user`, if the poses need a key that is missing, or if a view's
+  /// source is not above the detector.
   void require_poses(std::string_view user) const;
 
   /// Whether pose() has all it needs, and the beam is not parallel.
   [[nodiscard]] bool has_poses() const;
-  /// A measured angle takes the place of the view's own.
+  /// The source's pose in a view. `measured_deg`, if given, replaces the view's own angle.
   [[nodiscard]] Pose pose(int view, std::optional<double> measured_deg = {}) const;
   /// How far the detector has turned: with the source, by its own angle, or not at all.
   [[nodiscard]] double detector_turn_deg(int view) const;
@@ -52,7 +54,8 @@ struct Geometry {
   [[nodiscard]] bool is_possible(int view, std::optional<double> measured_deg = {}) const;
 };
 
-/// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.
+/// The geometry that `settings` describe for a stack. Each value that it has to guess is added to
+/// `settings` with Origin::assumed.
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views);
 
 /// The settings from which resolve_geometry gives `geometry` back.

@@ -17,11 +17,12 @@
 namespace tomoprep {
 namespace {
 
-/// A pixel with less than this share of the response around it is dead.
+/// A pixel with less than this fraction of its neighbourhood's response is dead.
 constexpr float kDeadShare = 0.02F;
-/// A response under so many deviations of its noise may be none,
+/// A response under this many standard deviations of the noise may be no response at all.
 constexpr float kNoiseDeviations = 5;
-/// and is taken for none where that around it is over so many.
+/// A pixel whose response may be noise alone is dead if its neighbourhood's response is over this
+/// many standard deviations.
 constexpr float kClearDeviations = 20;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -33,9 +34,10 @@ std::vector<float> sample_of(const FloatFrame& map) {
   return sample;
 }
 
-/// Pixels with no response read under the dark half of the time, and so show the noise. Their
-/// spread is taken, not their size, since some detectors write 0 for a dead pixel. Where most lie
-/// far under the dark for that reason, their spread is the dark's pattern, and no noise shows.
+/// Estimates the noise from the negative responses: pixels with no response read under the dark
+/// half of the time. It takes their spread, not their magnitude, since some detectors write 0 for a
+/// dead pixel. If most lie far under the dark for that reason, their spread is the dark's fixed
+/// pattern, and the result is 0.
 double noise_under_dark(std::vector<float> sample) {
   std::erase_if(sample, [](float response) { return response >= 0; });
   if (sample.size() < 8) return 0;
@@ -45,7 +47,8 @@ double noise_under_dark(std::vector<float> sample) {
   return -quantile(sample, 0.5) > 3 * noise ? 0 : noise;
 }
 
-/// Whether this share of the responses lies much further under the dark than any part lies above.
+/// Whether the lowest `share` of the responses lies much further under the dark than the brightest
+/// lie above it.
 bool is_darker(const std::vector<float>& sample, double share) {
   return -quantile(sample, share) > 8 * std::max(0.0, quantile(sample, 0.998));
 }
@@ -59,7 +62,8 @@ float bright_level(const std::vector<float>& sample, double noise) {
   return 0;
 }
 
-/// What lies within a neighbourhood's reach of a square of pixels. It settles most pixels at once.
+/// A summary of the pixels within a neighbourhood's radius of a tile. It lets most pixels be
+/// classified without evaluating their median.
 struct Surroundings {
   float greatest = -kInfinity;
   int silent = 0;  ///< Pixels with no response.
@@ -101,7 +105,7 @@ Raster<Surroundings> survey_tiles(const FloatFrame& response, float silence) {
   return around;
 }
 
-/// Tells the dead pixels and those outside the beam from the rest.
+/// Classifies pixels as dead, outside the beam, or good.
 class Classifier {
  public:
   Classifier(const FloatFrame& response, float noise, float bright)
@@ -109,11 +113,11 @@ class Classifier {
         noise_(noise),
         faint_(std::max(kNoiseDeviations * noise, kDeadShare * bright)),
         silence_(std::min(kNoiseDeviations * noise, kDeadShare * bright)),
-        // No neighbourhood that counts is brighter than four times the beam.
+        // The test for dead pixels takes no neighbourhood to be over four times `bright`.
         suspect_(std::max(faint_, 4 * kDeadShare * bright)),
         tiles_(survey_tiles(response, silence_)) {}
 
-  /// A pixel with more response is neither dead nor outside.
+  /// The response above which a pixel is neither dead nor outside.
   [[nodiscard]] float suspect() const { return suspect_; }
 
   [[nodiscard]] bool is_outside(int x, int y) const {
@@ -139,7 +143,7 @@ class Classifier {
   const FloatFrame& response_;
   float noise_;
   float faint_;
-  float silence_;  ///< A neighbourhood up to this shows no response.
+  float silence_;  ///< A neighbourhood median up to this counts as no response.
   float suspect_;
   Raster<Surroundings> tiles_;
 };
@@ -188,8 +192,8 @@ float greatest_finite(const FloatFrame& flat) {
   return greatest;
 }
 
-/// Whether many more pixels have the greatest value than lie just under it, while the rest is
-/// noisy.
+/// Whether the flat is clipped at `greatest`: many more pixels have that value than lie just under
+/// it, while the rest of the flat is noisy.
 bool is_clipped_at(const FloatFrame& flat, float greatest) {
   const std::vector<float>& pixels = flat.pixels;
   const auto spike = std::ranges::count(pixels, greatest);

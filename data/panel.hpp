@@ -10,31 +10,33 @@
 namespace tomoprep {
 
 struct Panel {
-  FloatFrame response;  ///< Flat less dark, and 0 where a pixel is dead or outside.
-  Mask bad;             ///< Dead, or marked by the user.
-  /// In a wide area with no response, as behind a collimator. Empty where there is none.
+  FloatFrame response;  ///< Flat minus dark. 0 where a pixel is dead or outside.
+  Mask bad;             ///< Pixels that are dead, or that the user marked.
+  /// Pixels in a wide area with no response, as behind a collimator. Empty if there are none.
   Mask outside{};
   std::size_t dead = 0;
   std::size_t outside_pixels = 0;
   float bright = 0;      ///< The response in the brighter part of the beam.
   float lit_median = 0;  ///< The median response where there is a beam.
 
-  /// Under this response, the flat counts as unlit.
+  /// The response under which the flat counts as unlit.
   [[nodiscard]] float unlit_level() const { return 0.05F * bright; }
 };
 
-/// `noise` is the read noise's deviation in flat less dark, or 0 to take it from the pixels that
-/// read under the dark. `dark` may be empty. Throws DataError, which calls the flat `what`, if no
-/// part of it is lit.
+/// Finds the response, the dead pixels and the area outside the beam from a flat and a dark.
+/// `noise` is the read noise's standard deviation in flat minus dark, or 0 to estimate it from the
+/// pixels that read under the dark. `dark` may be empty. Throws DataError, which calls the flat
+/// `what`, if it has no lit part or is darker than the dark.
 Panel find_panel(FloatFrame flat, const FloatFrame& dark, double noise, const std::string& what);
 
-/// Turns the pixels that are saturated, where the flat around them is not, into NaN. They then stay
-/// dead through any change of the flat's values. Returns the share of the pixels that is saturated
-/// over wider areas. A spike at the greatest value of a noisy flat is saturation too.
+/// Sets saturated pixels to NaN where their neighbourhood is not saturated, so that they stay dead
+/// through any later change of the flat's values. Returns the fraction of the pixels that lie in
+/// wider saturated areas. A histogram spike at the greatest value of a noisy flat is saturation
+/// too.
 double void_saturated_pixels(FloatFrame& flat, double saturation);
 
-/// What is suspect about a mean frame, in words: that the share `saturated` of it is, or that it is
-/// constant. Empty if nothing is.
+/// A warning about a mean frame that is constant, or whose fraction `saturated` of saturated pixels
+/// is over 1%. Empty otherwise.
 std::string calibration_warning(const FloatFrame& mean, double saturated);
 
 }  // namespace tomoprep

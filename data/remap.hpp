@@ -8,16 +8,17 @@ namespace tomoprep {
 
 /// A change of the pixel grid: one of a crop, a binning, a flip and a transposition.
 struct Remap {
-  Size size;  ///< Of the result.
-  /// The source of its pixel (0, 0).
+  Size size;  ///< The size of the result.
+  /// The source position of the result's pixel (0, 0).
   int x0 = 0;
   int y0 = 0;
-  /// From one pixel's source to the next: the binning factor, or -1 along a flipped axis.
+  /// The step in the source per result pixel: the binning factor, or -1 along a flipped axis.
   int step_x = 1;
   int step_y = 1;
   bool transposes = false;
 
-  /// The mean of the source's pixels `read(x, y)` that make this one. Any beyond `from` count as 0.
+  /// The result's pixel (x, y): the mean of its source pixels, which `read(x, y)` gives. Those
+  /// beyond the source's size `from` count as 0.
   template <class Read>
   [[nodiscard]] constexpr float value(Size from, int x, int y, Read read) const {
     const int left = x0 + (step_x * (transposes ? y : x));
@@ -32,7 +33,8 @@ struct Remap {
     return sum / static_cast<float>(step_x * step_y);
   }
 
-  /// An empty map stays empty. A bin of a mask is marked if any of its pixels is.
+  /// Remaps a map or a mask. An empty one stays empty. A mask's bin is marked if any of its pixels
+  /// is.
   [[nodiscard]] FloatFrame operator()(const FloatFrame& map) const;
   [[nodiscard]] Mask operator()(const Mask& mask) const;
 

@@ -11,7 +11,7 @@
 namespace tomoprep {
 namespace {
 
-/// START:STOP:STEP, of which any may be left out; or one index.
+/// A slice START:STOP:STEP, in which any part may be left out, or a single index.
 struct Slice {
   std::array<std::optional<double>, 3> parts;
   bool is_index = true;
@@ -139,7 +139,7 @@ int Selection::spaced_views(const std::string& key) const {
 std::vector<std::int64_t> Selection::periods() const {
   std::vector<std::int64_t> periods(taken_.size());
   for (std::size_t i = 1; i < taken_.size(); ++i) {
-    // A selection may run backwards, where the file does.
+    // A selection runs backwards if the file stores its views in reverse.
     const int apart = std::abs(channels_.view(taken_[i]) - channels_.view(taken_[i - 1]));
     periods[i] = periods[i - 1] + apart;
   }

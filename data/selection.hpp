@@ -14,15 +14,17 @@ namespace tomoprep {
 
 /// Frames that were exposed but are not in a stack, as its names or headers show.
 struct Gaps {
-  int exposed = 0;            ///< With the missing frames. 0 if none is known to be missing.
-  std::vector<int> places{};  ///< Of each frame among those. Empty if that is not known.
-  std::string evidence{};     ///< For messages.
+  /// The frame count including the missing ones. 0 if none is known to be missing.
+  int exposed = 0;
+  /// Each stored frame's index among the exposed frames. Empty if that is not known.
+  std::vector<int> places{};
+  std::string evidence{};  ///< What shows that frames are missing, for messages.
 };
 
 /// An axis of a stack that is not that of its views, such as an ImageJ hyperstack's channels.
 struct Channels {
   int count = 1;
-  int step = 1;  ///< Consecutive frames of one channel.
+  int step = 1;  ///< The number of consecutive frames of one channel.
 
   [[nodiscard]] int of(int frame) const { return frame / step % count; }
   /// The frame's index within its channel.
@@ -32,11 +34,11 @@ struct Channels {
   bool operator==(const Channels&) const = default;
 };
 
-/// Whether `text` is indices and Python's slices, between commas.
+/// Whether `text` is a comma-separated list of indices and Python-style slices.
 bool is_frame_list(std::string_view text);
 
-/// The frames that a value of Form::frames names, in its order and each once. Throws UsageError,
-/// naming `key`, for an index beyond the `frames`.
+/// The frames that a value of Form::frames names, in its order and without repeats. Throws
+/// UsageError, naming `key`, for an index outside a stack of `frames` frames.
 std::vector<int> frames_in(const Value& list, int frames, const std::string& key);
 
 template <class Item>
@@ -49,9 +51,9 @@ std::vector<Item> items_at(const std::vector<Item>& items, const std::vector<int
 
 class Selection {
  public:
-  /// All of so many frames.
+  /// Selects every frame of a stack of `frames`.
   Selection(int frames = 0) : frames_(frames) {}
-  /// The `selected` frames, less the `skipped`. Throws UsageError if that leaves none.
+  /// Selects the `selected` frames except the `skipped`. Throws UsageError if that leaves none.
   Selection(int frames, const std::vector<int>& selected, const std::vector<int>& skipped,
             Gaps gaps, Channels channels);
 
@@ -63,17 +65,19 @@ class Selection {
   /// The channel of all the views, if the stack has several.
   [[nodiscard]] std::optional<int> channel() const;
 
-  /// Each view's entry in a list of this length. The list may follow the stack's frames, the views,
-  /// the selected frames, one channel, or the frames that were exposed.
+  /// Each view's index into a per-view list of this length. The list may have an entry for each of
+  /// the stack's frames, the views, the selected frames, one channel's frames, or the exposed
+  /// frames. Returns nullopt if the length fits none of these.
   [[nodiscard]] std::optional<std::vector<int>> entries_in(int length) const;
   /// How many values `{ first, last }` with no count stands for. Throws UsageError, naming `key`,
-  /// where gaps leave that open.
+  /// if missing frames make that ambiguous.
   [[nodiscard]] int spaced_views(const std::string& key) const;
   /// The frame period in which each view was exposed. Empty if is_all().
   [[nodiscard]] std::vector<std::int64_t> periods() const;
-  /// "9 views", or "9 views, of which 7 are taken".
+  /// Describes the selection: "9 views", or "9 views, of which 7 are taken".
   [[nodiscard]] std::string in_words() const;
-  /// The same for selections that take the same entries from any list.
+  /// The selection's part of the plan's cache key: the frame count, the channels, the gaps and the
+  /// frames that are taken.
   [[nodiscard]] std::string key() const;
 
  private:
@@ -82,7 +86,8 @@ class Selection {
   int selected_ = 0;
   std::vector<int> places_in_selected_;
   Gaps gaps_;
-  Channels channels_;  ///< One, unless all the views are of the same channel.
+  /// A single channel, unless all the views lie in one of the stack's channels.
+  Channels channels_;
 };
 
 }  // namespace tomoprep

@@ -17,15 +17,15 @@
 namespace tomoprep {
 namespace {
 
-/// The pixels of each frame that its level and its noise are taken from.
+/// How many pixels of each frame are sampled for its level and its noise.
 constexpr std::size_t kSampled = 16384;
 
 /// The mean of each pixel. `inspect(samples)` sees each frame as it is stored, in order.
 FloatFrame mean_of(const FrameSource& stack, const std::function<void(const std::byte*)>& inspect) {
   const DType type = stack.type;
   const int frames = stack.frames;
-  // A group of frames is read at once, and then added in order, a run that fits the cache at a
-  // time.
+  // A group of frames is read in parallel, then summed in frame order, in cache-sized runs of
+  // pixels.
   constexpr std::size_t kRun = 2048;
   constexpr std::size_t kGroupBytes = 192 << 20;
   const std::size_t pixels = stack.size.pixels();
@@ -66,7 +66,7 @@ struct Spread {
   double deviation = 0;
 };
 
-/// Of the finite values, without their extremes.
+/// The mean and standard deviation of the finite values, with 1% trimmed from either end.
 Spread spread_of(std::vector<float> values) {
   std::erase_if(values, [](float value) { return !std::isfinite(value); });
   values = without_extremes(std::move(values));
@@ -75,7 +75,8 @@ Spread spread_of(std::vector<float> values) {
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;
   for (const float value : values) squares += (value - mean) * (value - mean);
-  constexpr double kTrimmedDeviation = 0.935;  // Of a unit Gaussian without its extremes.
+  // The standard deviation of a unit Gaussian, so trimmed.
+  constexpr double kTrimmedDeviation = 0.935;
   return {mean, std::sqrt(squares / count) / kTrimmedDeviation};
 }
 
@@ -114,7 +115,8 @@ SeriesMean survey(const FrameSource& stack, double saturation) {
   return series;
 }
 
-/// Keeps the frames within the first of the `tolerances` of the median that holds a majority.
+/// Keeps the frames whose level is near the median, by the first of `tolerances` that keeps a
+/// majority. Throws DataError if none does.
 void keep_majority(SeriesMean& series, const FrameSource& stack, const std::string& what,
                    std::initializer_list<double> tolerances, double saturation) {
   for (const double tolerance : tolerances) {
@@ -144,7 +146,7 @@ void keep_majority(SeriesMean& series, const FrameSource& stack, const std::stri
                   "; give only the frames that belong to it");
 }
 
-/// What two frames of one exposure can differ by through rounding alone.
+/// How far the levels of two frames at one exposure can differ through rounding alone.
 double rounding_of(const FrameSource& stack, const SeriesMean& series) {
   return kind_of(stack.type) == NumberKind::real ? 1e-6 * std::abs(series.level) : 1;
 }

@@ -12,18 +12,20 @@ namespace tomoprep {
 struct SeriesMean {
   FloatFrame mean;
   std::vector<int> kept;       ///< The frames that went into the mean.
-  std::vector<double> levels;  ///< Each frame's mean, also of those that were left out.
+  std::vector<double> levels;  ///< Each frame's mean, including frames that were left out.
   double level = 0;            ///< The median of the kept frames' levels.
-  double noise = 0;            ///< A pixel's deviation from frame to frame. 0 for a single frame.
+  double noise = 0;  ///< A pixel's standard deviation from frame to frame. 0 for a single frame.
   std::vector<std::string> warnings;
 };
 
-/// Leaves out a minority of darks whose level is far from the median, as those that saw the beam.
-/// Throws DataError, which calls the series `what`, for far levels with no majority. Samples at or
-/// above `saturation` do not count in a level. The bits do not depend on the number of threads.
+/// Averages darks, leaving out a minority whose level is far from the median, such as those that
+/// saw the beam. Throws DataError, which calls the series `what`, if no level has a majority.
+/// Samples at or above `saturation` do not count in a level. The result is bit-identical for any
+/// number of threads.
 SeriesMean mean_of_darks(const FrameSource& darks, const std::string& what, double saturation);
 
-/// The same for flats, which are far where their signal above `dark_level` is a quarter off.
+/// Averages flats as mean_of_darks() does darks. A flat is left out if its signal above
+/// `dark_level` is over a quarter off the median.
 SeriesMean mean_of_flats(const FrameSource& flats, const std::string& what, double saturation,
                          double dark_level);
 

@@ -13,15 +13,16 @@ namespace tomoprep {
 /// A stack of frames, and what is known about it.
 struct SweepInfo {
   Size size;
-  int views = 0;  ///< 0 for a live one with no planned end.
+  int views = 0;  ///< The number of views. 0 for a live sweep with no planned end.
   DType type = DType::float32;
   Domain domain = Domain::unknown;
   Geometry geometry;
-  std::vector<double> mas{};  ///< One per view, or none.
-  /// The frame period of each view, where frames between them are left out. Else empty.
+  std::vector<double> mas{};  ///< Each view's exposure in mAs, or empty.
+  /// The frame period in which each view was exposed. Empty unless the views are a selection of the
+  /// frames.
   std::vector<std::int64_t> periods{};
 
-  /// Of a frame without gaps between its rows.
+  /// Bytes from row to row in a tightly packed frame.
   [[nodiscard]] std::size_t pitch() const { return size.width * size_of(type); }
   [[nodiscard]] std::size_t frame_bytes() const { return pitch() * size.height; }
 };

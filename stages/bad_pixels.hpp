@@ -28,14 +28,15 @@ struct BadPixels {
             .needs = [](const Arguments&) { return Needs{.defect_map = true}; }};
   }
 
-  /// 32 pixels of a row: which have a patch, and how many patches come before them.
+  /// A bitmap word for 32 pixels of a row: which of them have a patch (a replacement value), and
+  /// the index of the first one's patch.
   struct alignas(8) Word {
     std::uint32_t bits = 0;
     std::uint32_t before = 0;
   };
 
-  /// Puts in the medians that a sparse pass has left in a list. Working them out in place would
-  /// make most warps diverge.
+  /// Replaces bad pixels with the medians that a SparseMedians pass has left in a list. Computing
+  /// them here would make most warps diverge.
   struct Patch {
     Table<Word> words;
     int words_in_row = 0;
@@ -73,7 +74,8 @@ struct BadPixels {
   };
   using Ops = TypeList<Patch>;
 
-  /// A word leads to an address, so those beyond the row must be real ones.
+  /// The number of words in a row, padded to kOverhang. A GPU kernel may read words beyond the
+  /// row's end and follow them to a patch, so those must be valid too.
   static int words_in(int width) { return round_up(width, kOverhang) / 32; }
 
   static std::vector<Word> words_of(const Repairs& repairs, Size size) {

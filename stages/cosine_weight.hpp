@@ -27,7 +27,7 @@ struct CosineWeight {
   struct CosineWeights {
     std::array<float, 2> foot{};
     std::array<float, 2> pitch{};
-    std::array<float, 2> sweep{};  ///< The unit vector of u, in x and y.
+    std::array<float, 2> sweep{};  ///< The unit vector along the sweep axis, in x and y.
     bool from_normal = false;
 
     template <class PixelRun>

@@ -44,8 +44,8 @@ struct Deglare {
     for (int ky = 0; ky <= filter.period.height / 2; ++ky) {
       for (int kx = 0; kx < filter.bins(); ++kx) {
         const double exponent = std::sqrt(std::pow(kx * step[0], 2) + std::pow(ky * step[1], 2));
-        const double spread =
-            exponent < 30 ? std::exp(-exponent) : 0;  // Nearly all are beyond that.
+        // Nearly all frequencies have an exponent over 30, where exp() is negligible and skipped.
+        const double spread = exponent < 30 ? std::exp(-exponent) : 0;
         response.push_back(static_cast<float>(1 / ((1 - a + (a * spread)) * area)));
       }
     }

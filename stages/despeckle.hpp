@@ -38,7 +38,8 @@ struct Despeckle {
         .rank = Rank::despeckle};
   }
 
-  /// The square of five deviations, in counts.
+  /// The noise threshold in counts: the square of five standard deviations of the photon and read
+  /// noise.
   static MedianFilter::Noise noise_of(const FrameState& state) {
     const double assumed = state.input_is_integer ? state.calibration.count : 0;
     const double per_photon = state.counts_per_photon > 0 ? state.counts_per_photon : assumed;

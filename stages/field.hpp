@@ -43,7 +43,7 @@ struct Field {
   struct Replace {
     PerView<Extent> extents;
     PerView<EndValues> end_values;
-    bool marks = false;  ///< Writes 1 outside, to make a mask.
+    bool marks = false;  ///< Whether to write 1 on outside pixels, to make a mask.
 
     template <class PixelRun>
     [[nodiscard]] TOMOPREP_PORTABLE auto fetch(const PixelRun& run) const {
@@ -82,8 +82,8 @@ struct Field {
 
   using Ops = TypeList<Replace<Axis::x>, Replace<Axis::y>>;
 
-  /// Of each line, what lies between the unlit runs at its ends. Three lit pixels in a row end such
-  /// a run, so that a stray hit in the flat does not.
+  /// Finds each line's extent between the unlit runs at its ends. It takes three consecutive lit
+  /// pixels to end such a run, so that a stray hit in the flat does not.
   static std::vector<Extent> lit_parts(const Panel& panel, const Lines& lines, int repair_radius) {
     std::vector<float> repaired;
     std::vector<Extent> parts(lines.count);
@@ -111,7 +111,8 @@ struct Field {
     return parts;
   }
 
-  /// The pixels with no beam that lie at no line's end, and so stay.
+  /// Counts the pixels outside the beam that lie within their line's lit part, and so are not
+  /// replaced.
   static std::size_t count_enclosed(const Panel& panel, const Lines& lines,
                                     const std::vector<Extent>& parts) {
     if (panel.outside.empty()) return 0;
@@ -139,7 +140,8 @@ struct Field {
     return lines;
   }
 
-  /// None for a frame that is too small to show that an edge is straight.
+  /// Lays out the search for collimator blades. Returns nullopt if the frame is too small to show
+  /// that an edge is straight.
   static std::optional<FindBlades> blade_search(const Lines& lines, const Geometry& geometry) {
     // Without a pitch, the lines are taken to be as long as a mammography panel's.
     const auto pitch_of = [&](Axis axis) {
@@ -163,7 +165,7 @@ struct Field {
     return find;
   }
 
-  /// The least value that is signal.
+  /// The least value that counts as signal: half a count for integer input, else kLeastFloor.
   static Table<float> faint_of(const FrameState& state, Builder& builder) {
     if (state.floor) return *state.floor;
     const bool is_counts = state.input_is_integer && !state.per_count;

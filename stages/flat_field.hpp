@@ -50,7 +50,7 @@ struct FlatField {
     /// the result is exactly 1 with no test.
     static constexpr float kHuge = 0x1p126F;
     Map dark;
-    Map gain;  ///< 1 / (F - D).
+    Map gain;  ///< 1 / (flat - dark).
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
@@ -62,7 +62,7 @@ struct FlatField {
     bool operator==(const OffsetAndGain&) const = default;
   };
 
-  /// Where each view has its own flat.
+  /// The offset and gain correction for a sweep in which each view has its own flat.
   struct OffsetAndViewGain {
     static constexpr bool kStandsAlone = true;
     Map dark;
@@ -81,7 +81,7 @@ struct FlatField {
   };
   using Ops = TypeList<OffsetAndGain, OffsetAndViewGain, DivideByAir, MarkRange, SetOutside>;
 
-  /// `frames` went into the flat.
+  /// Finds the Panel of a flat that is the mean of `frames` frames, and adds the user's bad pixels.
   static Panel panel_of(FloatFrame flat, int frames, const CalibrationMaps& maps,
                         const std::string& name) {
     Panel panel = find_panel(std::move(flat), maps.dark, maps.noise_of_response(frames), name);
@@ -93,7 +93,8 @@ struct FlatField {
     return beam > 0 ? at_most(1 / beam, kLargestFloat) : if_dead;
   }
 
-  /// A dark that is not finite makes a pixel dead, and must not reach the arithmetic.
+  /// Makes the offset map, with 0 for a dark that is not finite. Such a pixel is dead, and its dark
+  /// must not reach the arithmetic.
   static Map offsets_of(FloatFrame dark, Builder& builder) {
     for (float& value : dark.pixels) value = std::isfinite(value) ? value : 0;
     return builder.map(dark);
@@ -143,7 +144,7 @@ struct FlatField {
       pedestal = std::accumulate(dark.pixels.begin(), dark.pixels.end(), 0.0, add) /
                  static_cast<double>(dark.pixels.size());
     }
-    // A peak is a few per cent wide, so one this close is clipped.
+    // The air peak is a few per cent wide, so one within 2% of saturation is clipped.
     const auto clipped = static_cast<float>(0.98 * (state.saturation - pedestal));
     builder.point(DivideByAir{find_air(whole(state.size), state, builder, clipped), true});
   }
@@ -151,7 +152,8 @@ struct FlatField {
   /// Tells later stages and the host what the flats show.
   static void note_panel(FrameState& state, Builder& builder) {
     std::size_t unlit = 0;
-    float lit_median = 0;  // Of the brightest flat, so that the floor cuts into no view's signal.
+    // The maximum over the flats, so that the floor cuts into no view's signal.
+    float lit_median = 0;
     for (int view = 0; view < (state.beam_varies ? state.views : 1); ++view) {
       const Panel& panel = state.beam(view);
       state.defects.dead = std::max(state.defects.dead, panel.dead);
@@ -177,8 +179,8 @@ struct FlatField {
     state.notes.log_floor = floor;
   }
 
-  /// What an earlier flat_field has put in a dead pixel is no measurement, whatever this flat
-  /// shows.
+  /// Adds the bad pixels of an earlier `flat_field` to the latest panel. The value that it put in a
+  /// dead pixel is no measurement, whatever the latest flat shows.
   static PanelOf keeping_bad(PanelOf earlier, PanelOf latest) {
     return remembered([earlier = std::move(earlier), latest = std::move(latest)](int view) {
       Panel panel = latest(view);

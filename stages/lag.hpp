@@ -36,11 +36,12 @@ struct Lag {
 
   struct Deconvolve {
     State state;
-    std::array<float, kMaxTerms> keep{};  ///< exp(-a).
+    std::array<float, kMaxTerms> keep{};  ///< exp(-decay) for each term.
     std::array<float, kMaxTerms> weight{};
-    float scale = 1;  ///< 1 / (1 + sum b).
+    float scale = 1;  ///< 1 / (1 + the sum of the weights).
 
-    /// Lets the sums decay over the periods with no view, or clears them if there was none yet.
+    /// Decays the sums over the frame periods that had no view, or clears them at the start of a
+    /// sweep, where `elapsed` is 0.
     template <class Planes>
     TOMOPREP_PORTABLE void catch_up(Planes& sums, int size, int elapsed) const {
       TOMOPREP_UNROLL
@@ -77,7 +78,7 @@ struct Lag {
   };
   using Ops = TypeList<Deconvolve>;
 
-  static void plan(const Arguments& arguments, FrameState& /*scene*/, Builder& builder) {
+  static void plan(const Arguments& arguments, FrameState& /*state*/, Builder& builder) {
     const std::vector<double>& decay = arguments.list("decay");
     const std::vector<double>& weight = arguments.list("weight");
     if (decay.size() > kMaxTerms || decay.size() != weight.size()) {

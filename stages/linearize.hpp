@@ -48,7 +48,8 @@ struct Linearize {
     return levels;
   }
 
-  /// `flat(k)` is the pixel's value in flat k. A pixel with no curve has equal ones.
+  /// Maps `x` through a pixel's piecewise linear curve, where `flat(k)` is the pixel's value in
+  /// flat k. A pixel with no curve has equal values in all flats, and gives 0.
   template <class Flat>
   TOMOPREP_PORTABLE static float straighten(float x, const float* levels, int count, Flat flat) {
     int k = 1;

@@ -4,15 +4,15 @@
 
 namespace tomoprep::stages {
 
-/// The parts of a frame in which clamped pixels tell a shadow from starved or blank views: a
-/// collimator shadows corners and never the middle.
+/// The corners and the middle of a frame. Counting clamped pixels in each tells a collimator's
+/// shadow from photon starvation or a blank view: a collimator shadows corners, never the middle.
 struct FrameZones {
   Size size;
 
   [[nodiscard]] constexpr Size corner() const {
     return {divide_up(size.width, 16), divide_up(size.height, 16)};
   }
-  /// From the border to the middle.
+  /// The width and height of the band between the frame's edge and the middle zone.
   [[nodiscard]] constexpr Size rim() const { return {size.width / 3, size.height / 3}; }
 
   [[nodiscard]] constexpr std::size_t corner_pixels() const {
@@ -36,7 +36,7 @@ struct Log {
             "the air level, and at least 1e-5; else it is 1e-5. Padding, and pixels on which the "
             "flat shows no beam, give 0 unless field has replaced them.",
         .parameters = {{.name = "floor",
-                        .range = {.low = 1.2e-38},  // A normal float.
+                        .range = {.low = 1.2e-38},  // The floor must be a normal float.
                         .help = "The least transmission. Default: half a count, or 1e-5"}},
         .needs_linear_input = "the logarithm would be taken twice",
         .result = Domain::line_integral,

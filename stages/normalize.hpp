@@ -73,7 +73,7 @@ struct Normalize {
   };
 
   struct ScaleByExposure {
-    float reference_mas = 0;  ///< 0 for the first view's.
+    float reference_mas = 0;  ///< The mAs to scale to. 0 for the first view's.
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {

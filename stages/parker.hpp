@@ -26,7 +26,8 @@ struct Parker {
             .revision = [](const Arguments&) { return 1; }};
   }
 
-  /// A table has the weights along the sweep axis, so no sine is evaluated per pixel.
+  /// Multiplies by the view's weights along the sweep axis. They come from a table, so no sine is
+  /// evaluated per pixel.
   struct RedundancyWeights {
     Table<float> weights;
     Axis axis = Axis::x;
@@ -42,15 +43,16 @@ struct Parker {
   };
   using Ops = TypeList<RedundancyWeights>;
 
-  /// From 0 to 1, as `part` goes from 0 to `whole`.
+  /// A sin^2 transition from 0 to 1, as `part` goes from 0 to `whole`.
   static double rise(double part, double whole) {
     return part >= whole ? 1 : std::pow(std::sin(kPi / 2 * part / whole), 2);
   }
 
-  /// In a full turn, the ray through a pixel is met again at its mirror image about the foot.
+  /// A pixel's weight in a full turn, which measures its ray again at its mirror image about the
+  /// foot.
   static double weight_in_turn(const Fan& fan, int pixel) {
     if (fan.excess() < 1) return 0.5;
-    // Towards the farther end.
+    // u is the distance from the foot, positive towards the detector's farther end.
     const double u = (2 * fan.foot < fan.length - 1 ? 1 : -1) * (pixel - fan.foot);
     // Equal weights give the least noise, so a slight offset changes them near the edges only.
     const double transition = std::min(fan.overlap(), std::max(fan.excess(), fan.overlap() / 4));
@@ -58,8 +60,8 @@ struct Parker {
     return u > 0 ? 1 - nearer : nearer;
   }
 
-  /// For the view `beta` into a scan of `range`. The ray at `gamma` is met again at beta + pi - 2
-  /// gamma.
+  /// Parker's weight for the ray at the fan angle `gamma`, in the view `beta` into a short scan
+  /// over `range`, all in radians. That ray is measured again at beta + pi - 2 gamma.
   static double weight(double beta, double gamma, double range) {
     const double spare = (range - kPi) / 2;
     if (beta < 2 * (spare + gamma)) return rise(beta, 2 * (spare + gamma));

@@ -71,9 +71,9 @@ struct Ramp {
     }
   }
 
-  /// h[n] for |n| < samples. The outermost pair, at n = +-samples, stands for all further taps:
-  /// they all fall beyond the line, and since h sums to 0 their total is known. The slice
-  /// filter has s = slope * q.
+  /// Fills in the taps h[n] for |n| < samples, where `h` has 2 samples + 1 values. The outermost
+  /// pair, at n = +-samples, stands for all further taps: they all fall beyond the line, and since
+  /// h sums to 0 their total is known. The slice-thickness filter has s = slope * q.
   static void fill_taps(Window window, double cutoff, double slope, double pitch,
                         std::span<double> h) {
     const auto samples = static_cast<int>(h.size() / 2);
@@ -108,7 +108,8 @@ struct Ramp {
     const Border border = arguments.text("pad") == "edge" ? Border::nearest : Border::zero;
     if (builder.fuses() && !evens_slices && state.size.along(axis) <= kLongest) {
       const std::vector<double> h = plain_taps(kLongest);
-      // The stage's accuracy, less a share for rounding, at the worst frequency.
+      // The fit may use this share of the stage's tolerance at any frequency; the rest is for
+      // rounding.
       constexpr double kShare = 2.0 / 3;
       const auto fit = fit_recursive(std::span(h).subspan(kLongest),
                                      {kShare * 1e-4, kShare * 1e-6 / (2 * pitch)}, axis,

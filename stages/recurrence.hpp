@@ -38,7 +38,8 @@ struct Recurrence {
         }};
   }
 
-  /// The image of feedbacks: of the frame's size, or one row as long as a line.
+  /// Loads the image of feedback coefficients, which has the frame's size or is one row as long as
+  /// a line.
   static FloatFrame load_feedback(const Arguments& arguments, const FrameState& state, Axis axis) {
     const std::string& path = arguments.text("a");
     FloatFrame a = state.stack(path).front();

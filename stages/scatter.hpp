@@ -57,7 +57,8 @@ struct Scatter {
     bool operator==(const Rare&) const = default;
   };
 
-  /// 0 where a pixel is excluded. Elsewhere its own value, or 1 to give the coverage.
+  /// Writes 0 on excluded pixels. The others keep their value or, with `as_one`, become 1, which
+  /// binning turns into each cell's coverage.
   struct Include : Rare {
     PassImage excluded;
     bool as_one = false;
@@ -73,7 +74,8 @@ struct Scatter {
     bool operator==(const Include&) const = default;
   };
 
-  /// From a cell's last P to its next. With no scatter yet, to its T.
+  /// One iteration for a cell's primary P: P = T P / (P + S). With no scatter estimate S yet, P is
+  /// the transmission T.
   struct Update : Rare {
     PassImage signal;  ///< T times the coverage.
     PassImage coverage;
@@ -127,10 +129,10 @@ struct Scatter {
   struct Subtract : Rare {
     PassImage scatter;
     Size grid;
-    float per_pixel = 1;  ///< Cells.
+    float per_pixel = 1;  ///< Grid cells per pixel.
     float max_fraction = 0;
 
-    /// Between two cells' centres, and on beyond the outermost.
+    /// Interpolates linearly between the cells' centres, and extrapolates beyond the outermost.
     template <class Value>
     [[nodiscard]] TOMOPREP_PORTABLE float interpolate(int pixel, int cells, Value value) const {
       const float position = mad(static_cast<float>(pixel) + 0.5F, per_pixel, -0.5F);
@@ -167,7 +169,7 @@ struct Scatter {
       throw UsageError("scatter works on transmission, so it must come after flat_field");
     const std::array pitch = {state.geometry.pitch(Axis::x, "scatter"),
                               state.geometry.pitch(Axis::y, "scatter")};
-    // Four cells to the narrowest Gaussian's width.
+    // The grid has about four cells to the narrowest Gaussian's standard deviation.
     const int cell = static_cast<int>(
         std::clamp(std::ranges::min(widths) / (4 * std::ranges::max(pitch)), 1.0, 64.0));
     const Size grid{divide_up(state.size.width, cell), divide_up(state.size.height, cell)};

@@ -13,7 +13,7 @@ struct Unsharp {
                            {.name = "amount", .required = true, .help = "How much detail to add"}}};
   }
 
-  /// Runs on the blurred frame.
+  /// Turns the blurred frame into original + amount (original - blurred).
   struct Sharpen {
     PassImage original;
     float amount = 0;

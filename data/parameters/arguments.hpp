@@ -15,7 +15,7 @@
 
 namespace tomoprep {
 
-/// Where a value came from. A later one wins over an earlier one.
+/// Where a value came from, in rising order of precedence.
 enum class Origin : std::uint8_t { fallback, assumed, scanner, file, configuration, option };
 
 std::string_view name(Origin origin);
@@ -26,7 +26,8 @@ class Arguments {
   /// `prefix` goes before a name in messages. `parameters` must outlive this.
   Arguments(std::span<const Parameter> parameters, std::string prefix);
 
-  /// Throws UsageError for an unknown name or a wrong value. A value of a later origin stays.
+  /// Sets a value, unless the current one has an origin of higher precedence. Throws UsageError for
+  /// an unknown name or an invalid value.
   void set(std::string_view name, Value value, Origin origin);
   void erase(std::string_view name);
 
@@ -34,9 +35,9 @@ class Arguments {
   void check_complete() const;
 
   [[nodiscard]] std::span<const Parameter> parameters() const { return parameters_; }
-  /// Throws UsageError, with the nearest name, for an unknown one.
+  /// Finds a parameter by name. Throws UsageError, suggesting the nearest name, if there is none.
   [[nodiscard]] const Parameter& parameter(std::string_view name) const;
-  /// The name as the user would set it.
+  /// The full key, with the prefix, by which the user sets the parameter.
   [[nodiscard]] std::string key(std::string_view name) const;
 
   [[nodiscard]] bool has(std::string_view name) const { return entries_.contains(name); }
@@ -49,16 +50,16 @@ class Arguments {
 
   [[nodiscard]] bool flag(std::string_view name) const;
   [[nodiscard]] double number(std::string_view name) const;
-  /// The number in the precision that stages work in.
+  /// The number as float32, the precision that stages work in.
   [[nodiscard]] float real(std::string_view name) const;
   [[nodiscard]] int integer(std::string_view name) const;
   [[nodiscard]] const std::string& text(std::string_view name) const;
   [[nodiscard]] const std::vector<double>& list(std::string_view name) const;
   [[nodiscard]] std::array<double, 2> pair(std::string_view name) const;
-  /// Throws UsageError if the rectangle leaves a frame of this size.
+  /// The value as a rectangle. Throws UsageError if it does not fit in `frame`.
   [[nodiscard]] Rect rectangle(std::string_view name, Size frame) const;
-  /// One value for each view that is taken. Throws DataError for a list or a count that does not
-  /// fit.
+  /// One value for each selected view. Throws DataError if the list's length, or the spacing's
+  /// count, does not fit the selection.
   [[nodiscard]] std::vector<double> per_view(std::string_view name, const Selection& views) const;
   /// The one path that the key holds, or its list of them.
   [[nodiscard]] std::vector<std::string> paths(std::string_view name) const;
@@ -66,7 +67,7 @@ class Arguments {
   void change_paths(std::string_view name,
                     const std::function<std::string(const std::string&)>& change);
 
-  /// For an enum whose values are in the order of the parameter's choices.
+  /// The chosen word as an enum, whose values must be in the order of the parameter's choices.
   template <class Enum>
   [[nodiscard]] Enum choice(std::string_view name) const {
     return static_cast<Enum>(choice_index(name));

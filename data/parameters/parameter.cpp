@@ -14,10 +14,10 @@ namespace {
 
 std::string written(bool flag) { return flag ? "true" : "false"; }
 
-/// The fewest digits that read back as the same number.
+/// Writes a number with the fewest digits that read back as the same value.
 std::string written(double number) {
   std::array<char, 32> digits{};
-  // What looks like an integer is one in TOML, and has neither a negative zero nor over 64 bits.
+  // TOML reads bare digits as an integer, which has no negative zero and at most 64 bits.
   if (number == 0 && std::signbit(number)) return "-0.0";
   constexpr double kLongInteger = 1e18;
   const auto [end, error] =
@@ -95,7 +95,7 @@ bool takes(const Parameter& parameter, const std::string& text) {
   const Form form = parameter.form;
   if (form == Form::choice) return std::ranges::count(parameter.choices, text) > 0;
   if (form == Form::frames) return is_frame_list(text);
-  // The system would end a name at a NUL, and open another file.
+  // The operating system would cut a path at a NUL, and open another file.
   return !text.empty() && text.find('\0') == std::string::npos &&
          (form == Form::text || form == Form::path || form == Form::number_or_path ||
           form == Form::number_or_paths);

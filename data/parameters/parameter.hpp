@@ -13,7 +13,7 @@ namespace tomoprep {
 struct Spacing {
   double first = 0;
   double last = 0;
-  int views = 0;  ///< Its key `count`: the only number of views that it is for. 0 for any.
+  int views = 0;  ///< The key `count`: the number of views that it requires. 0 for any.
 
   [[nodiscard]] std::vector<double> values(int count) const;
   bool operator==(const Spacing&) const = default;
@@ -38,8 +38,8 @@ enum class Form : std::uint8_t {
   choice,
   text,
   path,
-  number_or_path,   ///< Or one of `choices`.
-  number_or_paths,  ///< The same, or a list of paths.
+  number_or_path,   ///< A number, a path, or one of `choices`.
+  number_or_paths,  ///< A number, a path, a list of paths, or one of `choices`.
   frames,           ///< Indices and slices as text, or a list of indices.
 };
 
@@ -55,7 +55,7 @@ struct Range {
 inline constexpr Range kPositive{.low = 0, .excludes_low = true};
 inline constexpr Range kNotNegative{.low = 0};
 
-/// One key, declared once: checking, help, `--set`, the report and the docs derive from this.
+/// The declaration of one key. Checking, help, `--set`, the report and the docs derive from it.
 struct Parameter {
   std::string name;
   Form form = Form::number;
@@ -66,10 +66,10 @@ struct Parameter {
   bool required = false;
   std::string help;
 
-  /// What it takes, in words: "a number in (0, 1]".
+  /// Describes the values that the parameter takes: "a number in (0, 1]".
   [[nodiscard]] std::string expectation() const;
 
-  /// Throws UsageError, which calls the parameter `key`, unless it takes `value`.
+  /// Throws UsageError, naming `key`, unless `value` is valid for the parameter.
   void check(const Value& value, const std::string& key) const;
 
   /// Whether `value` names one file or several.

@@ -16,7 +16,7 @@ inline constexpr std::string_view kDefaultPreset = "line-integrals";
 
 std::span<const Preset> presets();
 
-/// Throws UsageError for an unknown name.
+/// Finds a preset by name. Throws UsageError if there is none.
 const Preset& find_preset(std::string_view name);
 
 }  // namespace tomoprep

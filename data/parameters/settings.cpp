@@ -36,7 +36,7 @@ std::span<const Parameter> setting_parameters() {
        .help = "Of the frames in files that have no header"},
       {.name = "input.raw.dtype",
        .form = Form::choice,
-       // In DType's order.
+       // The choices are in DType's order.
        .choices = {"uint8", "uint16", "int16", "float32", "int8", "uint32", "int32", "uint64",
                    "int64", "float16", "float64"},
        .help = "The type of their samples"},

@@ -12,7 +12,7 @@ namespace tomoprep {
 /// The keys of a configuration outside its stages, by their dotted names: `geometry.pixel_mm`.
 std::span<const Parameter> setting_parameters();
 
-/// The names before the dots.
+/// The TOML tables that hold the settings: the first part of each dotted name.
 std::vector<std::string> setting_tables();
 bool is_setting_table(std::string_view name);
 

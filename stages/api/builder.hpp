@@ -19,14 +19,15 @@
 
 namespace tomoprep {
 
-/// Writes the values of a view of the input's sweep.
+/// Writes a feed's values for one view of the input's sweep.
 using Fill = std::function<void(const SweepInfo&, int view, std::span<std::byte> bytes)>;
 /// Throws unless the input's sweep has what a stage needs.
 using Requirement = std::function<void(const SweepInfo&)>;
-/// A warning about the input's sweep, or nothing.
+/// Returns a warning about the input's sweep, or an empty string.
 using Advice = std::function<std::string(const SweepInfo&)>;
 
-/// `make`, remembering its last result, for several tables that come from one computation.
+/// Wraps `make(view)` in a cache of its last result, so that several tables can share one
+/// computation.
 template <class Make>
 auto remembered(const Make& make) {
   using Result = std::invoke_result_t<Make, int>;
@@ -43,8 +44,8 @@ struct KeptImage : PassImage {
   std::shared_ptr<void> lease{};
 };
 
-/// What a stage tells the planner: the memory it needs, and its steps in order. The planner decides
-/// which steps share a pass.
+/// The interface through which a stage tells the planner the memory it needs, and its steps in
+/// order. The planner decides which steps share a pass.
 ///
 /// One plan serves any number of sweeps, so the passes may not depend on their angles or their mAs.
 /// Those reach a stage through the View or a feed.
@@ -55,7 +56,8 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
   virtual ~Builder() = default;
 
-  /// Off for a plan that is to be checked or profiled stage by stage, with the plainest kernels.
+  /// Whether stages are fused. False for a plan that is to be checked or profiled stage by stage,
+  /// with the plainest kernels.
   [[nodiscard]] virtual bool fuses() const = 0;
 
   virtual void require(Requirement requirement) = 0;
@@ -65,8 +67,8 @@ class Builder {
   Table<T> table(const std::vector<T>& values) {
     return {add_constant(std::as_bytes(std::span(values)))};
   }
-  /// A table that `fill(sweep, view, values)` writes just before each view is launched, so that
-  /// memory does not grow with the views.
+  /// Adds a feed: a table that `fill(sweep, view, values)` writes just before each view is
+  /// launched, so that memory does not grow with the views.
   template <class T, class Write>
   Table<T> feed(std::size_t count, const Write& fill) {
     const auto fill_bytes = [=](const SweepInfo& sweep, int view, std::span<std::byte> bytes) {
@@ -74,7 +76,8 @@ class Builder {
     };
     return {add_feed(count * sizeof(T), fill_bytes), true};
   }
-  /// A table of `make(view)`, which has at most `capacity` values. It is a feed if it `varies`.
+  /// Adds a table of `make(view)`, which returns at most `capacity` values. It is a feed if
+  /// `varies`, and otherwise holds `make(0)` for all views.
   template <class Make, class T = std::ranges::range_value_t<std::invoke_result_t<Make, int>>>
   Table<T> table(bool varies, std::size_t capacity, const Make& make) {
     if (!varies) {
@@ -92,8 +95,8 @@ class Builder {
   PerView<T> per_view(std::size_t count) {
     return {add_per_view(count * sizeof(T))};
   }
-  /// A table of one value. Unlike an operation's own members, it can change with a new calibration
-  /// while the passes stay.
+  /// Adds a table of one value. Unlike an operation's own members, it can change with a new
+  /// calibration while the passes stay the same.
   template <class T>
   Table<T> constant(const T& value) {
     return table(std::vector{value});
@@ -102,36 +105,39 @@ class Builder {
   Carried<T> carried() {
     return {add_carried(sizeof(T))};
   }
-  /// `fill(y, row)` writes each row in place, from several threads at once.
+  /// Adds a map, which all views share. `fill(y, row)` writes each row in place, and is called from
+  /// several threads at once.
   virtual Map map(Size size, const std::function<void(int y, std::span<float> row)>& fill) = 0;
   Map map(const FloatFrame& values) {
     return map(values.size, [&](int y, std::span<float> row) {
       std::copy_n(&values(0, y), row.size(), row.begin());
     });
   }
-  /// An image of the frame's size, made just before each view is launched.
+  /// Adds an image of the frame's size, which `make` computes just before each view is launched.
   virtual PassImage image(std::function<FloatFrame(int view)> make) = 0;
   virtual State state(int planes) = 0;
 
-  /// Changes each pixel by an operation that the stage lists in its `Ops`.
+  /// Applies a pointwise operation, which the stage must list in its `Ops`.
   template <class Op>
   void point(const Op& op) {
     add_point(typeid(Op), AnyOp::of(op), StandsAlone<Op>, ReadsMaps<Op>);
   }
 
-  /// Replaces the frame by what a core makes of it.
+  /// Replaces the frame with the output of an access pattern.
   virtual void filter(const AccessPattern& pattern) = 0;
 
-  /// Lets a core look at the frame, which stays as it is.
+  /// Runs an access pattern that only reads the frame and writes a small table.
   virtual void probe(const AccessPattern& pattern) = 0;
 
-  /// The statistics of the frame inside `region`, leaving out what is non-zero in `excluded`.
+  /// Measures the frame's statistics inside `region`, leaving out the pixels that are non-zero in
+  /// `excluded`.
   virtual PerView<Statistics> measure(Rect region, PassImage excluded) = 0;
 
-  /// The frame as it is now, for later operations to read.
+  /// Keeps the frame as it is at this step, for later operations to read.
   virtual KeptImage keep() = 0;
 
-  /// Sets the frame aside and runs `steps` on `source`, or on zeros if there is none.
+  /// Runs `steps` on `source`, or on zeros if it is empty, and returns the result. The frame itself
+  /// is unchanged.
   virtual KeptImage branch(const KeptImage& source, const std::function<void()>& steps) = 0;
 
  private:

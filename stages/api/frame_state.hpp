@@ -15,9 +15,9 @@
 
 namespace tomoprep {
 
-/// What a stage reads beside the frames. Only that is loaded or worked out for it.
+/// The inputs that a stage reads besides the frames. Only those are loaded or computed for it.
 struct Needs {
-  /// A stack that one of its parameters names.
+  /// A stack that one of the stage's parameters names.
   struct Stack {
     std::string path;
     int frames = 1;
@@ -25,7 +25,7 @@ struct Needs {
 
   bool dark = false;
   bool flat = false;           ///< The flats' mean, or the air level in its place.
-  bool flat_per_view = false;  ///< Flat k for view k.
+  bool flat_per_view = false;  ///< A flat for each view: flat k for view k.
   bool defect_map = false;
   bool mas = false;             ///< Each view's exposure, which its parameter `mas` lists.
   bool exclusion_mask = false;  ///< The pixels that stay out of statistics.
@@ -40,25 +40,28 @@ struct Needs {
   }
 };
 
-/// Detector pixels. Where each view has its own flat, these are the most in any view.
+/// Counts of defective detector pixels. With a flat for each view, each is the maximum over the
+/// views.
 struct DefectCounts {
   std::size_t dead = 0;
   std::size_t repaired = 0;
   std::size_t unrepaired = 0;
 };
 
-/// What the stages tell the host, so that it can make sense of the kernels' counts.
+/// What the stages tell the host, so that it can interpret the kernels' counters.
 struct StageNotes {
-  /// Pixels of each view that are outside as the flat shows no beam there, and that no kernel
-  /// counts.
+  /// The number of pixels in each view that are outside because the flat shows no beam there. No
+  /// kernel counts them, so the host adds them.
   std::size_t unlit_pixels = 0;
-  std::size_t field_pixels = 0;  ///< Of a frame at the stage `field`. 0 without one.
-  Size log_size;                 ///< Of a frame at the stage `log`. Empty without one.
+  /// The frame's pixel count at the stage `field`. 0 without that stage.
+  std::size_t field_pixels = 0;
+  Size log_size;  ///< The frame's size at the stage `log`. Empty without that stage.
   int air_searches = 0;
-  std::optional<float> log_floor;  ///< The default that the flat gives, if all views have the same.
+  /// The default floor of `log` that the flat gives, if all views have the same one.
+  std::optional<float> log_floor;
 };
 
-/// The result is valid until the next call for another view.
+/// Returns a view's Panel. The reference is valid until the next call for another view.
 using PanelOf = std::function<const Panel&(int view)>;
 
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
@@ -66,7 +69,7 @@ struct FrameState {
   static constexpr float kLeastFloor = 1e-5F;
 
   Size size;
-  int views = 0;  ///< Only for counting flats: see Builder.
+  int views = 0;  ///< The number of views, to be used only for counting flats: see Builder.
   Domain domain = Domain::unknown;
   double saturation = 0;
   Geometry geometry;
@@ -74,38 +77,43 @@ struct FrameState {
   Needs later;  ///< What the stages after the current one need.
   StageNotes notes;
 
-  bool allows_fast_log = false;  ///< The values have been divided by a flat.
+  /// Whether `flat_field` has rounded the values to float32, which makes the hardware logarithm's
+  /// error of 2e-7 harmless.
+  bool allows_fast_log = false;
   bool input_is_integer = false;
-  bool counts_are_changed = false;  ///< By a curve, so that the greatest need not be the brightest.
-  bool follows_mas = true;          ///< The values still scale with each view's exposure.
-  bool counts_rays_once = false;    ///< Redundant rays have been weighted.
+  /// Whether a curve has changed the counts, so that the greatest need not be the brightest.
+  bool counts_are_changed = false;
+  bool follows_mas = true;        ///< The values still scale with each view's exposure.
+  bool counts_rays_once = false;  ///< Redundant rays have been weighted.
   bool sweep_is_flipped = false;
-  /// What one count has become, once the frames have been divided by a flat or by the air level.
+  /// The size of one input count, once the frames have been divided by a flat or by the air level.
   std::optional<Table<float>> per_count;
-  /// Half of that, and at least kLeastFloor. Only for integer input.
+  /// The default floor of `log`: half a count, and at least kLeastFloor. Set only for integer
+  /// input.
   std::optional<Table<float>> floor;
-  double counts_per_photon = 0;  ///< As the flats' noise shows it. 0 where that is not known.
+  /// The detector's gain, estimated from the flats' noise. 0 if unknown.
+  double counts_per_photon = 0;
 
-  /// Set once a flat has been applied. It is the same for all views unless `beam_varies`.
+  /// Each view's Panel, once a flat has been applied. All views share one unless `beam_varies`.
   PanelOf beam;
   bool beam_varies = false;
-  int repair_radius = 8;  ///< How far bad pixels look for good ones.
-  /// If not 0, the tables of repairs have room for the next multiple of so many, so that another
+  int repair_radius = 8;  ///< How far a repair looks for good pixels.
+  /// If not 0, the repair tables' capacity is rounded up to a multiple of this, so that another
   /// defect map gets the same passes.
   std::size_t repair_step = 0;
   DefectCounts defects;
 
   Size detector_size;
-  std::vector<Remap> remaps;  ///< From the detector's grid to the frame's.
+  std::vector<Remap> remaps;  ///< The remaps that lead from the detector's grid to the frame's.
 
-  KeptImage padding;  ///< Non-zero where the input is no image.
-  KeptImage
-      excluded;  ///< Non-zero where a pixel stays out of statistics, if a later stage needs that.
+  KeptImage padding;  ///< Non-zero where the input is padding, not image.
+  /// Non-zero where a pixel stays out of statistics. Kept up only if a later stage needs it.
+  KeptImage excluded;
   bool has_padding_left = false;  ///< No stage has replaced the padding yet.
-  bool has_unlit_left = false;    ///< Nor the pixels on which the flat shows no beam,
-  bool unlit_is_air = false;      ///< which may still hold the 1 that the flat field gave them.
+  bool has_unlit_left = false;    ///< No stage has replaced the flat's unlit pixels yet.
+  bool unlit_is_air = false;      ///< The unlit pixels still hold the 1 from `flat_field`.
 
-  /// `beam`, or without one, the user's bad pixels alone.
+  /// Returns `beam` or, before any flat, a Panel that holds only the user's bad pixels.
   [[nodiscard]] PanelOf panel() const;
 
   /// The stack that a stage has declared among its needs.
@@ -113,7 +121,8 @@ struct FrameState {
     return *calibration.images.at(path);
   }
 
-  /// Passes the dark and the flat of a later flat field through a change of each count by itself.
+  /// Records that a stage applies the pointwise curve `change` to the counts, and passes the dark
+  /// and the flat of a later `flat_field` through it.
   void change_counts(const CalibrationMaps::Change& change);
 
   /// Moves the frame's pixels, and the maps, the masks and the geometry with them.

@@ -44,15 +44,16 @@ enum class Rank : std::uint8_t {
 
 struct StageInfo {
   std::string type;
-  std::string summary;  ///< One line.
+  std::string summary;  ///< A one-line description.
   std::string details;  ///< The formula and its special cases.
   std::vector<Parameter> parameters{};
-  /// Why it cannot follow the logarithm. Empty if it can.
+  /// Why the stage cannot follow the logarithm. Empty if it can.
   std::string needs_linear_input{};
-  std::optional<Domain> result{};  ///< None if it keeps the domain.
+  std::optional<Domain> result{};  ///< The output's domain. Empty if it is the input's.
   Rank rank = Rank::anywhere;
   Needs (*needs)(const Arguments&) = [](const Arguments&) { return Needs{}; };
-  /// It rises when the same arguments give a corrected result, so that a batch redoes its studies.
+  /// The stage's revision. Raise it when a fix changes the result for the same arguments, so that
+  /// batches redo their studies.
   int (*revision)(const Arguments&) = [](const Arguments&) { return 0; };
   void (*plan)(const Arguments&, FrameState&, Builder&) = nullptr;  ///< Set by the registry.
 };

@@ -10,7 +10,9 @@ namespace tomoprep::stages {
 
 struct DivideByAir {
   PerView<float> scale;
-  bool is_flat = false;  ///< With no level at all, the frame is then dead and not unchanged.
+  /// Whether the air level stands in for a flat. A frame with no level then becomes 1, like a dead
+  /// pixel, instead of passing unchanged.
+  bool is_flat = false;
 
   template <class PixelRun>
   TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
@@ -25,8 +27,8 @@ struct DivideByAir {
   bool operator==(const DivideByAir&) const = default;
 };
 
-/// Looks for the air in `region`, and gives 1 over each view's level. A peak from `clipped_level`
-/// up is saturated.
+/// Plans a search for the air level in `region`, and returns each view's reciprocal level. A
+/// histogram peak at or above `clipped_level` is saturated.
 inline PerView<float> find_air(Rect region, FrameState& state, Builder& builder,
                                float clipped_level = std::numeric_limits<float>::infinity()) {
   const bool is_of_counts = !state.per_count;

@@ -36,18 +36,19 @@ struct Coverage {
     range = 360 - widest;
   }
 
-  /// How far into the scan a view is.
+  /// The degrees from the scan's start to the view at `angle`.
   [[nodiscard]] double into(double angle) const {
     constexpr double kRounding = 1e-9;
     return std::max(0.0, angle - first - (360 * std::floor((angle - first + kRounding) / 360)));
   }
 
-  /// Measured angles jitter, and a view may be missing, so a small gap still closes the circle.
+  /// Whether the scan closes the circle. A small gap is allowed, as measured angles jitter and a
+  /// view may be missing.
   [[nodiscard]] bool is_full_turn() const { return 360 - range <= std::max(1.25 * step, 3.0); }
 
   double first = 0;
   double range = 0;
-  double step = 0;  ///< The mean one, or the widest of an interlaced scan.
+  double step = 0;  ///< The mean step between views, or the widest in an interlaced scan.
 };
 
 /// The rays through the pixels of a line along the sweep axis.
@@ -62,13 +63,14 @@ struct Fan {
 
   /// A ray's angle to the central one, in radians.
   [[nodiscard]] double gamma(int pixel) const { return std::atan((pixel - foot) * slope); }
-  /// The least range, in degrees, in which a short scan meets every ray.
+  /// The least range, in degrees, over which a short scan measures every ray.
   [[nodiscard]] double least_range() const {
     return 180 + (2 * std::max(-gamma(0), gamma(length - 1)) / radians(1));
   }
-  /// The pixels from the foot to the nearer end. Only rays within that of the foot are met twice.
+  /// The distance in pixels from the foot to the line's nearer end. Only rays within that distance
+  /// of the foot are measured twice.
   [[nodiscard]] double overlap() const { return std::min(foot, length - 1 - foot); }
-  /// The pixels at the farther end whose rays a full turn meets once.
+  /// The number of pixels at the farther end whose rays a full turn measures only once.
   [[nodiscard]] double excess() const { return length - 1 - (2 * overlap()); }
 
   int length;
@@ -76,7 +78,7 @@ struct Fan {
   double slope = 0;  ///< The pitch over the distance. 0 for a parallel beam.
 };
 
-/// Has the pipeline warn of a scan that meets some rays more often than others, if no stage has
+/// Adds a warning for a scan that measures some rays more often than others, unless a stage has
 /// weighted them.
 inline void advise_on_redundancy(const FrameState& state, Builder& builder) {
   const Geometry& geometry = state.geometry;

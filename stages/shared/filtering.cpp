@@ -23,7 +23,7 @@ LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border,
   const auto tables = std::make_shared<LineTables>(taps, size.along(axis), border,
                                                    axis == Axis::x && builder.fuses());
   if (retune) {
-    // Feeds are filled in order, so this empty one does the work for those that follow.
+    // Feeds are filled in order, so this empty feed recomputes the tables that the next ones copy.
     builder.feed<float>(0, [=, own = std::make_shared<std::vector<double>>(std::move(taps))](
                                const SweepInfo& sweep, int view, std::span<float>) {
       retune(sweep, view, *own);

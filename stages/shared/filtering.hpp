@@ -1,6 +1,6 @@
 #pragma once
 
-// Convolutions, for the stages that are made of them.
+// Convolution, shared by the stages that filter.
 
 #include <array>
 #include <functional>
@@ -10,20 +10,20 @@
 
 namespace tomoprep::stages {
 
-/// An odd number of them, for each axis: out[i] = sum over k of taps[k] in[i + k - r].
+/// A separable filter's taps, 2 r + 1 for each axis: out[i] = sum over k of taps[k] in[i + k - r].
 using Taps = std::array<std::vector<double>, 2>;
 
-/// Sampled taps of unit sum, out to 4 sigma as in SciPy.
+/// A sampled Gaussian of unit sum, cut off at 4 sigma as in SciPy.
 std::vector<double> gaussian_taps(double sigma);
 
-/// Replaces taps by a view's own, of the same symmetry.
+/// Overwrites `taps` with one view's own, which must have the same symmetry.
 using Retune = std::function<void(const SweepInfo&, int view, std::span<double> taps)>;
 
 LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border,
                        std::vector<double> taps, const Retune& retune = {});
 
-/// Filters along rows and then along columns, `iterations` times. Short taps run as a stencil and
-/// long ones by FFT, whose cost does not grow with them.
+/// Filters along rows and columns, `iterations` times. Short filters run as a stencil, and long
+/// ones by FFT, whose cost does not grow with the number of taps.
 void convolve(Builder& builder, Size size, const Taps& taps, Border border, int iterations = 1);
 
 Parameter border_parameter();

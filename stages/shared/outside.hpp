@@ -10,7 +10,7 @@
 
 namespace tomoprep::stages {
 
-/// 1 for a value within a range, else 0.
+/// Writes 1 where the value is within [low, high], and 0 elsewhere.
 struct MarkRange {
   static constexpr bool kStandsAlone = true;
   float low = 0;
@@ -24,12 +24,12 @@ struct MarkRange {
   bool operator==(const MarkRange&) const = default;
 };
 
-/// Writes 1 on those pixels: the transmission of air in a frame, and a mark in a mask.
+/// Writes 1 on padding and unlit pixels: the transmission of air in a frame, or a mark in a mask.
 struct SetOutside {
   static constexpr bool kStandsAlone = true;
   PassImage padding;
   Table<std::uint8_t> unlit;
-  int unlit_pitch = 0;  ///< 0 where there is no such table.
+  int unlit_pitch = 0;  ///< The row pitch of `unlit`. 0 if there is no such table.
 
   template <class PixelRun>
   TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
@@ -47,7 +47,8 @@ struct SetOutside {
   bool operator==(const SetOutside&) const = default;
 };
 
-/// Comes before the first stage, while the frame still has the input's values.
+/// Masks the input's padding: the values within `range`. It must come before the first stage, while
+/// the frame still has the input's values.
 inline void mark_padding(std::array<double, 2> range, FrameState& state, Builder& builder) {
   const auto [low, high] = std::ranges::minmax(range);
   const MarkRange mark{static_cast<float>(low), static_cast<float>(high)};
@@ -55,7 +56,7 @@ inline void mark_padding(std::array<double, 2> range, FrameState& state, Builder
   state.has_padding_left = true;
 }
 
-/// For the pixels on which the flat shows no beam.
+/// Makes the operation that writes 1 on the pixels where the flat shows no beam.
 inline SetOutside set_unlit(const FrameState& state, Builder& builder) {
   const auto marks = [panel = state.beam, size = state.size](int view) {
     const Mask& outside = panel(view).outside;
@@ -64,7 +65,7 @@ inline SetOutside set_unlit(const FrameState& state, Builder& builder) {
   return {{}, builder.table(state.beam_varies, state.size.pixels(), marks), state.size.width};
 }
 
-/// Gives the transmission of air to what is outside and has not been replaced.
+/// Gives the transmission of air to the padding and unlit pixels that no stage has replaced.
 inline void clear_outside(FrameState& state, Builder& builder) {
   if (!state.has_padding_left && (!state.has_unlit_left || state.unlit_is_air)) return;
   SetOutside clear = state.has_unlit_left ? set_unlit(state, builder) : SetOutside{};
