@@ -11,7 +11,8 @@
 namespace tomoprep::dicom {
 namespace {
 
-/// What is kept of a header, as an archive may have a million.
+/// The part of a file's header that grouping needs. It is kept small, as an archive may have a
+/// million files.
 struct Member {
   explicit Member(Instance image)
       : path(std::move(image.path)),
@@ -36,7 +37,7 @@ struct Member {
   Role role;
   std::optional<int> series_number;
   std::optional<int> instance_number;
-  bool is_alone;  ///< A study by itself, whatever else its series holds.
+  bool is_alone;  ///< The file is a study by itself, whatever else its series holds.
   std::vector<std::string> warnings;
 };
 
@@ -58,8 +59,9 @@ std::string pixels_of(const Member& member, const ReadOptions& options) {
   }
 }
 
-/// One SOP Instance UID is one image. The pixels are compared too, as simulators and anonymisers
-/// may give many images one UID. A sound copy stands in for a damaged one.
+/// Drops duplicate images: those with the same SOP Instance UID, Instance Number and first frame.
+/// The pixels are compared because simulators and anonymisers may give many images one UID. A
+/// damaged copy is dropped in favour of a sound one.
 void drop_copies(Members& members, const ReadOptions& options) {
   std::map<std::tuple<std::string, std::optional<int>>, std::vector<Member*>> alike;
   for (Member& member : members) {
@@ -119,7 +121,8 @@ std::vector<Members> split_by(Members members, Key key) {
   return parts;
 }
 
-/// A series may be spread over folders. Where a number comes in two, each folder is one instead.
+/// Splits a series by folder if an Instance Number occurs in two folders. Otherwise it stays one
+/// series, even if it spans folders.
 std::vector<Members> split_folders(Members members) {
   const auto is_twice = [](const Member& a, const Member& b) {
     return a.instance_number == b.instance_number && a.path.parent_path() != b.path.parent_path();
@@ -130,7 +133,8 @@ std::vector<Members> split_folders(Members members) {
   });
 }
 
-/// Where the Instance Numbers start again, the time tells which sweep a view is of.
+/// Sorts the members by acquisition time if their Instance Numbers restart, so that each sweep's
+/// views are adjacent. Records a problem if the times do not tell the sweeps apart.
 void order_by_time(Members& members) {
   int repeated = 0;
   bool is_settled = true;
@@ -152,7 +156,7 @@ void order_by_time(Members& members) {
                                    "tells the sweeps apart; name the files of one, in order");
 }
 
-/// A series is several sweeps where its side or view changes, or its angles repeat.
+/// Splits a series into sweeps where its laterality or view position changes, or its angles repeat.
 std::vector<Members> split_sweeps(Members members) {
   if (!std::ranges::all_of(members, &std::string::empty, &Member::problem)) return {members};
   std::vector<Members> sweeps;
@@ -203,7 +207,7 @@ void add_series(const std::string& uid, Members members, const ReadOptions& opti
   sort_by_instance(members);
   for (Members& own : split_folders(std::move(members))) {
     drop_calibration(own);
-    // Repeated sweeps through the air are one series of flats.
+    // Only projections are split: repeated sweeps through air are one series of flats.
     for (const Members& sweep : options.purpose == Purpose::projections
                                     ? split_sweeps(std::move(own))
                                     : std::vector<Members>{own})
@@ -235,7 +239,7 @@ std::vector<Series> group_series(const std::vector<Path>& files, const ReadOptio
     options.before_open(file);
     Instance image = read_header(file);
     if (image.role == Role::no_image) continue;
-    // Files that name no series are one if they share a folder.
+    // Files with no Series Instance UID form one series per folder.
     const std::string uid =
         image.series_uid.empty() ? '/' + file.parent_path().string() : image.series_uid;
     const bool is_placed = !image.series_uid.empty() && image.instance_number;

@@ -10,11 +10,11 @@ namespace tomoprep::dicom {
 
 /// The files of one sweep: a file of several frames, or single frames of a series.
 struct Series {
-  std::vector<Path> files;  ///< In the order of their Instance Numbers.
+  std::vector<Path> files;  ///< Sorted by Instance Number.
   std::optional<int> number;
-  bool is_one_file = false;  ///< Of several frames, or too damaged to tell.
+  bool is_one_file = false;  ///< True for a multi-frame file, or one too damaged to tell.
   bool is_sweep = false;     ///< Whether it has several projections For Processing.
-  std::string digest;        ///< A hash of the Series Instance UID. Empty if it has none.
+  std::string digest;        ///< A hash of the Series Instance UID. Empty if there is no UID.
   std::string problem;
   std::vector<std::string> warnings;
 };

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 
 std::string stem_of(const Path& file) {
-  // The second is for `p3.tif.gz`.
+  // A name such as `p3.tif.gz` loses both extensions.
   if (format_named_by(file) != nullptr) return file.stem();
   return format_named_by(file.stem()) != nullptr ? file.stem().stem() : file.filename();
 }
@@ -22,9 +22,9 @@ std::string stem_of(const Path& file) {
 struct Numeral {
   std::string whole;
   std::string fraction;
-  int hyphens = 0;          ///< Before it.
-  bool is_angle = false;    ///< "deg" follows it.
-  bool is_setting = false;  ///< The unit of an exposure follows it, such as "ms" or "kV".
+  int hyphens = 0;          ///< The count of hyphens before the number.
+  bool is_angle = false;    ///< "deg" follows the number.
+  bool is_setting = false;  ///< An exposure unit follows, such as "ms" or "kV".
 };
 
 bool starts_with_exposure_unit(std::string_view text) {
@@ -72,7 +72,7 @@ struct Name {
   std::vector<Numeral> numbers;
 };
 
-/// One of the numbers in the names of a series, for each file.
+/// The number at one position in the names of a series, with its value for each file.
 struct Column {
   Column(const std::vector<Name>& names, std::size_t place)
       : is_angle(names[0].numbers[place].is_angle), is_setting(names[0].numbers[place].is_setting) {
@@ -106,7 +106,8 @@ struct Column {
   [[nodiscard]] double span() const { return sorted.back() - sorted.front() + 1; }
   [[nodiscard]] bool is_consecutive() const { return span() == static_cast<double>(sorted.size()); }
 
-  /// 0 if it cannot be the number that counts the frames, and higher the more it looks like that.
+  /// Scores the column as the frame counter: 0 if it cannot be that, and up to 3 the likelier it
+  /// is.
   [[nodiscard]] int likeness_to_counter() const {
     const auto is_index = [](double value) { return value >= 0 && value == std::floor(value); };
     if (is_angle || repeats() || !std::ranges::all_of(sorted, is_index)) return 0;
@@ -121,7 +122,7 @@ struct Column {
   bool is_setting;
 };
 
-/// For each file, the numbers that give its order.
+/// Each file's sort key: the numbers that give its order.
 using Keys = std::vector<std::vector<double>>;
 
 std::vector<int> order_by(const Keys& keys) {
@@ -139,7 +140,7 @@ Keys keys_from(std::span<const Column> columns, std::size_t files) {
   return keys;
 }
 
-/// The numbers that differ among the files.
+/// The columns whose values differ among the files.
 std::vector<Column> columns_of(const std::vector<Name>& names) {
   std::vector<Column> columns;
   for (std::size_t place = 0; place < names.front().numbers.size(); ++place) {
@@ -148,8 +149,8 @@ std::vector<Column> columns_of(const std::vector<Name>& names) {
   return columns;
 }
 
-/// Whether the names have a time whose numbers do not run from the slowest to the fastest: a date
-/// that ends with its year and passes a month's end, or a 12-hour clock that passes 12.
+/// Whether the names have a timestamp that does not sort in order of time: a date that ends with
+/// its year and passes a month's end, or a 12-hour clock that passes 12.
 bool has_unordered_time(const std::vector<Name>& names, const Path& file, const Column& first) {
   for (std::size_t place = 2; place < names[0].numbers.size(); ++place) {
     const std::string& year = names[0].numbers[place].whole;
@@ -162,7 +163,7 @@ bool has_unordered_time(const std::vector<Name>& names, const Path& file, const 
          std::floor(first.sorted.back()) == 12 && first.sorted.front() < 12;
 }
 
-/// Empty where the numbers may be taken in two orders.
+/// The files' sort keys. Empty if the numbers allow two orders.
 Keys keys_of(std::span<const Path> files) {
   const std::vector<Name> names(files.begin(), files.end());
   std::vector<Column> columns = columns_of(names);
@@ -173,7 +174,9 @@ Keys keys_of(std::span<const Path> files) {
     std::erase_if(columns, std::mem_fn(&Column::is_setting));
   Keys keys = keys_from(columns, files.size());
   int best = 0;
-  bool is_nested = false;  // As seconds are in minutes, or a scan's frames in a series of scans.
+  // A column is nested if an earlier one repeats, as seconds are in minutes, or a scan's frames in
+  // a series of scans.
+  bool is_nested = false;
   for (const Column& column : columns) {
     const int likeness = is_nested && !column.is_consecutive() ? 0 : column.likeness_to_counter();
     is_nested = is_nested || column.repeats();
@@ -230,7 +233,7 @@ bool counts_again(std::span<const Path> files) {
   const std::vector<Column> columns = columns_of(std::vector<Name>(files.begin(), files.end()));
   if (columns.size() < 2) return false;
   const std::vector<double>& inner = columns.back().sorted;
-  constexpr double kLastSecond = 59;  // Of a minute, which starts again too.
+  constexpr double kLastSecond = 59;  // A clock's seconds restart too.
   const auto skips = [](double value, double next) { return next > value + 1; };
   const bool is_unique_elsewhere = !std::ranges::all_of(columns, &Column::repeats);
   return !is_unique_elsewhere && inner[0] == inner[1] && inner.back() != kLastSecond &&

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the names of files say: their series, their order, their gaps and their purpose.
+// Parses file names for their series, order, gaps and purpose.
 
 #include <set>
 #include <span>
@@ -11,28 +11,29 @@
 
 namespace tomoprep {
 
-/// A file's name without an image's extension, and with # for each number: the same for all of a
-/// series.
+/// A file's name without an image extension, and with # for each number. All files of a series have
+/// the same pattern.
 std::string name_pattern(const Path& file);
 
-/// Sorts the files of one series by the number that counts them, or else by all their numbers.
-/// Throws UsageError where the numbers leave the order open.
+/// Sorts the files of one series by their frame counter, or else by all their numbers. Throws
+/// UsageError if the order is ambiguous.
 void sort_series(std::vector<Path>& files);
 
-/// Whether they are of one series in one folder.
+/// Whether the files are one numbered series in one folder.
 bool is_one_series(std::span<const Path> files);
 
-/// Whether the last number in the names of one series counts from its start more than once, as for
-/// two scans, or for two channels.
+/// Whether the last number in the names of one series restarts, as it does for two scans or two
+/// channels.
 bool counts_again(std::span<const Path> files);
 
-/// The files that are missing between these, if they are one series in its order.
+/// The gaps in the files' numbering. Empty unless the files are one series, in order.
 Gaps gaps_in(std::span<const Path> files);
 
-/// Whether `single` is named as a first frame is by programs that number only the later ones.
+/// Whether `single` could be the frame before `first_numbered`. Some programs number every frame
+/// but the first.
 bool may_be_first_of(const Path& single, const Path& first_numbered);
 
-/// The words of a name, in lower case. A capital after a small letter starts a new one.
+/// The words of a file's name, in lower case. A capital after a small letter starts a new word.
 std::vector<std::string> words_in(const Path& file);
 
 /// What a word such as "dark" or "gain" says of a file.
@@ -48,7 +49,8 @@ struct Hint {
 
 Hint hint_in(const Path& file, const std::set<std::string>& ignored = {});
 
-/// Whether a shell's wildcard for `first`'s series of darks or flats would also give `next`.
+/// Whether `next` belongs to the same series of darks or flats as `first`, so that one shell
+/// wildcard would give both.
 bool continues(const Path& first, const Path& next);
 
 }  // namespace tomoprep

@@ -26,7 +26,8 @@ bool is_named_as_note(const Path& file) {
   return std::ranges::count(kNotes, lower_case(file.extension().string())) > 0;
 }
 
-/// Whether it is surely no projection and no store of them.
+/// Whether the file is a note, such as a log: certainly neither a projection nor an archive of
+/// them.
 bool is_note(const Path& file) {
   std::error_code absent;
   if (!fs::exists(file, absent)) return false;
@@ -48,11 +49,11 @@ bool is_image(const fs::directory_entry& entry, const ReadOptions& options) {
     return entry.is_regular_file() &&
            (format_of(entry.path()) != nullptr || (options.raw && fits_raw(entry, *options.raw)));
   } catch (const std::runtime_error&) {
-    return true;  // It may be one, and opening it will tell why it cannot be read.
+    return true;  // It may be an image, and opening it will report why it cannot be read.
   }
 }
 
-/// The pixels of a MetaImage header, which stands for them.
+/// Whether `file` holds the pixels of a MetaImage header beside it, which is listed in its place.
 bool has_header(const Path& file) {
   std::error_code absent;
   return lower_case(file.extension().string()) != ".mhd" &&
@@ -60,8 +61,9 @@ bool has_header(const Path& file) {
          fs::exists(Path(file).replace_extension(".mhd"), absent);
 }
 
-/// A file that is numbered like the images is a lost frame, where names have no extension to tell,
-/// or where it is a frame's only copy in an archive, such as `p3.tif.gz`.
+/// Moves lost frames from `others` to `images`. A lost frame is an unrecognised file that is
+/// numbered like the images, where the names have no extension to go by, or where it is a frame's
+/// only copy and is in an archive, such as `p3.tif.gz`.
 void add_lost_frames(std::vector<Path>& images, std::vector<Path>& others) {
   std::set<std::string> patterns;
   std::set<std::string> bare_patterns;
@@ -98,7 +100,7 @@ std::vector<Namesakes> group_by_name(std::span<const Path> images) {
     for (const std::string& word : std::set(words.begin(), words.end())) ++uses[word];
     groups.push_back({std::move(files)});
   }
-  // A word that every name has tells none apart.
+  // A word that is in every name does not tell the groups apart, so it gives no hint.
   std::set<std::string> common;
   for (const auto& [word, count] : uses) {
     if (count == groups.size()) common.insert(word);
@@ -107,7 +109,8 @@ std::vector<Namesakes> group_by_name(std::span<const Path> images) {
   return groups;
 }
 
-/// Keeps the groups whose names fit the purpose, and those that they cannot be preferred to.
+/// Marks as kept the groups whose names fit `purpose`, and any other group that those do not
+/// clearly outrank.
 void keep_for(Purpose purpose, std::vector<Namesakes>& groups) {
   const auto keep_if = [&](auto is) {
     for (Namesakes& group : groups) group.is_kept = group.is_kept || is(group);
@@ -124,7 +127,8 @@ void keep_for(Purpose purpose, std::vector<Namesakes>& groups) {
     if (is_plain) longest = std::max(longest, group.files.size());
     return is_plain;
   });
-  // A single image never displaces a series, nor a short series one whose word is in doubt.
+  // A single image never displaces a series, and a shorter series never displaces one whose hint is
+  // unclear.
   keep_if([&](const Namesakes& group) {
     if (longest == 0) return true;
     if (group.files.size() <= longest) return false;
@@ -142,8 +146,8 @@ std::string in_brief(const std::vector<Namesakes>& groups, bool kept) {
   return join_first_few(std::move(words));
 }
 
-/// A folder that names its darks, and no flats, holds projections beside them; and the other way
-/// round.
+/// Throws UsageError if flats are wanted from a folder that has files named as darks and none named
+/// as flats, or the other way round. Its other files are then taken to be projections.
 void check_named_for(Purpose purpose, const Path& folder, const std::vector<Namesakes>& groups) {
   const auto is_for_it = [&](const Namesakes& group) { return group.hint.purpose == purpose; };
   const auto is_left_out = [](const Namesakes& group) {

@@ -11,7 +11,7 @@
 namespace tomoprep {
 namespace {
 
-/// Few of its files are open at a time, as there may be a million.
+/// A stack that concatenates files. It keeps few of them open, as there may be a million.
 class Joined final : public Stack {
  public:
   Joined(std::vector<Path> files, ReadOptions options)
@@ -49,7 +49,8 @@ class Joined final : public Stack {
     return files.empty() ? nullptr : open_joined(files, options);
   }
 
-  /// A missing file is taken to have had as many frames as the others have.
+  /// Records gaps in the files' numbering. A missing file is assumed to have had as many frames as
+  /// the others.
   void add_gaps() {
     const Gaps files = gaps_in(paths_);
     if (files.exposed == 0) return;
@@ -70,7 +71,8 @@ class Joined final : public Stack {
     }
   }
 
-  /// The last two files of several frames stay open for their other frames.
+  /// Opens the file with index `part`. Up to two multi-frame files stay open for their other
+  /// frames.
   std::shared_ptr<Stack> open_part(std::size_t part) {
     const int end = part + 1 < starts_.size() ? starts_[part + 1] : info_.frames;
     if (end - starts_[part] == 1) return open_file(paths_[part], options_);
@@ -83,7 +85,7 @@ class Joined final : public Stack {
     return stack;
   }
 
-  /// Whether a further file starts again at the first one's first two angles.
+  /// Whether a later file's `angles` restart at the stack's first two angles.
   [[nodiscard]] bool repeats_angles(const std::vector<double>& angles) const {
     const std::vector<double>& first = info_.angles_deg;
     if (options_.purpose != Purpose::projections || angles.size() < 2 || first.size() < 2)
@@ -119,7 +121,7 @@ class Joined final : public Stack {
     if (part.type != info_.type) info_.type = DType::float32;
     if (part.top != info_.top) info_.top.reset();
     info_.angles_have_unit = info_.angles_have_unit && part.angles_have_unit;
-    // What the files do not all say is not known.
+    // Keep only the header statements on which all files agree.
     std::erase_if(info_.statements, [&](const Statement& statement) {
       return std::ranges::count(part.statements, statement) == 0;
     });

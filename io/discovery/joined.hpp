@@ -7,7 +7,8 @@
 
 namespace tomoprep {
 
-/// The files' frames end to end, with the darks and flats that any of them holds.
+/// Opens the files as one stack: their frames end to end, with the darks and flats that any of them
+/// holds.
 std::unique_ptr<Stack> open_joined(std::vector<Path> files, ReadOptions options);
 
 }  // namespace tomoprep

@@ -24,7 +24,8 @@ std::string in_brief(const std::vector<FoundStudy>& studies) {
   return join_first_few(std::move(words));
 }
 
-/// The one series under a folder, or else its one sweep: an export has slices and pictures too.
+/// The files of the only series under a folder, or else of its only sweep: a DICOM export may hold
+/// slices and pictures too.
 std::vector<Path> choose_series(const Path& folder, std::vector<FoundStudy> studies, bool is_named,
                                 const Warn& warn) {
   auto chosen = std::ranges::find_if(studies, &FoundStudy::is_dicom_sweep);
@@ -46,7 +47,8 @@ std::vector<Path> choose_series(const Path& folder, std::vector<FoundStudy> stud
   return study.files;
 }
 
-/// An export may have a viewer's logo or thumbnails at its top.
+/// Whether the folder is a DICOM export whose only top-level images are PNGs, such as a viewer's
+/// logo or thumbnails.
 bool is_export_with_pictures(const Path& folder, const FolderContents& contents,
                              const ReadOptions& options, std::span<const Path> excluded) {
   const auto is_picture = [](const Path& file) {
@@ -95,7 +97,7 @@ std::vector<Path> list_frames(const Path& folder, const ReadOptions& options,
   throw file_error(folder, "holds no image file that tomoprep reads");
 }
 
-/// What is left of a path without the characters for which `is_dropped` holds.
+/// The path in lower case, without the characters for which `is_dropped` holds.
 template <class Predicate>
 std::string without(const Path& path, Predicate is_dropped) {
   std::string text = lower_case(path.string());
@@ -103,7 +105,8 @@ std::string without(const Path& path, Predicate is_dropped) {
   return text;
 }
 
-/// A shell lists p1, p10, p2 for a wildcard, which nobody would type in that order.
+/// Re-sorts alphabetically ordered paths by their numbers, with a warning. A shell expands a
+/// wildcard to p1, p10, p2, an order that nobody would type.
 void undo_alphabetical_order(std::vector<Path>& paths, const Warn& warn) {
   // Most locales sort without regard to punctuation.
   const auto collated = [](const Path& path) { return without(path, ispunct); };
@@ -149,7 +152,7 @@ std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOption
     undo_alphabetical_order(named, warn);
   std::vector<Path> files;
   for (const Path& input : named) {
-    std::error_code unreadable;  // Opening it as a file then tells why.
+    std::error_code unreadable;  // Ignored: opening the input as a file reports the cause.
     if (std::filesystem::is_directory(input, unreadable)) {
       std::ranges::move(list_frames(input, options, excluded, warn), std::back_inserter(files));
     } else if (is_pattern(input)) {

@@ -7,8 +7,8 @@
 
 namespace tomoprep {
 
-/// One stack from files, folders and patterns, in the order given. `excluded` files are passed over
-/// where a folder holds them. Throws SeveralStacks where a folder leaves a choice.
+/// Opens one stack from files, folders and patterns, in the order given. `excluded` files are
+/// skipped in folders and patterns. Throws SeveralStacks if a folder holds more than one stack.
 std::unique_ptr<Stack> open_stack(std::span<const Path> inputs, const ReadOptions& options,
                                   std::span<const Path> excluded, const Warn& warn);
 

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The same for every name of one file.
+/// A file's canonical path, or `path` itself if it cannot be resolved.
 Path identity(const Path& path) {
   std::error_code error;
   const Path real = fs::canonical(path, error);
@@ -31,7 +31,7 @@ std::string cause_of_not_reading(const Path& file) {
 
 struct Candidate {
   FoundStudy study;
-  std::string suffix;  ///< Tells it from others of its name.
+  std::string suffix;  ///< Appended to the name if another study shares it.
 };
 
 class Search {
@@ -61,7 +61,7 @@ class Search {
   }
 
  private:
-  /// One warning for the files of a folder that have the same cause.
+  /// Warns of unknown files, once for each folder and cause.
   void warn_of_unknown() const {
     std::map<std::pair<Path, std::string>, std::vector<std::string>> alike;
     for (const Path& file : unknown_) {
@@ -76,7 +76,8 @@ class Search {
 
   void walk() {
     std::vector<Path> folders = {root_};
-    std::vector<Path> links;  // Followed last, so that a folder goes by its own name if it can.
+    // Links are followed last, so that a folder is named by its real path if possible.
+    std::vector<Path> links;
     std::set<Path> seen;
     for (std::size_t next = 0; next < folders.size(); ++next) {
       const Path folder = folders[next];
@@ -91,7 +92,7 @@ class Search {
     }
   }
 
-  /// Returns the folders in it.
+  /// Adds the studies that lie directly in `folder`, and returns its subfolders.
   std::vector<Path> add_folder(const Path& folder) {
     FolderContents contents;
     try {
@@ -105,7 +106,8 @@ class Search {
     return contents.folders;
   }
 
-  /// Moves DICOM files, and the lost frames among them, aside: a series may span folders.
+  /// Moves DICOM files, and lost frames named like them, to `dicom_files_`. They are grouped after
+  /// the walk, as a series may span folders.
   void set_dicom_aside(std::vector<Path>& images) {
     std::set<std::string> patterns;
     const auto move_aside = [&](const auto& is) {
@@ -172,7 +174,7 @@ class Search {
       }
     }
     for (const auto& [image, problem] : unreadable) {
-      // One that is named like the single frames is a lost frame, which fails their study.
+      // An unreadable file named like the single frames is a lost frame, and fails their study.
       patterns.contains(name_pattern(image)) ? singles.push_back(image) : add_file(image, problem);
     }
     if (singles.empty()) return;
@@ -210,7 +212,7 @@ class Search {
     found_.push_back({std::move(study), ""});
   }
 
-  /// The root goes by its own name.
+  /// A study's name: its path relative to the root, or for the root itself, its last component.
   [[nodiscard]] Path name_of(const Path& path) const {
     if (Path inner = path.lexically_relative(root_); inner != ".") return inner;
     Path own = std::filesystem::absolute(root_).lexically_normal();
@@ -229,7 +231,8 @@ class Search {
   std::vector<Path> dicom_files_;
 };
 
-/// Studies that would share a name add their suffixes, and where that is not enough, a count.
+/// Makes the studies' names unique. Those that collide get their suffix, and then a count if
+/// needed.
 std::vector<FoundStudy> name_uniquely(std::vector<Candidate> candidates) {
   const auto key = [](const Path& name) { return lower_case(name.string()); };
   std::map<std::string, int> uses;

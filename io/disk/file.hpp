@@ -12,7 +12,7 @@ namespace tomoprep {
 
 using Path = std::filesystem::path;
 
-/// "PATH: message".
+/// A DataError that reads "PATH: message".
 template <class... Parts>
 DataError file_error(const Path& path, const Parts&... parts) {
   return DataError(path.string(), ": ", parts...);
@@ -21,14 +21,14 @@ DataError file_error(const Path& path, const Parts&... parts) {
 /// A file_error that ends with the cause in errno.
 DataError system_error(const Path& path, std::string_view doing);
 
-/// An open file, read and written by position. It is never mapped, so that resident memory does not
-/// grow with it. Every failure is a DataError that names it.
+/// An open file, read and written by position. It is never memory-mapped, so that resident memory
+/// does not grow with it. Every failure throws a DataError that names the file.
 class File {
  public:
   static File open(const Path& path);
-  /// Opens it for writing, creating it if need be and keeping what it holds.
+  /// Opens a file for writing, creating it if need be. It is not truncated.
   static File create(const Path& path);
-  /// An empty one to write and read, in the folder for temporary files. It goes with this object.
+  /// Creates an empty read-write file in the temporary folder. It is deleted with this object.
   static File temporary();
 
   File(File&& other) noexcept;
@@ -40,9 +40,9 @@ class File {
 
   /// Throws if the file ends before `bytes` is full.
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
-  /// Up to `most` bytes from `offset` on.
+  /// Reads up to `most` bytes, starting at `offset`.
   [[nodiscard]] std::string read_text(std::uint64_t offset, std::size_t most) const;
-  /// Throws, saying that the file is cut short, unless it has `bytes`.
+  /// Throws, saying that the file is cut short, if it is shorter than `bytes`.
   void require_size(std::uint64_t bytes) const;
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
@@ -60,18 +60,18 @@ class File {
   int descriptor_;
 };
 
-/// A folder's path without the slash that may end it.
+/// A folder's path without its trailing slash.
 inline Path without_slash(const Path& path) {
   return path.has_filename() ? path : path.parent_path();
 }
 
-/// With its parents, unless it exists.
+/// Creates a folder and its parents, unless it exists.
 void make_folder(const Path& path);
 
-/// The same for every name of one file. Empty if it does not exist.
+/// A file's device and inode, as a key that all its names share. Empty if it does not exist.
 std::string identity_of(const Path& path);
 
-/// Whether both exist and are one file, under whatever names.
+/// Whether both paths exist and name the same file.
 bool is_same_file(const Path& a, const Path& b);
 
 }  // namespace tomoprep

@@ -1,6 +1,6 @@
 #pragma once
 
-// Ways to tell whether contents have changed.
+// Content hashes and file stamps, which tell whether a file has changed.
 
 #include <memory>
 #include <span>
@@ -13,13 +13,13 @@ struct XXH3_state_s;
 
 namespace tomoprep {
 
-/// The XXH3 128-bit hash of all that is added.
+/// An incremental XXH3 128-bit hash.
 class Hasher {
  public:
   Hasher();
 
   void add(std::span<const std::byte> bytes);
-  /// As `xxh128sum` prints it.
+  /// The hash in hexadecimal, as `xxh128sum` prints it.
   [[nodiscard]] std::string digest() const;
 
  private:
@@ -29,11 +29,12 @@ class Hasher {
 /// The digest of a file's bytes. Throws Interrupted once a stop is requested.
 std::string hash_file(const Path& path, const std::stop_token& stop = {});
 
-/// A file's size, and the times at which it and its entry last changed; empty if it is not there.
-/// While these stay the same, so do its contents.
+/// A file's stamp: its size, mtime and ctime. Empty if the file does not exist. While the stamp
+/// stays the same, so do the contents.
 std::string stamp_of(const Path& path);
 
-/// Whether two stamps differ in more than a change of owner, permissions or links would explain.
+/// Whether two stamps differ in size or mtime. The ctime is ignored, as a change of owner,
+/// permissions or links alters it too.
 bool was_written(const std::string& before, const std::string& after);
 
 }  // namespace tomoprep

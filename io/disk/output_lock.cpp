@@ -23,12 +23,12 @@ OutputLock::OutputLock(const Path& output, const std::function<bool()>& keeps_wa
 
 bool OutputLock::try_once(const Path& output) {
   int descriptor = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  // Another user's lock may only be read.
+  // Another user's lock file may be read-only.
   if (descriptor < 0 && errno == EACCES)
     descriptor = open(path_.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor < 0) throw system_error(output, "write in its folder");
   const bool is_taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  // Whoever had it last may have removed this file since it was opened.
+  // The last holder may have unlinked the lock file since it was opened here.
   struct stat opened{};
   struct stat named{};
   if (is_taken || fstat(descriptor, &opened) != 0 || stat(path_.c_str(), &named) != 0 ||
@@ -53,7 +53,7 @@ void remove_partials(const std::map<Path, Path>& outputs_by_file) {
     outputs_by_stem[hidden_stem(file)] = output;
     folders.insert(file.parent_path());
   }
-  std::error_code ignored;  // What cannot be removed is only untidy.
+  std::error_code ignored;  // A partial file that cannot be removed is only untidy.
   std::map<Path, std::vector<Path>> partials;
   for (const Path& folder : folders) {
     for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {

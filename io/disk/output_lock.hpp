@@ -7,12 +7,12 @@
 
 namespace tomoprep {
 
-/// Keeps other processes and threads from working on one output. The system frees it when its
-/// process dies. On a file system that has no locks, it holds nobody back.
+/// An advisory lock that keeps other processes and threads from working on one output. The system
+/// releases it when its process dies. On a file system without locks, it excludes nobody.
 class OutputLock {
  public:
-  /// While another has it, this calls `keeps_waiting` until that gives false. The output's folder
-  /// must exist.
+  /// Takes the lock. While it is held elsewhere, retries until `keeps_waiting` returns false. The
+  /// output's folder must exist.
   OutputLock(const Path& output, const std::function<bool()>& keeps_waiting);
   ~OutputLock();
   OutputLock(const OutputLock&) = delete;
@@ -27,8 +27,8 @@ class OutputLock {
   int descriptor_ = -1;
 };
 
-/// Removes what killed processes have left of their work on these files, each of which is given
-/// with the output whose lock guards it. What a living process has in hand stays.
+/// Removes the partial files that killed processes have left for these files. Each file maps to the
+/// output whose lock guards it, so a live process's partial files stay.
 void remove_partials(const std::map<Path, Path>& outputs_by_file);
 
 }  // namespace tomoprep

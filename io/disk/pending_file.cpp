@@ -65,14 +65,14 @@ void PendingFile::create_temporary() {
   struct stat earlier{};
   if (stat(path_.c_str(), &earlier) == 0) {
     permissions_ = static_cast<fs::perms>(earlier.st_mode & 07777);
-    mode &= S_IRWXU;  // Until it is whole, it is for its owner alone.
+    mode &= S_IRWXU;  // Only the owner has access until the commit.
   }
   const int made = is_folder_
                        ? mkdir(temporary_.c_str(), mode)
                        : open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (made < 0) throw system_error(path_, "write in its folder");
   if (!is_folder_) close(made);
-  // Another group does not get the rights of one that the user is not in.
+  // If the replaced file's group cannot be kept, its rights must not pass to another group.
   if (permissions_ && chown(temporary_.c_str(), -1, earlier.st_gid) != 0)
     *permissions_ &= ~fs::perms::group_all;
 }
@@ -153,7 +153,7 @@ void PendingFile::flush() {
 
 void PendingFile::make_way() {
   flush();
-  check_free();  // Something may have appeared there since.
+  check_free();  // Something may have appeared at the path since the last check.
   const Path aside = hidden_name(path_);
   if (earlier_.empty() && std::rename(path_.c_str(), aside.c_str()) == 0) earlier_ = aside;
 }
@@ -162,7 +162,7 @@ void PendingFile::commit() {
   if (is_folder_) make_way();  // A folder cannot be renamed over a full one.
   flush();
   check_free();
-  std::error_code has_none;  // FAT and some network file systems.
+  std::error_code has_none;  // FAT and some network file systems have no permissions.
   if (permissions_) fs::permissions(temporary_, *permissions_, has_none);
   if (std::rename(temporary_.c_str(), path_.c_str()) != 0)
     throw system_error(path_, "put it in place");

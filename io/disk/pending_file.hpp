@@ -8,9 +8,9 @@
 
 namespace tomoprep {
 
-/// An output that appears whole or not at all. It is written under a hidden name beside its own,
-/// which is removed unless commit() is reached, as are the folders that were made for it. It keeps
-/// the permissions and the group of what it replaces.
+/// An atomic output: it appears whole or not at all. It is written under a hidden name in the same
+/// folder. Unless commit() is reached, that is removed, as are the folders created for it. The
+/// output keeps the permissions and the group of what it replaces.
 class PendingFile {
  public:
   /// A path that ends in a slash is a folder. Throws UsageError if something is there already and
@@ -20,25 +20,26 @@ class PendingFile {
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
-  /// Without a folder's slash.
+  /// The output's final path, without a folder's trailing slash.
   [[nodiscard]] const Path& path() const { return path_; }
-  /// Where to write: an empty file or folder.
+  /// The hidden path to write to. It starts as an empty file or folder.
   [[nodiscard]] const Path& temporary() const { return temporary_; }
 
-  /// Throws UsageError if it would replace one of these files, or the folder that one is in.
+  /// Throws UsageError if the output would replace one of `inputs`, or the folder that holds one.
   void refuse_to_replace(std::span<const Path> inputs) const;
 
-  /// Runs `body`, which writes the contents, and flushes them. Its failures go by the output's own
-  /// name, not the hidden one.
+  /// Runs `body`, which writes the contents, and flushes them. Errors name the final path, not the
+  /// hidden one.
   void write(const std::function<void()>& body);
-  /// Throws `error` with the output's own name, if it is about the hidden one.
+  /// If `error` is about the hidden path, throws it again with the final path. Otherwise returns.
   void adopt(const DataError& error) const;
-  /// Waits until the contents are on the disk. Of several files, flush all before committing any.
+  /// Waits until the contents are on the disk. With several outputs, flush all before committing
+  /// any.
   void flush();
-  /// Moves what it will replace out of the way now. That comes back unless commit() is reached.
+  /// Moves aside whatever the output will replace. That is restored unless commit() is reached.
   void make_way();
   void commit();
-  /// In place of commit(): nothing is to have its name.
+  /// An alternative to commit() that leaves nothing under the output's name.
   void commit_removal();
 
  private:
@@ -52,15 +53,15 @@ class PendingFile {
   bool committed_ = false;
   Path path_;
   Path temporary_;
-  Path earlier_;  ///< Where what it replaces has gone, if anywhere.
-  std::optional<std::filesystem::perms> permissions_;  ///< Of what it replaces.
-  std::vector<Path> made_folders_;                     ///< The innermost first.
+  Path earlier_;  ///< Where the replaced file was moved aside. Empty if it was not.
+  std::optional<std::filesystem::perms> permissions_;  ///< The replaced file's permissions.
+  std::vector<Path> made_folders_;  ///< The folders created for the output, innermost first.
 };
 
 inline constexpr std::string_view kPartial = ".partial";
 
-/// How the hidden names of one output start, and those of no other. One more extension and kPartial
-/// follow.
+/// The prefix of an output's hidden names, unique to that output. One more extension and kPartial
+/// follow it.
 Path hidden_stem(const Path& path);
 
 }  // namespace tomoprep

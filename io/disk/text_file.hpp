@@ -7,8 +7,8 @@
 
 namespace tomoprep {
 
-/// A whole configuration or list, as UTF-8 with no byte-order mark. It may be stored as UTF-16, and
-/// may come from a pipe.
+/// Reads a whole configuration or list, and returns it as UTF-8 with no byte-order mark. The file
+/// may be UTF-16, and may be a pipe.
 std::string read_text_file(const Path& path);
 
 void write_text_file(const Path& path, std::string_view text);

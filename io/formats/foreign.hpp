@@ -6,8 +6,8 @@
 
 namespace tomoprep {
 
-/// For a well-known format that tomoprep does not read: "is FITS, which ...", with the way round
-/// it. Empty for any other file.
+/// Names a well-known format that tomoprep does not read, with the remedy: "is FITS, which ...".
+/// Empty for any other file.
 std::string foreign_format(const Path& file);
 
 }  // namespace tomoprep

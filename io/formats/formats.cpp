@@ -22,7 +22,7 @@ const Format* find_format(Predicate is) {
   return found == formats().end() ? nullptr : &*found;
 }
 
-/// `word` gives an empty one for a format that is not to be listed.
+/// Joins `word(format)` for every format, skipping those for which it is empty.
 template <class Word>
 std::string list_formats(Word word) {
   std::vector<std::string> words;
@@ -74,7 +74,7 @@ bool is_dicom(const Path& file) {
   try {
     format = format_of(file);
   } catch (const DataError&) {
-    format = nullptr;  // Opening it will tell why it cannot be read.
+    format = nullptr;  // Opening the file will report why it cannot be read.
   }
   if (format == nullptr) format = format_named_by(file);
   return format != nullptr && format->name == dicom_format().name;

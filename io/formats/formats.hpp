@@ -17,7 +17,7 @@ struct RawLayout {
   Size size;
   DType type = DType::uint16;
   bool big_endian = false;
-  std::uint64_t offset = 0;  ///< Of the first frame, in each file.
+  std::uint64_t offset = 0;  ///< The first frame's byte offset in each file.
 };
 
 inline constexpr std::string_view kRawRemedy =
@@ -26,19 +26,21 @@ inline constexpr std::string_view kRawRemedy =
 /// What a stack is opened for.
 enum class Purpose : std::uint8_t { projections, dark, flat, other };
 
-/// From a role, as reports name it.
+/// The Purpose for an input's role, as reports name it: "projections", "dark", "flat" or any other.
 Purpose purpose_of(std::string_view role);
 
 struct ReadOptions {
-  std::string dataset{};           ///< Within an HDF5 file. Empty to find it.
-  std::optional<RawLayout> raw{};  ///< For files whose content is no other format.
+  std::string dataset{};           ///< The HDF5 dataset to read. Empty to search for it.
+  std::optional<RawLayout> raw{};  ///< The layout of files in no recognised format.
   std::optional<int> series{};     ///< The DICOM Series Number to take from a folder.
   std::string sweep{};             ///< The name of the sweep to take from a folder.
-  /// A scan that holds darks or flats of its own gives those for their purpose.
+  /// What the stack is opened for. A scan that holds its own darks or flats gives those when opened
+  /// for that purpose.
   Purpose purpose = Purpose::projections;
-  std::optional<std::array<double, 2>> padding{};  ///< The values that the user calls no image.
-  /// Is told of each file before it is opened, on any thread, for as long as a stack lives. It may
-  /// throw Interrupted.
+  /// The range of values that the user declares as padding.
+  std::optional<std::array<double, 2>> padding{};
+  /// Called with each file before it is opened, on any thread, for as long as the stack lives. It
+  /// may throw Interrupted.
   std::function<void(const Path&)> before_open = [](const Path&) {};
 };
 
@@ -47,7 +49,7 @@ struct Format {
   std::vector<std::string_view> extensions;
   bool (*recognizes)(const File&);
   std::unique_ptr<Stack> (*open)(const Path&, const ReadOptions&);
-  /// Null for a format that is only read.
+  /// Creates a writer. Null for a read-only format.
   std::unique_ptr<StackWriter> (*create)(const Path&, const OutputInfo&) = nullptr;
   bool holds_float16 = true;
 };
@@ -60,12 +62,13 @@ Format png_format();
 Format dicom_format();
 Format raw_format();
 
-/// By its content. Null if it is none of them.
+/// The format that a file's content identifies. Null if there is none.
 const Format* format_of(const Path& file);
-/// By its extension, in any letter case. Null if it is none of them.
+/// The format that a file's extension names, in any letter case. Null if there is none.
 const Format* format_named_by(const Path& file);
 
-/// By its content, or where that is no format's, by its extension. It never throws.
+/// Whether a file is DICOM by its content, or by its extension if the content is not recognised.
+/// Never throws.
 bool is_dicom(const Path& file);
 
 std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options = {});
@@ -73,7 +76,8 @@ std::unique_ptr<Stack> open_file(const Path& file, const ReadOptions& options = 
 /// Throws UsageError unless `path` ends in a slash, or in the extension of a format that can be
 /// written with samples of `type`.
 void check_output_name(const Path& path, DType type = DType::float32);
-/// Writes at `at` in the format that `path` names: with a slash, a numbered series of TIFFs.
+/// Creates a writer at `at`, in the format that `path` names. A trailing slash names a numbered
+/// series of TIFFs.
 std::unique_ptr<StackWriter> create_stack(const Path& path, const Path& at, const OutputInfo& info);
 
 }  // namespace tomoprep

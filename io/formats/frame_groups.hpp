@@ -10,8 +10,8 @@
 
 namespace tomoprep {
 
-/// For files in which one frame costs as much to read as a group of neighbours does. It keeps two
-/// groups, since threads that read in step straddle the end of one.
+/// A frame cache for files in which one frame costs as much to read as a group of neighbours. It
+/// keeps two groups, since threads that read in step straddle the end of one.
 class FrameGroups {
  public:
   static constexpr std::size_t kGroupBytes = 128 << 20;

@@ -19,7 +19,7 @@ struct Inflater::Stream {
   Stream& operator=(const Stream&) = delete;
 
   File file;
-  std::uint64_t next;  ///< In the file.
+  std::uint64_t next;  ///< The file offset of the next input.
   std::string input;
   z_stream zlib{};
   bool has_ended = false;
@@ -37,7 +37,7 @@ std::string Inflater::read_text(std::uint64_t position, std::size_t most) {
 }
 
 void Inflater::read_frame(std::uint64_t start, int frame, int frames, std::span<std::byte> bytes) {
-  // Threads ask a little out of order, which groups absorb.
+  // Threads request frames slightly out of order. Caching groups avoids restarting the stream.
   constexpr std::size_t kTogether = 8;
   groups_.read(frame, frames, kTogether, bytes, [&](std::size_t first, std::span<std::byte> group) {
     if (read(start + (first * bytes.size()), group) < group.size())

@@ -9,10 +9,10 @@
 
 namespace tomoprep {
 
-/// Deflate shrinks nothing by more than this, so a header that claims more is lying.
+/// Deflate's highest compression ratio. A header that claims more is wrong.
 inline constexpr std::uint64_t kMostDeflation = 1032;
 
-/// A deflate stream in a file. It unpacks in order only, so going back starts it again.
+/// A deflate stream in a file. It inflates sequentially, so seeking backwards restarts it.
 class Inflater {
  public:
   /// The stream starts at `offset`. If `wrapped`, it has a zlib or gzip header and checksum.
@@ -21,11 +21,11 @@ class Inflater {
   Inflater(const Inflater&) = delete;
   Inflater& operator=(const Inflater&) = delete;
 
-  /// Up to `most` unpacked bytes from `position` on. For one thread at a time.
+  /// Reads up to `most` inflated bytes, starting at `position`. Not thread-safe.
   std::string read_text(std::uint64_t position, std::size_t most);
 
-  /// One of `frames` frames that lie end to end from the unpacked position `start`, from any
-  /// thread. With the last, it checks that the stream ends soundly.
+  /// Reads one of `frames` frames that lie end to end from the inflated position `start`.
+  /// Thread-safe. Reading the last frame also checks that the stream ends soundly.
   void read_frame(std::uint64_t start, int frame, int frames, std::span<std::byte> bytes);
 
  private:

@@ -58,7 +58,7 @@ class Header {
     for (const std::string& word : words_of(text(key))) all.push_back(number(key, word));
     return all;
   }
-  /// The numbers of the first of several names for one key.
+  /// The numbers under the first of `keys` that has a value. The keys are synonyms.
   [[nodiscard]] std::vector<double> first_of(std::initializer_list<std::string_view> keys) const {
     const auto* found = std::ranges::find_if(keys, [&](auto key) { return !text(key).empty(); });
     return found == keys.end() ? std::vector<double>() : numbers(*found);
@@ -77,14 +77,15 @@ class Header {
                       "', which tomoprep cannot read; save it as a plain binary image or stack");
   }
 
-  std::uint64_t end = 0;  ///< Where what follows it starts.
+  std::uint64_t end = 0;  ///< The file offset just after the header.
 
  private:
   Path path_;
   std::map<std::string, std::string> values_;
 };
 
-/// Gives name `i` of the likes of `view%03d.raw 1 25 1`: the first number, the last, and the step.
+/// Returns a function that gives the name of file `i`, from an ElementDataFile such as
+/// `view%03d.raw 1 25 1`: a pattern, the first number, the last, and the step.
 auto numbered_names(const Header& header) {
   constexpr std::string_view kKey = "ElementDataFile";
   const std::vector<std::string> words = words_of(header.text(kKey));
@@ -197,7 +198,8 @@ class MetaImage final : public Stack {
     big_endian_ = header.flag("BinaryDataByteOrderMSB") || header.flag("ElementByteOrderMSB");
   }
 
-  /// ITK writes a spacing of 1 and an offset of 0 where nobody has set any.
+  /// States the pixel pitch and the source's foot. ITK writes a spacing of 1 and an offset of 0
+  /// where none was set, so that spacing is only a guess and that offset is ignored.
   void read_geometry(const Header& header) {
     const std::vector<double> spacing = header.first_of({"ElementSpacing", "ElementSize"});
     if (spacing.size() < 2 || spacing[0] <= 0 || spacing[1] <= 0) return;
@@ -245,7 +247,7 @@ class MetaImage final : public Stack {
 };
 
 bool is_metaimage(const File& file) {
-  // Text up to the first of these, which every header has near its start.
+  // Every header has an NDims key near its start, with only text before it.
   const std::string start = lower_case(file.read_text(0, 2048));
   const std::size_t at = start.find("ndims");
   const auto is_text = [](unsigned char letter) { return letter >= '\t'; };
@@ -254,7 +256,8 @@ bool is_metaimage(const File& file) {
          trimmed(std::string_view(start).substr(at + 5)).starts_with('=');
 }
 
-/// The origin puts the source's foot at (0, 0), as the exported geometries expect.
+/// Creates a MetaImage whose origin puts the source's foot at (0, 0), as the exported geometries
+/// expect.
 std::unique_ptr<StackWriter> create_metaimage(const Path& path, const OutputInfo& info) {
   std::string header =
       "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"

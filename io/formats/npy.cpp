@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::string_view kKinds = "uif";  // In NumberKind's order.
 
-/// What follows a key of the header, which is a Python dict.
+/// The text after a key of the header, which is a Python dict.
 std::string_view field(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(key));
   return colon == std::string_view::npos ? "" : trimmed(header.substr(colon + 1));
@@ -66,7 +66,7 @@ class NpyStack final : public Stack {
     return file_.read_text(offset_ - length, length);
   }
 
-  /// From the likes of '<u2'.
+  /// Parses a type string such as '<u2'.
   void read_type(std::string_view text) {
     if (text.size() < 5) throw damaged();
     const std::size_t kind = text[2] == 'b' ? 0 : kKinds.find(text[2]);
@@ -99,7 +99,8 @@ class NpyStack final : public Stack {
     info_.set_shape(file_.path(), shape[0], shape[1], shape[2]);
   }
 
-  /// Each frame is spread over the whole file, so one pass over it gathers a group of them.
+  /// Reads a frame of a Fortran-order array. Each frame is spread over the whole file, so one pass
+  /// gathers a group of frames.
   void read_fortran(int frame, std::span<std::byte> stored) {
     groups_.read(frame, info_.frames, info_.frames, stored,
                  [&](std::size_t first, std::span<std::byte> group) { gather(first, group); });
@@ -108,7 +109,7 @@ class NpyStack final : public Stack {
   void gather(std::size_t first, std::span<std::byte> group) const {
     const std::size_t count = group.size() / info_.stored_bytes();
     const std::size_t sample = size_of(info_.type);
-    const std::size_t stride = sample * info_.frames;  // From one pixel to the one below it.
+    const std::size_t stride = sample * info_.frames;  // Bytes from a pixel to the one below it.
     const std::size_t pixels = info_.size.pixels();
     const std::size_t at_once = std::max<std::size_t>(1, (1 << 20) / stride);
     std::vector<std::byte> piece;

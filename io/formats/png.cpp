@@ -10,7 +10,7 @@
 namespace tomoprep {
 namespace {
 
-/// One pass through a file, which yields values as they are stored: no gamma, and no alpha.
+/// Decodes a PNG file once, giving values as they are stored: no gamma, and no alpha.
 class Decoder {
  public:
   explicit Decoder(const Path& path) : file_(File::open(path)) {
@@ -20,7 +20,7 @@ class Decoder {
     png_set_read_fn(state_.png, this, fill);
     png_read_info(state_.png, state_.info);
     bits_ = png_get_bit_depth(state_.png, state_.info);
-    static_cast<void>(describe());  // The limits come before the claim.
+    static_cast<void>(describe());  // Check the size limits before the file's length.
     file_.require_size(png_get_rowbytes(state_.png, state_.info) *
                        png_get_image_height(state_.png, state_.info) / kMostDeflation);
     if (png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE) {
@@ -71,7 +71,7 @@ class Decoder {
     png_infop info = nullptr;
   };
 
-  // libpng needs only that these do not return on failure, so they throw through it.
+  // libpng requires only that its callbacks do not return on failure, so they throw through it.
   static void fail(png_structp png, const char* cause) {
     throw file_error(static_cast<Decoder*>(png_get_error_ptr(png))->file_.path(), "is damaged (",
                      cause, "); copy it again");
@@ -114,7 +114,7 @@ void write_png(const Path& path, const Raster<std::uint8_t>& picture) {
   image.width = picture.size.width;
   image.height = picture.size.height;
   image.format = PNG_FORMAT_GRAY;
-  // Through memory, as libpng does not say why a file could not be written.
+  // Encode into memory, as libpng does not say why a file could not be written.
   png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::byte> bytes(length);
   if (png_image_write_to_memory(&image, bytes.data(), &length, 0, picture.pixels.data(), 0,

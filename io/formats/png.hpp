@@ -7,7 +7,7 @@
 
 namespace tomoprep {
 
-/// An 8-bit grey picture.
+/// Writes an 8-bit greyscale PNG.
 void write_png(const Path& path, const Raster<std::uint8_t>& picture);
 
 }  // namespace tomoprep

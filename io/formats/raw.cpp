@@ -1,4 +1,4 @@
-// Frames end to end, with no header that tomoprep reads.
+// Raw files: frames end to end, with no header that tomoprep reads.
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -37,7 +37,7 @@ class RawStack final : public Stack {
   RawLayout layout_;
 };
 
-/// An earlier output is described by the report beside it.
+/// Opens a raw output of tomoprep, taking its layout from the report beside it.
 std::unique_ptr<Stack> open_as_reported(const Path& path) {
   RawLayout layout;
   std::uint64_t frames = 0;

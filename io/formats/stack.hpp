@@ -22,7 +22,7 @@ struct Statement {
   std::string key;
   Value value;
   bool is_guess = false;
-  /// For the user, unless the value is overridden.
+  /// A warning for the user, given unless the value is overridden.
   std::string warning{};
 
   bool operator==(const Statement&) const = default;
@@ -32,25 +32,27 @@ struct StackInfo {
   std::string format;
   Size size;
   int frames = 0;
-  DType type = DType::float32;  ///< As stored.
+  DType type = DType::float32;  ///< The sample type as stored.
   std::optional<double> top;    ///< The largest value, where that is not the type's own.
   std::vector<double> angles_deg;
   bool angles_have_unit = false;
-  std::vector<double> mas;  ///< One per frame, or none.
+  std::vector<double> mas;  ///< Each frame's mAs, or empty.
   std::vector<Statement> statements;
   std::vector<std::string> warnings;
-  std::string refusal;       ///< Why it can be described but not processed, naming the file.
-  std::vector<Path> files;   ///< All that the pixels come from.
-  std::vector<Path> linked;  ///< Other files that it links to, for its angles, darks or flats.
+  std::string refusal;       ///< Why the stack can be described but not processed, naming the file.
+  std::vector<Path> files;   ///< Every file that the pixels come from.
+  std::vector<Path> linked;  ///< Other files that the stack links to, for angles, darks or flats.
   bool has_darks = false;
   bool has_flats = false;
   Gaps gaps;
   Channels channels;
-  /// Why its frames are not one sweep, so that some must be selected. It follows the file's name.
+  /// Why the frames are not one sweep, so that some must be selected. In a message, this text
+  /// follows the file's name.
   std::string mixture;
-  /// Why its values are not proportional to the beam, if the header says so.
+  /// Why the values are not proportional to the beam, if the header says so.
   std::string not_counts;
-  /// Whether the first release took other frames or values from it, so that a batch must redo it.
+  /// Whether the first release read other frames or values from this file, so that a batch must
+  /// redo its study.
   bool is_revised = false;
 
   /// Sets the shape from a header's numbers. Throws DataError if it is empty or over the limits.
@@ -75,7 +77,7 @@ class Stack {
   /// go from the file straight into `samples`.
   virtual void read(int frame, std::span<std::byte> samples) = 0;
   FloatFrame read_frame(int frame);
-  /// It must not outlive this.
+  /// A frame source that reads from this stack, and must not outlive it.
   FrameSource frame_source();
 
   /// The calibration frames that are in the same file, or null.
@@ -83,31 +85,32 @@ class Stack {
   virtual std::unique_ptr<Stack> flats() { return nullptr; }
 
  protected:
-  /// Serves read() with a function that fills a frame of the stored type.
+  /// Implements read() with a function that fills a frame of the stored type.
   void read_converted(std::span<std::byte> samples,
                       const std::function<void(std::span<std::byte>)>& read_stored) const;
-  /// Serves read() with a frame that lies in a file as it does in memory, but for its byte order.
+  /// Implements read() for an uncompressed, contiguous frame, whose byte order may be swapped.
   void read_plain(const File& file, std::uint64_t offset, bool swapped,
                   std::span<std::byte> samples) const;
 
   StackInfo info_;
 };
 
-/// A scan of darks or flats alone was opened for its projections.
+/// Thrown when a scan that has only darks or flats is opened for its projections.
 class NoProjections : public DataError {
  public:
   using DataError::DataError;
 };
 
-/// The stack's frames with these indices, and their angles and mAs. It keeps the darks and flats.
+/// A stack of only the frames with these indices, and their angles and mAs. It keeps the darks and
+/// flats.
 std::unique_ptr<Stack> only(std::unique_ptr<Stack> stack, std::vector<int> frames);
 
-/// Up to so many bytes of pixels, a header's claim costs little, and is left for a decoder to
-/// refute.
+/// A header that claims up to this many bytes of pixels costs little memory, so the claim is left
+/// for the decoder to check.
 inline constexpr std::size_t kSmallClaim = 16 << 20;
 
-/// Throws DataError where a header claims more bytes of pixels than that, and than `stored` bytes
-/// can unpack to at `most_ratio` to one.
+/// Throws DataError if a header claims more bytes of pixels than both kSmallClaim and what `stored`
+/// bytes can decompress to at `most_ratio` to one.
 void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio);
 
 /// Fills `grey` with the first of each pixel's `channels` samples, which have `sample_bytes` each.

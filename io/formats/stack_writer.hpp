@@ -21,13 +21,13 @@ struct OutputInfo {
   DType type = DType::float32;
   std::vector<double> angles_deg{};
   std::optional<std::array<double, 2>> pixel_mm{};
-  std::array<double, 2> foot_px{};  ///< The point that is (0, 0) in mm.
+  std::array<double, 2> foot_px{};  ///< The point, in pixels, that is (0, 0) in mm.
 
   [[nodiscard]] std::size_t frame_bytes() const { return size.pixels() * size_of(type); }
 };
 
-/// Takes the frames in any order, from any number of threads at once. One that is written again
-/// replaces the earlier.
+/// Writes a stack's frames in any order, from any number of threads at once. A frame that is
+/// written again replaces the earlier one.
 class StackWriter {
  public:
   explicit StackWriter(const OutputInfo& info)
@@ -36,9 +36,9 @@ class StackWriter {
   StackWriter& operator=(const StackWriter&) = delete;
   virtual ~StackWriter() = default;
 
-  /// The bytes go from `frame` straight to their place in the file.
+  /// Writes `frame` directly at its offset in the file, with no buffering.
   void write(int view, std::span<const std::byte> frame);
-  /// Call it after the last write() has returned. Throws if a frame is missing.
+  /// Throws if a frame was never written. Call it after the last write() has returned.
   void finish() const;
 
  protected:
@@ -51,7 +51,7 @@ class StackWriter {
   std::vector<std::atomic<bool>> written_;
 };
 
-/// Places frames one after another from `offset` on, in a file that has its header.
+/// A writer that places frames end to end from `offset` on, in a file that already has its header.
 std::unique_ptr<StackWriter> write_contiguous(const Path& path, std::uint64_t offset,
                                               const OutputInfo& info);
 

@@ -28,18 +28,20 @@ bool has_part(std::string_view text, std::initializer_list<std::string_view> wan
 
 bool speaks_of_angles(std::string_view text) { return has_part(text, {"angle", "theta", "tilt"}); }
 
-/// The degrees in the unit of angle that a column's name has, or 0. "deg C" is none.
+/// Degrees per unit, for the unit of angle in a column's name. Returns 0 if there is none, as in
+/// "deg C".
 double unit_in(std::string_view name) {
   if (has_word(name, {"c", "celsius", "f", "temp", "temperature"})) return 0;
   for (std::string_view word : letter_runs(name)) {
-    // As in angleRad.
+    // The unit may be joined to the name, as in angleRad.
     if (word.starts_with("angle") || word.starts_with("theta")) word.remove_prefix(5);
     if (const double unit = degrees_in(word); unit != 0) return unit;
   }
   return 0;
 }
 
-/// The same for a title or a comment, where "Dept. of Rad. Physics" gives none.
+/// Degrees per unit, for the unit of angle that a title or a comment states. Returns 0 if it states
+/// none, as in "Dept. of Rad. Physics".
 double unit_stated_in(std::string_view remark) {
   const std::vector<std::string_view> words = letter_runs(remark);
   const auto unit = std::ranges::find_if(words, degrees_in);
@@ -59,7 +61,7 @@ bool names_other_quantity(std::string_view name) {
          has_word(name, {"det", "cone", "fan", "error", "mm", "mas", "kv", "kvp", "ms"});
 }
 
-/// 0 for a column that cannot hold the source's angles, and more the surer its name is.
+/// Scores a column's name: 0 if it cannot hold the source's angles, and higher the surer the name.
 int likeness_to_angle(const std::string& name) {
   if (names_other_quantity(name)) return 0;
   const bool is_of_source =
@@ -108,7 +110,7 @@ void drop_remarks(std::deque<Row>& rows) {
   for (Row& row : rows) row.text.resize(end_of_numbers(row));
 }
 
-/// Whether they are 0 to n - 1, or 1 to n, in any order.
+/// Whether the indices are 0 to n - 1, or 1 to n, in any order.
 bool counts_rows(std::vector<double> indices) {
   std::ranges::sort(indices);
   const auto skips = [](double index, double next) { return next != index + 1; };
@@ -144,7 +146,7 @@ class AngleReader {
   }
 
  private:
-  /// As in `angle [0.1 deg]`.
+  /// Throws DataError if the unit in a column's name has a factor, as in `angle [0.1 deg]`.
   void check_no_factor(std::string_view name) const {
     const std::string_view unit = name.substr(std::min(name.find_first_of("(["), name.size()));
     if (unit_in(unit) != 0 && unit.find_first_of("0123456789") != std::string::npos)
@@ -152,7 +154,8 @@ class AngleReader {
                          "' has a factor in its unit; give the angles in degrees");
   }
 
-  /// Without a header, the line above the rows may still say what they are.
+  /// Reads the line above the rows of a list with no header. It may still give their unit, or show
+  /// that they are not angles.
   void read_heading() {
     const std::string& text = table_.heading.text;
     const std::vector<std::string_view> words = letter_runs(text);
@@ -213,8 +216,8 @@ class AngleReader {
           "' is the same in every row; call the source's angles, and no other column, `angle`");
   }
 
-  /// Where the first column names the images of a series, the rows take the order that a folder
-  /// gives those.
+  /// If the first column names the images of a series, sorts the rows as those files would be
+  /// sorted in a folder.
   void order_by_files() {
     std::vector<Path> files;
     std::map<Path, Row> rows;
@@ -227,13 +230,13 @@ class AngleReader {
     try {
       sort_series(files);
     } catch (const UsageError&) {
-      return;  // The user then names the files in order.
+      return;  // The order is ambiguous, so the user has to name the files in order.
     }
     std::ranges::transform(files, table_.rows.begin(),
                            [&](const Path& file) { return rows[file]; });
   }
 
-  /// Takes out the unit that follows any of its numbers.
+  /// Removes and records any unit of angle that follows a number in the row.
   void take_units(Row& row) {
     std::string kept;
     for (std::string_view rest = row.text; !rest.empty();) {
@@ -267,7 +270,7 @@ class AngleReader {
     }
   }
 
-  /// The first of each row's two numbers, if those count the rows.
+  /// The first of each row's two numbers, if those are row indices. Otherwise empty.
   [[nodiscard]] std::vector<double> leading_indices(bool decimal_commas) const {
     std::vector<double> indices;
     for (const Row& row : table_.rows) {
@@ -309,7 +312,7 @@ class AngleReader {
     return angles;
   }
 
-  /// The rows, by their indices.
+  /// The rows' positions, sorted by their indices. Throws DataError if an index repeats.
   [[nodiscard]] std::vector<int> order() const {
     std::vector<int> rows(indices_.size());
     std::iota(rows.begin(), rows.end(), 0);
@@ -321,7 +324,8 @@ class AngleReader {
     return rows;
   }
 
-  /// In degrees, or 0 if the text gives none. The column's own outranks a title's.
+  /// Degrees per unit of the list, or 0 if the text gives no unit. The column's own unit outranks a
+  /// title's.
   double unit() {
     own_units_.erase(0);
     stated_units_.erase(0);
@@ -333,10 +337,10 @@ class AngleReader {
   }
 
   const Path& source_;
-  std::set<double> stated_units_;  ///< In titles and comments.
-  std::set<double> own_units_;     ///< In the angles' header and cells.
+  std::set<double> stated_units_;  ///< Units found in titles and comments.
+  std::set<double> own_units_;     ///< Units found in the angles' header and cells.
   NumberTable table_;
-  std::vector<double> indices_;  ///< One for each row, or none.
+  std::vector<double> indices_;  ///< Each row's index, or empty.
 };
 
 }  // namespace

@@ -16,11 +16,12 @@ struct AngleList {
   bool has_unit = false;
 };
 
-/// One angle a line, with or without an index before it; all on one line; or a table whose header
-/// names their column. `source` names the text in errors.
+/// Parses a list of angles: one a line, with or without an index before it; all on one line; or a
+/// table whose header names their column. `source` names the text in errors.
 AngleList parse_angles(std::string_view text, const Path& source);
 
-/// One `x y` pair a line, or a table whose header names those two columns.
+/// Parses a list of bad pixels into a mask: one `x y` pair a line, or a table whose header names
+/// those two columns.
 Mask parse_pixel_list(std::string_view text, const Path& source, Size size);
 
 }  // namespace tomoprep

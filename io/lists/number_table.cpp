@@ -19,7 +19,8 @@ constexpr std::size_t kMostWords = 2 * std::size_t{kMaxViews};
 constexpr std::size_t kMostLinesAbove = 10'000;
 constexpr std::size_t kLongestTableLine = 4096;
 
-/// Plain ASCII for what editors and spreadsheets put in its place.
+/// Lower-cases the text, and puts plain ASCII for the special characters that editors and
+/// spreadsheets write.
 std::string plain(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kReplacements = {
       {{"\r\n", "\n"},
@@ -53,7 +54,7 @@ std::string_view first_word(std::string_view text) {
   return text.substr(0, text.find_first_of(NumberTable::kSeparators));
 }
 
-/// What spreadsheets and scripts write where a number is missing.
+/// Whether `word` is what spreadsheets and scripts write for a missing number.
 bool is_placeholder(std::string_view word) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"na", "n/a", "nan", "-nan", "inf", "-inf", "null", "none", "-", "?", "#n/a", "#nv"});
@@ -67,7 +68,7 @@ bool is_comment(std::string_view text) {
   return word.find_first_of("#%") == 0 && !is_placeholder(word);
 }
 
-/// Whether it starts with a number, even a mistyped or a missing one.
+/// Whether the text starts with a number, even a mistyped or a missing one.
 bool starts_as_row(std::string_view text) {
   const std::string_view word = first_word(text);
   if (is_comment(text)) return false;
@@ -80,7 +81,7 @@ bool starts_as_row(std::string_view text) {
                          word.find_first_of("0123456789") != std::string::npos);
 }
 
-/// A blank line, or one drawn under a header.
+/// Whether the line is blank, or is a rule drawn under a header.
 bool is_rule(std::string_view text) {
   return first_word(text).empty() ||
          (text.find_first_not_of("-=_*+|: \t") == std::string::npos && trimmed(text).size() > 2);
@@ -88,7 +89,7 @@ bool is_rule(std::string_view text) {
 
 bool is_number(std::string_view cell) { return to_number(trimmed(cell)).has_value(); }
 
-/// What lies between a spreadsheet's delimiters, unless they are in quotes.
+/// Splits a line at a spreadsheet's delimiter, except inside quotes.
 Names delimited(std::string_view text, char delimiter) {
   Names cells(1);
   bool is_quoted = false;
@@ -127,7 +128,7 @@ Names spaced(std::string_view text, std::string_view separators) {
   return cells;
 }
 
-/// What lies between runs of two spaces or more.
+/// Splits a line at runs of two spaces or more.
 Names aligned(std::string_view text) {
   Names cells;
   for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(cells.back().size())))
@@ -185,7 +186,7 @@ bool names_index(std::string_view name) {
   constexpr auto kWords =
       std::to_array<std::string_view>({"view", "index", "idx", "frame", "projection", "proj",
                                        "image", "number", "num", "no", "nr", "n", "i", "id"});
-  // Two may be written as one, as in FrameNumber.
+  // Two of these words may be joined, as in FrameNumber.
   const auto is_known = [&](std::string_view word) {
     return std::ranges::any_of(kWords, [&](std::string_view first) {
       return word == first || (first.size() > 2 && word.starts_with(first) &&
@@ -208,7 +209,7 @@ NumberTable::NumberTable(std::string_view raw, Path source, std::size_t most_row
   } else {
     const auto first = std::ranges::find_if(rows, starts_as_row, &Line::text);
     first_row_ = first - rows.begin();
-    // Words between spaces are a title, unless one heads an index.
+    // A line of space-separated words is a title, unless one of them names an index column.
     const auto is_sure = [&](const Names& found) {
       return std::ranges::any_of(found, names_index) ||
              (delimiter_ != ' ' && first->text.find(delimiter_) != std::string::npos &&
@@ -283,7 +284,7 @@ bool NumberTable::take_names(std::size_t line, Names found,
     for (std::size_t i = 0; i < units.size(); ++i) names[i] += concat(' ', units[i]);
     first += units.empty() ? 0 : 1;
   }
-  // One line of numbers alone is a list, unless it has no more than a pixel's two.
+  // A single line of numbers is a list rather than a table, unless it is a pair such as a pixel's.
   const bool fits =
       names.size() > 1 && std::ranges::none_of(names, is_number) && has_number(first) &&
       (first + 1 == rows.size() ? names.size() == 2
@@ -337,11 +338,11 @@ std::vector<double> NumberTable::numbers(const Line& row, std::string_view text,
        split(text, decimal_commas ? kSeparatorsButComma : kSeparators)) {
     std::string word(written);
     std::ranges::replace(word, ',', '.');
-    if (values.empty() && word.ends_with(':')) word.pop_back();  // After an index.
+    if (values.empty() && word.ends_with(':')) word.pop_back();  // A colon may follow an index.
     const auto value = to_number(word);
     if (!value || !std::isfinite(*value))
       throw error(row, "'", written.substr(0, 40), "' is not a number");
-    constexpr double kLargest = 1e30;  // As radians, it still fits a float in degrees.
+    constexpr double kLargest = 1e30;  // As radians, this still fits a float in degrees.
     if (std::abs(*value) > kLargest) throw error(row, *value, " is too large");
     values.push_back(*value);
   }

@@ -17,22 +17,23 @@ class NumberTable {
  public:
   struct Line {
     int number = 0;
-    std::string text;  ///< In lower case.
+    std::string text;  ///< The line's text, in lower case.
   };
   using Names = std::vector<std::string>;
 
   static constexpr std::string_view kSeparatorsButComma = " \t[]();|\"";
   static constexpr std::string_view kSeparators = " \t[]();|\",";
 
-  /// `source` names the text in errors. A line of names for which `is_known` holds is the header,
-  /// whatever lies above it. `note` is given each title and each comment.
+  /// Parses `raw`. `source` names the text in errors. A line of names for which `is_known` holds is
+  /// the header, whatever lies above it. `note` is given each title and each comment.
   NumberTable(std::string_view raw, Path source, std::size_t most_rows,
               const std::function<bool(const Names&)>& is_known,
               const std::function<void(std::string_view)>& note);
 
-  /// One for each of `names`. Throws DataError for a row that has more or fewer.
+  /// A row's cells, one for each of `names`. Throws DataError if the row has more or fewer.
   [[nodiscard]] Names cells(const Line& row) const;
-  /// All that `text` holds, which is in `row`. Throws DataError for a word that is no number.
+  /// Parses every number in `text`, which is part of `row`. Throws DataError for a word that is not
+  /// a number.
   [[nodiscard]] std::vector<double> numbers(const Line& row, std::string_view text,
                                             bool decimal_commas = false) const;
 
@@ -41,14 +42,15 @@ class NumberTable {
     return file_error(source_, "line ", line.number, ": ", parts...);
   }
 
-  std::deque<Line> rows;  ///< There may be millions, which a vector would hold twice as it grows.
-  Line heading;           ///< The header, or else the last line of words above the rows.
-  Names names;            ///< The header's, each with its unit. Empty without a header.
+  /// The data rows. There may be millions, which a vector would hold twice as it grows.
+  std::deque<Line> rows;
+  Line heading;  ///< The header, or else the last line of words above the rows.
+  Names names;   ///< The column names, each with its unit. Empty without a header.
 
  private:
   void read_lines(std::string_view text, std::size_t most_rows,
                   const std::function<void(std::string_view)>& note);
-  /// Whether the line is a header for the rows after it. If so, it is taken as that.
+  /// Takes the line as the header if it fits the rows after it. Returns whether it did.
   bool take_header(std::size_t line, const std::function<bool(const Names&)>& is_wanted);
   bool take_names(std::size_t line, Names found,
                   const std::function<bool(const Names&)>& is_wanted);
@@ -60,16 +62,17 @@ class NumberTable {
   std::size_t first_row_ = 0;
 };
 
-/// The words of `text`, up to one more than a line may have.
+/// Splits `text` into words. Stops one word past the limit for a line, so that callers can detect
+/// it.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
 /// The runs of letters in `text`, which is in lower case.
 std::vector<std::string_view> letter_runs(std::string_view text);
 
-/// How many degrees the unit of this name is, or 0 if it is no unit of angle.
+/// Degrees per `unit`, such as "rad" or "mdeg". Returns 0 if it is not a unit of angle.
 double degrees_in(std::string_view unit);
 
-/// Whether a column of this name counts the rows.
+/// Whether a column of this name holds row indices.
 bool names_index(std::string_view name);
 
 }  // namespace tomoprep

@@ -27,8 +27,8 @@ std::optional<std::array<std::size_t, 2>> coordinate_columns(const NumberTable::
   return columns[0] == columns[1] ? std::nullopt : std::optional(columns);
 }
 
-/// False for a row that a column of flags calls sound. Throws DataError for one that stands for a
-/// whole line.
+/// Whether a row lists a bad pixel: false if a flag column marks it as good. Throws DataError for a
+/// row that stands for a whole line of pixels.
 bool is_one_bad_pixel(const NumberTable& table, const NumberTable::Line& row,
                       const NumberTable::Names& cells) {
   for (std::size_t i = 0; i < cells.size(); ++i) {

@@ -12,13 +12,13 @@ namespace {
 
 using List = std::vector<double>;
 
-/// Angles that differ by less, in degrees, are an encoder's noise.
+/// Differences below this many degrees are encoder noise.
 constexpr double kSame = 0.02;
-/// A sweep whose middle is further from the vertical, in degrees, is an oblique view.
+/// A sweep whose middle is more than this many degrees from the vertical is an oblique view.
 constexpr double kOblique = 10;
 
-/// Empty unless every view has one. Each is moved by whole turns to lie next to the one before, as
-/// some systems write -5 as 355.
+/// The angle that `get` gives for each view, or an empty list if any view lacks it. The angles are
+/// unwrapped by whole turns, as some systems write -5 as 355.
 template <class Get>
 List collect(const std::vector<const View*>& views, Get get) {
   List angles;
@@ -39,7 +39,7 @@ double middle(const List& angles) {
   return (std::ranges::min(angles) + std::ranges::max(angles)) / 2;
 }
 
-/// Adds the angles of the first and the last view that were exposed, as even steps give them.
+/// Appends the angles of the first and the last exposed view, extrapolated in even steps.
 List with_missing_ends(List angles, const Gaps& gaps) {
   if (gaps.places.size() < 2 || gaps.places.size() != angles.size()) return angles;
   const double step = (angles.back() - angles.front()) / (gaps.places.back() - gaps.places.front());
@@ -49,7 +49,7 @@ List with_missing_ends(List angles, const Gaps& gaps) {
   return angles;
 }
 
-/// (angle - zero) * sign, without the noise of the subtraction.
+/// Each angle as (angle - zero) * sign, rounded to remove the subtraction's floating-point noise.
 List measured_from(List angles, double zero, double sign) {
   for (double& angle : angles) angle = (std::round((angle - zero) * sign * 1e9) / 1e9) + 0.0;
   return angles;
@@ -74,8 +74,9 @@ struct Gantry {
     }
   }
 
-  /// The isocentre's angles are positive towards the gantry's right, which is the patient's only if
-  /// they face it. The source, which is given both ways, tells; else, the source is not far from
+  /// Whether the isocentric angles have the opposite sign to the positioner's. They are positive
+  /// towards the gantry's right, which is the patient's only if the patient faces the gantry. The
+  /// source's angle decides if it is given both ways. Otherwise the source is assumed to be near
   /// the detector's normal.
   [[nodiscard]] bool is_mirrored(const List& isocentric) const {
     if (varies(isocentric)) {
@@ -93,7 +94,7 @@ struct Gantry {
     return !varies(apart);
   }
 
-  /// Where the detector's normal points at rest, and what says so.
+  /// The angle of the detector's normal at rest, and a phrase that says where it was taken from.
   [[nodiscard]] std::pair<double, const char*> zero(bool is_oblique, const Gaps& gaps) const {
     const bool rests_on_support =
         !support.empty() &&
@@ -108,19 +109,20 @@ struct Gantry {
   List source;
   List detector;
   List support;
-  /// Editions of the standard differ on the positioner's, where the header does not give it.
+  /// Whether the header settles the sign of `source`. Editions of the standard differ on the
+  /// positioner's direction where the header does not give it.
   bool has_direction = false;
 };
 
-/// 1 if `direction` has the first letter, -1 if it has the second, and else 0.
+/// Returns 1 if `direction` has the letter `positive`, -1 if it has `negative`, and otherwise 0.
 int side(const std::string& direction, char positive, char negative) {
   if (direction.find(positive) != std::string::npos) return 1;
   return direction.find(negative) != std::string::npos ? -1 : 0;
 }
 
-/// At `zero` from the vertical, a growing angle moves the source by cos(zero) to the patient's
-/// right and sin(zero) towards the feet. Each letter of `growing` says whether the index grows that
-/// way too.
+/// The sign that makes the angles positive towards growing index. At `zero` from the vertical, a
+/// growing angle moves the source by cos(zero) to the patient's right and sin(zero) towards the
+/// feet. Each letter of `growing` says whether the index grows that way too.
 int find_sign(double zero, const std::string& growing, Angles& angles) {
   std::vector<std::string>& remarks = angles.remarks;
   const auto clear_sign = [](double part) {
@@ -141,7 +143,8 @@ int find_sign(double zero, const std::string& growing, Angles& angles) {
   return sideways != 0 ? sideways : lengthways;
 }
 
-/// For systems whose positioner's angle is that of the whole arm, or missing.
+/// Takes the angles from the first of View::beam_angles that varies. This serves systems whose
+/// positioner angle is missing, or is that of the whole arm.
 Angles from_beam(const std::vector<const View*>& views) {
   struct Attribute {
     const char* tag;
@@ -166,13 +169,13 @@ Angles from_beam(const std::vector<const View*>& views) {
   return angles;
 }
 
-/// The views from `first` up to `end`, whose angles move one way.
+/// A monotonic run of angles: the views from `first` up to `end`.
 struct Pass {
   std::size_t first;
   std::size_t end;
 };
 
-/// Those of three views or more.
+/// The monotonic runs of three views or more.
 std::vector<Pass> passes_in(const List& angles) {
   std::vector<Pass> passes;
   for (std::size_t first = 0; first + 2 < angles.size();) {
@@ -185,8 +188,9 @@ std::vector<Pass> passes_in(const List& angles) {
   return passes;
 }
 
-/// Whether a pass goes over the range of another again: at most of its angles, to a quarter of a
-/// step, or in steps of another size. Equal steps between its angles are the rest of one sweep.
+/// Whether `other` covers the range of `one` again: it repeats most of the angles to within a
+/// quarter of a step, or overlaps with another step size. Equal steps that fall between the angles
+/// of `one` are the rest of the same sweep.
 bool repeats(const List& angles, Pass one, Pass other) {
   const auto step_of = [&](Pass pass) {
     return std::abs(angles[pass.end - 1] - angles[pass.first]) /

@@ -10,7 +10,7 @@
 
 namespace tomoprep::dicom {
 
-/// The attributes of an item, which may be null.
+/// Reads the attributes of a DICOM item, which may be null.
 struct Attributes {
   DcmItem* item;
 
@@ -26,7 +26,8 @@ struct Attributes {
     return std::string(trimmed({value.data(), value.size()}));
   }
 
-  /// Of any value representation. Some writers put their locale's comma in a decimal string.
+  /// An attribute's value as a number, whatever its value representation. A decimal comma is
+  /// accepted, as some writers put their locale's in a decimal string.
   [[nodiscard]] Number number(const DcmTagKey& tag, int position = 0) const {
     std::string written = text(tag, position);
     std::ranges::replace(written, ',', '.');

@@ -7,7 +7,7 @@
 namespace tomoprep::dicom {
 namespace {
 
-/// Big-endian. Bytes past the end count as 0.
+/// Reads a big-endian integer of `length` bytes. Bytes past the end count as 0.
 std::int64_t number_at(std::string_view bytes, std::size_t at, std::size_t length) {
   std::int64_t number = 0;
   for (std::size_t i = at; i < at + length; ++i)
@@ -15,7 +15,8 @@ std::int64_t number_at(std::string_view bytes, std::size_t at, std::size_t lengt
   return number;
 }
 
-/// A segment for each byte of a pixel, after a table of their offsets. Two bytes give up to 128.
+/// Checks an RLE frame, which has a table of offsets and then a segment for each byte of a pixel.
+/// Two bytes decode to at most 128.
 bool rle_fits(std::string_view bytes, const Layout& layout) {
   std::array<std::uint32_t, 16> table{};
   const std::size_t segments = layout.sample_bytes() * layout.channels;
@@ -29,7 +30,7 @@ bool rle_fits(std::string_view bytes, const Layout& layout) {
   return true;
 }
 
-/// By the start-of-frame segment of JPEG or JPEG-LS.
+/// Checks a JPEG or JPEG-LS frame by its start-of-frame segment.
 bool jpeg_fits(std::string_view bytes, const Layout& layout) {
   constexpr int kLossless = 0xffc3;
   constexpr int kLs = 0xfff7;
@@ -41,7 +42,8 @@ bool jpeg_fits(std::string_view bytes, const Layout& layout) {
     } else if (marker > kLossless && marker != kLs) {
       at += 2 + number_at(bytes, at + 2, 2);
     } else {
-      // A pixel, or a block of 8 x 8, takes at least a bit. In JPEG-LS a whole row may.
+      // A lossless pixel, or a lossy 8 x 8 block, takes at least a bit. In JPEG-LS one bit may code
+      // a whole row.
       const std::size_t in_a_bit = marker == kLs ? kMaxSide : (marker == kLossless ? 1 : 64);
       return number_at(bytes, at + 5, 2) == layout.size.height &&
              number_at(bytes, at + 7, 2) == layout.size.width &&
@@ -52,7 +54,8 @@ bool jpeg_fits(std::string_view bytes, const Layout& layout) {
   return false;
 }
 
-/// By the size segment. A blank frame of any size takes a few bytes, so the length tells nothing.
+/// Checks a JPEG 2000 frame by its SIZ segment. The length is not checked, as a blank frame of any
+/// size takes only a few bytes.
 bool jpeg_2000_fits(std::string_view bytes, const Layout& layout) {
   const std::size_t start = bytes.find("\xff\x4f\xff\x51");
   const auto side = [&](std::size_t at) {

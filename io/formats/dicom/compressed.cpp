@@ -41,7 +41,7 @@ void require_decoder(const Instance& image) {
                    ", which tomoprep cannot decode; export it uncompressed");
 }
 
-/// Pixel Data's items. The first is the table of the frames' offsets.
+/// Lists the items of Pixel Data. The first is the Basic Offset Table.
 std::vector<Fragment> list_items(const File& file, const Instance& image) {
   constexpr std::uint32_t kItem = 0xe000fffe;
   constexpr std::uint32_t kEnd = 0xe0ddfffe;
@@ -56,7 +56,7 @@ std::vector<Fragment> list_items(const File& file, const Instance& image) {
   }
 }
 
-/// Hands DCMTK a data set of this one frame, so that threads share nothing.
+/// Decodes a frame by handing DCMTK a data set of that frame alone, so that threads share nothing.
 bool decode_with_dcmtk(const Layout& layout, std::span<const std::byte> packed,
                        std::span<std::byte> samples) {
   DcmDataset data;
@@ -103,7 +103,7 @@ bool decode_with_dcmtk(const Layout& layout, std::span<const std::byte> packed,
   return true;
 }
 
-/// A frame's bytes, once they are known to fit its header.
+/// Reads a frame's compressed bytes. Throws DataError if they do not fit the image's layout.
 std::vector<std::byte> read_packed(const Instance& image, std::span<const Fragment> frame) {
   const File file = File::open(image.path);
   std::vector<std::byte> packed;
@@ -146,7 +146,7 @@ std::vector<std::vector<Fragment>> find_fragments(const Instance& image) {
     throw file_error(image.path, "announces ", counted(image.frames, "frame"), " but holds ",
                      frames.size(), "; copy it again");
   }
-  // Only a claim that would take much memory is worth reading a frame twice.
+  // Check the first frame early only if the header claims a large one, as it is then read twice.
   if (image.layout.frame_bytes() > kSmallClaim) read_packed(image, frames.front());
   return frames;
 }

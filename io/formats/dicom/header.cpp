@@ -18,8 +18,8 @@
 namespace tomoprep::dicom {
 namespace {
 
-/// DCMTK recurses into sequences without a limit. This ends the file before the stack ends, which
-/// is after some hundreds of levels; real objects have fewer than ten.
+/// A file stream that reports its end before the call stack overflows, as DCMTK recurses into
+/// sequences without a limit. That takes some hundreds of levels; real objects have fewer than ten.
 class ShallowStream final : public DcmInputFileStream {
  public:
   using DcmInputFileStream::DcmInputFileStream;
@@ -59,7 +59,7 @@ Role role_of(const std::string& sop_class, DcmItem& data) {
       if (at->getGTag() == 0x7e01) return Role::packed;
     }
   }
-  // A class that is cut short is no class, and may have been an image's.
+  // A truncated SOP Class UID is unknown, and may have been an image's.
   const bool is_known = dcmIsaStorageSOPClassUID(sop_class.c_str(), ESSC_All) ||
                         sop_class == UID_MediaStorageDirectoryStorage;
   const bool is_image = dcmIsImageStorageSOPClassUID(sop_class.c_str()) || data.tagExists(DCM_Rows);
@@ -67,8 +67,8 @@ Role role_of(const std::string& sop_class, DcmItem& data) {
                                                                            : Role::no_image;
 }
 
-/// From Hologic's private text. After a title, each view has 12 lines that start with its number
-/// and that of an element. Element 0 is the angle.
+/// Reads a packed sweep's angles from Hologic's private text element. After a title, each view has
+/// 12 lines that start with the view's number and an element's number. Element 0 is the angle.
 std::vector<double> read_packed_angles(DcmItem& data) {
   DcmElement* element = nullptr;
   if (data.findAndGetElement(DcmTagKey(0x0019, 0x1060), element).bad()) return {};
@@ -120,7 +120,8 @@ void read_into(Instance& image) {
   if (sop_class.empty()) sop_class = meta.text(DCM_MediaStorageSOPClassUID);
   image.role = role_of(sop_class, data);
   image.class_name = dcmFindNameOfUID(sop_class.c_str(), "an unknown class");
-  // The last element before a cut may be a part of itself.
+  // In a truncated file the last element may be incomplete, so trust these only if the whole header
+  // or a later element (Rows) was read.
   if (status.good() || data.tagExists(DCM_Rows)) {
     image.series_uid = top.text(DCM_SeriesInstanceUID);
     image.instance_uid = top.text(DCM_SOPInstanceUID);

@@ -14,25 +14,28 @@ namespace tomoprep::dicom {
 
 using Number = std::optional<double>;
 
-/// What may differ from frame to frame. Angles are in degrees and lengths in mm.
+/// The attributes that may differ from frame to frame. Angles are in degrees and lengths in mm.
 struct View {
   Number positioner_angle;
-  bool counterclockwise = false;  ///< Whether that is positive towards the patient's left.
-  bool has_direction = false;     ///< Whether the header says so either way.
-  /// About the isocentre, from the vertical towards the right.
+  bool counterclockwise = false;  ///< Whether `positioner_angle` grows to the patient's left.
+  bool has_direction = false;     ///< Whether the header states that angle's direction.
+  /// The source's, support's and detector's angles about the isocentre, from the vertical towards
+  /// the right.
   Number source_angle;
   Number support_angle;
   Number detector_angle;
-  /// What some systems give the sweep in: (0018,1531), (0018,1530), (0018,1511) and (0018,1450).
+  /// The attributes in which some systems give the sweep's angles: (0018,1531), (0018,1530),
+  /// (0018,1511) and (0018,1450).
   std::array<Number, 4> beam_angles;
   Number mas;
   Number source_to_detector;
   Number source_to_pivot;
-  std::optional<std::array<double, 2>> pitch;  ///< Along x, then y.
+  std::optional<std::array<double, 2>> pitch;  ///< The pixel pitch along x, then y.
   bool pitch_is_at_detector = false;
-  bool pitch_is_of_elements = false;       ///< It has been taken over Imager Pixel Spacing.
+  /// Whether `pitch` is Detector Element Spacing, chosen over Imager Pixel Spacing.
+  bool pitch_is_of_elements = false;
   std::array<std::string, 2> orientation;  ///< The patient's directions of growing x and y.
-  std::string relationship;                ///< LIN or LOG.
+  std::string relationship;                ///< Pixel Intensity Relationship: LIN or LOG.
   bool falls_with_intensity = false;
   double slope = 1;
   double intercept = 0;
@@ -40,7 +43,7 @@ struct View {
 
 enum class Role : std::uint8_t {
   projection,    ///< Mammography or radiography, For Processing.
-  presentation,  ///< The same, processed for display.
+  presentation,  ///< Mammography or radiography, For Presentation.
   other_image,
   slices,  ///< Breast Tomosynthesis.
   packed,  ///< Hologic's sweep in private elements.
@@ -63,7 +66,8 @@ struct Layout {
   Coding coding = Coding::plain;
   bool big_endian = false;
   std::uint64_t deflated_from = 0;  ///< Where the deflate stream starts in the file.
-  std::uint64_t offset = 0;         ///< Of Pixel Data's value, in the file or in that stream.
+  /// Where Pixel Data's value starts, in the file or the inflated stream.
+  std::uint64_t offset = 0;
 
   [[nodiscard]] std::size_t sample_bytes() const { return bits_allocated / 8; }
   [[nodiscard]] std::size_t frame_bytes() const {
@@ -73,7 +77,7 @@ struct Layout {
 
 struct Instance {
   Path path;
-  /// Why it cannot be read, naming the file. The members down to `frames` may be known even so.
+  /// Why the file cannot be read, naming it. The members down to `frames` may be known even so.
   std::string problem;
   Role role = Role::other_image;
   std::string series_uid;
@@ -83,29 +87,30 @@ struct Instance {
   int frames = 1;
 
   std::string class_name;
-  std::string positioning;  ///< Its side and its view, in whatever attributes it has for them.
-  std::string moment;       ///< Its Acquisition Number and time, as text that sorts. May be empty.
-  int expected_images = 0;  ///< In its acquisition, if it says.
+  std::string positioning;  ///< The laterality, view position and view code, as one key.
+  std::string moment;       ///< The Acquisition Number and time, as sortable text. May be empty.
+  int expected_images = 0;  ///< The acquisition's number of images, or 0 if not stated.
   Layout layout;
   bool is_lossy = false;
   bool has_modality_table = false;
   bool is_of_breast = false;
   bool source_translates = false;
-  std::optional<std::array<double, 2>> padding;  ///< As stored, in ascending order.
+  /// The range of padding values, as stored, in ascending order.
+  std::optional<std::array<double, 2>> padding;
   std::vector<View> views;
   std::vector<double> packed_angles;
 };
 
-/// Reads all but the pixels. A file that cannot be read gives an image with a `problem`.
+/// Reads everything but the pixels. A file that cannot be read gives an Instance with a `problem`.
 Instance read_header(const Path& path);
 
-/// The same for all sound images of one sweep: their kind, side, view and orientation.
+/// A key that all readable images of one sweep share: their role, laterality, view and orientation.
 std::string sweep_key(const Instance& image);
 
 /// Adds what the headers mean to `info`: angles, distances, exposures, the domain and warnings.
 void interpret(const std::vector<Instance>& images, StackInfo& info);
 
-/// The files' frames end to end, in the order given.
+/// Opens the files as one stack: their frames end to end, in the order given.
 std::unique_ptr<Stack> open(std::span<const Path> files, const ReadOptions& options = {});
 
 }  // namespace tomoprep::dicom

@@ -1,4 +1,4 @@
-// From headers to the keys of a configuration. docs/dicom.md states these rules for users.
+// Translates DICOM headers into configuration keys. docs/dicom.md states these rules for users.
 
 #include <algorithm>
 #include <cmath>
@@ -79,8 +79,8 @@ class Interpreter {
     }
   }
 
-  /// Between the Instance Numbers of single frames, and at their ends if the header has their
-  /// count.
+  /// Finds missing frames in a series of single-frame files: between their Instance Numbers, and at
+  /// either end if the header gives the number of images.
   void find_gaps() {
     const auto is_unordered = [](const Instance& a, const Instance& b) {
       return a.series_uid != b.series_uid || !a.instance_number ||
@@ -176,8 +176,8 @@ class Interpreter {
     }
   }
 
-  /// The tube moves along the chest wall, which is the posterior edge. Returns the patient's
-  /// direction of growing index along the sweep.
+  /// States the chest wall's edge and the sweep axis: the tube moves along the chest wall, which is
+  /// the posterior edge. Returns the patient's direction of growing index along the sweep.
   std::string add_orientation() {
     const std::array<std::string, 2>& letters = views_.front()->orientation;
     for (const std::size_t across : {0, 1}) {
@@ -195,7 +195,8 @@ class Interpreter {
     return letters[0].empty() ? letters[1] : "";
   }
 
-  /// Returns the view that is nearest to angle 0.
+  /// States the angles and the trajectory. Returns the view nearest to angle 0, or the middle view
+  /// if there are no angles.
   const View& add_angles(const std::string& growing) {
     const Angles angles = find_angles(views_, growing, info_.gaps);
     if (angles.source.empty()) {
@@ -226,7 +227,8 @@ class Interpreter {
     return *views_[nearest - angles.source.begin()];
   }
 
-  /// A scout or an aborted start repeats a few angles. Two energies in turn repeat them all.
+  /// Reports repeated angles. A few, as from a scout or an aborted start, give a warning. Many, as
+  /// from two alternating energies, mark the stack as several sweeps.
   void check_repeats(const std::vector<double>& angles) {
     const std::vector<std::size_t> again = repeated_views(angles);
     if (again.empty() || !info_.mixture.empty()) return;
@@ -242,12 +244,13 @@ class Interpreter {
               "; --skip leaves out a scout or an aborted start"));
   }
 
-  /// Distance Source to Patient ends at the breast support, and is no pivot.
+  /// States the source-to-detector distance and the pivot's height. Distance Source to Patient is
+  /// not used: it ends at the breast support, not at the pivot.
   void add_distances(const View& view) {
     if (!view.source_to_detector) return;
     state("geometry.source_to_detector_mm", *view.source_to_detector);
     if (!view.source_to_pivot) return;
-    // To a micrometre: the second distance is a float.
+    // Round to a micrometre, as Distance Source to Isocenter is stored as a float.
     const double height =
         std::round((*view.source_to_detector - *view.source_to_pivot) * 1e3) / 1e3;
     if (height < *view.source_to_detector) state("geometry.pivot_height_mm", height + 0.0);

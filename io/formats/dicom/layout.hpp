@@ -7,7 +7,8 @@
 namespace tomoprep::dicom {
 
 /// Fills in the image's layout and padding. Throws DataError if the file cannot hold such pixels.
-/// `stop` is the number of bytes that DCMTK has taken, which ends with Pixel Data's tag and length.
+/// `stop` is the number of bytes that DCMTK has consumed, up to and including Pixel Data's tag and
+/// length.
 void read_layout(const File& file, const DcmXfer& syntax, const Attributes& meta,
                  const Attributes& top, std::uint64_t stop, Instance& image);
 

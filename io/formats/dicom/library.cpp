@@ -13,7 +13,8 @@
 namespace tomoprep::dicom {
 namespace {
 
-/// A bundle has it in share/, and this code in bin/ or in python/tomoprep/.
+/// The path of a bundle's DICOM dictionary. A bundle has that in share/, and this code in bin/ or
+/// in python/tomoprep/.
 Path bundled_dictionary() {
   Dl_info own{};
   if (dladdr(reinterpret_cast<const void*>(&bundled_dictionary), &own) != 0 &&

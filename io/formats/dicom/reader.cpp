@@ -88,7 +88,7 @@ class Reader final : public Stack {
   Reader(std::span<const Path> files, const ReadOptions& options) {
     info_.format = "DICOM";
     info_.files.assign(files.begin(), files.end());
-    images_.reserve(files.size());  // Pixels refer to them.
+    images_.reserve(files.size());  // `pixels_` holds references into `images_`.
     for (const Path& file : files) {
       options.before_open(file);
       add(images_.emplace_back(read_header(file)));

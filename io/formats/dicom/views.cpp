@@ -21,7 +21,7 @@ struct Places {
                               int position = 0) const {
     return with(group, tag).number(tag, position);
   }
-  /// Zero is what many writers put for "unknown".
+  /// An attribute's value if it is positive. Many writers put zero for "unknown".
   [[nodiscard]] Number positive(const DcmTagKey& group, const DcmTagKey& tag,
                                 int position = 0) const {
     const Number value = number(group, tag, position);
@@ -34,15 +34,15 @@ struct Places {
 };
 
 Number read_mas(Places places, int frames) {
-  if (frames > 1) places.top = {nullptr};  // That is the whole sweep's.
+  if (frames > 1) places.top = {nullptr};  // The top-level exposure is the whole sweep's.
   const DcmTagKey dose = DCM_XRayAcquisitionDoseSequence;
   if (const Number mas = places.positive(dose, DCM_ExposureInmAs)) return mas;
   if (const Number micro = places.positive(dose, DCM_ExposureInuAs)) return *micro / 1000;
   return places.positive(dose, DCM_Exposure);
 }
 
-/// Some systems give Imager Pixel Spacing at the breast support. The spacing of the detector's
-/// elements is taken where the field of view confirms that and not the other.
+/// Takes the pitch from Detector Element Spacing if the field of view confirms that and not Imager
+/// Pixel Spacing, which some systems give at the breast support.
 void prefer_elements(const Places& places, View& view) {
   std::array<double, 2> pitch{};
   bool fits_elements = true;

@@ -4,7 +4,7 @@
 
 namespace tomoprep::dicom {
 
-/// One for each frame. `groups` has each frame's own functional groups, or is empty.
+/// Reads a View for each frame. `groups` has each frame's own functional groups, or is empty.
 std::vector<View> read_views(const Attributes& top, const std::vector<Attributes>& groups,
                              int frames);
 

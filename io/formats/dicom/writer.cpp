@@ -14,14 +14,14 @@ namespace tomoprep::dicom {
 namespace {
 
 constexpr std::string_view kUser = "a DICOM phantom";
-/// Fixed, so that the same options give the same files.
+/// The date and time are fixed, so that the same options give the same files.
 constexpr const char* kDate = "20000101";
 constexpr const char* kTime = "120000";
 constexpr const char* kImageType = R"(ORIGINAL\PRIMARY\TOMOSYNTHESIS\NONE)";
-/// From the detector up to the breast support, in mm.
+/// The breast support's height above the detector, in mm.
 constexpr double kSupportHeight = 20;
 
-/// Takes attributes as text, whatever their value representation.
+/// A DICOM item that takes attributes as text, whatever their value representation.
 struct Item {
   DcmItem& item;
 
@@ -50,16 +50,16 @@ struct Item {
   }
 };
 
-/// Within the 16 letters of a decimal string.
+/// Formats numbers as a multi-valued decimal string, each within the limit of 16 characters.
 template <class... Numbers>
 std::string decimals(Numbers... numbers) {
   return join(std::array{concat(numbers + 0.0)...}, "\\");
 }
 
-/// Under the root 2.25, which takes any UUID as a number.
+/// Hashes `text` into a UID under the root 2.25, which takes any UUID as a number.
 std::string make_uid(const std::string& text) {
   const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  constexpr std::uint64_t kVersion = std::uint64_t{0xf} << 12;  // 8: of one's own making.
+  constexpr std::uint64_t kVersion = std::uint64_t{0xf} << 12;  // The version field; 8 is custom.
   const std::uint64_t high = (hash.high64 & ~kVersion) | (std::uint64_t{8} << 12);
   const std::uint64_t low = (hash.low64 >> 2) | (std::uint64_t{1} << 63);
   std::string digits;
@@ -84,7 +84,7 @@ class Header {
     write_identity_scale(top_);
     write_properties(top_);
     write_positioner(top_, view);
-    // The object has no place of its own for these, so they extend it.
+    // The Digital Mammography object does not define these attributes, so they are extensions.
     write_distances(top_);
     if (geometry_.trajectory == Trajectory::linear) top_.put({{DCM_PositionerMotion, motion()}});
     if (detector_turns())
@@ -127,7 +127,8 @@ class Header {
     return make_uid(scan_.identity + what);
   }
   [[nodiscard]] std::size_t across() const { return index(other(geometry_.sweep_axis)); }
-  /// A left breast points away from a chest wall at index 0, and its index grows to the right.
+  /// Whether the phantom is a left breast, which has its chest wall at index 0. Along the sweep,
+  /// its index grows towards the patient's right.
   [[nodiscard]] bool is_left() const { return geometry_.foot_px.at(across()) == 0; }
   [[nodiscard]] const char* laterality() const { return is_left() ? "L" : "R"; }
   [[nodiscard]] double rightwards(double along) const { return is_left() ? along : -along; }
@@ -264,10 +265,11 @@ class Header {
     write_pose(groups.add(DCM_IsocenterReferenceSystemSequence), view);
   }
 
-  /// X is to the patient's right, Y away from the chest wall and Z up. The detector's reference
-  /// point is the foot.
+  /// Writes a view's isocentre reference system. X is to the patient's right, Y away from the chest
+  /// wall and Z up. The detector's reference point is the source's foot.
   void write_pose(const Item& item, int view) const {
-    std::array<std::array<double, 2>, 2> steps{};  // The X and Y of the directions of x and y.
+    // The X and Y components of the image's x and y directions.
+    std::array<std::array<double, 2>, 2> steps{};
     steps.at(across())[1] = steps.at(1 - across())[0] = rightwards(1);
     const auto corner = [&](std::size_t i) {
       return -(geometry_.foot_px[0] * pitch(Axis::x) * steps[0].at(i)) -

@@ -9,7 +9,8 @@
 namespace tomoprep::hdf5 {
 namespace {
 
-/// HDF5's interface for a filter: it replaces `*buffer`, and returns the new length or 0.
+/// An HDF5 filter callback that decompresses LZF. It replaces `*buffer`, and returns the new
+/// length, or 0 on failure.
 std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* values,
                        std::size_t length, std::size_t* room, void** buffer) {
   if ((flags & H5Z_FLAG_REVERSE) == 0) return 0;
@@ -30,7 +31,7 @@ std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* values
   return 0;
 }
 
-/// Whether it has filled `out` exactly.
+/// Reverses one filter from `in` into `out`. Returns whether that filled `out` exactly.
 bool undo(H5Z_filter_t filter, std::span<const std::byte> in, std::span<std::byte> out,
           std::size_t sample_bytes) {
   if (filter == kLzf)
@@ -55,7 +56,8 @@ bool undo(H5Z_filter_t filter, std::span<const std::byte> in, std::span<std::byt
 
 bool load_filter(H5Z_filter_t filter) {
   if (H5Zfilter_avail(filter) > 0) return true;
-  // Others in this process may write with it. It declines, and their chunks are stored as they are.
+  // Other code in this process may write with this filter. It declines to compress, and their
+  // chunks are stored as they are.
   const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, kLzf, 1, 1, "lzf", nullptr, nullptr, unpack_lzf};
   return filter == kLzf && H5Zregister(&lzf) >= 0;
 }
@@ -63,7 +65,7 @@ bool load_filter(H5Z_filter_t filter) {
 std::optional<Chunks> Chunks::of(const Id& dataset, Size frame, DType type) {
   const Id creation(H5Dget_create_plist(*dataset));
   std::array<hsize_t, 3> shape{};
-  unsigned options = 0;  // One leaves the chunks at the edges unfiltered.
+  unsigned options = 0;  // One chunk option leaves the edge chunks unfiltered.
   if (H5Pget_layout(*creation) != H5D_CHUNKED || H5Pget_chunk(*creation, 3, shape.data()) != 3 ||
       shape[0] != 1 || shape[1] > kMaxSide || shape[2] > kMaxSide ||
       H5Pget_chunk_opts(*creation, &options) < 0 || options != 0) {

@@ -15,14 +15,15 @@ inline constexpr H5Z_filter_t kLzf = 32000;
 /// plugin, and Debian's plugin for it does not load.
 bool load_filter(H5Z_filter_t filter);
 
-/// Reads a dataset whose chunks lie within one frame and have the usual filters. HDF5 only fetches
-/// their bytes, so threads decode them side by side, outside its lock.
+/// Reads a dataset whose chunks each lie within one frame and use deflate or LZF, with or without
+/// shuffle. HDF5 only fetches the raw chunks, so threads decode them in parallel, outside its lock.
 class Chunks {
  public:
-  /// Nothing if the dataset is not of that kind. Its samples must be in the machine's byte order.
+  /// A reader for `dataset`, or nullopt if its chunks or filters do not qualify. The samples must
+  /// be in native byte order.
   static std::optional<Chunks> of(const Id& dataset, Size frame, DType type);
 
-  /// `stored` takes samples of the stored type.
+  /// Decodes a frame into `stored`, as samples of the stored type.
   void read(hsize_t frame, std::span<std::byte> stored) const;
 
  private:
@@ -34,7 +35,7 @@ class Chunks {
   Size frame_;
   Size chunk_;
   std::size_t sample_bytes_ = 0;
-  std::vector<H5Z_filter_t> filters_;  ///< In the order of writing.
+  std::vector<H5Z_filter_t> filters_;  ///< The filters, in the order applied on writing.
 };
 
 }  // namespace tomoprep::hdf5

@@ -21,8 +21,8 @@ std::string linked_file(const Id& group, const std::string& name) {
   return file == nullptr ? "" : file;
 }
 
-/// Every dataset of a file under each of its names, and the links that lead to no file. It keeps
-/// none open, as each may be in a file of its own.
+/// Lists every dataset of a file under each of its names, and the dangling external links. It keeps
+/// no dataset open, as each may be in a file of its own.
 class Index {
  public:
   struct Entry {
@@ -65,7 +65,7 @@ class Index {
   }
 
   std::vector<Entry> datasets;
-  std::vector<std::pair<std::string, std::string>> dangling;  ///< The link, and its file.
+  std::vector<std::pair<std::string, std::string>> dangling;  ///< Each dangling link, and its file.
 
  private:
   static std::vector<std::string> links_in(const Id& group) {
@@ -106,7 +106,8 @@ std::string choose_frames(const Index& index, const Path& path) {
                    "); choose one with --set input.dataset=NAME");
 }
 
-/// Of the lists with this name, the one whose path starts most like that of the frames.
+/// Opens the dataset called `name` whose path shares the longest prefix with `frames`. Null if
+/// there is none.
 Id nearest(const Id& file, const Index& index, std::string_view name, const std::string& frames) {
   const auto found =
       index.where([&](const auto& entry) { return entry.rank >= 1 && leaf(entry.name) == name; });
@@ -117,7 +118,8 @@ Id nearest(const Id& file, const Index& index, std::string_view name, const std:
   return open_dataset(file, std::ranges::max(found, {}, shared).name);
 }
 
-/// Null if there is no such link. One that leads to a missing file is an error.
+/// Opens a dataset. Null if there is no such link; throws DataError if the link leads to a missing
+/// file.
 Id open_linked(const Id& file, const std::string& name, const Path& path) {
   Id dataset = open_dataset(file, name);
   if (const std::string target = dataset ? "" : linked_file(file, name); !target.empty()) {

@@ -12,13 +12,13 @@ struct Contents {
   Id data;
   Id darks;
   Id flats;
-  Id image_key;  ///< NeXus: for each frame of `data`, what it is.
-  Id control;    ///< NXtomo: the same, with -1 for a view that serves only for alignment.
-  Id angles;     ///< For each frame of `data`, or each projection among them.
+  Id image_key;  ///< NeXus: each frame's kind, such as projection, flat or dark.
+  Id control;    ///< NXtomo: image keys, with -1 for a view that serves only for alignment.
+  Id angles;     ///< One angle for each frame of `data`, or for each projection among them.
 };
 
-/// Finds them in Data Exchange, in NeXus, or in any file with one 3-D dataset. Links are followed,
-/// into other files too.
+/// Finds a scan's datasets in Data Exchange, in NeXus, or in any file with one 3-D dataset. Links
+/// are followed, into other files too.
 Contents find_contents(const Path& path, const ReadOptions& options);
 
 }  // namespace tomoprep::hdf5

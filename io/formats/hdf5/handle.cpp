@@ -17,7 +17,7 @@ Lock::Lock() : lock_(library_mutex()) {
 }
 
 Lock::~Lock() {
-  // HDF5 cannot close at exit while any thread's stack holds an error.
+  // HDF5 cannot shut down at exit while any thread's error stack holds an error.
   H5Eclear2(H5E_DEFAULT);
   H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
 }
@@ -80,7 +80,8 @@ std::vector<hsize_t> shape_of(const Id& dataset) {
 }
 
 Id open_dataset(const Id& file, const std::string& name) {
-  // Of sources that a pattern names, HDF5 would otherwise take the first missing one for the end.
+  // Where a pattern names a virtual dataset's sources, HDF5 would by default take the first missing
+  // one for the end.
   constexpr hsize_t kMostMissing = 100;
   const Id access(H5Pcreate(H5P_DATASET_ACCESS));
   H5Pset_virtual_printf_gap(*access, kMostMissing);

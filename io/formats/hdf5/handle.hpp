@@ -11,8 +11,8 @@
 
 namespace tomoprep::hdf5 {
 
-/// Held around all use of HDF5, whose usual builds are not thread-safe. It also keeps HDF5 from
-/// printing its errors meanwhile.
+/// The global lock around all use of HDF5, whose usual builds are not thread-safe. While held, it
+/// also keeps HDF5 from printing its errors.
 class Lock {
  public:
   Lock();
@@ -38,10 +38,11 @@ class Id {
   std::shared_ptr<const hid_t> id_;
 };
 
-/// Passes on an id or a status, or throws a DataError with HDF5's own account of the failure.
+/// Returns an id or a status unchanged. If it is negative, throws a DataError with HDF5's own
+/// message.
 hid_t check(hid_t result, const Path& path, std::string_view doing);
 
-/// HDF5 returns a name in two calls: `get(buffer, size)` gives its length.
+/// Fetches a name that HDF5 returns in two calls. `get(buffer, size)` returns the name's length.
 template <class Get>
 std::string get_name(const Get& get) {
   std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
@@ -49,22 +50,22 @@ std::string get_name(const Get& get) {
   return name;
 }
 
-/// For a `file` that `user`, a part of `path`, leads to.
+/// The error for a missing `file` that `user`, a link or dataset in `path`, refers to.
 DataError missing_file(const Path& path, const std::string& user, const std::string& file);
 
-/// The same for all names of one object.
+/// A key that all names of one HDF5 object share.
 std::string identity(const Id& object);
-/// In the order in which they were applied.
+/// The filters in a dataset's creation property list, in the order applied on writing.
 std::vector<H5Z_filter_t> filters_of(const Id& creation);
 /// The file that holds an object, which an external link may have led to.
 Path file_of(const Id& object);
 std::vector<hsize_t> shape_of(const Id& dataset);
-/// Null if there is no such dataset.
+/// Opens a dataset. Null if there is no such dataset.
 Id open_dataset(const Id& file, const std::string& name);
 Id open_dataset(const Path& file, const std::string& name);
-/// Empty where there is none, or it is no string.
+/// A string attribute's text. Empty if the attribute is missing or is not a string.
 std::string text_attribute(const Id& object, const char* name);
-/// In the machine's byte order.
+/// The HDF5 datatype for `type`, in native byte order.
 Id sample_type(DType type);
 
 std::unique_ptr<Stack> open(const Path& path, const ReadOptions& options);

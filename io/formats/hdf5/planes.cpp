@@ -18,7 +18,8 @@ using Triple = std::array<hsize_t, 3>;
 /// The stored dimensions that hold the planes, the rows and the columns.
 Triple dimensions_for(std::size_t axis) { return {axis, axis == 0 ? 1U : 0U, axis == 2 ? 1U : 2U}; }
 
-/// Dimensions before the last three count as further planes.
+/// Reorders a stored shape into planes, rows and columns. Dimensions before the last three count as
+/// further planes.
 Triple in_order(std::vector<hsize_t> stored, std::size_t axis) {
   stored = as_planes(std::move(stored));
   for (; stored.size() > 3; stored.erase(stored.begin())) stored[1] *= stored[0];
@@ -26,7 +27,7 @@ Triple in_order(std::vector<hsize_t> stored, std::size_t axis) {
   return {stored[at[0]], stored[at[1]], stored[at[2]]};
 }
 
-/// A dataset that HDF5 reads, or whose bytes are taken from under it.
+/// Planes that are read through HDF5, or directly from the file or its raw chunks where possible.
 class StoredPlanes final : public Planes {
  public:
   StoredPlanes(const Id& dataset, DType type, std::size_t axis, Triple size)
@@ -48,7 +49,7 @@ class StoredPlanes final : public Planes {
     if (axis != 0 || H5Tequal(*Id(H5Dget_type(*dataset)), *sample_type(type)) <= 0) return;
     if (rows() <= kMaxSide && columns() <= kMaxSide)
       chunks_ = Chunks::of(dataset, {static_cast<int>(columns()), static_cast<int>(rows())}, type);
-    // Values that lie in one piece, as they do in memory, are read without HDF5 and its lock.
+    // Contiguous values of the native type are read without HDF5 and its lock.
     offset_ = H5Dget_offset(*dataset);
     if (offset_ != HADDR_UNDEF) plain_.emplace(File::open(path_));
   }
@@ -66,7 +67,7 @@ class StoredPlanes final : public Planes {
   }
 
  private:
-  /// Gives the box plane by plane, whatever its order in the file.
+  /// Reads a box of samples plane by plane, whatever its axis order in the file.
   void read_box(Triple start, Triple count, std::span<std::byte> samples) const {
     if (axis_ == 0) return read_as_stored(start, count, samples.data());
     const Triple at = dimensions_for(axis_);
@@ -106,8 +107,9 @@ class StoredPlanes final : public Planes {
           concat("read frame ", start.at(axis_)));
   }
 
-  /// A temporary file that has the planes of the chunks from plane `first` on, each at its place.
-  /// They are too many for memory, and each chunk is to be decoded only once.
+  /// Decodes the layer of chunks that starts at plane `first` into a temporary file, each plane at
+  /// its own offset, and returns the file. Those planes are too many for memory, and each chunk
+  /// should be decoded only once.
   const File& spilled(hsize_t first) {
     const std::scoped_lock lock(spilling_);
     if (!spill_) spill_.emplace(File::temporary());

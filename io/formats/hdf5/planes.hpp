@@ -7,12 +7,12 @@
 
 namespace tomoprep::hdf5 {
 
-/// A dataset as a row of 2-D planes. Reading them all in turn takes a time that is linear in their
-/// number, however they are stored.
+/// A dataset as a sequence of 2-D planes. Reading them all in order takes linear time, however they
+/// are stored.
 class Planes {
  public:
-  /// `tiling` is what check_storage() gave. `axis` counts the planes, if the dataset has three
-  /// dimensions. Call it under the Lock.
+  /// Opens a dataset's planes. `tiling` comes from check_storage(). `axis` is the dimension that
+  /// counts the planes, if the dataset has three. Call it under the Lock.
   static std::unique_ptr<Planes> open(const Id& dataset,
                                       const std::shared_ptr<const Tiling>& tiling, DType type,
                                       std::size_t axis = 0);

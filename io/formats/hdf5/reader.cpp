@@ -39,7 +39,7 @@ std::optional<std::size_t> stated_view_axis(const Id& dataset) {
   return views - names.begin();
 }
 
-/// A dataset of frames that has been checked.
+/// A dataset of frames whose shape, type and storage have been checked.
 struct FrameSet {
   FrameSet(const Id& dataset, std::size_t axis, const Path& path, const ReadOptions& options) {
     std::vector<hsize_t> shape = shape_of(dataset);
@@ -65,7 +65,7 @@ struct FrameSet {
 /// Some of the frames of one dataset.
 class Frames : public Stack {
  public:
-  /// With `keys`, one for each frame, takes those whose key is `wanted`.
+  /// Takes the frames whose image key is `wanted`, or all frames if `keys` is empty.
   Frames(const FrameSet& all, const std::vector<double>& keys, double wanted)
       : planes_(all.planes) {
     info_ = all.info;
@@ -114,7 +114,7 @@ class ScanFile {
            (keys.empty() ? data && key == kProjection : std::ranges::count(keys, key) > 0);
   }
 
-  /// Null if it has none.
+  /// The file's darks or flats, as `key` selects. Null if it has none.
   [[nodiscard]] std::unique_ptr<Stack> calibration(double key) const {
     const Lock lock;
     if (!has_own_dataset(key))
@@ -124,7 +124,7 @@ class ScanFile {
                                     std::vector<double>(), key);
   }
 
-  /// For each of the data's frames, or for each projection.
+  /// Adds the file's angles to `info`, in degrees: one for each frame, or for each projection.
   void add_angles(StackInfo& info) {
     if (!contents_.angles) return;
     const std::string unit = lower_case(trimmed(text_attribute(contents_.angles, "units")));
@@ -215,7 +215,8 @@ class ScanWithCalibration final : public Frames {
   std::unique_ptr<Stack> flats() override { return file_.calibration(kFlat); }
 
  private:
-  /// An invalid frame between projections may have been one, or have been taken again.
+  /// Records invalid frames between projections as gaps. Each may be a lost projection, or one that
+  /// was taken again.
   void find_gaps() {
     Gaps gaps;
     for (int frame = indices_.front(); frame <= indices_.back() && !file_.keys.empty(); ++frame) {

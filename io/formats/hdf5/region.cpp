@@ -17,7 +17,7 @@ Region with_three_sides(std::vector<Side> sides) {
   return {std::move(sides)};
 }
 
-/// A dataspace's selection, in which one dimension may have no end.
+/// A dataspace's selection, in which one dimension may be unlimited.
 class Hyperslab {
  public:
   Hyperslab(Id space, const Path& path)
@@ -38,14 +38,15 @@ class Hyperslab {
   [[nodiscard]] bool is_none() const { return H5Sget_select_type(*space_) == H5S_SEL_NONE; }
   [[nodiscard]] std::optional<std::size_t> endless() const { return endless_; }
 
-  /// An endless side stops at index `end`, or once it has `length` indices.
+  /// The selected indices along each dimension. An unlimited side stops at index `end`, or once it
+  /// has `length` indices.
   [[nodiscard]] std::vector<Side> sides(hsize_t end, hsize_t length) const {
     if (start_.empty()) return irregular_sides();
     std::vector<Side> sides(rank_);
     for (std::size_t i = 0; i < rank_; ++i) {
       const hsize_t stop = i == endless_ ? end : H5S_UNLIMITED;
       hsize_t left = i == endless_ ? length : H5S_UNLIMITED;
-      // Blocks that touch are one, but for those of an endless side, which may each have a file.
+      // Adjacent blocks merge, except on an unlimited side, where each may have its own file.
       if (stride_[i] == block_[i] && i != endless_) {
         sides[i] = {{start_[i], count_[i] * block_[i]}};
         continue;
@@ -88,7 +89,7 @@ class Hyperslab {
   std::optional<std::size_t> endless_;
 };
 
-/// A source's name, in which %b is the number of a block and %% a per cent sign.
+/// Expands a source's name pattern, in which %b is the block's number and %% a per cent sign.
 std::string name_for_block(std::string_view pattern, std::size_t block) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {

@@ -18,10 +18,10 @@ using Side = std::vector<Stretch>;
 
 hsize_t length_of(const Side& side);
 
-/// The shape with 1s before it, up to three dimensions. Its last two are those of a plane.
+/// Pads a shape with leading 1s to at least three dimensions. The last two are those of a plane.
 std::vector<hsize_t> as_planes(std::vector<hsize_t> shape);
 
-/// A selection that is the product of its sides, of which it has three or more.
+/// A selection that is the Cartesian product of three or more sides.
 struct Region {
   std::vector<Side> sides;
 
@@ -32,20 +32,21 @@ struct Region {
   [[nodiscard]] double points() const;
   [[nodiscard]] double plane_count() const;
   [[nodiscard]] bool lies_in(const std::vector<hsize_t>& shape) const;
-  /// The planes that it meets, counted through all the leading dimensions of the shape.
+  /// The indices of the planes that the region meets, flattened over the shape's leading
+  /// dimensions.
   [[nodiscard]] std::vector<hsize_t> planes(const std::vector<hsize_t>& shape) const;
 };
 
 /// A part of a virtual dataset, and where its values are.
 struct Mapping {
-  std::string file;  ///< As the dataset names it.
+  std::string file;  ///< The source file, as the virtual dataset names it.
   std::string dataset;
   Region to;
-  std::optional<Region> from;  ///< None for all of the source.
+  std::optional<Region> from;  ///< The source's selection. Nullopt for all of the source.
 };
 
-/// Mappings with no end are cut at the dataset's present shape, and a pattern for file names gives
-/// a mapping for each file. Errors name `path`.
+/// Lists a virtual dataset's mappings. Unlimited ones are cut at the dataset's current shape, and a
+/// file name pattern gives a mapping for each file. Errors name `path`.
 std::vector<Mapping> mappings_of(const Id& creation, const std::vector<hsize_t>& shape,
                                  const Path& path);
 

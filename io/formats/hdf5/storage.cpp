@@ -35,7 +35,8 @@ Path find_source(const Path& named, const Path& owner) {
   return named.is_absolute() ? owner.parent_path() / named.filename() : named;
 }
 
-/// The most that the filters shrink anything by. That of a plugin is not known.
+/// The highest compression ratio that the filters can reach. Infinite for a plugin, whose limit is
+/// not known.
 double most_ratio(const Id& creation) {
   double ratio = 1;
   for (const H5Z_filter_t filter : filters_of(creation)) {
@@ -89,7 +90,8 @@ bool has_chunks(const Id& dataset, const std::vector<hsize_t>& chunk, const Regi
   }
 }
 
-/// `wanted` are the parts that a virtual dataset takes. Without any, all of it is.
+/// Throws DataError if chunks were never written, or are too small for the size claimed. `wanted`
+/// lists the regions that a virtual dataset takes; if it is empty, the whole dataset is needed.
 void check_written(const Id& dataset, const Id& creation, std::span<const Region> wanted,
                    const Path& path) {
   const std::vector<hsize_t> shape = shape_of(dataset);
@@ -135,7 +137,8 @@ hsize_t covered(const std::set<std::array<Side, 2>>& areas, hsize_t columns, hsi
   return std::ranges::count(marks, true);
 }
 
-/// Follows virtual datasets to their sources, with only those on the way open at a time.
+/// Follows virtual datasets to their sources and checks each. Only the datasets on the current path
+/// are open at a time.
 class Checker {
  public:
   Checker(const Path& path, const ReadOptions& options) : path_(path), options_(options) {}
@@ -165,7 +168,7 @@ class Checker {
   std::vector<Path> files;
 
  private:
-  /// Planes, and pieces of them, that a header can make this list.
+  /// The limit on the planes, and on the pieces of them, that a file can make the checker list.
   static constexpr double kMostPieces = 1 << 24;
 
   void note(const Path& file) {
@@ -201,7 +204,7 @@ class Checker {
     return tiling;
   }
 
-  /// For the tiling's last source. Returns the part of that which the mapping takes.
+  /// Adds a mapping from the tiling's last source. Returns the region of the source that it takes.
   Region add(const Mapping& mapping, const std::vector<hsize_t>& shape,
              const std::vector<hsize_t>& source_shape, Tiling& tiling) {
     Tiling::Source& source = tiling.sources.back();
@@ -228,7 +231,8 @@ class Checker {
     return from;
   }
 
-  /// Gaps are allowed only as padding that the user has declared, and alike in every plane.
+  /// Checks that the sources cover every plane. Gaps are allowed only as padding that the user has
+  /// declared, and of the same size in every plane.
   void check_cover(Tiling& tiling, const Region& whole, const Id& creation) const {
     const hsize_t columns = length_of(whole.columns());
     const hsize_t points = length_of(whole.rows()) * columns;
@@ -268,8 +272,8 @@ class Checker {
   const Path& path_;
   const ReadOptions& options_;
   std::set<std::string> noted_;
-  std::map<std::string, std::shared_ptr<const Tiling>>
-      tilings_;  ///< Null while it is being followed.
+  /// Tilings by dataset identity. An entry is null while its dataset is being followed.
+  std::map<std::string, std::shared_ptr<const Tiling>> tilings_;
   int depth_ = 0;
   double pieces_ = 0;
 };

@@ -12,17 +12,17 @@ struct Tiling {
   struct Source {
     Path file;
     std::string dataset;
-    std::shared_ptr<const Tiling> tiling;  ///< If it is virtual itself.
+    std::shared_ptr<const Tiling> tiling;  ///< Null unless the source is virtual itself.
     hsize_t last_use = 0;                  ///< The last plane that draws on it.
   };
   struct Tile {
     std::size_t source;
-    std::array<Side, 2> from;  ///< Rows and columns.
+    std::array<Side, 2> from;  ///< The source's rows and columns.
     std::array<Side, 2> to;
   };
   struct Piece {
     std::size_t tile;
-    hsize_t plane;  ///< Of the source.
+    hsize_t plane;  ///< The plane's index in the source.
   };
 
   std::vector<Source> sources;
@@ -33,12 +33,13 @@ struct Tiling {
 };
 
 struct Storage {
-  std::vector<Path> files;               ///< All that its values are in.
-  std::shared_ptr<const Tiling> tiling;  ///< Null unless it is virtual.
+  std::vector<Path> files;               ///< Every file that holds the dataset's values.
+  std::shared_ptr<const Tiling> tiling;  ///< Null unless the dataset is virtual.
 };
 
-/// Throws DataError, naming `path`, for a filter that cannot be loaded, and unless all the values
-/// are stored: HDF5 reads what is missing as zeros, so an aborted scan would pass for dark frames.
+/// Checks a dataset's storage, and returns its files and tiling. Throws DataError, naming `path`,
+/// if a filter cannot be loaded or any values are not stored: HDF5 reads what is missing as zeros,
+/// so an aborted scan would pass for dark frames.
 Storage check_storage(const Id& dataset, const Path& path, const ReadOptions& options);
 
 }  // namespace tomoprep::hdf5

@@ -72,9 +72,11 @@ class TiledPlanes final : public Planes {
   }
 
  private:
-  /// Enough for a detector's modules, or for the writers that take its frames in turn.
+  /// The limit on open sources: enough for a detector's modules, or for the writers that take its
+  /// frames in turn.
   static constexpr std::size_t kMostOpen = 32;
-  /// Threads read this far out of order.
+  /// Threads read up to this many planes out of order, so a source stays open that long after its
+  /// last use.
   static constexpr hsize_t kLag = 16;
 
   std::shared_ptr<Planes> open_source(std::size_t index, hsize_t plane) {
@@ -101,7 +103,7 @@ class TiledPlanes final : public Planes {
   DType type_;
   std::vector<std::byte> fill_;
   std::mutex mutex_;
-  std::list<Open> open_;  ///< The one that was used last comes first.
+  std::list<Open> open_;  ///< The open sources, most recently used first.
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Writes Data Exchange. HDF5 lays the file out with room for the frames, which then go straight to
-// their place: no lock is held while they do, and a full disk is a plain error.
+// Writes Data Exchange. HDF5 lays the file out with room for the frames, which are then written
+// directly at their offsets: no lock is held meanwhile, and a full disk is a plain error.
 
 #include "io/formats/hdf5/handle.hpp"
 
@@ -16,7 +16,7 @@ class Layout {
     H5Pset_fill_time(*storage_, H5D_FILL_TIME_NEVER);
   }
 
-  /// An empty shape is one value. `values` may be null.
+  /// Creates a dataset, and writes `values` unless that is null. An empty shape gives a scalar.
   Id add_dataset(const char* name, hid_t type, std::vector<hsize_t> shape, const void* values) {
     const Id space = made(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
     Id dataset = made(H5Dcreate2(*file_, name, type, *space, *links_, *storage_, H5P_DEFAULT));
@@ -57,7 +57,7 @@ class Layout {
   Id storage_{H5Pcreate(H5P_DATASET_CREATE)};
 };
 
-/// Returns where the frames go.
+/// Writes everything but the frames, and returns the file offset at which they start.
 std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
   const Lock lock;
   Layout layout(path);
@@ -74,7 +74,8 @@ std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
   const Id data = layout.add_dataset("exchange/data", *sample_type(info.type), shape, nullptr);
   layout.add_attribute(data, "axes", "theta:y:x");
   if (info.pixel_mm) {
-    // Fiji and ilastik measure by this attribute. The views are no length, and get a pixel's.
+    // Fiji and ilastik take their scale from this attribute. The view axis is not a length, and
+    // gets the pitch along x.
     const auto [x, y] = *info.pixel_mm;
     layout.add_attribute(data, "element_size_um", std::vector{1e3 * x, 1e3 * y, 1e3 * x});
     for (const auto& [axis, pitch] : {std::pair{"x", x}, std::pair{"y", y}}) {
@@ -87,8 +88,8 @@ std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
   return H5Dget_offset(*data);
 }
 
-/// HDF5 cannot close a file that it has failed to write, and then fails again at exit. Claiming the
-/// room first turns a full disk into an error before HDF5 meets it.
+/// Claims the file's space first, so that a full disk is an error before HDF5 meets it. HDF5 cannot
+/// close a file that it has failed to write, and then fails again at exit.
 void check_room(const Path& path, const OutputInfo& info) {
   constexpr std::size_t kStructureBytes = 1 << 16;
   const std::vector<std::byte> zeros(kStructureBytes + (sizeof(double) * info.angles_deg.size()));

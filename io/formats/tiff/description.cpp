@@ -14,7 +14,8 @@ struct StackAxis {
   double length;
 };
 
-/// `axes` run from the slowest to the fastest, and may go on with those within a frame.
+/// Finds the channel axis among `axes`, which run from the slowest to the fastest, and may end with
+/// the axes within a frame.
 Channels channels_among(std::vector<StackAxis> axes, int frames) {
   std::erase_if(axes, [](StackAxis axis) {
     return !(axis.length > 1) || axis.length != std::floor(axis.length);

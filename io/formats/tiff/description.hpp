@@ -15,7 +15,8 @@ class Description {
 
   /// The number of frames that follow one directory, or 0.
   [[nodiscard]] std::uint64_t announced_frames() const;
-  /// The channels of a stack of so many frames. Any other second axis counts as channels too.
+  /// The channel layout of a stack of `frames` frames. Any other second axis counts as channels
+  /// too.
   [[nodiscard]] Channels channels(int frames) const;
 
   /// The number of frames in the first of OME's images, if all are in this file. Else 0.
@@ -26,12 +27,12 @@ class Description {
   struct Line {
     double offset = 0;
     double slope = 1;
-    bool is_curve = false;  ///< The calibration is another function, and these do not apply.
+    bool is_curve = false;  ///< The calibration is not linear: `offset` and `slope` do not apply.
   };
   [[nodiscard]] Line calibration() const;
 
  private:
-  /// The text from `key` up to the first of `ends`. Empty if it has no such key.
+  /// The text after `key`, up to the first of `ends`. Empty if there is no such key.
   [[nodiscard]] std::string_view after(std::string_view key, std::string_view ends) const;
   [[nodiscard]] double imagej(std::string_view key, double fallback) const;
 

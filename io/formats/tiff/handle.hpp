@@ -9,8 +9,8 @@
 
 namespace tomoprep::tiff {
 
-/// A TIFF that is open for reading. libtiff tells some failures, such as a file cut between two
-/// pages, only to its error handler, so this keeps them for check().
+/// A TIFF that is open for reading. libtiff reports some failures, such as a file cut between two
+/// pages, only to its error handler, so the handle keeps them for check().
 class Handle {
  public:
   explicit Handle(const Path& path);

@@ -25,7 +25,7 @@ DType sample_type(const Handle& tiff, int bits) {
   return *type;
 }
 
-/// The most that a compression shrinks anything by.
+/// The highest ratio that a compression scheme can reach.
 double most_ratio(int compression) {
   switch (compression) {
     case COMPRESSION_NONE: return 1;
@@ -161,7 +161,7 @@ void Page::decode_block(Rect area, int channel, std::span<std::byte> stored,
   }
 }
 
-/// The first channel is stored, and the others are compared with it.
+/// Unpacks one channel of a row. Channel 0 is stored in `to`, and any other must equal it.
 void Page::take_channel(const std::byte* row, std::size_t pixels, int channel,
                         std::byte* to) const {
   const std::size_t bytes = size_of(type);

@@ -7,19 +7,21 @@
 
 namespace tomoprep::tiff {
 
-/// The layout of the page that a handle is at, and its decoding into stored values.
+/// The layout of a handle's current page, and its decoder.
 class Page {
  public:
   /// Throws DataError for a layout that is not supported.
   explicit Page(const Handle& tiff);
 
-  /// `stored` takes size.pixels() samples of `type`. `block` is scratch.
+  /// Decodes the page into `stored`, which takes size.pixels() samples of `type`. `block` is
+  /// scratch.
   void decode(std::span<std::byte> stored, std::vector<std::byte>& block) const;
 
-  /// Where the samples start, if they lie in one piece with nothing to decode or unpack.
+  /// The samples' file offset, if they are contiguous and need no decoding or unpacking.
   [[nodiscard]] std::optional<std::uint64_t> plain_offset() const;
 
-  /// Throws DataError if its strips or tiles lie beyond the file's end, or are too small for it.
+  /// Throws DataError if the page's strips or tiles lie beyond the file's end, or are too small to
+  /// hold its pixels.
   void check_stored(const File& file) const;
 
   Size size;
@@ -33,7 +35,7 @@ class Page {
                     std::vector<std::byte>& block) const;
 
   const Handle& tiff_;
-  int samples_ = 1;   ///< In a pixel.
+  int samples_ = 1;   ///< Samples per pixel.
   int channels_ = 1;  ///< The samples that are not alpha.
   bool planar_ = false;
 };

@@ -14,8 +14,8 @@ Description description_of(const Handle& tiff) {
   return Description(text == nullptr ? "" : text);
 }
 
-/// A page that is at most half as wide and high as another is its thumbnail, with or without a
-/// flag.
+/// Whether a page is at most half as wide and high as another, which makes it a thumbnail even if
+/// it is not flagged as one.
 bool is_thumbnail_of(std::uint64_t width, std::uint64_t height, std::uint64_t full_width,
                      std::uint64_t full_height) {
   return 2 * width <= full_width + 1 && 2 * height <= full_height + 1 && width < full_width &&
@@ -55,7 +55,8 @@ class Calibrated final : public Stack {
   Description::Line line_;
 };
 
-/// A handle serves one thread at a time, so each thread that decodes borrows one of these.
+/// A TIFF handle with its scratch buffer. A handle serves one thread at a time, so each decoding
+/// thread borrows a Decoder.
 struct Decoder {
   explicit Decoder(const Path& path) : tiff(path) {}
 
@@ -139,7 +140,8 @@ class Reader final : public Stack {
     }
   }
 
-  /// libtiff takes a directory whose link to the next is cut off for the last one.
+  /// The file offset at which the current directory ends. It is checked against the file's size, as
+  /// libtiff mistakes a directory whose link to the next is cut off for the last one.
   [[nodiscard]] std::uint64_t directory_end(const Handle& tiff) const {
     const bool big = TIFFIsBigTIFF(tiff.get()) != 0;
     const std::uint64_t start = TIFFCurrentDirOffset(tiff.get());
@@ -154,7 +156,7 @@ class Reader final : public Stack {
     const auto width = handle.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
     const auto height = handle.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
     if (is_thumbnail_of(width, height, info_.size.width, info_.size.height)) {
-      // One of the frames' own depth might be a binned frame.
+      // A small page of the frames' bit depth might be a binned frame, so count it for a warning.
       if (handle.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) == 8 * size_of(info_.type))
         ++smaller_pages_;
       return;

@@ -20,7 +20,7 @@ class Layout {
         description_(concat(R"({"shape": [)", info.frames, ", ", info.size.height, ", ",
                             info.size.width, "]}", '\0')) {}
 
-  /// Past the last frame, `frame_at(frames)` is the file's size.
+  /// A frame's file offset. `frame_at(frames)` is the file's size.
   [[nodiscard]] std::uint64_t frame_at(int frame) const {
     return aligned(directory_at(info_.frames)) + (info_.frame_bytes() * frame);
   }
@@ -45,10 +45,11 @@ class Layout {
   }
 
  private:
-  /// The first page has the description too.
+  /// The number of tags in a directory. The first page has one more, the description.
   [[nodiscard]] std::size_t tags() const { return info_.pixel_mm ? 13 : 10; }
 
-  /// Pixels a centimetre, as a fraction whose numerator is in the low half.
+  /// The resolution in pixels per centimetre, as a TIFF rational with its numerator in the low 32
+  /// bits.
   [[nodiscard]] std::uint64_t resolution(int axis) const {
     if (!info_.pixel_mm) return 0;
     constexpr double kLargest = 1e9;
@@ -99,7 +100,7 @@ class Layout {
     tag(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, info_.size.height);
     tag(TIFFTAG_STRIPBYTECOUNTS, offset, info_.frame_bytes());
     if (info_.pixel_mm) {
-      // A fraction fits into an entry of BigTIFF.
+      // BigTIFF stores a rational inside its entry; classic TIFF stores its offset.
       tag(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, word_ == 8 ? resolution(0) : resolution_at(0));
       tag(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, word_ == 8 ? resolution(1) : resolution_at(1));
       tag(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_CENTIMETER);
