@@ -79,7 +79,7 @@ LivePipeline::~LivePipeline() {
 void LivePipeline::close() noexcept {
   stream_->close();
   const std::scoped_lock lock(changing_);
-  // Freeing or unpinning memory waits for the GPU, which a hung one would make for ever.
+  // Freeing or unpinning memory synchronises with the GPU, so it would never return on a hung one.
   if (stream_->is_stuck()) abandon(std::move(registered_));
   registered_.clear();
 }

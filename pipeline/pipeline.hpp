@@ -12,7 +12,7 @@
 
 namespace tomoprep {
 
-/// All that a live pipeline is built from, but its calibration.
+/// Everything that a live pipeline is built from, except its calibration.
 struct Setup {
   Configuration config;
   std::string scanner{};
@@ -20,21 +20,22 @@ struct Setup {
   DType type = DType::uint16;
   DType output_type = DType::float32;
   BackendOptions backend{};
-  ExecutorOptions executor{};  ///< Its launch_views follow from the rest.
+  ExecutorOptions executor{};  ///< Its `launch_views` is derived from the other options.
   bool fuse = true;
   StreamOptions stream{};
 };
 
-/// What the bindings wrap: a recipe, a back end and a stream. Any thread may make any call.
+/// The streaming pipeline that the bindings wrap: a planner, a back end and a stream. Any thread
+/// may make any call.
 class LivePipeline {
  public:
   static constexpr int kDefaultQueue = 8;
   static constexpr int kMaxQueue = 65536;
 
-  /// What it would hold once it is built. It needs no flat for that.
+  /// The memory that the pipeline would hold once built. `maps` need not have a flat.
   static Footprint memory_need(Setup setup, const CalibrationSource& maps);
 
-  /// Does all allocation, capture and warm-up.
+  /// Does all allocation, graph capture and warm-up.
   LivePipeline(Setup setup, const CalibrationSource& maps);
   ~LivePipeline();
   LivePipeline(const LivePipeline&) = delete;
@@ -43,15 +44,17 @@ class LivePipeline {
   [[nodiscard]] Stream& stream() { return *stream_; }
   std::uint64_t begin(const Schedule& schedule, SweepStart start);
 
-  /// Between sweeps. A failure changes nothing, unless it is the stream's too.
+  /// Replaces the calibration, between sweeps. An error changes nothing, unless it also fails the
+  /// stream.
   void recalibrate(const CalibrationSource& maps);
 
-  /// False if frames in that memory will go through the driver's own buffers.
+  /// Pins the caller's host memory. False if the driver refuses, in which case frames there go
+  /// through the driver's staging buffers.
   bool register_memory(void* memory, std::size_t bytes);
-  /// Between sweeps.
+  /// Undoes register_memory(). Allowed only between sweeps.
   void unregister_memory(void* memory);
 
-  /// As Stream::close(), and lets go of the caller's memory. Not from the stream's own callback.
+  /// Closes the stream and unpins the caller's memory. Must not be called from the result callback.
   void close() noexcept;
 
   [[nodiscard]] const ComputeBackend& backend() const { return *backend_; }
@@ -61,12 +64,12 @@ class LivePipeline {
   [[nodiscard]] DefectCounts defects() const;
 
  private:
-  mutable std::mutex changing_;  ///< For all below but the stream.
+  mutable std::mutex changing_;  ///< Guards all members below except the stream.
   LivePlanner planner_;
   bool fuse_;
   bool has_lost_lag_ = false;
   int threads_;
-  Plan plan_;  ///< Without its constants.
+  Plan plan_;  ///< The current plan, without its constants.
   SweepInfo input_;
   SweepInfo output_;
   std::unique_ptr<ComputeBackend> backend_;

@@ -47,7 +47,7 @@ tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* t
 
 tomoprep_status tomoprep_config_set(tomoprep_config* config, const char* key, const char* value) {
   return guard([&] {
-    // A table of keys may fail half way.
+    // Work on a copy, as setting a table of keys may fail half way.
     tomoprep::Configuration changed = required(config, "config")->config;
     changed.set(tomoprep::concat(required(key, "key"), '=', required(value, "value")));
     config->config = std::move(changed);

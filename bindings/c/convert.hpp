@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the C interface's structs and the library's own.
+// Conversions between the C interface's structs and the library's own.
 
 #include <tomoprep/tomoprep.h>
 
@@ -8,9 +8,10 @@
 
 namespace tomoprep::c {
 
-/// Without the callbacks.
+/// Converts the configuration and the options, except the callbacks.
 Setup to_setup(const tomoprep_config* config, const tomoprep_options& options);
-/// `size` is the frames'.
+/// Wraps the images as a calibration source. `size` is the frames' size, which is the images'
+/// default.
 CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size size);
 Schedule to_schedule(const tomoprep_sweep& sweep);
 SweepStart to_start(const tomoprep_sweep& sweep);

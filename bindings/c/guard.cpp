@@ -9,7 +9,8 @@
 namespace tomoprep::c {
 namespace {
 
-/// Of a fixed size, so that a lack of memory can be reported too.
+/// The calling thread's last error message. The buffer has a fixed size, so that running out of
+/// memory can be reported too.
 std::array<char, 2048>& last_error() {
   thread_local std::array<char, 2048> text{};
   return text;

@@ -13,11 +13,11 @@
 
 namespace tomoprep::c {
 
-/// Keeps the message of the exception being handled for tomoprep_last_error(), and gives its
+/// Stores the message of the exception being handled for tomoprep_last_error(), and returns its
 /// status.
 tomoprep_status current_status() noexcept;
 
-/// Runs `body`, which may return false for a time-out.
+/// Runs `body`, and turns any exception into a status. `body` may return false for a time-out.
 template <class Body>
 tomoprep_status guard(const Body& body) noexcept {
   try {
@@ -43,13 +43,13 @@ std::optional<T> pointed(const T* value) {
   return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
-/// For an output that the caller need not want.
+/// Writes an optional output argument, unless it is null.
 template <class T, class Value>
 void give(T* to, Value value) {
   if (to != nullptr) *to = static_cast<T>(value);
 }
 
-/// The size of each struct in the first release, which no caller's can be under.
+/// Each struct's size in the first release, which is the least that a caller may give.
 template <class T>
 inline constexpr std::size_t kFirstSize = 0;
 template <>
@@ -63,7 +63,7 @@ inline constexpr std::size_t kFirstSize<tomoprep_sweep> = 56;
 template <>
 inline constexpr std::size_t kFirstSize<tomoprep_frame> = 80;
 
-/// The size that the caller's header gave the struct.
+/// The struct's size in the caller's header. Throws UsageError if that is implausible.
 template <class T>
 std::size_t size_given(const T* given, const char* name) {
   static_assert(kFirstSize<T> > 0 && kFirstSize<T> <= sizeof(T));
@@ -75,8 +75,8 @@ std::size_t size_given(const T* given, const char* name) {
   return size;
 }
 
-/// Item `index` of an array of structs from a header of any release. Members that the caller's
-/// lacks are zero; those that this one lacks must be.
+/// Reads item `index` of an array of structs from any release's header. Members that the caller's
+/// struct lacks are read as zero. Members that this release lacks must be zero.
 template <class T>
 T read_struct(const T* given, const char* name, std::size_t index = 0) {
   const std::size_t size = size_given(given, name);

@@ -8,14 +8,14 @@ namespace tomoprep::c {
 
 class Shared;
 
-/// A result in the caller's hands, which keeps its memory alive.
+/// A result that the caller holds. It keeps the pipeline, and so its pixels, alive.
 // NOLINTNEXTLINE(misc-use-internal-linkage): the handle, which C sees, holds these.
 struct Held : tomoprep_result {
   std::shared_ptr<Shared> owner;
   int slot = 0;
 };
 
-/// What a handle and its results own together.
+/// The state that a pipeline's handle and its unreleased results own together.
 class Shared : public std::enable_shared_from_this<Shared> {
  public:
   Shared(Setup setup, const CalibrationSource& maps, const tomoprep_options& options)
@@ -48,7 +48,7 @@ class Shared : public std::enable_shared_from_this<Shared> {
     return setup;
   }
 
-  std::vector<Held> held_;  ///< One for each slot.
+  std::vector<Held> held_;  ///< One result for each slot.
 };
 
 namespace {
@@ -56,7 +56,7 @@ namespace {
 void release(const tomoprep_result* result, std::optional<void*> after) {
   if (result == nullptr) return;
   Held& held = *static_cast<Held*>(const_cast<tomoprep_result*>(result));
-  // Before the slot is free, as its next result may come at once.
+  // Take the owner before freeing the slot, whose next result may overwrite `held` at once.
   const std::shared_ptr<Shared> owner = std::move(held.owner);
   if (owner) guard([&] { owner->pipeline.stream().release(held.slot, after); });
 }
@@ -68,7 +68,7 @@ using namespace tomoprep;
 using namespace tomoprep::c;
 
 struct tomoprep_pipeline {
-  /// As guard(), for a call on a pipeline, whose failure makes every error fatal.
+  /// Runs `body` on the pipeline under guard(). Once the pipeline has failed, every error is fatal.
   template <class Body>
   static tomoprep_status call(const tomoprep_pipeline* handle, const Body& body) noexcept {
     const tomoprep_status status =

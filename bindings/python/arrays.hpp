@@ -13,9 +13,10 @@ namespace tomoprep::python {
 
 using Array = nb::ndarray<nb::ro, nb::ndim<3>>;
 
-/// The frames of an array, which must outlive this.
+/// A non-owning view of an array's frames. The array must outlive it.
 struct Frames {
-  /// Throws UsageError, which calls it `what`, unless its frames are like `shape` and on `side`.
+  /// Throws UsageError, naming the array as `what`, unless its frames match `shape` and are on
+  /// `side`.
   Frames(const Array& array, const SweepInfo& shape, Side side, const char* what);
 
   [[nodiscard]] std::byte* at(int frame) const { return data + (frame * frame_pitch); }
@@ -26,13 +27,13 @@ struct Frames {
   std::ptrdiff_t frame_pitch;
 };
 
-/// For a host array with no gaps, which must outlive the result.
+/// Wraps a contiguous host array as a frame source. The array must outlive the result.
 FrameSource to_pictures(const Array& array);
 
 using Sources = std::map<std::string, std::variant<Array, std::vector<Path>, float>>;
 
-/// They also open the files that the configuration names. Host arrays must have no gaps, and must
-/// outlive the result.
+/// Makes a calibration source, which also opens the files that the configuration names. Host arrays
+/// must be contiguous, and must outlive the result.
 CalibrationSource to_maps(const Sources& sources, const Configuration& config, Size size,
                           const Warn& warn);
 

@@ -14,7 +14,7 @@
 namespace tomoprep::python {
 namespace {
 
-/// Runs `work` on another thread. After Ctrl-C, the function that it is given throws.
+/// Runs `work` on another thread, and passes it a function to poll, which throws after Ctrl-C.
 void interruptibly(const std::function<void(const std::function<void()>&)>& work) {
   std::atomic<bool> stop = false;
   std::future<void> done = std::async(std::launch::async, work, [&] {
@@ -33,7 +33,7 @@ void interruptibly(const std::function<void(const std::function<void()>&)>& work
   done.get();
 }
 
-/// Gives the report.
+/// Processes a stack from file to file, and returns the report as JSON text.
 nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwrite,
             const std::string& packages) {
   options.request.inputs = std::move(inputs);
@@ -53,7 +53,7 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
   return to_str(report);
 }
 
-/// Gives the stack, and the messages.
+/// Processes a stack on disk into memory, and returns the array and the messages.
 nb::tuple process_files(Options options, std::vector<Path> inputs,
                         const std::map<std::string, Array>& calibration) {
   options.request.inputs = std::move(inputs);

@@ -111,7 +111,7 @@ bool keep_trying(double seconds, const std::function<bool(Timeout)>& attempt) {
 NB_MODULE(_native, module) {
   namespace nb = nanobind;
   using namespace tomoprep::python;
-  nb::set_leak_warnings(false);  // A daemon thread may hold a pipeline to the end.
+  nb::set_leak_warnings(false);  // A daemon thread may hold a pipeline until exit.
   nb::register_exception_translator(translate);
   module.attr("version") = TOMOPREP_VERSION;
   nb::class_<Options>(module, "Options").def("__init__", make_options);

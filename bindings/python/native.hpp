@@ -33,14 +33,15 @@ struct Options {
   bool graph = true;
 };
 
-/// Keeps messages from any thread until Python asks, so that none of ours needs the GIL.
+/// Buffers messages from any thread until Python asks for them, so that the library's threads never
+/// need the GIL.
 class Messages {
  public:
   void add(LogLevel severity, const std::string& text) {
     const std::scoped_lock lock(mutex_);
     kept_.emplace_back(severity == LogLevel::warning, text);
   }
-  /// Each with whether it is a warning.
+  /// Removes and returns the messages, as (is_warning, text) tuples.
   nb::list take();
 
  private:
@@ -48,13 +49,13 @@ class Messages {
   std::vector<std::pair<bool, std::string>> kept_;
 };
 
-/// Bytes that are not UTF-8, as a path may have, are replaced.
+/// Converts to a Python string, replacing invalid UTF-8, which a path may contain.
 nb::str to_str(const std::string& text);
 DType type_named(const std::string& name);
 nb::dlpack::dtype to_dlpack(DType type);
 
 /// Calls `attempt` with short time-outs and without the GIL, until it succeeds or `seconds` are up.
-/// Ctrl-C ends it in between.
+/// Between attempts, Ctrl-C throws.
 bool keep_trying(double seconds, const std::function<bool(Timeout)>& attempt);
 
 void bind_files(nb::module_& module);

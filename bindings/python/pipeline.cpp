@@ -15,7 +15,7 @@ namespace {
 
 using List = std::vector<double>;
 
-/// A pipeline, which its results keep alive.
+/// The native side of Python's Pipeline. Its results keep it alive.
 class Live {
  public:
   Live(const Options& options, const Sources& sources, std::pair<int, int> shape,
@@ -84,7 +84,7 @@ class Live {
     });
   }
 
-  /// Takes all frames through the open sweep, and ends it. Both arrays are used where they lie.
+  /// Runs all frames through the open sweep, and ends it. Neither array is copied.
   void process(const Array& input, const Array& output) const {
     const Frames from(input, pipeline_->input(), pipeline_->options().frames, "the frames");
     const Frames to(output, pipeline_->output(), pipeline_->options().results, "out");
@@ -123,7 +123,7 @@ class Live {
   int device = 0;
 
  private:
-  /// False if there is nothing to send, or no room.
+  /// Submits the next batch of frames. False if there is nothing to send, or no room.
   bool send(Stream& stream, const Frames& from, const Frames& to, int& sent, bool is_idle) const {
     const auto frame = [&](int i) {
       return Submission{.data = from.at(sent + i),
@@ -156,7 +156,7 @@ class Result {
   Result& operator=(const Result&) = delete;
   ~Result() { release(0); }
 
-  /// `stream` is a cudaStream_t.
+  /// Frees the result's slot, on the first call only. `stream` is a cudaStream_t.
   void release(std::uintptr_t stream) noexcept {
     if (std::exchange(is_released_, true)) return;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.

@@ -1,6 +1,6 @@
 #pragma once
 
-// cv::Mat in and out, without a copy. Only this header needs OpenCV.
+// Converts to and from cv::Mat, without a copy. Only this header needs OpenCV.
 
 #include <opencv2/core/mat.hpp>
 #include <tomoprep/tomoprep.hpp>
@@ -20,12 +20,12 @@ inline Type type_of(const cv::Mat& mat) {
   }
 }
 
-/// The matrix must outlive the result.
+/// Wraps a matrix as a calibration image. The matrix must outlive the returned view.
 inline Image as_image(const cv::Mat& mat) {
   return {mat.data, type_of(mat), 1, mat.cols, mat.rows, mat.step[0], 0};
 }
 
-/// For a pipeline with these options, which the matrix is checked against.
+/// Wraps a matrix as a frame. Throws unless it matches the pipeline's `options`.
 inline Frame as_frame(const cv::Mat& mat, const Options& options, std::uint64_t id) {
   if (type_of(mat) != options.frame_type || mat.cols != options.width ||
       mat.rows != options.height || options.frame_memory != Memory::host) {
@@ -36,7 +36,7 @@ inline Frame as_frame(const cv::Mat& mat, const Options& options, std::uint64_t 
   return {.data = mat.data, .pitch = mat.step[0], .id = id};
 }
 
-/// It is valid until the result is released, and is only to be read.
+/// Wraps a result's pixels as a matrix, which is read-only and valid until the result is released.
 inline cv::Mat as_mat(const Result& result) {
   if (!result || result.data() == nullptr || result.memory() != Memory::host)
     throw Error(TOMOPREP_INVALID, "only a result that is done and on the host makes a cv::Mat");

@@ -20,7 +20,7 @@
 extern "C" {
 #endif
 
-/* tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame); */
+/* Initialises a struct: tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame); */
 #define TOMOPREP_INIT(type) {.struct_size = sizeof(type)}
 
 /* Time-outs are in seconds. 0 does not wait, and nor does a deadline that has passed. */
@@ -28,7 +28,8 @@ extern "C" {
 
 /* ---- Errors ---- */
 
-/* After any status but TOMOPREP_FATAL, the call has changed nothing and the pipeline works on. */
+/* A call's status. After any error but TOMOPREP_FATAL, the call has changed nothing and the
+ * pipeline is still usable. */
 typedef enum tomoprep_status {
   TOMOPREP_OK = 0,
   TOMOPREP_TIMEOUT = 1,     /* No error: the queue was full, or nothing was ready, in that time. */
@@ -38,29 +39,31 @@ typedef enum tomoprep_status {
   TOMOPREP_CLOSED = 5       /* tomoprep_close() has been called, and no result is left. */
 } tomoprep_status;
 
-/* The cause of the calling thread's last status above TOMOPREP_TIMEOUT, valid until its next. */
+/* The message for the calling thread's last status above TOMOPREP_TIMEOUT. It is valid until that
+ * thread's next such status. */
 const char* tomoprep_last_error(void);
 
-/* Of the library that is loaded, such as "1.2.3". */
+/* The version of the loaded library, such as "1.2.3". */
 const char* tomoprep_version(void);
 
 /* ---- Configuration: each one is for one thread at a time ---- */
 
 typedef struct tomoprep_config tomoprep_config;
 
-/* `toml` may be NULL. If it has no `stage` key, the stages are the preset "line-integrals". */
+/* Creates a configuration from `toml`, which may be NULL. Without a `stage` key, the stages are the
+ * preset "line-integrals". */
 tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** config);
 void tomoprep_config_destroy(tomoprep_config* config);
 
-/* Ends the stage list where the preset does. It keeps the stages that belong before that end, and
- * adds the preset's own that are missing. "none" keeps none. */
+/* Makes the stage list end where the preset's does. Stages that belong before that end stay, and
+ * the preset's stages that are missing are inserted. "none" removes all stages. */
 tomoprep_status tomoprep_config_use_preset(tomoprep_config* config, const char* name);
-/* Nominal geometry, for the keys that are not set. */
+/* Uses a scanner preset's nominal geometry for the keys that are not set. */
 tomoprep_status tomoprep_config_use_scanner(tomoprep_config* config, const char* name);
-/* Appends a stage; the first takes the place of the default stages. `name` may be NULL. */
+/* Appends a stage. The first one added replaces the default stages. `name` may be NULL. */
 tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* type,
                                           const char* name);
-/* A key is TABLE.KEY or STAGE.KEY, such as "ramp.window". `value` is TOML, or else a string. */
+/* Sets a key: TABLE.KEY or STAGE.KEY, such as "ramp.window". `value` is TOML, or else a string. */
 tomoprep_status tomoprep_config_set(tomoprep_config* config, const char* key, const char* value);
 tomoprep_status tomoprep_config_set_number(tomoprep_config* config, const char* key, double value);
 tomoprep_status tomoprep_config_set_list(tomoprep_config* config, const char* key,
@@ -69,11 +72,11 @@ tomoprep_status tomoprep_config_set_list(tomoprep_config* config, const char* ke
 /* ---- Building ---- */
 
 typedef enum tomoprep_type {
-  TOMOPREP_DEFAULT_TYPE = 0, /* Where a member says what that is. */
+  TOMOPREP_DEFAULT_TYPE = 0, /* The member's documented default, if it has one. */
   TOMOPREP_UINT8 = 1,
   TOMOPREP_UINT16 = 2,
   TOMOPREP_INT16 = 3,
-  TOMOPREP_FLOAT16 = 4, /* Not for frames. */
+  TOMOPREP_FLOAT16 = 4, /* Not allowed for input frames. */
   TOMOPREP_FLOAT32 = 5
 } tomoprep_type;
 
@@ -94,8 +97,9 @@ typedef enum tomoprep_severity {
 /* Calibration in host memory, which is only read during the call that it is given to. */
 typedef struct tomoprep_image {
   size_t struct_size;
-  /* "dark" and "flat" are averaged, without any stray frames, and "bad_pixels" is non-zero where
-   * bad. Any other name is a path in the configuration, which this image stands in for. */
+  /* The image's role. The frames of "dark" and "flat" are averaged, leaving out stray ones, and
+   * "bad_pixels" is non-zero where bad. Any other name is a path in the configuration, which this
+   * image stands in for. */
   const char* name;
   const void* data;
   size_t pitch;       /* Bytes from row to row. Default: no gaps. */
@@ -103,68 +107,71 @@ typedef struct tomoprep_image {
   int32_t type;       /* A tomoprep_type. Required. */
   int32_t width;      /* Default: the frames'. */
   int32_t height;     /* Default: the frames'. */
-  int32_t frames;     /* Default: 1. */
+  int32_t frames;     /* The number of frames. Default: 1. */
 } tomoprep_image;
 
 typedef struct tomoprep_result tomoprep_result;
 
 typedef struct tomoprep_options {
   size_t struct_size;
-  int32_t width; /* Of the frames. Required, like the height. */
+  int32_t width; /* The frames' width. Required, like the height. */
   int32_t height;
   int32_t frame_type;  /* A tomoprep_type. Default: TOMOPREP_UINT16. */
   int32_t result_type; /* TOMOPREP_FLOAT32, the default, or TOMOPREP_FLOAT16. */
   /* How many frames can be between their submission and their result's release. Default: 8. */
   int32_t queue;
   int32_t backend;          /* A tomoprep_backend. */
-  int32_t device;           /* Which GPU. */
-  int32_t threads;          /* For the CPU's work. Default: all that the process may use. */
-  int32_t frame_memory;     /* A tomoprep_memory: where frames come from, */
-  int32_t result_memory;    /* and where results go. */
+  int32_t device;           /* The GPU's number. */
+  int32_t threads;          /* CPU threads. Default: all that the process may use. */
+  int32_t frame_memory;     /* A tomoprep_memory: where frames come from. */
+  int32_t result_memory;    /* A tomoprep_memory: where results go. */
   int32_t external_results; /* Non-zero: each frame brings an `output`, so none is allocated. */
   int32_t no_fusion;        /* Non-zero: each stage has its own passes, for profiling. */
-  int32_t no_graph;         /* Non-zero: plain launches, for profiling. */
+  int32_t no_graph;         /* Non-zero: plain launches instead of CUDA graphs, for profiling. */
   int32_t reserved;         /* Must be 0. */
-  /* A GPU that finishes no frame for so many seconds is taken for lost. Its frames then fail, but
-   * their memory is not yours again, as the work may yet wake up. Default: 30. */
+  /* A GPU that finishes no frame for this many seconds is considered hung. Its frames then fail,
+   * but you must not reuse their memory, as the work may yet resume. Default: 30. */
   double watchdog;
-  /* Gets each result in place of tomoprep_wait(): in order, on a thread of the pipeline's own. It
-   * must see to the result's release, at once or later. */
+  /* The result callback, which replaces tomoprep_wait(). It gets each result in order, on a thread
+   * of the pipeline's own, and must release it, at once or later. */
   void (*on_result)(void* user, const tomoprep_result* result);
-  /* Gets each message: one at a time, on any thread. */
+  /* The log callback. It gets each message, one at a time, on any thread. */
   void (*on_log)(void* user, tomoprep_severity severity, const char* message);
   void* user;
 } tomoprep_options;
 
 typedef struct tomoprep_pipeline tomoprep_pipeline;
 
-/* What tomoprep_create() would hold on to, without CUDA's own context and code. It needs no dark,
- * flat or defect map for that. */
+/* Gives the memory that tomoprep_create() would hold, excluding CUDA's own context and code. The
+ * images need not include a dark, a flat or a defect map. */
 tomoprep_status tomoprep_memory_need(const tomoprep_config* config, const tomoprep_options* options,
                                      const tomoprep_image* images, size_t image_count,
                                      size_t* host_bytes, size_t* device_bytes);
 
-/* Does all allocation, capture and warm-up. It keeps no pointer into its arguments. */
+/* Builds a pipeline, doing all allocation, graph capture and warm-up. It keeps no pointer into its
+ * arguments. */
 tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_options* options,
                                 const tomoprep_image* images, size_t image_count,
                                 tomoprep_pipeline** pipeline);
 
-/* Aborts an open sweep, and finishes the frames of ended ones; the callback gets them all first.
- * Threads that wait in other calls return, so this is how to stop them. Not from a callback. */
+/* Aborts an open sweep, and finishes the frames of ended ones; the result callback gets them all
+ * before this returns. Threads that wait in other calls return, so this is how to stop them. Must
+ * not be called from a callback. */
 tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline);
 
-/* Closes it and frees the handle. Results stay valid until they are released. Not from a callback,
- * and not while another thread is in a call on this pipeline. NULL is allowed. */
+/* Closes the pipeline and frees the handle. Results stay valid until they are released. Must not be
+ * called from a callback, or while another thread is in a call on this pipeline. NULL is
+ * allowed. */
 void tomoprep_destroy(tomoprep_pipeline* pipeline);
 
 typedef struct tomoprep_info {
   size_t struct_size;
-  const char* device; /* The card, or the CPU's threads. Valid as long as the pipeline. */
+  const char* device; /* The GPU's name, or the CPU's threads. Valid as long as the pipeline. */
   int32_t backend;    /* TOMOPREP_CUDA or TOMOPREP_CPU. */
   int32_t queue;
   int32_t result_width;
   int32_t result_height;
-  uint64_t dead; /* Pixels, by the current calibration. */
+  uint64_t dead; /* This and the next two count pixels, under the current calibration. */
   uint64_t repaired;
   uint64_t unrepaired;
 } tomoprep_info;
@@ -172,8 +179,8 @@ typedef struct tomoprep_info {
 /* Fills all of `info` but its `struct_size`. */
 tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_info* info);
 
-/* Between sweeps: replaces the images that are given, and keeps the others. It first waits for the
- * frames in flight, but not for their release. */
+/* Replaces the calibration images that are given, and keeps the others. Allowed only between
+ * sweeps. It first waits for the frames in flight, but not for their release. */
 tomoprep_status tomoprep_set_calibration(tomoprep_pipeline* pipeline, const tomoprep_image* images,
                                          size_t image_count);
 
@@ -181,26 +188,27 @@ tomoprep_status tomoprep_set_calibration(tomoprep_pipeline* pipeline, const tomo
 
 typedef struct tomoprep_sweep {
   size_t struct_size;
-  /* Each has `views` values, as planned. Default: the configuration's. */
+  /* The planned angles and mAs, each with `views` values. Default: the configuration's. */
   const double* angles_deg;
   const double* detector_angles_deg;
   const double* mas;
   uint64_t first_id; /* The id of view 0. */
-  /* Default: as many as the configuration's lists have; without any, the sweep has no set end. */
+  /* The number of views. Default: the length of the configuration's lists; without any, the sweep
+   * has no set end. */
   int32_t views;
-  int32_t carry_lag;   /* Non-zero: `lag` goes on from the last sweep, such as a scout, */
-  int32_t idle_frames; /* after so many frame periods between the two. */
+  int32_t carry_lag;   /* Non-zero: `lag` carries over from the last sweep, such as a scout. */
+  int32_t idle_frames; /* With `carry_lag`, the frame periods between the two sweeps. */
   /* Non-zero: the first frame to arrive is view 0, whatever its id. If the true first is lost, all
    * others then get the wrong angles, unnoticed until the sweep ends a view short. */
   int32_t any_first_id;
 } tomoprep_sweep;
 
-/* Earlier sweeps may still be in flight. `sweep` may be NULL for all defaults, and so may `number`,
- * which gets the sweep's, counted from 0. */
+/* Opens a sweep. Earlier sweeps may still be in flight. `sweep` may be NULL for all defaults.
+ * `number`, which may be NULL, gets the sweep's number, counted from 0. */
 tomoprep_status tomoprep_begin_sweep(tomoprep_pipeline* pipeline, const tomoprep_sweep* sweep,
                                      uint64_t* number);
-/* Does not wait: the sweep's results keep coming. `missing`, which may be NULL, gets the number of
- * views that never came. */
+/* Ends the open sweep. It does not wait: the sweep's results keep coming. `missing`, which may be
+ * NULL, gets the number of views that never arrived. */
 tomoprep_status tomoprep_end_sweep(tomoprep_pipeline* pipeline, uint64_t* missing);
 /* Drops the frames of the sweep with this number, and ends it if it is open. NULL stands for the
  * open one, if any. It does not wait: frames that have been launched come back as done, and the
@@ -214,7 +222,7 @@ typedef struct tomoprep_frame {
   const void* data;
   size_t pitch; /* Bytes from row to row. Default: no gaps. */
   uint64_t id;  /* Rises by one from view to view. */
-  /* As measured. Default: as planned. Each is ignored where no stage uses it. */
+  /* The measured angle and mAs. Default: as planned. Each is ignored if no stage uses it. */
   const double* angle_deg;
   const double* mas;
   /* Where the result goes, in the options' `result_memory`. Default: the pipeline's own. */
@@ -224,27 +232,28 @@ typedef struct tomoprep_frame {
    * is the default stream; for memory that is ready already, give an idle one. It must be a live
    * stream of the pipeline's GPU: any other is a fatal error. */
   void* stream;
-  /* Non-zero: host data is not copied, and must stay as it is until the frame's result has come.
+  /* Non-zero: host data is not copied, and must stay unchanged until the frame's result has come.
    * That always holds for data on the device. */
   int32_t in_place;
   int32_t reserved; /* Must be 0. */
 } tomoprep_frame;
 
-/* Takes all of the frames or none. It waits for room in the queue and never for the GPU, so with a
- * time-out of 0 it does not block. Frames are processed in the order in which they are taken.
- * The result callback cannot wait for ever, here or in tomoprep_borrow(): that is refused. */
+/* Queues all of the frames or none. It waits for room in the queue and never for the GPU, so with a
+ * time-out of 0 it does not block. Frames are processed in the order in which they are accepted. In
+ * the result callback, an unlimited wait for room is refused, here and in tomoprep_borrow(). */
 tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
                                 size_t count, double timeout);
 
-/* Lends a place in the queue: host memory for one frame, without gaps between rows. Fill it and
- * submit it as a frame's data, which then needs no copy and no more room; or give it back. */
+/* Lends a slot of the queue: host memory for one frame, without gaps between rows. Fill it and
+ * submit it as a frame's data, which then needs no copy and no further slot; or give it back. */
 tomoprep_status tomoprep_borrow(tomoprep_pipeline* pipeline, double timeout, void** data);
 tomoprep_status tomoprep_give_back(tomoprep_pipeline* pipeline, void* data);
 
-/* Pins host memory, so that frames in place and outputs there go straight over the bus. Where the
- * driver cannot, they still work, through its own buffers; `pinned`, which may be NULL, says which.
- * It lasts until the pipeline is closed, or the memory is unregistered between sweeps. Memory that
- * is pinned already, by you or by another pipeline, stays so only as long as they keep it. */
+/* Pins host memory, so that `in_place` frames and outputs in it are transferred directly. If the
+ * driver refuses, they still work, through its staging buffers; `pinned`, which may be NULL, says
+ * which. The pinning lasts until the pipeline is closed, or the memory is unregistered between
+ * sweeps. Memory that you or another pipeline had pinned already stays pinned only as long as that
+ * owner keeps it so. */
 tomoprep_status tomoprep_register_memory(tomoprep_pipeline* pipeline, void* data, size_t bytes,
                                          int32_t* pinned);
 tomoprep_status tomoprep_unregister_memory(tomoprep_pipeline* pipeline, void* data);
@@ -257,37 +266,40 @@ typedef enum tomoprep_outcome {
   TOMOPREP_FAILED = 2
 } tomoprep_outcome;
 
-/* What is amiss with a view, as in a report. Later releases add more. */
+/* Problems that a view can have, as in a report. Later releases add more. */
 typedef enum tomoprep_flag {
-  TOMOPREP_NO_AIR = 1, /* It has the air level of an earlier view, or else a doubtful one. */
+  TOMOPREP_NO_AIR = 1, /* No clear air peak: the level is an earlier view's, or else doubtful. */
   TOMOPREP_AIR_SATURATED = 2,
   TOMOPREP_NOT_NORMALIZED = 4
 } tomoprep_flag;
 
-/* The library owns it. It and its pixels stay valid until it is released. */
+/* A frame's result, which the library owns. It and its pixels stay valid until it is released. */
 struct tomoprep_result {
   size_t struct_size;
-  const void* data; /* NULL unless it is done. Complete, so any thread or stream can read it. */
+  /* The pixels, or NULL unless the outcome is TOMOPREP_DONE. They are complete, so any thread or
+   * stream can read them. */
+  const void* data;
   size_t pitch;
   uint64_t id;
   uint64_t sweep;
-  uint64_t view;   /* Its place in the sweep. */
-  uint64_t missed; /* How many views just before it had not come. */
-  /* Non-zero if an earlier result has counted it as missed. `lag` has then taken it out of turn. */
+  uint64_t view;   /* The view's number in the sweep. */
+  uint64_t missed; /* How many views just before this one had not arrived. */
+  /* Non-zero if an earlier result has counted this view as missed. `lag` has then processed it out
+   * of order. */
   int32_t late;
   int32_t outcome; /* A tomoprep_outcome. */
   int32_t width;
   int32_t height;
   int32_t type;   /* A tomoprep_type. */
   int32_t memory; /* A tomoprep_memory. */
-  /* Pixels of this frame, as in a report. */
+  /* Counts of this frame's pixels, as in a report. */
   uint64_t outside;
   uint64_t clamped;
   uint64_t saturated;
   uint64_t non_finite;
   uint64_t overflowed;
   uint64_t flags;   /* A sum of tomoprep_flag values. */
-  double air_level; /* What the first search for the air level has divided it by, or 0. */
+  double air_level; /* The level by which the first air search divided the view, or 0. */
 };
 
 /* Waits for the next result. After a fatal error or a close it gives those that remain, and then
@@ -297,10 +309,10 @@ tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
 /* Waits until all frames so far are finished, and the callback, if any, has had them. */
 tomoprep_status tomoprep_drain(tomoprep_pipeline* pipeline, double timeout);
 
-/* Frees the result's place in the queue. Once for each result; NULL is allowed. */
+/* Frees the result's slot in the queue. Call it once for each result. NULL is allowed. */
 void tomoprep_release(const tomoprep_result* result);
-/* The same for a result on the device that work in this cudaStream_t has yet to read. It does not
- * wait: the pipeline's next use of that memory does. */
+/* Releases a result on the device that work in this cudaStream_t has yet to read. The call does not
+ * wait; the pipeline's next use of that memory does. */
 void tomoprep_release_after(const tomoprep_result* result, void* stream);
 
 #ifdef __cplusplus

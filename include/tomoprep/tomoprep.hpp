@@ -4,8 +4,8 @@
 // whose header has each call's details, so it works with any compiler and standard library.
 //
 // Threads: any thread may make any call on a Pipeline at any time, also from the result callback,
-// but for moving and destroying it. A Config or a Result is for one thread at a time. The log
-// callback must not call the library.
+// except to move or destroy it. A Config or a Result is for one thread at a time. The log callback
+// must not call the library.
 
 #include <tomoprep/tomoprep.h>
 
@@ -45,7 +45,7 @@ enum class Severity : std::uint8_t {
   warning = TOMOPREP_WARNING,
   error = TOMOPREP_ERROR
 };
-/// What is amiss with a view, as in a report.
+/// Problems that a view can have, as in a report.
 enum class Flag : std::uint8_t {
   no_air = TOMOPREP_NO_AIR,
   air_saturated = TOMOPREP_AIR_SATURATED,
@@ -57,13 +57,14 @@ enum class Outcome : std::uint8_t {
   failed = TOMOPREP_FAILED
 };
 
-/// Any std::chrono duration converts to it. 0 does not wait.
+/// A time-out, to which any std::chrono duration converts. 0 does not wait.
 using Seconds = std::chrono::duration<double>;
 inline constexpr Seconds forever{TOMOPREP_FOREVER};
 
 inline std::string version() { return tomoprep_version(); }
 
-/// Unless it is fatal, the call has changed nothing and the pipeline works on.
+/// An error from the library. Unless it is fatal, the call has changed nothing and the pipeline is
+/// still usable.
 class Error : public std::runtime_error {
  public:
   Error(tomoprep_status status, const std::string& message)
@@ -78,7 +79,7 @@ class Error : public std::runtime_error {
 
 namespace detail {
 
-/// False for a time-out.
+/// Throws Error for an error status. Returns false for a time-out.
 inline bool check(tomoprep_status status) {
   if (status > TOMOPREP_TIMEOUT) throw Error(status, tomoprep_last_error());
   return status == TOMOPREP_OK;
@@ -109,7 +110,7 @@ const T* address(const std::optional<T>& value) {
 /// Settings and stages, from TOML or put together in code.
 class Config {
  public:
-  /// If it has no `stage` key, the stages are the preset "line-integrals".
+  /// Parses `toml`. Without a `stage` key, the stages are the preset "line-integrals".
   explicit Config(const std::string& toml = {}) {
     tomoprep_config* made = nullptr;
     detail::check(tomoprep_config_create(toml.c_str(), &made));
@@ -122,11 +123,11 @@ class Config {
   Config& use_scanner(const std::string& name) {
     return after(tomoprep_config_use_scanner(handle_.get(), name.c_str()));
   }
-  /// The first takes the place of the default stages.
+  /// Appends a stage. The first one added replaces the default stages.
   Config& add_stage(const std::string& type, const std::string& name = {}) {
     return after(tomoprep_config_add_stage(handle_.get(), type.c_str(), name.c_str()));
   }
-  /// `key` is such as "ramp.window". `value` is TOML, such as "true", or else a string.
+  /// Sets a key, such as "ramp.window". `value` is TOML, such as "true", or else a string.
   Config& set(const std::string& key, const std::string& value) {
     return after(tomoprep_config_set(handle_.get(), key.c_str(), value.c_str()));
   }
@@ -149,7 +150,7 @@ class Config {
   std::unique_ptr<tomoprep_config, detail::End<tomoprep_config_destroy>> handle_;
 };
 
-/// A view of calibration frames in host memory. A side that is left at 0 is as in the frames.
+/// A view of calibration frames in host memory. A width or height of 0 means the projections'.
 struct Image {
   const void* data = nullptr;
   // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): so that leaving it out is caught.
@@ -161,43 +162,47 @@ struct Image {
   std::size_t frame_pitch = 0;
 };
 
-/// It is only read during the call that it is given to. An image with no data is not given.
+/// Calibration images, which are read only during the call that they are given to. An image with
+/// null data counts as not given.
 struct Calibration {
-  Image dark{};  ///< Its frames are averaged, as the flat's are.
+  Image dark{};  ///< The dark's frames are averaged, as the flat's are.
   Image flat{};
-  Image bad_pixels{};                    ///< Non-zero where bad.
-  std::map<std::string, Image> named{};  ///< In place of the files that the configuration names.
+  Image bad_pixels{};  ///< Non-zero where bad.
+  /// Images that stand in for the files that the configuration names, by path.
+  std::map<std::string, Image> named{};
 };
 
 struct Sweep {
-  /// 0 for as many as the lists have, here or in the configuration; without any, it has no set end.
+  /// The number of views. 0 takes the length of the lists, here or in the configuration; without
+  /// any, the sweep has no set end.
   int views = 0;
-  /// As planned. Empty takes the configuration's.
+  /// The planned angles and mAs. An empty list defaults to the configuration's.
   std::vector<double> angles_deg{};
   std::vector<double> detector_angles_deg{};
   std::vector<double> mas{};
-  /// Of view 0. None takes the first frame to arrive, so that its loss shifts all angles.
+  /// The id of view 0. std::nullopt takes the first frame to arrive, so that losing the true first
+  /// shifts all angles.
   std::optional<std::uint64_t> first_id = 0;
-  bool carry_lag = false;  ///< `lag` goes on from the last sweep,
-  int idle_frames = 0;     ///< after so many frame periods between the two.
+  bool carry_lag = false;  ///< Whether `lag` carries over from the last sweep.
+  int idle_frames = 0;     ///< With `carry_lag`, the frame periods between the two sweeps.
 };
 
 struct Frame {
   const void* data = nullptr;
   std::size_t pitch = 0;  ///< Bytes from row to row; 0 for no gaps, like `output_pitch`.
   std::uint64_t id = 0;   ///< Rises by one from view to view.
-  /// As measured, in place of the planned ones.
+  /// The measured angle and mAs, which replace the planned ones.
   std::optional<double> angle_deg{};
   std::optional<double> mas{};
-  /// Host data is not copied, and must stay as it is until the result has come. That always holds
-  /// for data on the device.
+  /// If set, host data is not copied, and must stay unchanged until the result has come. That
+  /// always holds for data on the device.
   bool in_place = false;
   void* output = nullptr;  ///< Where the result goes, if not to the pipeline's own memory.
   std::size_t output_pitch = 0;
   void* stream = nullptr;  ///< The cudaStream_t in whose order device memory is ready.
 };
 
-/// Pixels of one frame, as in a report.
+/// Counts of one frame's pixels, as in a report.
 struct Counts {
   std::uint64_t outside = 0;
   std::uint64_t clamped = 0;
@@ -208,26 +213,27 @@ struct Counts {
   bool operator==(const Counts&) const = default;
 };
 
-/// Holds a frame's result, and its place in the queue, until it is released or destroyed. It may
+/// Holds a frame's result, and its slot in the queue, until it is released or destroyed. It may
 /// outlive its pipeline.
 class Result {
  public:
   Result() = default;
 
-  /// Whether it holds one. If not, only the releases may be called.
+  /// Whether a result is held. If not, only release() and release_after() may be called.
   explicit operator bool() const noexcept { return held_ != nullptr; }
 
   [[nodiscard]] Outcome outcome() const { return static_cast<Outcome>(held_->outcome); }
   [[nodiscard]] std::uint64_t id() const { return held_->id; }
   [[nodiscard]] std::uint64_t sweep() const { return held_->sweep; }
-  /// Its place in the sweep.
+  /// The view's number in the sweep.
   [[nodiscard]] std::uint64_t view() const { return held_->view; }
-  /// How many views just before it had not come.
+  /// How many views just before this one had not arrived.
   [[nodiscard]] std::uint64_t missed() const { return held_->missed; }
-  /// Whether an earlier result has counted it as missed.
+  /// Whether an earlier result has counted this view as missed.
   [[nodiscard]] bool late() const { return held_->late != 0; }
 
-  /// Null unless it is done. It is complete, so any thread or stream can read it.
+  /// The pixels, or null unless the outcome is `done`. They are complete, so any thread or stream
+  /// can read them.
   [[nodiscard]] const void* data() const { return held_->data; }
   [[nodiscard]] std::size_t pitch() const { return held_->pitch; }
   [[nodiscard]] int width() const { return held_->width; }
@@ -240,11 +246,11 @@ class Result {
   [[nodiscard]] bool has(Flag flag) const {
     return (held_->flags & static_cast<std::uint64_t>(flag)) != 0;
   }
-  /// What the first search for the air level has divided it by, or 0.
+  /// The level by which the first air search divided the view, or 0.
   [[nodiscard]] double air_level() const { return held_->air_level; }
 
   void release() noexcept { held_.reset(); }
-  /// For a result on the device that work in this cudaStream_t has yet to read. It does not wait.
+  /// Releases a result on the device that work in this cudaStream_t has yet to read. Does not wait.
   void release_after(void* stream) noexcept { tomoprep_release_after(held_.release(), stream); }
 
  private:
@@ -259,22 +265,23 @@ struct Options {
   int width = 0;
   int height = 0;
   Type frame_type = Type::uint16;
-  Type result_type = Type::float32;  ///< Or float16.
+  Type result_type = Type::float32;  ///< float32 or float16.
   /// How many frames can be between their submission and their result's release.
   int queue = 8;
   Backend backend = Backend::automatic;
   int device = 0;
-  int threads = 0;  ///< For the CPU's work; 0 for all that the process may use.
+  int threads = 0;  ///< CPU threads; 0 for all that the process may use.
   Memory frame_memory = Memory::host;
   Memory result_memory = Memory::host;
   bool external_results = false;  ///< Each frame brings an `output`, so none is allocated.
-  bool fusion = true;             ///< These two are turned off for profiling.
+  bool fusion = true;             ///< Turn `fusion` and `graph` off for profiling.
   bool graph = true;
-  Seconds watchdog{30};  ///< A GPU that finishes no frame for so long is taken for lost.
-  /// Gets each result in place of wait(): in order, on a thread of the pipeline's own. What it
-  /// throws is logged, and the first is thrown again by drain(), begin_sweep() or close().
+  Seconds watchdog{30};  ///< A GPU that finishes no frame for this long is considered hung.
+  /// The result callback, which replaces wait(). It gets each result in order, on a thread of the
+  /// pipeline's own. Its exceptions are logged, and the first is rethrown by drain(), begin_sweep()
+  /// or close().
   std::function<void(Result)> on_result{};
-  /// Gets each message: one at a time, on any thread.
+  /// The log callback. It gets each message, one at a time, on any thread.
   std::function<void(Severity, const std::string&)> on_log{};
 };
 
@@ -285,18 +292,19 @@ struct MemoryNeed {
 
 struct Info {
   Backend backend = Backend::cpu;
-  std::string device;  ///< The card, or the CPU's threads.
+  std::string device;  ///< The GPU's name, or the CPU's threads.
   int queue = 0;
   int result_width = 0;
   int result_height = 0;
-  std::uint64_t dead = 0;  ///< Pixels, by the current calibration.
+  std::uint64_t dead = 0;  ///< This and the next two count pixels, under the current calibration.
   std::uint64_t repaired = 0;
   std::uint64_t unrepaired = 0;
 };
 
 namespace detail {
 
-/// An exception cannot pass through the library, so the first that a callback throws is kept.
+/// Wraps the user's callbacks. An exception cannot pass through the C interface, so the first that
+/// a callback throws is kept for rethrow().
 class Callbacks {
  public:
   explicit Callbacks(const Options& options)
@@ -397,10 +405,10 @@ inline tomoprep_frame to_c(const Frame& frame) {
 
 }  // namespace detail
 
-/// Its end closes it. A callback must not bring that about.
+/// A streaming pipeline. The destructor closes it, so a callback must not destroy it.
 class Pipeline {
  public:
-  /// What it would hold on to, without CUDA's own context and code.
+  /// The memory that a pipeline would hold, excluding CUDA's own context and code.
   static MemoryNeed memory_need(const Config& config, const Options& options,
                                 const Calibration& calibration = {}) {
     const tomoprep_options own = detail::to_c(options);
@@ -411,7 +419,7 @@ class Pipeline {
     return need;
   }
 
-  /// Does all allocation, capture and warm-up.
+  /// Does all allocation, graph capture and warm-up.
   Pipeline(const Config& config, const Options& options, const Calibration& calibration = {})
       : callbacks_(std::make_unique<detail::Callbacks>(options)) {
     tomoprep_options own = detail::to_c(options);
@@ -449,13 +457,13 @@ class Pipeline {
             own.unrepaired};
   }
 
-  /// Between sweeps: replaces the images that are given, and keeps the others.
+  /// Replaces the images that are given, and keeps the others. Allowed only between sweeps.
   void set_calibration(const Calibration& calibration) {
     const std::vector images = detail::to_c(calibration);
     detail::check(tomoprep_set_calibration(handle_, images.data(), images.size()));
   }
 
-  /// Gives the sweep's number, counted from 0. Earlier sweeps may still be in flight.
+  /// Opens a sweep and returns its number, counted from 0. Earlier sweeps may still be in flight.
   std::uint64_t begin_sweep(const Sweep& sweep = {}) {
     rethrow();
     auto own = detail::blank<tomoprep_sweep>();
@@ -479,29 +487,30 @@ class Pipeline {
     return number;
   }
 
-  /// Says how many views never came. It does not wait: the sweep's results keep coming.
+  /// Ends the open sweep, and returns how many views never arrived. It does not wait: the sweep's
+  /// results keep coming.
   std::uint64_t end_sweep() {
     std::uint64_t missing = 0;
     detail::check(tomoprep_end_sweep(handle_, &missing));
     return missing;
   }
 
-  /// The open sweep, or the one with this number. Frames that have been launched come back as done,
-  /// and the rest as aborted.
+  /// Aborts the open sweep, or the one with this number. Frames that have been launched come back
+  /// as done, and the rest as aborted.
   void abort_sweep(std::optional<std::uint64_t> number = {}) {
     detail::check(tomoprep_abort_sweep(handle_, detail::address(number)));
   }
 
-  /// Waits for room in the queue. Several frames are taken all or none.
+  /// Queues frames, waiting for room. Of several frames, all are accepted or none.
   void submit(const Frame& frame) { submit(std::span(&frame, 1)); }
   void submit(std::span<const Frame> frames) { static_cast<void>(try_submit(frames, forever)); }
 
-  /// False if the queue is full. With no time-out it does not block.
+  /// Queues frames, or returns false if the queue stays full. By default it does not block.
   [[nodiscard]] bool try_submit(const Frame& frame, Seconds timeout = {}) {
     return try_submit(std::span(&frame, 1), timeout);
   }
   [[nodiscard]] bool try_submit(std::span<const Frame> frames, Seconds timeout = {}) {
-    constexpr std::size_t kFew = 32;  // So many need no allocation.
+    constexpr std::size_t kFew = 32;  // Up to this many frames need no allocation.
     std::array<tomoprep_frame, kFew> few;
     std::vector<tomoprep_frame> many(frames.size() > kFew ? frames.size() : 0);
     tomoprep_frame* own = many.empty() ? few.data() : many.data();
@@ -509,8 +518,9 @@ class Pipeline {
     return detail::check(tomoprep_submit(handle_, own, frames.size(), timeout.count()));
   }
 
-  /// Host memory for one frame, without gaps between rows; null if the queue stays full. Fill it
-  /// and submit it as a frame's data, which then needs no copy and no more room; or give it back.
+  /// Lends host memory for one frame, without gaps between rows; null if the queue stays full. Fill
+  /// it and submit it as a frame's data, which then needs no copy and no further slot; or give it
+  /// back.
   [[nodiscard]] void* borrow(Seconds timeout = forever) {
     void* data = nullptr;
     detail::check(tomoprep_borrow(handle_, timeout.count(), &data));
@@ -518,18 +528,18 @@ class Pipeline {
   }
   void give_back(void* data) { detail::check(tomoprep_give_back(handle_, data)); }
 
-  /// Pins host memory for frames in place and for outputs. False where the driver cannot: they then
-  /// go through its own buffers.
+  /// Pins host memory for `in_place` frames and for outputs. False if the driver refuses: they then
+  /// go through its staging buffers.
   bool register_memory(void* data, std::size_t bytes) {
     std::int32_t pinned = 0;
     detail::check(tomoprep_register_memory(handle_, data, bytes, &pinned));
     return pinned != 0;
   }
-  /// Between sweeps.
+  /// Undoes register_memory(). Allowed only between sweeps.
   void unregister_memory(void* data) { detail::check(tomoprep_unregister_memory(handle_, data)); }
 
-  /// The next result. It is empty if none comes in time, or if the pipeline is closed and none is
-  /// left. After a fatal error it gives those that remain, and then throws.
+  /// Waits for the next result. The Result is empty if none comes in time, or if the pipeline is
+  /// closed and none is left. After a fatal error, this returns those that remain and then throws.
   [[nodiscard]] Result wait(Seconds timeout = forever) {
     const tomoprep_result* result = nullptr;
     const tomoprep_status status = tomoprep_wait(handle_, timeout.count(), &result);
@@ -545,8 +555,9 @@ class Pipeline {
     return done;
   }
 
-  /// Aborts an open sweep, and finishes the frames of ended ones; the callback gets them all first.
-  /// Threads that wait in other calls return. Not from a callback.
+  /// Aborts an open sweep, and finishes the frames of ended ones; the result callback gets them all
+  /// before this returns. Threads that wait in other calls return. Must not be called from a
+  /// callback.
   void close() {
     detail::check(tomoprep_close(handle_));
     rethrow();

@@ -13,25 +13,27 @@ namespace tomoprep {
 
 class SlotMemory;
 
-/// Whose memory something is in. For the CPU back end the two are the same.
+/// Host or device memory. For the CPU back end the two are the same.
 enum class Side : std::uint8_t { host, device };
 
 struct ExecutorOptions {
-  /// Frames in flight. One is read, one or two cross the bus, and one is written.
+  /// The number of frames in flight. By default one is being read, one or two are crossing the bus,
+  /// and one is being written.
   int slots = 4;
   Side frames = Side::host;
   Side results = Side::host;
-  bool external_results = false;  ///< The slots have no room for results.
+  bool external_results = false;  ///< The caller supplies each result's memory, so slots have none.
   /// The most views that go in one launch. On a GPU, more than 1 needs frames and results on the
   /// device.
   int launch_views = 1;
-  bool graph = true;   ///< Off: plain launches, for profiling and testing.
-  bool timed = false;  ///< For pass_ms(). It then takes one launch at a time.
-  /// For the slots, in place of memory of the executor's own. It needs a SlotLayout's bytes for
-  /// each.
+  bool graph = true;   ///< Whether to use CUDA graphs. Plain launches serve profiling and testing.
+  bool timed = false;  ///< Whether to time passes for pass_ms(). Only one launch is then in flight.
+  /// Host memory for the slots, or null to let the executor allocate it. It must hold
+  /// SlotLayout::bytes() for each slot.
   std::shared_ptr<SlotMemory> memory{};
 
-  /// Enough for the launch that runs, and for the next to be made ready meanwhile.
+  /// The number of feed rooms (staging buffers for one view's feeds): enough for the running launch
+  /// and for the next one, which is prepared meanwhile.
   [[nodiscard]] int feed_rooms() const { return std::min(slots, std::max(4, 2 * launch_views)); }
 };
 
@@ -43,15 +45,16 @@ enum class Mark : std::uint8_t {
 
 /// One view on its way through an executor.
 struct Work {
-  View view;  ///< Its frames are on the options' sides. The executor sets the counts.
-  const std::byte* feeds = nullptr;  ///< A feed room that holds the view's feeds.
+  /// Its frames are on the sides that ExecutorOptions name. The executor sets `counts`.
+  View view;
+  const std::byte* feeds = nullptr;  ///< The feed room that holds the view's feeds.
   int slot = 0;
   bool after_submitted = false;
   bool after_released = false;
 };
 
 /// Runs a plan's passes on views, in the order of the calls, without allocating. A Stream drives
-/// it. Unless a call says otherwise, it is for one thread at a time.
+/// it. Only one thread may call it at a time, except where noted.
 class Executor {
  public:
   explicit Executor(ExecutorOptions options) : options_(std::move(options)) {}
@@ -60,41 +63,43 @@ class Executor {
   /// Waits for the work in flight.
   virtual ~Executor() = default;
 
-  // For any thread at any time:
+  // Any thread may call these at any time:
 
   [[nodiscard]] const ExecutorOptions& options() const { return options_; }
-  /// A slot's frames, without gaps between rows. Null where the options leave it none.
+  /// A slot's input and output frames, without gaps between rows. Null if the options give slots no
+  /// such frame.
   [[nodiscard]] virtual std::byte* input(int slot) const = 0;
   [[nodiscard]] virtual std::byte* output(int slot) const = 0;
-  /// Whether its work leaves the processor free, so that threads can afford to spin for it.
+  /// Whether the work runs off the CPU, so that threads can afford to spin-wait for it.
   [[nodiscard]] virtual bool is_remote() const = 0;
-  /// Whether kernels can use this address. It does not block.
+  /// Whether kernels can access this address. Does not block.
   [[nodiscard]] virtual bool reaches(const void* address) const = 0;
-  /// Notes how far `stream` has come. It does not block.
+  /// Records an event in the caller's CUDA `stream`, for the slot's next view to wait on. Does not
+  /// block.
   virtual void mark(int slot, Mark mark, void* stream) = 0;
 
-  /// Host memory for the feeds of one view, laid out by Feed::staged. There are feed_rooms() of
-  /// them, and one may be filled again once its view has been collected.
+  /// A host staging buffer for one view's feeds, laid out by Feed::staged. There are feed_rooms()
+  /// of them, and one may be refilled once its view has been collected.
   [[nodiscard]] virtual std::byte* feed_room(int index) const = 0;
   [[nodiscard]] int feed_rooms() const { return options_.feed_rooms(); }
 
-  /// How many views the next launch may have: 0 until an earlier one has been collected.
+  /// How many views the next launch may have. 0 if an earlier launch must be collected first.
   [[nodiscard]] virtual int room() const = 0;
-  /// Launches views of one sweep. A GPU returns at once.
+  /// Launches views of one sweep. On a GPU the launch is asynchronous.
   virtual void start(std::span<const Work> work, std::span<const Feed> feeds) = 0;
-  /// The counts of the oldest launch's views, valid until the next start(). Empty if it is still
-  /// running.
+  /// Retires the oldest launch and returns its views' counts, which are valid until the next
+  /// start(). Empty if that launch is still running.
   virtual std::span<const ViewCounts> collect() = 0;
-  /// What each pass took in the launch that was last collected.
+  /// Each pass's time in the launch that was last collected.
   [[nodiscard]] virtual std::span<const double> pass_ms() const = 0;
 
-  // Only with no launch in flight:
+  // These may be called only with no launch in flight:
 
-  /// Does what the first view would otherwise pay for.
+  /// Pays the one-off costs that would otherwise delay the first view.
   virtual void warm_up() = 0;
-  /// Takes the constants of a plan of the same structure.
+  /// Loads the constants of a plan with the same layout (see Plan::has_layout_of()).
   virtual void load(const Plan& plan) = 0;
-  /// Takes any plan for the same frames, and keeps only the slots. A failure changes nothing.
+  /// Switches to any plan for the same frames, keeping only the slots. A failure changes nothing.
   virtual void rebuild(const Plan& plan) = 0;
 
  private:

@@ -25,7 +25,7 @@ std::unique_ptr<Executor> build_what_fits(ComputeBackend& backend, const Plan& p
     } catch (const OutOfMemory&) {
       options.slots /= 2;
       options.launch_views = std::min(options.launch_views, divide_up(options.slots, 2));
-      options.memory.reset();  // It is pinned whole, which may be what has failed.
+      options.memory.reset();  // Shared slot memory is pinned whole, which may be what failed.
     }
   }
   return build_or_explain(backend, plan, options);

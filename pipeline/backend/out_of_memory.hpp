@@ -9,11 +9,12 @@
 
 namespace tomoprep {
 
-/// As ComputeBackend::build(), but a lack of memory says how much is needed.
+/// Calls ComputeBackend::build(), and adds the memory needed to the message of an OutOfMemory.
 std::unique_ptr<Executor> build_or_explain(ComputeBackend& backend, const Plan& plan,
                                            const ExecutorOptions& options);
 
-/// The same, but it first tries again with fewer slots, down to one.
+/// Builds an executor, halving the slots after each OutOfMemory. If even one slot does not fit, it
+/// throws as build_or_explain() does.
 std::unique_ptr<Executor> build_what_fits(ComputeBackend& backend, const Plan& plan,
                                           ExecutorOptions options);
 

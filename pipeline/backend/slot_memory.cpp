@@ -7,7 +7,7 @@ namespace tomoprep {
 
 void SlotMemory::touch(int threads, const std::stop_token& stop) const {
   constexpr std::size_t kPage = SlotLayout::kPage;
-  // Faults, unlike advice to populate, do not hold up a driver that is mapping memory meanwhile.
+  // Page faults, unlike madvise's populate, do not block a driver that is mapping memory meanwhile.
   const std::size_t share = round_up(divide_up<std::size_t>(size_, threads), kPage);
   parallel_for_blocking(threads, threads, [&](std::size_t part) {
     const std::size_t end = std::min((part + 1) * share, size_);

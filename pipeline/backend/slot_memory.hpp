@@ -9,7 +9,7 @@
 
 namespace tomoprep {
 
-/// The room that a slot's frames take, in whole pages.
+/// The bytes that a slot's frames take, rounded up to whole pages.
 struct SlotLayout {
   static constexpr std::size_t kPage = 4096;
 
@@ -20,13 +20,13 @@ struct SlotLayout {
 
   [[nodiscard]] std::size_t bytes() const { return input + output; }
 
-  std::size_t result;  ///< Wherever it goes.
+  std::size_t result;  ///< One result's bytes, whether or not the slot holds it.
   std::size_t input;
   std::size_t output;
 };
 
-/// Host memory for an executor's slots. It needs no back end, so it can be made ready while one
-/// starts, and executors that never work at the same time can share it.
+/// Host memory for an executor's slots. It needs no back end, so it can be prepared while one
+/// starts. Executors that never run at the same time can share it.
 class SlotMemory {
  public:
   explicit SlotMemory(std::size_t bytes) : memory_(allocate_host(bytes)), size_(bytes) {}
@@ -34,10 +34,11 @@ class SlotMemory {
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  /// Takes its pages now, or as many as it can until `stop`. Only before its first use.
+  /// Faults the pages in, ending early on `stop`. This overwrites data, so call it only before the
+  /// memory's first use.
   void touch(int threads, const std::stop_token& stop) const;
 
-  /// Held for a back end that has pinned it, and released before the memory is.
+  /// The handle of a back end that has pinned the memory. It is released before the memory is.
   std::shared_ptr<void>& pinning() { return pinning_; }
 
  private:

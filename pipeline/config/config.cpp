@@ -9,14 +9,14 @@
 namespace tomoprep {
 namespace {
 
-/// "geometry" of "geometry.pixel_mm".
+/// A key's table: "geometry" for "geometry.pixel_mm".
 std::string table_of(std::string_view key) { return std::string(key.substr(0, key.find('.'))); }
 
 Rank rank_of(const StageConfig& stage) { return stage.info->rank; }
 
-/// Where a stage of this rank goes in a list that has none.
+/// Where to insert a stage of this rank into a list that lacks it.
 std::vector<StageConfig>::iterator place_for(Rank rank, std::vector<StageConfig>& stages) {
-  // `normalize` and `polynomial` also serve out of their order, so they do not bound the search.
+  // `normalize` and `polynomial` are also valid out of rank order, so they do not bound the search.
   const auto must_follow = [&](const StageConfig& stage) {
     return rank_of(stage) > rank && rank_of(stage) != Rank::normalize &&
            rank_of(stage) != Rank::polynomial;
@@ -61,7 +61,7 @@ void Configuration::merge(std::string_view toml, const std::string& source,
   const auto is_stated = [&](const std::string& key) {
     return later.settings.has(key) && later.settings.origin(key) != Origin::fallback;
   };
-  // These two keys say the same thing, so either replaces both.
+  // These two keys specify the same thing, so stating either replaces both.
   if (is_stated("geometry.chest_wall") || is_stated("geometry.source_foot_px")) {
     settings.erase("geometry.chest_wall");
     settings.erase("geometry.source_foot_px");
@@ -80,8 +80,8 @@ void Configuration::use_preset(std::string_view name) {
   std::erase_if(stages,
                 [&](const StageConfig& stage) { return stage.is_from_preset || own.empty(); });
   if (!own.empty() && rank_of(own.back()) < Rank::cosine_weight) {
-    // Line integrals are neither weighted nor filtered, and what follows the ramp is for its
-    // result.
+    // The preset ends at line integrals or earlier, so drop the weights, the ramp, and the stages
+    // after the ramp, which are meant for its result.
     stages.erase(std::ranges::find(stages, Rank::ramp, rank_of), stages.end());
     std::erase_if(stages,
                   [](const StageConfig& stage) { return rank_of(stage) >= Rank::cosine_weight; });

@@ -17,7 +17,7 @@ struct StageConfig {
   /// Throws UsageError for an unknown type.
   explicit StageConfig(std::string_view type, std::string own_name = {});
 
-  /// Its name, or else its type.
+  /// The stage's name, or its type if it has no name.
   [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
 
   [[nodiscard]] Needs needs() const { return info->needs(arguments); }
@@ -28,7 +28,7 @@ struct StageConfig {
   bool is_from_preset = false;
 };
 
-/// What any of the stages needs.
+/// The union of the stages' calibration needs.
 Needs needs_of(std::span<const StageConfig> stages);
 
 /// A configuration: settings, and a list of stages.
@@ -38,11 +38,12 @@ class Configuration {
   static Configuration parse(std::string_view toml, const std::string& source = "configuration",
                              const std::filesystem::path& folder = {});
 
-  /// Reads more TOML over this. Its tables win key by key, and its stage list replaces this one.
+  /// Merges more TOML into this configuration. Its tables win key by key, and its stage list, if it
+  /// has one, replaces the current list.
   void merge(std::string_view toml, const std::string& source, const std::filesystem::path& folder);
 
-  /// Ends the stage list where the preset does. The stages that belong before that end stay, but
-  /// for an earlier preset's, and those of the preset's own that are missing are added.
+  /// Makes the stage list end where the preset's does. Stages that belong before that end stay,
+  /// unless an earlier preset added them. The preset's stages that are missing are inserted.
   void use_preset(std::string_view name);
 
   /// Appends a stage, whose keys can then be set.
@@ -54,16 +55,16 @@ class Configuration {
 
   [[nodiscard]] bool has_stage(std::string_view type) const;
 
-  /// The TOML that parse() would give this back from.
+  /// The configuration as TOML, from which parse() would rebuild it.
   [[nodiscard]] std::string to_toml() const;
 
   Arguments settings = default_settings();
   std::vector<StageConfig> stages;
-  /// Whether they have been given, even as an empty list. If not, the default preset is meant.
+  /// Whether `stages` has been given, even as an empty list. If not, the default preset applies.
   bool has_stage_list = false;
 
  private:
-  /// Those that `key` is in, and its name there.
+  /// The settings or stage arguments that hold `key`, and the key's name within them.
   std::pair<Arguments&, std::string> locate(const std::string& key, std::string_view given);
   Arguments& stage_arguments(const std::string& label, const std::string& key);
 };

@@ -58,7 +58,7 @@ Value parse_value(std::string_view text, const Parameter& parameter, const std::
     check_toml_limits(text, key);
   } catch (const UsageError&) {
     if (text.starts_with('[')) throw;
-    return std::string(text);  // Such as a path with many dots.
+    return std::string(text);  // Not TOML but a string, such as a path with many dots.
   }
   try {
     const toml::table document = toml::parse(concat("value = ", text));

@@ -16,7 +16,7 @@ inline constexpr int kConfigVersion = 1;
 void read_toml(std::string_view text, const std::string& source,
                const std::filesystem::path& folder, Configuration& config);
 
-/// Sets a key, or a table of them, as an option does. `text` is TOML, or else a string.
+/// Sets a key, or a table of keys, as a command-line option does. `text` is TOML, or else a string.
 void set_from_toml(Arguments& arguments, const std::string& name, std::string_view text);
 
 /// Throws UsageError, naming `source`, for TOML that is far larger or deeper than a configuration.

@@ -11,14 +11,15 @@ namespace {
 constexpr int kMostEntries = 65536;
 constexpr int kMostKeyParts = 8;
 
-/// The place of the last byte of the string that starts at `at`, or the end of the text.
+/// The index of the last byte of the TOML string that starts at `at`, or the text's size if the
+/// string is not closed.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
   const char quote = text[at];
   const std::string three(3, quote);
   const std::string_view mark = text.substr(at, text.substr(at).starts_with(three) ? 3 : 1);
   for (at += mark.size(); at < text.size(); ++at) {
     if (text.substr(at).starts_with(mark)) {
-      // A string of several lines may end in quotes of its own.
+      // A multi-line string may have quotes of its own just before its closing delimiter.
       return mark.size() == 1 ? at : std::min(text.find_first_not_of(quote, at), text.size()) - 1;
     }
     if (quote == '"' && text[at] == '\\') ++at;
@@ -32,8 +33,8 @@ void check_toml_limits(std::string_view text, const std::string& source) {
   if (text.size() > kMaxTextBytes)
     throw UsageError(source, ": is over the limit of ", byte_size(kMaxTextBytes), " for text");
   int entries = 0;
-  int commas = 0;  // Since the last key or list began.
-  int dots = 0;    // In one key or value.
+  int commas = 0;  // Commas since the last key or list began.
+  int dots = 0;    // Dots in the current key or value.
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto require = [&](bool holds, int limit, const char* of) {
       if (holds) return;

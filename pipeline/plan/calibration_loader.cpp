@@ -15,13 +15,13 @@ constexpr std::array kRoles = {"dark", "flat", "bad_pixels"};
 
 bool is_role(const std::string& name) { return std::ranges::count(kRoles, name) > 0; }
 
-/// "the flat", with the name of its file.
+/// A role's name for messages, such as "the flat", followed by its file's name if it has one.
 std::string name_of(const std::string& role, const FrameSource& frames) {
   return concat("the ", role == "bad_pixels" ? "bad-pixel map" : role,
                 frames.file.empty() ? "" : " ", frames.file);
 }
 
-/// A stack that owns a copy of the frames.
+/// A frame source that owns a copy of the frames.
 FrameSource copy_of(const FrameSource& frames) {
   const std::size_t bytes = frames.size.pixels() * size_of(frames.type);
   const auto samples = std::make_shared<std::vector<std::byte>>(bytes * frames.frames);
@@ -41,7 +41,8 @@ class CalibrationLoader::Finder {
   Finder(const CalibrationSource& source, const CalibrationLoader& loader, const Warn& warnings)
       : warn(warnings), source_(source), loader_(loader), settings_(loader.settings_) {}
 
-  /// A stack by the name that it is given under. Only at the first load is a file opened for it.
+  /// The frames given under these paths' name. Failing that, the first load opens the files and
+  /// later loads return nothing.
   std::optional<FrameSource> named(const std::string& role, const std::vector<std::string>& paths) {
     const std::string path = join(paths);
     if (auto found = given(path); found || loader_.has_loaded_) return found;
@@ -51,7 +52,8 @@ class CalibrationLoader::Finder {
                      is_role(role) ? " or as " + role : "");
   }
 
-  /// One number for all pixels, unless frames are given.
+  /// A role's uniform level: the one given, else on the first load the configuration's, unless
+  /// frames are given for the role.
   std::optional<float> level(const std::string& role) {
     asked_.insert(role);
     if (source_.levels.contains(role)) return source_.levels.at(role);
@@ -78,7 +80,8 @@ class CalibrationLoader::Finder {
     return found;
   }
 
-  /// `make()`, or what it gave another study, if the role's frames are the configuration's.
+  /// Returns `make()`. If the role's frames come from the configuration's files, the mean is cached
+  /// for other studies.
   template <class Make>
   [[nodiscard]] Mean shared_mean(const std::string& role, double key, Make make) const {
     if (!source_.cache || !settings_.is_path(key_of(role)) || source_.given.contains(role))
@@ -253,7 +256,7 @@ CalibrationMaps CalibrationLoader::calibration() const {
 
 std::size_t CalibrationLoader::bytes() const {
   const std::size_t pixels = input_.size.pixels();
-  // Maps that are yet to come count too.
+  // Maps that are needed but not yet loaded count too.
   std::size_t floats = pixels * ((needs_.dark ? 1 : 0) + (needs_.flat && !flat_is_air_ ? 1 : 0));
   for (const auto& [path, frames] : stacks_)
     floats += frames->size() * frames->front().size.pixels();

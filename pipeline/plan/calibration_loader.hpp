@@ -14,7 +14,7 @@
 
 namespace tomoprep {
 
-/// What has been loaded from the files that one configuration names, for studies to share.
+/// Calibration loaded from the files that one configuration names, for studies to share.
 struct CalibrationCache {
   Memo<SeriesMean> means;
   Memo<std::vector<FloatFrame>> stacks;
@@ -22,33 +22,33 @@ struct CalibrationCache {
 
 /// Where calibration comes from. A role is "dark", "flat", "bad_pixels" or "parameter".
 struct CalibrationSource {
-  /// By role, or by a path in the configuration. They win over the configuration.
+  /// Frames, keyed by role or by a path in the configuration. They override the configuration.
   std::map<std::string, FrameSource> given;
   std::map<std::string, float> levels{};  ///< One number for all pixels of the dark or the flat.
-  /// Opens paths of the configuration that are not among those. Empty where no file is read.
+  /// Opens paths in the configuration that are not in `given`. Empty if no file may be read.
   std::function<FrameSource(const std::string& role, const std::vector<std::string>& paths)> open{};
-  /// The darks or the flats inside the input, for a role that the configuration leaves open.
+  /// Finds the darks or the flats inside the input, for a role that the configuration does not set.
   std::function<std::optional<FrameSource>(const std::string& role)> embedded{};
   std::shared_ptr<CalibrationCache> cache{};
 };
 
 class CalibrationLoader {
  public:
-  /// For the recipe's frames and stages. One that is open keeps a copy of all that it loads; any
-  /// other reads its per-view flats from the source for as long as its plans run.
+  /// Makes a loader for the frames and stages of `inputs`. If `inputs.is_open`, it copies all that
+  /// it loads. Otherwise it reads per-view flats from the source for as long as its plans run.
   CalibrationLoader(Arguments settings, const PlanInputs& inputs);
 
-  /// Takes what the source gives, and loads from the configuration what it has not got yet.
+  /// Loads what the source gives. The first call also loads the rest from the configuration.
   void load(const CalibrationSource& source, const Warn& warn);
-  /// Lets plans be made with no flat, to tell their memory.
+  /// Allows plans to be made without a flat, to estimate their memory.
   void allow_pending_flat() { allows_pending_flat_ = true; }
 
   [[nodiscard]] CalibrationMaps calibration() const;
-  /// Whether a stage takes a dark and there is none.
+  /// Whether a stage needs a dark and there is none, so that 0 is assumed.
   [[nodiscard]] bool assumes_dark() const { return needs_.dark && !dark_; }
   /// How many per-view flats there are.
   [[nodiscard]] int flats() const { return flats_ ? flats_->frames : 0; }
-  /// The memory that it holds.
+  /// The bytes of host memory that the calibration takes.
   [[nodiscard]] std::size_t bytes() const;
 
  private:
@@ -73,7 +73,7 @@ class CalibrationLoader {
 
   Mean dark_;
   Mean flat_;
-  std::optional<FrameSource> flats_;  ///< One for each view.
+  std::optional<FrameSource> flats_;  ///< The per-view flats.
   bool flat_is_air_ = false;
   std::string flat_name_ = "the flat";
   Mask bad_pixels_;

@@ -6,7 +6,7 @@
 namespace tomoprep {
 namespace {
 
-/// Refuses a stage list that is wrong physics, before any work is spent on it.
+/// Refuses a physically wrong stage list, before any work is spent on it.
 void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
   std::string cause = concat("the input's domain is ", name(domain));
   for (const StageConfig& stage : stages) {
@@ -20,7 +20,8 @@ void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
   }
 }
 
-/// A view has one exposure, whichever stage's `mas` gives it.
+/// Each view's planned mAs, from the stages' `mas` keys. A view has one exposure, so all stages
+/// must agree.
 std::vector<double> planned_mas(const std::vector<StageConfig>& stages, const Selection& views) {
   std::vector<double> mas;
   for (const StageConfig& stage : stages) {

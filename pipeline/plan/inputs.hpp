@@ -12,30 +12,35 @@
 
 namespace tomoprep {
 
-/// All that a plan is made from.
+/// Everything that a plan is made from.
 struct PlanInputs {
-  SweepInfo input;        ///< Its type is one that working_type() gives.
-  Selection selection;    ///< Of its views from a stack's frames, which per-view flats follow too.
+  SweepInfo input;  ///< The input sweep. Its type is one that working_type() returns.
+  /// Which of a stack's frames are the views. Per-view flats are selected likewise.
+  Selection selection;
   double saturation = 0;  ///< An input sample at or above it is saturated.
-  bool is_integer = false;  ///< As it is stored, so that its values are whole counts.
-  std::optional<std::array<double, 2>> padding;  ///< Input values from and to which are no image.
+  /// Whether the input is stored as integers, so that its values are whole counts.
+  bool is_integer = false;
+  /// The first and last of the input values that mark padding instead of image.
+  std::optional<std::array<double, 2>> padding;
   CalibrationMaps calibration;
   std::vector<StageConfig> stages;
-  DType output_type = DType::float32;  ///< Or float16.
-  /// For sweeps and defect maps that are yet to come. The input's views then only count the flats.
+  DType output_type = DType::float32;  ///< float32 or float16.
+  /// Whether the plan must serve sweeps and defect maps that are not yet known. `input.views` then
+  /// only counts the per-view flats.
   bool is_open = false;
 };
 
-/// The sweep that `config` describes for a stack of this shape. It adds its guesses to `config`.
+/// The sweep that `config` describes for a stack of this shape. Guessed settings are written to
+/// `config`.
 SweepInfo resolve_sweep(Configuration& config, Size size, const Selection& views,
                         DType stored_type);
 
-/// Gives the sweep these mAs, for the air level to follow, if no stage has listed any and they are
-/// an exposure for each view.
+/// Sets the sweep's mAs, which the air level follows, if no stage has listed any and `mas` has a
+/// valid exposure for each view.
 void offer_mas(SweepInfo& sweep, std::span<const double> mas);
 
-/// The recipe for a stack of this shape. It adds the guesses it makes to `config`, and leaves the
-/// calibration to the caller.
+/// The plan inputs for a stack of this shape. Guessed settings are written to `config`. The caller
+/// loads the calibration.
 PlanInputs make_plan_inputs(Configuration& config, Size size, const Selection& views,
                             DType stored_type);
 

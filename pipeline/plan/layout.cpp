@@ -20,7 +20,8 @@ bool same_chain(const Chain& a, const Chain& b) {
                             same_operation);
 }
 
-/// All of a pass but its chains. The bindings stop compiling if a pass gains a member.
+/// A tuple of a pass's members except its chains. The structured bindings stop compiling if a pass
+/// gains a member.
 auto without_chains(const Pass& pass) {
   const auto& [input, pattern, output] = pass;
   const auto& [from, in_size, in_image, in_type, saturation, prologue] = input;

@@ -32,7 +32,7 @@ int listed_views(Configuration& config) {
   return static_cast<int>(views);
 }
 
-/// The recipe for any sweep of such frames.
+/// The plan inputs for any sweep of frames of this size and type.
 PlanInputs open_inputs(Configuration config, const std::string& scanner, Size size, DType type,
                        DType output_type) {
   check_sides(size);
@@ -43,7 +43,8 @@ PlanInputs open_inputs(Configuration config, const std::string& scanner, Size si
   }
   if (!scanner.empty()) find_scanner(scanner).apply(config.settings, size);
   for_each_list(config, [](Arguments& arguments, const std::string& name) {
-    arguments.set(name, Spacing{1, 1}, arguments.origin(name));  // It stands for any sweep's.
+    // A placeholder for any sweep's list.
+    arguments.set(name, Spacing{1, 1}, arguments.origin(name));
   });
   PlanInputs inputs = make_plan_inputs(config, size, 1, type);
   inputs.output_type = output_type;
@@ -72,7 +73,8 @@ SweepInfo LivePlanner::sweep(const Schedule& schedule) const {
   if (schedule.views < 0 || schedule.views > kMaxViews)
     throw UsageError("a sweep can have up to ", kMaxViews, " views, not ", schedule.views);
   Configuration config = config_;
-  // As a file's own values do, these turn a scanner preset's tilts the way that the source goes.
+  // Origin::file makes these angles, like a file's own, turn a scanner preset's tilts in the
+  // source's direction of travel.
   const auto replace = [](Arguments& arguments, std::string_view name, std::span<const double> by) {
     if (by.empty()) return;
     arguments.erase(name);

@@ -8,22 +8,26 @@
 
 namespace tomoprep {
 
-/// What a scanner says of a sweep before it begins. Empty lists leave it to the configuration.
+/// A sweep as the scanner announces it. An empty list defaults to the configuration's.
 struct Schedule {
-  int views = 0;  ///< 0 for as many as the configuration's lists have, or else no planned end.
+  /// The number of views. 0 takes the length of the configuration's lists; without any, the sweep
+  /// has no planned end.
+  int views = 0;
   std::span<const double> angles_deg{};
   std::span<const double> detector_angles_deg{};
   std::span<const double> mas{};
 };
 
-/// A configuration and its calibration, for frames and sweeps that are yet to come.
+/// Makes plans from a configuration and its calibration, for frames and sweeps that are yet to
+/// come.
 class LivePlanner {
  public:
-  /// `scanner` names a preset, or is empty. `type` is that of the frames before any conversion.
+  /// `scanner` names a scanner preset, or is empty. `type` is the frames' type before any
+  /// conversion.
   LivePlanner(Configuration config, std::string scanner, Size size, DType type, DType output_type);
 
-  /// Takes the maps that are given, keeps the others, and plans the stages. The source is only read
-  /// during the call.
+  /// Replaces the maps that `source` gives, keeps the others, and plans the stages. The source is
+  /// only read during the call.
   Plan plan(const CalibrationSource& source, bool fuse, const Warn& warn);
 
   [[nodiscard]] SweepInfo sweep(const Schedule& schedule) const;

@@ -53,7 +53,8 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   state.geometry = inputs.input.geometry;
   state.calibration = std::move(inputs.calibration);
   state.input_is_integer = inputs.is_integer;
-  // Half a per cent is more than most panels have, and spare room costs a launch little.
+  // The repair tables grow in steps of 0.5% of the pixels, so that a new defect map keeps the
+  // layout. Most panels have fewer defects than that, and spare entries cost a launch little.
   if (inputs.is_open) state.repair_step = std::max<std::size_t>(256, state.size.pixels() / 200);
 
   Plan plan;
@@ -65,7 +66,7 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   }
   for (auto stage = inputs.stages.begin(); stage != inputs.stages.end(); ++stage) {
     state.later = needs_of({stage + 1, inputs.stages.end()});
-    // Repairs are the only change between a flat field and the logarithm that spares unlit pixels.
+    // Between the flat field and the logarithm, only `bad_pixels` leaves unlit pixels at 1.
     const Rank rank = stage->info->rank;
     state.unlit_is_air = state.unlit_is_air && (rank == Rank::bad_pixels || rank == Rank::log);
     planner.begin_stage(stage->label());

@@ -12,7 +12,7 @@
 namespace tomoprep {
 namespace {
 
-/// Appends `bytes` to a region of `used` bytes, aligned for any access, and says where.
+/// Appends `bytes` to a region of `used` bytes, aligned for any access, and returns their offset.
 std::size_t append(std::size_t& used, std::size_t bytes) {
   constexpr std::size_t kAlignment = 256;
   return std::exchange(used, used + round_up(bytes, kAlignment));
@@ -100,7 +100,7 @@ std::size_t Planner::add_feed(std::size_t bytes, Fill fill) {
 State Planner::state(int planes) {
   const Size size = open_.pass.output.size;
   plan_.has_state = true;
-  map_bytes_ += 2 * sizeof(float) * planes * size.pixels();  // Read and written.
+  map_bytes_ += 2 * sizeof(float) * planes * size.pixels();  // State is both read and written.
   return {{append(plan_.fixed_bytes, planes * padded_bytes(size)), pitch_of(size)},
           size.height,
           planes};
@@ -145,7 +145,7 @@ void Planner::probe(const AccessPattern& pattern) { emit_probe(pattern, {}); }
 
 PerView<Statistics> Planner::measure(Rect region, PassImage excluded) {
   const Measure measure{region, excluded, per_view<Statistics>(1)};
-  // A block of a recursive filter may hold rows of several views.
+  // A recursive filter cannot also reduce, as one of its blocks may hold rows of several views.
   if (has_pattern() && !std::holds_alternative<RecursiveFilter>(open_.pass.pattern)) {
     open_.pass.output.measure = measure;
     note(open_.stages, stage_);
@@ -170,7 +170,7 @@ KeptImage Planner::branch(const KeptImage& source, const std::function<void()>& 
   return result;
 }
 
-/// The planner cannot see which images a step reads, so it takes it to read all that are alive.
+/// Keeps all live images until the open pass ends, as the planner cannot see which a step reads.
 void Planner::hold_kept_images() {
   for (const Buffer& buffer : buffers_) held_.push_back(buffer.lease.lock());
 }
@@ -212,7 +212,7 @@ void Planner::emit_probe(const AccessPattern& pattern, const Measure& measure) {
   plan_.passes.push_back(std::move(looking));
 }
 
-/// Takes the smallest free buffer that fits, so that a coarse grid leaves those of whole frames
+/// Leases the smallest free buffer that fits, so that a coarse grid leaves the full-size buffers
 /// free.
 KeptImage Planner::acquire(Size size) {
   const std::size_t bytes = padded_bytes(size);

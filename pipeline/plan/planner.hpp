@@ -10,20 +10,21 @@ namespace tomoprep {
 
 /// Fuses stages' steps into passes, greedily.
 ///
-/// One pass is open at a time. Pointwise steps join it, before its core if it has none yet and else
-/// after. A second core closes it: its result goes to an image, which the next pass reads. An image
-/// is free again once it has been read and no stage keeps it, so a straight list swaps between two.
+/// One pass is open at a time. Pointwise steps join its prologue while it has no access pattern,
+/// and its epilogue afterwards. A second access pattern closes it: its result goes to an image,
+/// which the next pass reads. An image is free again once it has been read and no stage keeps it,
+/// so a list without branches alternates between two.
 ///
 /// A probe leaves the open pass open and repeats its prologue, which is cheaper than writing the
-/// frame and reading it back. A step with state can be repeated by nothing, neither a probe nor a
-/// stencil's halo, so it stays in a pass with no core.
+/// frame and reading it back. A step with state must not be repeated, by a probe or in a stencil's
+/// halo, so it stays in a purely pointwise pass.
 class Planner final : public Builder {
  public:
-  /// Adds passes and memory to `plan`, whose input is set.
+  /// The planner adds passes and memory to `plan`, whose `input` must be set.
   Planner(Plan& plan, float saturation, bool fuse);
 
   void begin_stage(std::string label);
-  /// Sends the frame to the plan's output, whose type is set.
+  /// Makes the last pass write the plan's output, whose type must be set.
   void finish();
 
   [[nodiscard]] bool fuses() const override { return fuse_; }
@@ -48,7 +49,7 @@ class Planner final : public Builder {
   struct Buffer {
     std::size_t offset;
     std::size_t bytes;
-    Size size;                  ///< Of the image in it.
+    Size size;                  ///< The size of the image in the buffer.
     std::weak_ptr<void> lease;  ///< Expired once nothing reads that image any more.
   };
 
@@ -66,11 +67,11 @@ class Planner final : public Builder {
   Plan& plan_;
   bool fuse_;
   PlannedPass open_;
-  KeptImage source_;                         ///< What the open pass reads, if that is an image.
-  std::vector<std::shared_ptr<void>> held_;  ///< The leases of the images that its steps may read.
+  KeptImage source_;                         ///< The open pass's input, if that is an image.
+  std::vector<std::shared_ptr<void>> held_;  ///< Leases on the images that the open pass may read.
   std::string stage_;
   std::vector<Buffer> buffers_;
-  std::size_t map_bytes_ = 0;  ///< Of the maps and the state that the next step will use.
+  std::size_t map_bytes_ = 0;  ///< Bytes of the maps and state that the next step will use.
 };
 
 }  // namespace tomoprep

@@ -7,7 +7,7 @@
 namespace tomoprep {
 namespace {
 
-/// For each view, the nearest that shows air, or the earlier of two. -1 where none does.
+/// For each view, the nearest view that shows air; on a tie, the earlier. -1 if no view shows air.
 std::vector<int> donors_of(const std::vector<bool>& shows_air) {
   const auto count = static_cast<int>(shows_air.size());
   std::vector<int> donors(count, -1);
@@ -36,7 +36,7 @@ std::vector<float> AirSurvey::judge(int search) const {
   const auto per_mas = [&](const Entry& entry) {
     return entry.readings[search].peak / entry.readings[search].mas;
   };
-  // From the brightest view outwards, each is held against what its neighbour predicts.
+  // From the brightest view outwards, compare each peak with the level that its neighbour predicts.
   const auto brightest =
       static_cast<int>(std::ranges::max_element(entries_, {}, per_mas) - entries_.begin());
   std::vector<bool> shows_air(count);

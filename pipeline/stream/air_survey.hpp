@@ -8,21 +8,21 @@
 
 namespace tomoprep {
 
-/// A sweep's air levels, judged together once all its views have been seen. The kernels can only
-/// look back, and so take a first view that shows no air for air.
+/// Judges a sweep's air levels together, once all its views have been seen. The kernels know only
+/// earlier views, so they mistake the object for air if the first view shows none.
 class AirSurvey {
  public:
-  /// It has room for so many views, and passes over any more.
+  /// The survey holds up to `views` views, and ignores any more.
   AirSurvey(int searches, int views);
 
-  /// In the order in which the views were processed.
+  /// Records a view's readings. Views must be added in the order in which they were processed.
   void add(std::uint64_t view, const ViewCounts& counts);
 
-  /// Fills in `levels`, which has an entry for each view or none yet, for the first search whose
-  /// levels were not the best ones. False if all were.
+  /// Writes corrected levels into `levels` for the first air search that needs them. `levels` is
+  /// empty or has an entry for each view. False if there is nothing to correct.
   bool revise(std::vector<AirLevels>& levels) const;
 
-  /// The views whose own peak was taken for air, and that the others show to have none.
+  /// The views whose own peak was taken for air, although the other views show that they have none.
   [[nodiscard]] IndexList mistaken() const;
 
  private:
@@ -31,7 +31,7 @@ class AirSurvey {
     std::array<AirReading, kAirSearches> readings;
   };
 
-  /// The best level for each entry.
+  /// The best estimate of each entry's air level.
   [[nodiscard]] std::vector<float> judge(int search) const;
 
   int searches_;

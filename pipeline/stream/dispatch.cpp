@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Between the polls for a launch that has outlasted the spinning.
+/// The sleep between polls, once a launch has outlasted the spin-wait.
 constexpr auto kNap = 200us;
 
 }  // namespace
@@ -29,7 +29,7 @@ void Stream::feed() {
   };
   const auto is_over = [&] { return is_closing_ && finished_ == accepted_; };
   while (!is_over()) {
-    // Frames go on together, so that they can share a launch.
+    // Frames are queued in batches, so that they can share a launch.
     const std::uint64_t first = next = std::max(next, started_);
     while (can_feed(next) && std::cmp_less(next - first, executor_.options().launch_views)) ++next;
     write_feeds(lock, first, next);
@@ -80,7 +80,7 @@ bool Stream::has_next() { return started_ < accepted_ && at(started_).phase == P
 
 bool Stream::is_launchable() { return has_next() && !failure_ && !at(started_).sweep->is_aborted; }
 
-/// False if the executor has no room.
+/// Launches the queued frames of one sweep. False if the executor has no room.
 bool Stream::launch(Lock& lock) {
   const std::uint64_t end = std::min(accepted_, started_ + executor_.room());
   const LiveSweep& sweep = *at(started_).sweep;
@@ -167,7 +167,7 @@ void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts) 
   } else {
     slot.delivery.data = nullptr;
   }
-  // Before the result shows, so that whoever has waited for it has the warnings too.
+  // Warn before the result is published, so that whoever waits for it has the warnings too.
   warn_of_gap(lock, slot.delivery);
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);
   ++finished_;
@@ -175,7 +175,7 @@ void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts) 
   result_came_.notify();
 }
 
-/// Not in submit(), which the log's callback could then hold up.
+/// Logs a missing or late frame. Doing so in submit() would let the log callback delay the caller.
 void Stream::warn_of_gap(Lock& lock, const Delivery& delivery) const {
   const Arrival& arrival = delivery.arrival;
   if (arrival.missed == 0 && !arrival.is_late) return;

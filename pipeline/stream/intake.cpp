@@ -85,7 +85,7 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   if (is_fed) expect(feed_came_);
   expect(work_came_);
 
-  // The frames have their turns now, so several callers can copy at once.
+  // The frames' order is fixed, so copy without the lock: several callers can then copy at once.
   lock.unlock();
   std::exception_ptr failure;
   try {
@@ -123,7 +123,7 @@ void Stream::check_memory(const Submission& frame) const {
   check_layout("output", frame.id, frame.output, frame.output_pitch, output_);
   if (slot_of(frame.data) >= 0 && pitch_of(frame.pitch, input_) != input_.pitch())
     throw UsageError("frame ", frame.id, " is in a borrowed slot, whose rows have no gaps");
-  // A kernel that touched such an address would take the caller's whole context with it.
+  // A kernel that touched an unreachable address would destroy the caller's whole CUDA context.
   const auto check_reach = [&](const char* what, const std::byte* address) {
     if (!executor_.reaches(address))
       throw UsageError("frame ", frame.id, ": its ", what, " is not on this pipeline's GPU");
@@ -133,7 +133,7 @@ void Stream::check_memory(const Submission& frame) const {
     check_reach("output", frame.output);
 }
 
-/// Throws what accept() would, so that all frames are taken or none.
+/// Throws whatever accept() would for any of the frames, so that all are accepted or none.
 void Stream::check_turns(int count, const std::function<Submission(int)>& frame) const {
   ViewCounter counter = open_->counter;
   for (int i = 0; i < count; ++i) {

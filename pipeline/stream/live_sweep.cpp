@@ -12,7 +12,7 @@ Arrival ViewCounter::take(std::uint64_t id) {
                      "; ids must rise, and a counter that wraps must be widened");
   }
   const std::uint64_t view = id - first;
-  // Half the range, so that sums of frame periods cannot wrap.
+  // A sweep with no planned end gets half the range, so that sums of frame periods cannot wrap.
   if (view >= (views_ > 0 ? views_ : std::numeric_limits<std::uint64_t>::max() / 2)) {
     throw UsageError("frame ", id, " lies beyond the sweep, which has ", counted(length(), "view"),
                      " from id ", first, "; ids must rise by one from the sweep's first_id");
@@ -40,7 +40,7 @@ Arrival ViewCounter::take(std::uint64_t id) {
 }
 
 View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
-  // Only a sweep with a planned end has lists, and an int holds its views.
+  // Only a sweep with a planned end has per-view lists, and its view numbers fit in an int.
   const int place = planned.views > 0 ? static_cast<int>(index) : 0;
   const Geometry& geometry = planned.geometry;
   std::optional<double> angle = frame.angle_deg;

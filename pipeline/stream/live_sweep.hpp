@@ -8,22 +8,23 @@
 
 namespace tomoprep {
 
-/// Turns a sweep's ids into views, and finds the gaps between them.
+/// Turns a sweep's frame ids into view numbers, and finds the gaps between them.
 class ViewCounter {
  public:
-  /// A frame that others have overtaken is still taken, if it is at most so many views behind.
+  /// A late frame is still accepted if it is fewer than this many views behind the furthest.
   static constexpr std::uint64_t kLatest = 64;
 
   /// `views` is 0 for a sweep with no planned end.
   ViewCounter(int views, std::optional<std::uint64_t> first_id)
       : views_(views), first_id_(first_id) {}
 
-  /// Throws UsageError, and changes nothing, for an id that has no free place in the sweep.
+  /// Places a frame in the sweep. Throws UsageError, and changes nothing, if its id has no free
+  /// place.
   Arrival take(std::uint64_t id);
 
-  /// The view after the furthest so far.
+  /// One past the highest view number so far.
   [[nodiscard]] std::uint64_t reached() const { return next_; }
-  /// As planned, or else as far as it has come.
+  /// The sweep's planned number of views, or reached() if it has no planned end.
   [[nodiscard]] std::uint64_t length() const { return views_ > 0 ? views_ : next_; }
   [[nodiscard]] std::uint64_t missing() const { return length() - taken_; }
 
@@ -32,22 +33,23 @@ class ViewCounter {
   std::optional<std::uint64_t> first_id_;
   std::uint64_t next_ = 0;
   std::uint64_t taken_ = 0;
-  std::uint64_t gaps_ = 0;  ///< Bit n is set if view `next_` - 1 - n has not come.
+  std::uint64_t gaps_ = 0;  ///< Bit n is set if view `next_` - 1 - n has not arrived.
 };
 
 /// A sweep from its beginning until its last frame is finished.
 struct LiveSweep {
-  /// The view's angles, mAs and air levels. Throws UsageError for a measured value that cannot be
-  /// right.
+  /// A View with the frame's angles, mAs and air levels. Throws UsageError for an impossible
+  /// measured angle or mAs.
   [[nodiscard]] View view(std::uint64_t index, const Submission& frame) const;
 
   SweepInfo planned;
   SweepStart start;
   ViewCounter counter;
   SweepWarnings warnings;
-  std::vector<AirLevels> air_levels{};  ///< For each view of a sweep that is repeated.
+  /// Corrected levels for each view, if the sweep is repeated.
+  std::vector<AirLevels> air_levels{};
   std::uint64_t number = 0;
-  std::uint64_t epoch = 0;       ///< Sweeps that share state have the same.
+  std::uint64_t epoch = 0;       ///< Sweeps that share lag state have the same epoch.
   std::uint64_t first_tick = 0;  ///< When view 0 is due, in frame periods.
   int unfinished = 0;
   bool is_over = false;

@@ -17,10 +17,11 @@
 
 namespace tomoprep {
 
-/// None waits for ever.
+/// A time limit. std::nullopt waits for ever.
 using Timeout = std::optional<std::chrono::nanoseconds>;
 
-/// A number too large for a clock to add is for ever.
+/// Converts seconds to a Timeout. A negative number does not wait, and one too large for a clock to
+/// add waits for ever.
 inline Timeout in_seconds(double seconds) {
   if (std::isnan(seconds)) throw UsageError("a time-out must be a number");
   if (seconds > 1e9) return std::nullopt;
@@ -28,10 +29,10 @@ inline Timeout in_seconds(double seconds) {
       std::chrono::duration<double>(std::max(seconds, 0.0)));
 }
 
-/// The seconds for which a GPU may finish no frame, before it is taken for lost.
+/// The seconds for which a GPU may finish no frame before it is considered hung.
 inline constexpr double kDefaultWatchdog = 30;
 
-/// Keeps an object for as long as the process lives, where freeing it would wait for a hung GPU.
+/// Leaks an object on purpose, where freeing it would wait for a hung GPU.
 template <class T>
 void abandon(T object) {
   // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new,clang-analyzer-cplusplus.NewDeleteLeaks)
@@ -44,41 +45,43 @@ class Closed : public UsageError {
 };
 
 struct SweepStart {
-  std::optional<std::uint64_t> first_id{};  ///< None takes the first that arrives.
-  /// Carries state over from the last sweep, with so many frame periods between the two.
+  /// The id of view 0. If unset, the first frame to arrive is view 0.
+  std::optional<std::uint64_t> first_id{};
+  /// If set, state carries over from the last sweep, with this many frame periods between the two.
   std::optional<int> idle_frames{};
-  bool reverses_angles = false;  ///< Negates the measured ones, as the planned ones have been.
+  bool reverses_angles = false;  ///< Negates measured angles, to match the negated planned ones.
 };
 
 struct Submission {
   const std::byte* data = nullptr;
-  std::size_t pitch = 0;  ///< 0 for rows without gaps, like `output_pitch`.
+  std::size_t pitch = 0;  ///< Bytes from row to row; 0 for no gaps, like `output_pitch`.
   std::uint64_t id = 0;
   std::optional<double> angle_deg{};
   std::optional<double> mas{};
-  bool in_place = false;  ///< Not copied. Frames on the device and in borrowed slots never are.
-  std::byte* output = nullptr;  ///< Null for the slot's own.
+  /// Whether `data` is used without a copy, as it always is on the device or in a borrowed slot.
+  bool in_place = false;
+  std::byte* output = nullptr;  ///< Where the result goes. Null for the slot's own memory.
   std::size_t output_pitch = 0;
-  void* stream = nullptr;  ///< The caller's, in whose order device memory is ready.
+  void* stream = nullptr;  ///< The caller's CUDA stream, in whose order device memory is ready.
 };
 
 /// Where a frame falls in its sweep.
 struct Arrival {
   std::uint64_t view = 0;
-  std::uint64_t missed = 0;  ///< The views just before it that have not come.
-  bool is_late = false;      ///< An earlier frame has counted it as missed.
+  std::uint64_t missed = 0;  ///< How many views just before this one have not arrived.
+  bool is_late = false;      ///< Whether an earlier frame has counted this one as missed.
 };
 
 enum class FrameOutcome : std::uint8_t { done, aborted, failed };
 
-/// A frame's result. Its slot is taken until it is released.
+/// A frame's result. It occupies its slot until it is released.
 struct Delivery {
   int slot = 0;
   FrameOutcome outcome = FrameOutcome::done;
   std::uint64_t id = 0;
   std::uint64_t sweep = 0;
   Arrival arrival;
-  const std::byte* data = nullptr;  ///< Null unless it is done.
+  const std::byte* data = nullptr;  ///< The pixels. Null unless the outcome is `done`.
   std::size_t pitch = 0;
   ViewCounts counts;
 };

@@ -10,14 +10,14 @@
 
 namespace tomoprep {
 
-/// A condition variable that can be told when a change is near. One waiter then spins for it, since
-/// waking a sleeping core can take a third of a frame's whole latency.
+/// A condition variable that can be told when a change is imminent. One waiter then spin-waits,
+/// since waking a sleeping core can take a third of a frame's whole latency.
 class Signal {
  public:
   using Lock = std::unique_lock<std::mutex>;
   using Clock = std::chrono::steady_clock;
 
-  /// Longer than a frame takes to be copied, or to cross the bus and come back.
+  /// The longest spin-wait. It exceeds the time to copy a frame, or to upload and download it.
   static constexpr std::chrono::milliseconds kSpin{5};
 
   void notify() {
@@ -25,13 +25,13 @@ class Signal {
     changed_.notify_all();
   }
 
-  /// With the lock held.
+  /// Announces a change, so that one waiter spins for up to kSpin. The caller must hold the lock.
   void expect() {
     spin_until_ = Clock::now() + kSpin;
     if (!has_spinner_) changed_.notify_one();
   }
 
-  /// False if the time runs out first.
+  /// Waits until `ready()` holds. False if the time runs out first.
   template <class Ready>
   bool wait(Lock& lock, Timeout timeout, const Ready& ready) {
     const Clock::time_point end = timeout ? Clock::now() + *timeout : Clock::time_point::max();

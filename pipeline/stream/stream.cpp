@@ -1,4 +1,4 @@
-// A stream's sweeps, its results, and its end.
+// A stream's sweeps, the delivery of its results, and its shutdown.
 
 #include "pipeline/stream/stream.hpp"
 
@@ -114,7 +114,8 @@ std::optional<Delivery> Stream::next(Timeout timeout) {
 Delivery Stream::take() {
   Slot& slot = at(delivered_++);
   slot.phase = Phase::delivered;
-  if (failure_ || is_closing_) result_came_.notify();  // Others may wait for one in vain.
+  // Wake other waiters, as no result may be left for them.
+  if (failure_ || is_closing_) result_came_.notify();
   return slot.delivery;
 }
 
@@ -143,7 +144,7 @@ void Stream::free(int slot) {
 
 bool Stream::drain(Timeout timeout) {
   Lock lock(mutex_);
-  // The callback cannot wait for its own return.
+  // The result callback cannot wait for its own return.
   const bool announces = options_.deliver && !is_delivering();
   const std::uint64_t& done = announces ? announced_ : finished_;
   if (!result_came_.wait(lock, timeout, [&, goal = accepted_] { return done >= goal; }))

@@ -14,74 +14,76 @@
 namespace tomoprep {
 
 struct StreamOptions {
-  LogSink log{};  ///< Called one at a time, from any thread.
-  /// Takes the results in place of next(), on a thread of its own. It may not throw.
+  LogSink log{};  ///< Receives messages, one at a time, on any thread.
+  /// The result callback, which replaces next() and runs on a thread of its own. It must not throw.
   std::function<void(const Delivery&)> deliver{};
-  Timeout watchdog{};  ///< A launch that takes longer is taken for a lost GPU.
+  Timeout watchdog{};  ///< If no launch finishes for this long, the GPU is considered hung.
 };
 
-/// The queue of frames before an executor, for scanners and for files alike.
+/// The queue of frames in front of an executor, for scanners and for files alike.
 ///
 /// A frame holds a slot from its submission until its result is released. One thread makes all
-/// launches, in the order of the submissions, and polls for their ends. So no caller waits for
-/// CUDA, and nothing rests on host callbacks, which a lost GPU never runs.
+/// launches, in the order of submission, and polls for their completion. So no caller waits for
+/// CUDA, and nothing relies on host callbacks, which a lost GPU never runs.
 ///
 /// A plan's feeds are written on another thread, as one may have to read a flat from disk.
 ///
-/// Any thread may make any call. After a failure of the executor, all that was accepted is still
+/// Any thread may make any call. After a failure of the executor, every accepted frame is still
 /// delivered, and calls then throw that failure.
 class Stream {
  public:
-  /// Both must outlive this. The plan needs no constants.
+  /// `executor` and `plan` must outlive the stream. The plan need not keep its constants.
   Stream(Executor& executor, const Plan& plan, StreamOptions options = {});
   ~Stream() { close(); }
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  /// Gives the sweep's number. Earlier sweeps may still be in flight.
+  /// Opens a sweep and returns its number. Earlier sweeps may still be in flight.
   std::uint64_t begin(SweepInfo sweep, const SweepStart& start = {});
-  /// For a caller that holds the whole stack, and has taken all results of the open sweep. If its
-  /// views together show that some had the wrong air level, it begins the sweep anew with the right
-  /// ones, and all frames must be submitted again.
+  /// Restarts the open sweep with corrected air levels, if its views together show that some had
+  /// the wrong one. True if it did, and all frames must then be submitted again. The caller must
+  /// hold the whole stack, and have taken all of the sweep's results.
   bool repeat();
-  /// Says how many views never came.
+  /// Ends the open sweep, and returns how many views never arrived.
   std::uint64_t end();
-  /// Drops the frames that are not yet launched of the open sweep, or of the one with this number,
-  /// and ends it.
+  /// Aborts the open sweep, or the one with this number: ends it, and drops its frames that have
+  /// not been launched.
   void abort(std::optional<std::uint64_t> number = {});
 
-  /// A slot's input, to fill and submit. Null if none is free in time.
+  /// Lends a slot's input buffer, to be filled and submitted. Null if no slot is free in time.
   std::byte* borrow(Timeout timeout = {});
   void give_back(const std::byte* input);
 
-  /// Takes all of `frame(0)` to `frame(frames - 1)` or none. False if the queue stays too full.
-  /// With `sweep`, they are only taken into the sweep of that number.
+  /// Accepts all of `frame(0)` to `frame(frames - 1)` or none. False if the queue stays too full.
+  /// If `sweep` is given, throws UsageError unless that is the open sweep's number.
   bool submit(std::size_t frames, const std::function<Submission(int)>& frame, Timeout timeout = {},
               std::optional<std::uint64_t> sweep = {});
 
   std::optional<Delivery> next(Timeout timeout = {});
-  /// With `after`, the slot is not written before that CUDA stream's work so far has ended.
+  /// Frees a result's slot. With `after`, the slot is not overwritten until the work enqueued so
+  /// far in that CUDA stream has ended.
   void release(int slot, std::optional<void*> after = {});
 
-  /// Waits until all that is accepted so far is finished, and has been through `deliver`.
+  /// Waits until all frames accepted so far are finished, and have been through `deliver`. False if
+  /// the time runs out.
   bool drain(Timeout timeout = {});
-  /// Waits until the executor and the plan may be changed, as they may until the next begin().
-  /// Throws UsageError if a sweep is open.
+  /// Waits until no frame is in flight. The executor and the plan may then be changed, until the
+  /// next begin(). Throws UsageError if a sweep is open.
   void pause();
-  /// Keeps the next sweep from carrying state over. False if there was none.
+  /// Stops the next sweep from carrying state over. False if there was no state to carry.
   bool forget();
-  /// For a failure of the executor in a call from outside.
+  /// Fails the stream, after an error in a call on the executor that the stream did not make.
   void fail(const std::exception_ptr& failure);
 
-  /// Aborts an open sweep, finishes the rest, and ends the threads. Results stay valid.
-  /// Not from `deliver`.
+  /// Aborts an open sweep, finishes the other frames, and joins the threads. Results stay valid.
+  /// Must not be called from `deliver`.
   void close() noexcept;
 
   void log(LogLevel severity, const std::string& message) const;
   /// Whether the calling thread is in `deliver`.
   [[nodiscard]] bool is_delivering() const { return std::this_thread::get_id() == announcing_; }
   [[nodiscard]] bool has_failed() const;
-  /// Whether a launch has outlasted the patience, so that waiting for the executor may not end.
+  /// Whether the watchdog has fired, so that waiting for the executor might never end.
   [[nodiscard]] bool is_stuck() const;
 
  private:
@@ -138,7 +140,7 @@ class Stream {
   const StreamOptions options_;
   const SweepInfo input_;
   const SweepInfo output_;
-  std::vector<const std::byte*> inputs_;  ///< The slots' own, in rising order.
+  std::vector<const std::byte*> inputs_;  ///< The slots' input buffers, by rising address.
 
   mutable std::mutex mutex_;
   mutable std::mutex logging_;
@@ -149,7 +151,7 @@ class Stream {
   std::vector<Slot> slots_;
   std::vector<int> free_;
   std::vector<int> order_;
-  // Frames so far. None is ahead of the one before it.
+  // How many frames have reached each step. No count exceeds the one above it.
   std::uint64_t accepted_ = 0;
   std::uint64_t started_ = 0;
   std::uint64_t finished_ = 0;
@@ -158,8 +160,9 @@ class Stream {
 
   std::shared_ptr<LiveSweep> open_;
   std::uint64_t sweeps_ = 0;
-  Moment due_{};                    ///< Of the frame after the last sweep's.
-  std::optional<Moment> launched_;  ///< Of the latest frame that the executor's state has seen.
+  Moment due_{};  ///< When the frame after the last sweep's end is due.
+  /// When the latest frame that the executor's state has seen was due.
+  std::optional<Moment> launched_;
   Clock::time_point progress_;
   std::exception_ptr failure_;
   bool is_stuck_ = false;

@@ -18,7 +18,8 @@ class Turns {
  public:
   explicit Turns(int slots) : waiting_(slots) {}
 
-  /// Runs `step` once all earlier views have had theirs. False, without it, after close().
+  /// Runs `step` once all earlier views have had their turns. After close(), it returns false
+  /// without running it.
   template <class Step>
   bool take(int view, Step step) {
     std::unique_lock lock(mutex_);
@@ -39,7 +40,7 @@ class Turns {
 
  private:
   std::mutex mutex_;
-  std::vector<std::condition_variable> waiting_;  ///< One for each slot.
+  std::vector<std::condition_variable> waiting_;  ///< One condition variable for each slot.
   int next_ = 0;
   bool closed_ = false;
 };
@@ -80,7 +81,7 @@ void stream_views(Stream& stream, int slots, const Plan& plan, const ReadView& r
     if (!call(reads, view, fill) || !starts.take(view, submit)) return false;
 
     const Delivery result = stream.next().value();
-    if (result.outcome != FrameOutcome::done) stream.drain();  // It throws the cause.
+    if (result.outcome != FrameOutcome::done) stream.drain();  // drain() throws the cause.
     const auto index = static_cast<int>(result.id);
     const bool goes_on = call(writes, index, [&] {
       const trace::Range range("write", index);

@@ -12,20 +12,20 @@ namespace tomoprep {
 
 /// Fills a slot with a view's samples.
 using ReadView = std::function<void(int view, std::span<std::byte> frame)>;
-/// Takes a view's result, which is valid during the call.
+/// Receives a view's result, which is valid only during the call.
 using WriteView =
     std::function<void(int view, std::span<const std::byte> frame, const ViewCounts& counts)>;
 
 enum class Calls : std::uint8_t {
   in_order,  ///< One read at a time and one write at a time, each in the order of the views.
-  at_once,   ///< As many as there are slots, in any order.
+  at_once,   ///< Reads and writes run concurrently, one for each slot, in any order.
 };
 
-/// Takes the plan's own sweep through a Stream, with a thread for each of the executor's slots. A
-/// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result.
-/// What `read` or `write` throws ends the sweep and is thrown from here, with nothing left in
-/// flight. `warn` gets the sweep's findings. Where the whole sweep shows that some views had the
-/// wrong air level, every view is read and written again. Throws HungDevice if no frame is finished
+/// Runs the plan's own sweep through a Stream, with a thread for each of the executor's slots. A
+/// thread reads a view into a borrowed slot, submits it in its turn, and writes the next result. An
+/// exception from `read` or `write` ends the sweep and is rethrown here, with nothing left in
+/// flight. `warn` gets the sweep warnings. If the whole sweep shows that some views had the wrong
+/// air level, every view is read and written again. Throws HungDevice if no frame is finished
 /// within `watchdog`.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},

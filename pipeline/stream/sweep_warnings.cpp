@@ -8,8 +8,9 @@
 namespace tomoprep {
 namespace {
 
-/// Line integrals are small numbers that start from 0 in air. Counts are larger, transmissions end
-/// at 1, and noise alone reaches as far under 0 as above.
+/// Guesses from a grid of samples whether a float32 frame holds line integrals: small numbers that
+/// start from 0 in air. Counts are larger, transmissions end at 1, and pure noise is symmetric
+/// about 0.
 bool looks_like_line_integrals(const std::byte* frame, std::size_t pitch, Size size) {
   constexpr int kSide = 40;
   std::array<float, kSide * kSide> values{};
@@ -52,7 +53,7 @@ void SweepWarnings::add(std::uint64_t view, const ViewCounts& counts, const std:
     if (counts[kViewFlags[i].counter] > 0) flagged_[i].add(view);
   }
   sort_dark_view(view, counts);
-  // The air of line integrals is 0, and so is clamped or taken for outside.
+  // If the input is line integrals, its air is 0, and so counts as clamped or as outside the field.
   const std::size_t dark = counts[Counter::clamped] + counts[Counter::outside];
   if (may_be_line_integrals_ && !looks_like_line_integrals_ && frame != nullptr &&
       dark >= std::max<std::size_t>(16, size_.pixels() / 100)) {
@@ -62,13 +63,13 @@ void SweepWarnings::add(std::uint64_t view, const ViewCounts& counts, const std:
 
 void SweepWarnings::sort_dark_view(std::uint64_t view, const ViewCounts& counts) {
   const auto share = [&](Counter counter, std::size_t pixels) {
-    // A few pixels are defects, in a frame of any size.
+    // Fewer than 8 pixels are put down to defects, in a frame of any size.
     return counts[counter] < 8 || pixels == 0 ? 0 : counts[counter] / static_cast<double>(pixels);
   };
   const stages::FrameZones zones{notes_.log_size};
   const double corners = share(Counter::clamped_in_corners, zones.corner_pixels());
   const double middle = share(Counter::clamped_in_middle, zones.middle_pixels());
-  // Where there is no signal, noise lifts up to half of the pixels over the floor.
+  // Even in a blank view, noise lifts up to half of the pixels over the logarithm's floor.
   if (std::min(corners, middle) >= 0.4 || share(Counter::outside, notes_.field_pixels) >= 0.95)
     return blank_.add(view);
   const bool has_shadow = notes_.field_pixels == 0 && corners >= 0.02 && corners > 8 * middle;

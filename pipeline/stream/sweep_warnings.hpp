@@ -12,7 +12,7 @@
 
 namespace tomoprep {
 
-/// What can be amiss with one view. Flag i is the bit 1 << i of a result's flags.
+/// A problem that one view can have. Entry i of kViewFlags is the bit 1 << i of a result's flags.
 struct ViewFlag {
   Counter counter;
   std::string_view name;
@@ -38,7 +38,7 @@ class SweepWarnings {
   /// `views` is 0 for a sweep with no planned end.
   SweepWarnings(const Plan& plan, int views);
 
-  /// `frame` is the view's input, or null if that is not on the host.
+  /// Adds a view's counts. `frame` is the view's input, or null if that is not on the host.
   void add(std::uint64_t view, const ViewCounts& counts, const std::byte* frame, std::size_t pitch);
 
   void report(const Warn& warn) const;
@@ -53,7 +53,7 @@ class SweepWarnings {
   DType output_type_;
   DefectCounts defects_;
   StageNotes notes_;
-  /// Whether the input is real numbers that nothing declares, and their logarithm is taken.
+  /// Whether the input is float32 of an undeclared domain, and a stage takes its logarithm.
   bool may_be_line_integrals_;
   std::optional<bool> looks_like_line_integrals_;
   Tally<std::uint64_t> counts_;

@@ -1,4 +1,4 @@
-"""NumPy's arrays and those on a GPU, in the forms that the native code takes."""
+"""Converts NumPy and GPU arrays to the forms that the native code takes."""
 
 import importlib
 from typing import Any
@@ -12,12 +12,12 @@ from tomoprep._errors import UsageError
 Array = Any
 
 NATIVE_TYPES = ("uint8", "uint16", "int16", "float32")
-DLPACK_GPUS = (2, 13)  # Device memory, and managed memory.
+DLPACK_GPUS = (2, 13)  # DLPack's device types for CUDA device memory and managed memory.
 DLPACK_DEFAULT_STREAM = 1
 
 
 def gpu_of(array: object) -> int | None:
-    """The number of the GPU that it is on, if any."""
+    """The number of the GPU that the array is on, or None for the host."""
     locate = getattr(array, "__dlpack_device__", None)
     if locate is None or isinstance(array, np.ndarray):
         return None
@@ -26,7 +26,7 @@ def gpu_of(array: object) -> int | None:
 
 
 def type_name(dtype: DTypeLike) -> str:
-    """PyTorch's types are taken too."""
+    """The NumPy name of a NumPy or PyTorch type."""
     text = str(dtype)
     try:
         return np.dtype(text.removeprefix("torch.") if text.startswith("torch.") else dtype).name
@@ -35,7 +35,7 @@ def type_name(dtype: DTypeLike) -> str:
 
 
 def working_type(dtype: DTypeLike) -> str:
-    """The kernels read the detectors' usual types. The rest become float32 beforehand."""
+    """The type that the kernels read: one of NATIVE_TYPES as it is, and float32 for the rest."""
     name = type_name(dtype)
     if np.dtype(name).kind not in "buif":
         raise UsageError(f"pixels must be real numbers, not {name}")
@@ -43,7 +43,8 @@ def working_type(dtype: DTypeLike) -> str:
 
 
 def stored_type(dtype: DTypeLike) -> str:
-    """An integer type keeps its name, which tells that its values are counts and where they end."""
+    """The type to plan for. An integer type keeps its name, which says that the values are counts
+    and where they saturate. Any other becomes its working type."""
     name = type_name(dtype)
     return name if np.dtype(name).kind in "iu" else working_type(dtype)
 
@@ -59,7 +60,7 @@ def as_stack(array: Array, what: str) -> Array:
 
 
 def on_host(array: object) -> NDArray[Any]:
-    """In a working type, without gaps."""
+    """The array on the host, contiguous and in its working type."""
     given: Any = array
     if gpu_of(given) is not None:
         given = given.get() if hasattr(given, "get") else given.cpu()
@@ -68,12 +69,13 @@ def on_host(array: object) -> NDArray[Any]:
 
 
 def exported(stack: Array) -> object:
-    """An array on a GPU is ordered before the default stream, and the pipeline after that."""
+    """Exports a GPU array by DLPack, ordered before the default stream, which the pipeline waits
+    for. A host array is returned as it is."""
     return stack if gpu_of(stack) is None else stack.__dlpack__(stream=DLPACK_DEFAULT_STREAM)
 
 
 def empty_beside(array: Array, shape: tuple[int, ...], dtype: str) -> Array:
-    """A new array of the same library, on the same GPU."""
+    """A new array of the same library as `array`, on the same GPU."""
     library = importlib.import_module(type(array).__module__.partition(".")[0])
     if library.__name__ == "torch":
         return library.empty(shape, dtype=getattr(library, dtype), device=array.device)

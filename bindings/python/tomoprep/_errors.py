@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 
 class Error(Exception):
-    """Unless it is a FatalError, the call has changed nothing."""
+    """The base of tomoprep's errors. Unless it is a FatalError, the call has changed nothing."""
 
 
 class UsageError(Error, ValueError):
@@ -27,11 +27,11 @@ class FatalError(DeviceError):
 
 
 class DataWarning(UserWarning):
-    """The work goes on, but the data or the calibration calls for a look."""
+    """Processing continues, but the data or the calibration should be checked."""
 
 
 def tell(messages: Iterable[tuple[bool, str]]) -> None:
-    """Raises warnings at the line that called the package, and logs the rest."""
+    """Issues warnings at the line that called the package, and logs the other messages."""
     for is_warning, text in messages:
         if not is_warning:
             logging.getLogger("tomoprep").info("%s", text)

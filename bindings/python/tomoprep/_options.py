@@ -21,26 +21,26 @@ MAPS = ("dark", "flat", "bad_pixels")
 
 
 class Options(TypedDict, total=False):
-    """They mean what the executable's options of the same names do. None is as if left out."""
+    """Keyword options, which mean the same as the executable's. None leaves an option out."""
 
     config: Path | Sequence[Path] | None
-    """A TOML file. Of several, a later one wins key by key."""
+    """A TOML file, or several, of which later ones win key by key."""
     preset: str | None
     stages: Sequence[str | Mapping[str, object]] | None
-    """In place of a preset: each a type, or a table such as {"type": "ramp", "window": "hann"}."""
+    """Stages instead of a preset: types, or tables such as {"type": "ramp", "window": "hann"}."""
     scanner: str | None
     settings: Mapping[str, object] | None
-    """As --set: {"geometry.pixel_mm": 0.085}."""
+    """Keys to override, as with --set: {"geometry.pixel_mm": 0.085}."""
     select: FrameList | None
-    """Of a stack on disk, the frames to take: "0::2", a slice or indices."""
+    """The frames to take from a stack on disk: "0::2", a slice or indices."""
     skip: FrameList | None
     dark: Array | Path | Sequence[Path] | float | None
-    """Frames, which are averaged, or one number for all pixels."""
+    """Dark frames, which are averaged, or one number for all pixels."""
     flat: Array | Path | Sequence[Path] | float | None
-    """The same, or "auto"."""
+    """Flat frames, which are averaged, one number for all pixels, or "auto"."""
     bad_pixels: Array | Path | None
     angles: ArrayLike | Path | None
-    """In degrees."""
+    """Each view's angle in degrees, or a file that lists them."""
     result_dtype: DTypeLike | None
     """float32, the default, or float16."""
     backend: Literal["auto", "cuda", "cpu"] | None
@@ -55,7 +55,7 @@ def is_path(value: object) -> bool:
 
 
 def paths_in(value: Any) -> list[Path]:
-    """Empty unless it is a path, or a list of them."""
+    """The value as a list of paths. Empty unless it is a path or a list of paths."""
     several = list(value) if isinstance(value, list | tuple) else [value]
     return several if all(map(is_path, several)) else []
 
@@ -102,7 +102,7 @@ def arrays_in(options: Options) -> dict[str, Array]:
 
 
 def to_native(options: Options) -> _native.Options:
-    """All but the arrays."""
+    """Converts the options for the native code, except calibration that is given as arrays."""
     given = given_in(options)
     if "stages" in given and "preset" in given:
         raise UsageError("give `stages` or `preset`, not both")
@@ -147,7 +147,7 @@ def result_type(options: Options) -> str:
 
 
 def on_list(values: ArrayLike | None, what: str) -> list[float]:
-    """One number for each view."""
+    """The values as a list of one number for each view. Empty for None."""
     if values is None:
         return []
     array = np.asarray(values, np.float64)

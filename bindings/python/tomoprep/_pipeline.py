@@ -20,29 +20,29 @@ from tomoprep._options import Options, Path
 Memory = Literal["host", "device"]
 T = TypeVar("T")
 
-# A submit with no time-out warns after so many seconds.
+# A submit with no time-out warns after this many seconds.
 PATIENCE = 5.0
 HOLDERS = "each result holds one until it has been waited for, and it and its arrays are gone"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """A frame's result. It holds a place in the queue until it and its arrays are gone, or until
-    `release`. The end of a `with` block counts as its own going, so arrays stay valid."""
+    """A frame's result. It holds a slot in the queue until it and its arrays are gone, or until
+    `release`. Leaving a `with` block drops only the result's own hold, so arrays stay valid."""
 
     outcome: Literal["done", "aborted", "failed"]
     id: int
     sweep: int
     view: int
     missed: int
-    """How many views just before it had not come."""
+    """How many views just before this one had not arrived."""
     late: bool
-    """Whether an earlier result has counted it as missed."""
+    """Whether an earlier result has counted this view as missed."""
     counts: dict[str, int]
     flags: tuple[str, ...]
-    """What is amiss with the view, as in a report: "no_air", "air_saturated", "not_normalized"."""
+    """The view's problems, as in a report: "no_air", "air_saturated", "not_normalized"."""
     air_level: float | None
-    """What the first search for the air level has divided the view by, if there is one."""
+    """The level by which the first air search divided the view, or None."""
     _held: list[_native.Result] = field(repr=False)
 
     @property
@@ -53,8 +53,8 @@ class Result:
         return self._held[0].array()
 
     def release(self, stream: int = 0) -> None:
-        """Frees its place at once, so that a later frame overwrites its arrays. On the device, that
-        waits for the work so far in the CUDA stream with this handle."""
+        """Frees the result's slot at once, so that a later frame may overwrite its arrays. On the
+        device, the overwriting waits for the work so far in the CUDA stream with this handle."""
         while self._held:
             self._held.pop().release(stream)
 
@@ -66,8 +66,8 @@ class Result:
 
 
 class Pipeline:
-    """For frames of one `shape`, (rows, columns), and `dtype`. All allocation and capture happen
-    here. `queue` frames can be between their submission and their result's release.
+    """A pipeline for frames of one `shape`, (rows, columns), and `dtype`. The constructor does all
+    allocation and graph capture. `queue` frames can be between submission and release.
 
     Any thread may call any method, and none holds the GIL while it works or waits.
     """
@@ -95,9 +95,10 @@ class Pipeline:
         self._lock = threading.Lock()
         self._processing = threading.Lock()
         self._takers: list[str] = []  # The calls that are taking results.
-        self._untold: deque[Result] = deque()  # Kept back by a warning that was made an error.
+        # Results held back because a warning was raised as an error.
+        self._untold: deque[Result] = deque()
         self._sweep = 0
-        # By sweep and id, for each frame whose result is yet to come: what the GPU will read.
+        # The frames whose results are yet to come, by sweep and id. This keeps GPU arrays alive.
         self._pending: dict[tuple[int, int], list[object]] = {}
         self._native = _native.Pipeline(
             _options.to_native(options),
@@ -129,8 +130,9 @@ class Pipeline:
         mas: ArrayLike | None = None,
         out: Array | None = None,
     ) -> Array:
-        """Takes (views, rows, columns), or one frame, through a sweep of its own. The result has as
-        many dimensions, and is complete on return. No other frame may be in flight."""
+        """Processes a stack of (views, rows, columns), or one frame, as a sweep of its own. The
+        result has as many dimensions, and is complete on return. No other frame may be in
+        flight."""
         frames = _arrays.as_array(frames)
         stack = self._checked(_arrays.as_stack(frames, "the frames"))
         if self._pending:
@@ -163,7 +165,7 @@ class Pipeline:
         flat: Array | Path | float | None = None,
         bad_pixels: Array | Path | None = None,
     ) -> None:
-        """Between sweeps: replaces those that are given."""
+        """Replaces the maps that are given, and keeps the others. Allowed only between sweeps."""
         sources: dict[str, Any] = {}
         for name, given in {"dark": dark, "flat": flat, "bad_pixels": bad_pixels}.items():
             if isinstance(given, numbers.Real):
@@ -189,10 +191,11 @@ class Pipeline:
         carry_lag: bool = False,
         idle_frames: int = 0,
     ) -> int:
-        """Gives the sweep's number. The planned values default to the configuration's, and `views`
-        to their number; without any, the sweep has no set end. `first_id` is that of view 0; None
-        takes the first frame to arrive, so that its loss shifts all angles. With `carry_lag`, lag
-        goes on from the last sweep, after `idle_frames` frame periods."""
+        """Opens a sweep and returns its number. The planned lists default to the configuration's,
+        and `views` to their length; without any, the sweep has no set end. `first_id` is the id of
+        view 0. None takes the first frame to arrive, so that losing the true first shifts all
+        angles. With `carry_lag`, lag carries over from the last sweep, after `idle_frames` frame
+        periods."""
         if first_id is not None and first_id < 0:
             raise UsageError(f"an id cannot be negative, as {first_id} is")
         given = {"angles": angles, "detector_angles": detector_angles, "mas": mas}
@@ -203,12 +206,13 @@ class Pipeline:
         return self._sweep
 
     def end_sweep(self) -> int:
-        """Says how many views never came. It does not wait: the sweep's results keep coming."""
+        """Ends the open sweep, and returns how many views never arrived. It does not wait: the
+        sweep's results keep coming."""
         return self._telling(self._native.end)
 
     def abort_sweep(self, sweep: int | None = None) -> None:
-        """The open sweep, or the one with this number. Frames that have been launched come back as
-        done, and the rest as aborted."""
+        """Aborts the open sweep, or the one with this number. Frames that have been launched come
+        back as done, and the rest as aborted."""
         self._telling(lambda: self._native.abort(sweep))
 
     def submit(
@@ -220,16 +224,16 @@ class Pipeline:
         mas: float | None = None,
         timeout: float | None = None,
     ) -> bool:
-        """False if the queue stays full for `timeout` seconds. Ids rise by one from view to view;
-        `angle` and `mas` are as measured. A frame on the host is copied. One on the device is not,
-        and must stay as it is until its result has come."""
+        """Queues a frame. Returns False if the queue stays full for `timeout` seconds. Ids rise by
+        one from view to view; `angle` and `mas` are as measured. A frame on the host is copied. One
+        on the device is not, and must stay unchanged until its result has come."""
         frame = _arrays.as_array(frame)
         if frame.ndim != 2:
             raise UsageError(f"a frame must have 2 dimensions, not the shape {tuple(frame.shape)}")
         if id < 0:
             raise UsageError(f"an id cannot be negative, as {id} is")
         stack = self._checked(frame[None])
-        # Before, so that a warning which is made an error leaves the frame untaken.
+        # Warn first, so that a warning raised as an error leaves the frame unsubmitted.
         tell(self._native.messages())
         key = (self._sweep, id)
         with self._lock:
@@ -282,7 +286,7 @@ class Pipeline:
         self.close()
 
     def __del__(self) -> None:
-        # The frames in flight must outlast the work on them.
+        # Close first, as the arrays in flight must outlive the work on them.
         if hasattr(self, "_native"):
             self._native.close()
 

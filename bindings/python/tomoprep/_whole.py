@@ -52,7 +52,7 @@ def run(
     export_geometry: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> dict[str, Any]:
-    """Does what `tomoprep run` does, and gives the report that it writes beside the output."""
+    """Does what `tomoprep run` does, and returns the report that it writes beside the output."""
     paths = _options.paths_in(source)
     if not paths or _options.arrays_in(options):
         raise UsageError("`run` takes files, which its report names; `process` takes arrays")

@@ -8,7 +8,7 @@
 namespace tomoprep {
 namespace {
 
-/// A launch is done when start() returns. The kernels work on its frames where they lie.
+/// The CPU's executor. start() is synchronous, and the kernels use the frames without copying them.
 class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Plan& plan, const ExecutorOptions& options, CpuThreads& threads)
@@ -55,7 +55,8 @@ class CpuExecutor final : public Executor {
   void warm_up() override {
     if (!touched_) memory_->touch(threads_.count(), {});
     touched_ = true;
-    // A frame of one row, over and over, takes the passes' pages and starts the threads.
+    // A dummy frame, one row with a pitch of 0, faults in the passes' memory and starts the
+    // threads.
     const HostMemory row = allocate_host(input_.pitch());
     const HostMemory result = allocate_host(output_.frame_bytes());
     Work work;
@@ -84,8 +85,8 @@ class CpuExecutor final : public Executor {
   std::size_t feed_bytes_;
   HostMemory feeds_;
   std::shared_ptr<SlotMemory> memory_;
-  bool touched_ = false;                ///< The slots may hold results once it has run.
-  std::span<const ViewCounts> counts_;  ///< Until they are collected.
+  bool touched_ = false;  ///< Slots are faulted in only once, as later they may hold results.
+  std::span<const ViewCounts> counts_;  ///< The last launch's counts, until they are collected.
 };
 
 }  // namespace

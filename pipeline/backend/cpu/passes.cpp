@@ -71,8 +71,8 @@ std::span<const ViewCounts> CpuPasses::run(std::span<const Work> work) {
       stages.enter(of_stages);
       const trace::Range range(name.c_str());
       const auto begin = std::chrono::steady_clock::now();
-      // A task takes its pixels through all views while their maps are in the cache. The phases of
-      // a kernel may share memory that holds one view.
+      // A task takes its pixels through all views while their maps are in the cache. A kernel with
+      // several phases goes view by view, as its phases may share memory that holds only one view.
       const std::size_t step = pass.reads_maps() && !kernel.before ? work.size() : 1;
       for (std::size_t view = 0; view < work.size(); view += step)
         run_pass(pass, kernel, work, view, view + step);

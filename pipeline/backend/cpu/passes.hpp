@@ -16,15 +16,15 @@ class CpuPasses {
  public:
   CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views);
 
-  /// The memory that it would take.
+  /// The bytes that a CpuPasses would allocate.
   static std::size_t bytes_for(const Plan& plan, int threads, int launch_views);
 
   void load(const Plan& plan);
   /// Copies a feed to the memory of the next launch's view number `view`.
   void feed(std::size_t view, const Feed& feed, const std::byte* values);
-  /// The counts are valid until the next call.
+  /// Runs all passes on the views. The returned counts are valid until the next call.
   std::span<const ViewCounts> run(std::span<const Work> work);
-  /// Of the last launch.
+  /// Each pass's time in the last launch.
   [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
 
  private:
@@ -35,13 +35,13 @@ class CpuPasses {
     std::string name;
   };
 
-  /// The passes, with the most that any phase of them needs.
+  /// The prepared passes, with the most tasks and scratch that any of their phases needs.
   struct Kernels {
     explicit Kernels(const Plan& plan);
 
     std::vector<Prepared> passes;
     int tasks = 0;
-    std::size_t scratch_floats = 0;  ///< For each thread.
+    std::size_t scratch_floats = 0;  ///< Scratch floats per thread.
   };
 
   struct Partial {
@@ -50,13 +50,13 @@ class CpuPasses {
   };
 
   [[nodiscard]] PlanMemory memory(std::size_t view) const;
-  /// For the launch's views from `first` up to `end`.
+  /// Runs one pass, with any earlier phases, on the launch's views [first, end).
   void run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
                 std::size_t first, std::size_t end);
 
   CpuThreads& threads_;
   Kernels kernels_;
-  std::vector<Partial> partials_;  ///< One for each view and task.
+  std::vector<Partial> partials_;  ///< Partial sums, one for each view and task.
   std::vector<ViewCounts> counts_;
   std::size_t view_bytes_;
   std::vector<double> pass_ms_;

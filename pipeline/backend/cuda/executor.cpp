@@ -18,11 +18,11 @@ cudaPointerAttributes look_up(const void* address) {
 
 bool is_pinned(const void* address) { return look_up(address).type == cudaMemoryTypeHost; }
 
-/// What an executor needs beside its passes. A launch in flight has its own frames on the device,
-/// so a deep queue of host frames costs host memory only.
+/// The memory that an executor needs beside its passes', in bytes. Device frames belong to a launch
+/// in flight and not to a slot, so a deep queue of host frames costs host memory only.
 struct Layout {
   Layout(const Plan& plan, const ExecutorOptions& options)
-      // One each to upload, compute and download, and one that waits.
+      // One launch each in upload, compute and download, and one waiting.
       : flights(options.timed ? 1 : std::min(options.slots, 4)),
         slot(plan, options),
         counts(round_up(sizeof(ViewCounts) * options.launch_views, SlotLayout::kPage)),
@@ -34,14 +34,14 @@ struct Layout {
   int flights;
   SlotLayout slot;
   std::size_t counts;
-  std::size_t feeds;             ///< Of all feed rooms.
+  std::size_t feeds;             ///< All feed rooms together.
   std::size_t flight_on_device;  ///< Counts, then the frame and the result that cross the bus.
   std::size_t slot_on_host;
   std::size_t slot_on_device;
 };
 
-/// Upload, compute and download each have a stream, joined by events, so that three frames can be
-/// in the three steps at once.
+/// The GPU's executor. Upload, compute and download each have a stream, joined by events, so that
+/// they overlap for three frames.
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(const Plan& plan, const ExecutorOptions& options, int device)
@@ -59,7 +59,7 @@ class CudaExecutor final : public Executor {
       flights_.push_back(
           {cuda::allocate_pinned(layout_.counts), cuda::allocate_device(layout_.flight_on_device)});
     }
-    // Pinning huge pages that are already there takes a fraction of the time of cudaMallocHost.
+    // Pinning huge pages that are already resident takes a fraction of cudaMallocHost's time.
     SlotMemory* lent = options.memory.get();
     if (lent != nullptr && !lent->pinning())
       lent->pinning() = pin_for_cuda(lent->data(), lent->size(), device);
@@ -166,7 +166,7 @@ class CudaExecutor final : public Executor {
 
   [[nodiscard]] std::span<const double> pass_ms() const override { return pass_ms_; }
 
-  /// The passes have run since they were captured, but the first copy on a stream is slow too.
+  /// Warms up the copy streams, whose first copy is slow. The passes have already run at capture.
   void warm_up() override {
     const cuda::DeviceScope scope(device_);
     const Flight& flight = flights_.front();
@@ -196,8 +196,8 @@ class CudaExecutor final : public Executor {
     cuda::PinnedMemory host;
     cuda::DeviceMemory device;
     std::size_t views = 0;
-    /// A copy to pageable memory blocks until its stream gets there, which on a hung GPU it never
-    /// does. So it is only made once the result is there.
+    /// The view, if its output is in pageable memory. A copy to such memory blocks until its stream
+    /// reaches it, which on a hung GPU is never, so collect() makes it once the result is ready.
     std::optional<View> unpinned{};
     cuda::Event uploaded = cuda::make_event();
     cuda::Event computed = cuda::make_event();
@@ -227,7 +227,8 @@ class CudaExecutor final : public Executor {
                     output_.pitch(), output_.size.height, stream);
   }
 
-  std::optional<cuda::DeviceScope> closing_;  // First, so that it covers the others' ends.
+  // Declared first, so that the device stays current while the other members are destroyed.
+  std::optional<cuda::DeviceScope> closing_;
   int device_;
   SweepInfo input_;
   SweepInfo output_;
@@ -240,7 +241,8 @@ class CudaExecutor final : public Executor {
   std::vector<double> pass_ms_;
   cuda::DeviceMemory device_slots_;
   cuda::PinnedMemory feeds_;
-  cuda::PinnedMemory pinned_;  ///< Where none is lent.
+  /// The slots' host memory, unless the options lend memory that can be pinned.
+  cuda::PinnedMemory pinned_;
   std::byte* host_slots_ = nullptr;
   std::vector<Marks> marks_;
   std::vector<Flight> flights_;
@@ -263,7 +265,7 @@ Footprint cuda_memory_need(const Plan& plan, const ExecutorOptions& options) {
 }
 
 std::shared_ptr<void> pin_for_cuda(void* memory, std::size_t bytes, int device) {
-  if (is_pinned(memory)) return {memory, [](void*) {}};  // Its owner has pinned it.
+  if (is_pinned(memory)) return {memory, [](void*) {}};  // Its owner has pinned it already.
   if (cudaHostRegister(memory, bytes, cudaHostRegisterPortable) != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
     return nullptr;

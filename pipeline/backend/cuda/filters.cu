@@ -1,4 +1,4 @@
-// Compiles the stencils and the recursive filters, for any chain of operations.
+// Instantiates the stencil, median, scan and recursive kernels, for any chain of operations.
 
 #include "kernels/cuda/median_filter.cuh"
 #include "kernels/cuda/recursive.cuh"

@@ -1,5 +1,5 @@
-// The hot kernels: passes that most lists come to, with their operations compiled in. A checked
-// build fails if any of them spills registers.
+// Fused chains: the passes that most stage lists produce, with their operations fixed at compile
+// time. A build with TOMOPREP_WERROR fails if any of them spills registers.
 
 #include "kernels/cuda/map.cuh"
 #include "kernels/cuda/median_filter.cuh"
@@ -16,15 +16,16 @@ using Rescale = stages::Normalize::Rescale;
 using FastLog = stages::Log::FastLog;
 using CosineWeights = stages::CosineWeight::CosineWeights;
 
-/// On a detector's usual counts.
+/// A prologue on uint16 input, a detector's usual counts.
 template <class... Steps>
 using OfCounts = Compiled<std::uint16_t, InOrder<Steps...>>;
 
-/// Alone, or between a normalisation and the logarithm.
+/// A filter on floats, with an optional normalisation before it and an optional logarithm and
+/// cosine weights after it.
 using AroundFilter =
     Compiled<float, InOrder<Maybe<Rescale>>, InOrder<Maybe<FastLog>, Maybe<CosineWeights>>>;
 
-/// `make(chains, pass)` with the first of the chains that fits the pass.
+/// Returns `make(chains, pass)` for the first of `Chains` that fits the pass, or nothing.
 template <class... Chains, class Make>
 std::optional<Kernel> first_fit(const Pass& pass, Make make) {
   std::optional<Kernel> kernel;
@@ -39,7 +40,7 @@ std::optional<Kernel> first_fit(const Pass& pass, Make make) {
 }
 
 template <class AccessPattern>
-std::optional<Kernel> fused_chain(const Pass& /*pass*/, const AccessPattern& /*core*/) {
+std::optional<Kernel> fused_chain(const Pass& /*pass*/, const AccessPattern& /*pattern*/) {
   return std::nullopt;
 }
 
@@ -72,7 +73,8 @@ std::optional<Kernel> fused_chain(const Pass& pass, const Scan& pattern) {
       pass, [&]<class Fit>(Fit, const Pass& own) { return prepare<Fit>(own, pattern); });
 }
 
-/// `fbp` on counts; and any part of it that comes after the maps, or has none.
+/// Tries the ramp's prologues: the preset `fbp` on uint16 counts; and, on any sample type, any
+/// subset of its steps after the offset and gain.
 template <Axis kAxis, class Make>
 std::optional<Kernel> before_ramp(const Pass& pass, Make make) {
   using Air = Maybe<stages::DivideByAir>;

@@ -15,15 +15,15 @@ CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStr
   allocate(plan, options.launch_views);
   load(plan);
 
-  // With no views in the descriptor, these runs load the code and touch no state.
+  // With no views in the descriptor, these runs load the kernels' code and touch no state.
   cuda::describe(descriptor_, {}, stream_);
   enqueue(1, false);
   for (int views = 1; options.graph;) {
     graphs_.push_back(capture(views));
     cuda::check(cudaGraphLaunch(graphs_.back().graph.get(), stream_), "launch the graph");
     if (views == options.launch_views) break;
-    // A graph for each count leaves no block idle. With cuFFT, graphs grow with the views, and that
-    // many would take too long to capture.
+    // A graph for each number of views leaves no block idle. With cuFFT, though, graphs grow with
+    // the views and so many would take too long to capture, so the number doubles instead.
     const bool grows = graphs_.back().nodes > graphs_.front().nodes;
     views = grows ? std::min(2 * views, options.launch_views) : views + 1;
   }
@@ -107,7 +107,7 @@ void CudaPasses::allocate(const Plan& plan, int views) {
 void CudaPasses::enqueue(int views, bool capturing) const {
   const auto clock = [&](std::size_t i) {
     if (clocks_.empty()) return;
-    // A graph would take a plain record for a dependency.
+    // During capture, a plain event record would only become a dependency in the graph.
     const unsigned flags = capturing ? cudaEventRecordExternal : cudaEventRecordDefault;
     cuda::check(cudaEventRecordWithFlags(clocks_[i].get(), stream_, flags), "record an event");
   };

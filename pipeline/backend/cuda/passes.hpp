@@ -16,19 +16,20 @@ namespace tomoprep {
 /// launches share one set of images and one FFT work area.
 class CudaPasses {
  public:
-  /// `stream` must outlive this.
+  /// Allocates the memory, loads the constants and captures the graphs. `stream` must outlive this.
   CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream);
 
-  /// The device memory that it would take.
+  /// The bytes of device memory that a CudaPasses would allocate.
   static std::size_t bytes_for(const Plan& plan, int launch_views);
 
-  /// Waits until the plan's constants are on the device.
+  /// Uploads the plan's constants, and waits until they are on the device.
   void load(const Plan& plan) const;
   /// Enqueues the copy of a feed for the next launch's view number `view`.
   void feed(int view, const Feed& feed, const std::byte* pinned) const;
   /// Enqueues all passes for views whose frames and counts are in device memory.
   void launch(std::span<const View> views) const;
-  /// Of the last launch, which must have ended. Only if it is timed.
+  /// Reads each pass's time in the last launch, which must have ended. Needs
+  /// ExecutorOptions::timed.
   void read_times(std::span<double> pass_ms) const;
 
  private:
@@ -39,7 +40,7 @@ class CudaPasses {
     std::string name;
   };
 
-  /// Of each region of memory.
+  /// The size of each region of device memory.
   struct Bytes {
     std::size_t fixed;
     std::size_t views;
@@ -47,7 +48,8 @@ class CudaPasses {
     std::size_t work;
   };
 
-  /// Grids and FFT batches are fixed at capture, so a launch takes the smallest graph it fits in.
+  /// A graph for up to `views` views. Grids and FFT batches are fixed at capture, so a launch takes
+  /// the smallest graph that it fits in.
   struct Captured {
     int views;
     std::size_t nodes;
@@ -62,7 +64,8 @@ class CudaPasses {
 
   cudaStream_t stream_;
   std::vector<Prepared> passes_;
-  std::vector<cuda::Event> clocks_;  ///< Before each pass and after the last, if it is timed.
+  /// Timing events, before each pass and after the last. Empty unless the executor is timed.
+  std::vector<cuda::Event> clocks_;
   std::vector<cuda::DeviceMemory> memory_;
   cuda::Descriptor* descriptor_ = nullptr;
   cuda::Buffers buffers_;

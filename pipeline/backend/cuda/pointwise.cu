@@ -1,4 +1,5 @@
-// Compiles the maps, and the kernels that only look at a frame, for any chain of operations.
+// Instantiates the pointwise kernel and the probes, which write no image, for any chain of
+// operations.
 
 #include "kernels/cuda/blades.cuh"
 #include "kernels/cuda/histogram.cuh"

@@ -1,4 +1,4 @@
-// Compiles the Fourier filters and the changes of shape, for any chain of operations.
+// Instantiates the FFT filters and the reshape kernel, for any chain of operations.
 
 #include "kernels/cuda/line_filter.cuh"
 #include "kernels/cuda/plane_filter.cuh"
