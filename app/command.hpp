@@ -9,12 +9,12 @@ namespace tomoprep::app {
 
 struct Command {
   std::string name;
-  std::string arguments;  ///< As the usage line shows them.
+  std::string arguments;  ///< The arguments, as the usage line shows them.
   std::string summary;
   std::vector<OptionGroup> options;
   std::vector<std::string> examples;
   std::size_t most_positional = 0;
-  /// Reports failure by throwing.
+  /// Runs the command, and reports failure by throwing.
   void (*run)(const CommandLine&) = nullptr;
 };
 

@@ -47,7 +47,8 @@ int checked_integer(std::string_view option, const std::string& text, int low, i
 
 bool is_positional(const po::option& word) { return word.position_key >= 0; }
 
-/// Gives each of the options in `names` the files of its value's series that follow it.
+/// Attaches to each option in `names` the positional arguments that follow it and continue its
+/// value's series of files, as an unquoted shell wildcard gives them.
 void gather_series(std::vector<po::option>& words, const std::set<std::string>& names,
                    bool takes_inputs) {
   auto inputs = std::ranges::count_if(words, is_positional);
@@ -92,7 +93,7 @@ CommandLine::CommandLine(std::span<const std::string> words, std::span<const Opt
   const po::options_description description = to_boost(groups);
   std::vector<po::option> parsed;
   try {
-    // An abbreviation that works today could turn ambiguous with any new option.
+    // Abbreviated options are refused, since any new option could make one ambiguous.
     parsed =
         po::command_line_parser(std::vector(words.begin(), words.end()))
             .options(description)

@@ -12,12 +12,12 @@
 namespace tomoprep::app {
 
 struct Option {
-  std::string name;   ///< "output,o" has a short form too.
-  std::string value;  ///< What help calls its value. Empty for a switch.
+  std::string name;   ///< The long name, and any short one after a comma: "output,o".
+  std::string value;  ///< The value's placeholder in the help. Empty for a switch.
   std::string help;
   bool repeats = false;
-  bool takes_series =
-      false;  ///< The files that a shell's wildcard gives after its value are values too.
+  /// Whether the files that a shell wildcard expands to after the first value are values too.
+  bool takes_series = false;
 };
 
 struct OptionGroup {
@@ -34,17 +34,17 @@ class CommandLine {
   [[nodiscard]] const std::vector<std::string>& positional() const { return positional_; }
   [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
   [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
-  /// Empty if it is not given.
+  /// Returns the option's first value. Empty if the option is not given.
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::string required(std::string_view name) const;
   [[nodiscard]] double number(std::string_view name, double fallback, Range range) const;
   [[nodiscard]] std::vector<double> numbers(std::string_view name) const;
   [[nodiscard]] int integer(std::string_view name, int fallback, int low, int high) const;
-  /// From a list with commas.
+  /// Parses the option's value as a comma-separated list of integers.
   [[nodiscard]] std::vector<int> integers(std::string_view name, int low, int high) const;
-  /// From WIDTHxHEIGHT.
+  /// Parses the option's value as WIDTHxHEIGHT.
   [[nodiscard]] Size size(std::string_view name, Size fallback) const;
-  /// The place of its value among `choices`; 0 if it is not given.
+  /// Returns the index of the option's value in `choices`, or 0 if the option is not given.
   [[nodiscard]] int choice(std::string_view name, const std::vector<std::string>& choices) const;
 
  private:

@@ -24,16 +24,16 @@ void catch_signals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  // Under nohup, it is ignored already.
+  // Leave SIGHUP ignored if it already is, as under nohup.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  // A limit on file size then fails the write, like a full disk, where it would kill the process.
+  // Exceeding the file size limit fails the write, like a full disk, and does not kill the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }
 
 void fill_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // A new descriptor is the lowest that is free.
+    // open() returns the lowest free descriptor, which is this stream's.
     if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) != stream)
       throw DataError("cannot open /dev/null");
   }

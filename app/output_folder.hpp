@@ -37,13 +37,15 @@ class OutputFolder {
   OutputStack& add_stack(const std::string& name, const OutputInfo& info) {
     return stacks_.emplace_back(create_stack(name, add(name), info));
   }
-  /// Where to write a file that is to have this name, which may have a folder before it.
+  /// Registers a file and returns the temporary path to write it to. `name` may include a
+  /// subfolder.
   const Path& add(const std::string& name) {
     make_folder((path_ / name).parent_path());
     return files_.emplace_back(path_ / name, overwrite_).temporary();
   }
 
-  /// Runs `body`, which adds the files, and flushes them. Its failures go by their own names.
+  /// Runs `body`, which adds the files, and flushes them. Errors name the final paths, not the
+  /// temporary ones.
   void write(const std::function<void()>& body) {
     try {
       body();
@@ -55,7 +57,7 @@ class OutputFolder {
     }
   }
 
-  /// Throws UsageError if any would replace one of `inputs`.
+  /// Puts all files in place. Throws UsageError first if any would replace one of `inputs`.
   void commit(std::span<const Path> inputs) {
     for (const PendingFile& file : files_) file.refuse_to_replace(inputs);
     for (PendingFile& file : files_) file.commit();

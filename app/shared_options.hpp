@@ -14,25 +14,25 @@ namespace tomoprep::app {
 
 inline constexpr int kMostDevices = 4096;
 
-/// What describes the input.
+/// The options that describe the input.
 OptionGroup input_options();
-/// What chooses the stages.
+/// The options that choose the stages.
 OptionGroup stage_options();
 OptionGroup backend_options();
 /// The back end's options, and the watchdog of a run from files.
 OptionGroup execution_options();
 OptionGroup output_options(const std::string& value, const std::string& help);
-/// The same, with those that shape a processed stack.
+/// output_options(), plus the options for a processed stack: --dtype and --export-geometry.
 OptionGroup result_options(const std::string& value, const std::string& help);
 
-/// From those of the options above that the command has.
+/// Builds a request from whichever of the shared options the command has.
 Request read_request(const CommandLine& line);
 std::vector<Path> config_files(const CommandLine& line);
 DType read_output_type(const CommandLine& line);
 BackendOptions read_backend(const CommandLine& line);
 RunOptions read_run_options(const CommandLine& line);
 
-/// The input as it is, with no stages.
+/// Opens the request's input as a study with no stages.
 Study open_input(const Request& request);
 
 }  // namespace tomoprep::app

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stacks and their settings in a few words.
+// Short descriptions of stacks and their settings, for the terminal.
 
 #include <string>
 
@@ -8,15 +8,15 @@
 
 namespace tomoprep::app {
 
-/// "25 views of 704 x 896, uint16".
+/// Describes a stack's shape, such as "25 views of 704 x 896, uint16".
 std::string in_words(Size size, int views, DType type);
 
-/// A value as in TOML, with a long list cut short.
+/// Formats a value as in TOML, with a long list cut short.
 std::string in_words(const Value& value);
 
 /// Prints the geometry, with each guess marked, to stderr.
 void print_geometry(const Study& study);
-/// The same, after the input and the stages.
+/// Prints the input, the stages and the geometry to stderr.
 void print_summary(const Study& study);
 
 }  // namespace tomoprep::app

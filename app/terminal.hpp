@@ -11,10 +11,10 @@ namespace tomoprep::app {
 
 void print_error(const char* message) noexcept;
 void print_warning(const std::string& message);
-/// A line of a summary, with its label in a column.
+/// Prints one line of a summary, with its label in a fixed-width column.
 void print_note(std::string_view label, std::string_view text);
 
-/// A bar with the time left, shown only on a terminal.
+/// A progress bar with the time left, shown only on a terminal.
 class Progress {
  public:
   explicit Progress(bool quiet);
@@ -22,9 +22,10 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// Also checks for an interrupt.
+  /// Redraws the bar. Throws Interrupted if a signal has requested a stop.
   void update(int done, int total) { update(done, total, 1.0 * done / total, ""); }
-  /// For steps of unequal size. The clock starts afresh with each new `unit`.
+  /// Redraws the bar for steps of unequal size, filled to `fraction`. The clock for the time left
+  /// restarts whenever `unit` changes.
   void update(int done, int total, double fraction, std::string_view unit);
 
  private:
@@ -36,10 +37,10 @@ class Progress {
   Clock::time_point drawn_;
 };
 
-/// Takes the bar off the screen, before something goes to stdout.
+/// Erases the progress bar. Call it before writing to stdout.
 void clear_progress() noexcept;
 
-/// "8 s", "12 min 5 s", "3 h 20 min".
+/// Formats a duration, such as "8 s", "12 min 5 s" or "3 h 20 min".
 std::string duration(double seconds);
 
 /// Breaks text into indented lines that fit a terminal.

@@ -7,7 +7,7 @@
 namespace tomoprep {
 namespace {
 
-/// `frames`, which keep `owner` alive.
+/// Wraps `frames` so that they keep `owner` alive, and call `poll` before each read.
 template <class Owner>
 FrameSource owning(FrameSource frames, const std::shared_ptr<Owner>& owner,
                    const std::function<void()>& poll) {

@@ -10,7 +10,7 @@
 
 namespace tomoprep {
 
-/// The stack's frames, which keep it open. `poll` is called before each is read.
+/// Returns a frame source that keeps `stack` open. `poll` is called before each frame is read.
 FrameSource frames_of(const std::shared_ptr<Stack>& stack, const std::function<void()>& poll);
 
 /// Opens darks, flats and other images, for projections of one size.
@@ -19,16 +19,18 @@ struct CalibrationFiles {
   Size size;
   Warn warn;
   std::function<void()> poll = [] {};
-  /// Is told of each file that calibration is read from.
+  /// Called with each file that calibration is read from.
   std::function<void(const std::string& role, const Path& path)> note = [](auto&, auto&) {};
-  /// The projections' own, where their file has several channels.
+  /// The projections' channel, if their file has several.
   std::optional<int> channel{};
   int channels = 1;
 
-  /// Of a stack with several channels, it takes that of the projections.
+  /// Opens a calibration stack. If it has as many channels as the projections, only the
+  /// projections' channel is taken.
   [[nodiscard]] std::unique_ptr<Stack> open_frames(const std::string& role,
                                                    const std::vector<std::string>& paths) const;
-  /// The same, or a list of bad pixels. It serves as CalibrationSource::open.
+  /// Opens a calibration stack as open_frames() does, or a text list of bad pixels. It serves as
+  /// CalibrationSource::open.
   FrameSource operator()(const std::string& role, const std::vector<std::string>& paths) const;
 };
 

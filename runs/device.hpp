@@ -8,7 +8,8 @@
 
 namespace tomoprep {
 
-/// A back end that opens beside other work, as a CUDA context takes a quarter of a second or more.
+/// A back end that opens in the background, since creating a CUDA context takes a quarter of a
+/// second or more.
 class Device {
  public:
   explicit Device(const BackendOptions& options);
@@ -16,15 +17,15 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
-  /// Waits for it, and throws if it did not open.
+  /// Waits for the back end to open and returns it. Throws if it failed to open.
   [[nodiscard]] ComputeBackend& backend() const { return *opening_.get(); }
-  /// Waits for it too.
+  /// Waits for the back end to open, and returns whether it succeeded.
   [[nodiscard]] bool is_open() const;
-  /// Without waiting.
+  /// Whether the options allow a GPU. It does not wait for the back end.
   [[nodiscard]] bool may_be_gpu() const { return may_be_gpu_; }
-  /// How many the host's work may take.
+  /// The number of threads that work on the host may use.
   [[nodiscard]] int threads() const { return threads_; }
-  /// From now on none of its memory is freed, as that would wait for it.
+  /// Marks the GPU as hung. Its memory is then never freed, since freeing would wait for the GPU.
   void mark_hung() { is_hung_ = true; }
   [[nodiscard]] bool is_hung() const { return is_hung_; }
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kReverse = "geometry.reverse_angles";
 
-/// One form for all spellings of the same numbers.
+/// Puts a value in canonical form, so that different spellings of the same numbers compare equal.
 Value expanded(const Value& value, Form form, int views) {
   if (const auto* spacing = std::get_if<Spacing>(&value)) return spacing->values(views);
   const auto* number = std::get_if<double>(&value);
@@ -28,7 +28,7 @@ class ReportReader {
     const Json& output = report_.at("output");
     if (const Json& domain = output.at("domain"); !domain.is_null()) {
       take("input.domain", from_json(domain), Origin::file);
-      // These two tell raw samples apart, and mean nothing in processed ones.
+      // These two keys classify raw samples, and mean nothing for processed ones.
       for (const char* key : {"input.padding", "input.saturation"}) {
         if (domain != "counts" && is_repeated(key)) settings_.erase(key);
       }
@@ -68,12 +68,13 @@ class ReportReader {
   }
 
   void take(std::string_view key, Value value, Origin origin) {
-    // The stack's own header was written from these, and cannot tell which were guesses.
+    // The stack's header was written from the report's values, but does not mark the guesses.
     if (settings_.has(key) && settings_.origin(key) == Origin::file) settings_.erase(key);
     settings_.set(key, std::move(value), is_repeated(key) ? settings_.origin(key) : origin);
   }
 
-  /// Whether the report's angles have the reversal in them that the user states, or takes back.
+  /// Whether the user states `reverse_angles`, either way, and the report's angles are already
+  /// reversed.
   [[nodiscard]] bool was_reversed() const {
     const auto reverses = [&](const char* table) {
       return report_.value(Json::json_pointer(concat(table, "/geometry/reverse_angles")), false);
@@ -83,7 +84,7 @@ class ReportReader {
 
   void read_geometry() {
     const auto assumed = report_.at("assumed").get<std::vector<std::string>>();
-    // The report has the foot that this edge gave, wherever it has moved since.
+    // The report has the source's foot that this chest wall gave, as the stages have moved it.
     if (is_repeated("geometry.chest_wall")) settings_.erase("geometry.chest_wall");
     for (const auto& [name, json] : report_.at("geometry").items()) {
       const std::string key = "geometry." + name;

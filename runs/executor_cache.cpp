@@ -13,13 +13,14 @@
 namespace tomoprep {
 namespace {
 
-/// Freeing memory synchronises a GPU, so it waits while another thread captures a graph.
+/// The mutex for building and destroying executors. Freeing memory synchronises a GPU, so it must
+/// wait while another thread captures a graph.
 std::mutex& building() {
   static std::mutex mutex;
   return mutex;
 }
 
-/// Null if there is not that much.
+/// Allocates host memory for slots. Null if there is not enough.
 std::shared_ptr<SlotMemory> slot_memory(std::size_t bytes) {
   try {
     return std::make_shared<SlotMemory>(bytes);
@@ -63,7 +64,7 @@ const Planned* ExecutorCache::recall(const std::string& plan_key, const SweepInf
   });
   if (found == kept_.end()) return nullptr;
   kept_.splice(kept_.begin(), kept_, found);
-  found->planned.plan.input = input;  // Its mAs may differ.
+  found->planned.plan.input = input;  // The new study's mAs may differ.
   return &found->planned;
 }
 
@@ -123,10 +124,10 @@ std::unique_ptr<Executor> ExecutorCache::build(ComputeBackend& backend, const Pl
     try {
       return backend.build(plan, options);
     } catch (const DeviceError&) {
-      kept_.clear();  // Their memory may be what is missing.
+      kept_.clear();  // The cached executors may hold the memory that is needed.
     }
   }
-  memory_.reset();  // So that fewer slots leave it free.
+  memory_.reset();  // Drop this reference, so that a retry with fewer slots frees the memory.
   std::unique_ptr<Executor> executor = build_what_fits(backend, plan, std::move(options));
   memory_ = executor->options().memory;
   return executor;

@@ -12,22 +12,22 @@
 
 namespace tomoprep {
 
-/// A plan, with what making it added to its study.
+/// A plan, with the input files and the warnings that planning added to its study.
 struct Planned {
-  std::string plan_key;  ///< Study::plan_key().
+  std::string plan_key;  ///< The cache key, from Study::plan_key().
   Plan plan;
   std::vector<InputFile> files{};
   std::vector<std::string> warnings{};
 };
 
-/// The executors of the last few kinds of study, for one study at a time. They share their slots'
-/// host memory, and the least recently used give way to keep within a bound.
+/// A cache of executors for the last few kinds of study, used by one study at a time. They share
+/// their slots' host memory. The least recently used are evicted to stay within the limits below.
 class ExecutorCache {
  public:
   static constexpr std::size_t kMostExecutors = 6;
   static constexpr std::size_t kMostBytes = std::size_t{3} << 30;
 
-  /// `device` must outlive this.
+  /// `device` must outlive the cache.
   explicit ExecutorCache(Device& device) : device_(device) {}
   ~ExecutorCache() { clear(); }
   ExecutorCache(const ExecutorCache&) = delete;
@@ -35,33 +35,35 @@ class ExecutorCache {
 
   [[nodiscard]] Device& device() const { return device_; }
 
-  /// Gets the slots' memory ready for a first study like this, while the back end opens.
+  /// Allocates and pre-faults the slots' memory for a first study of this shape, while the back end
+  /// opens.
   void expect(const SweepInfo& input, DType output_type);
 
-  /// Makes the executor that has this recipe the current one, and gives its plan, without the
-  /// constants and for this `input`. Null if there is none.
+  /// Makes the executor with this plan key the current one, and returns its plan, without the
+  /// constants and updated for `input`. Null if there is none.
   const Planned* recall(const std::string& plan_key, const SweepInfo& input);
-  /// Makes an executor for this plan the current one: one that can run it, or else a new one.
+  /// Makes an executor for this plan the current one: a cached one that can run it, or else a new
+  /// one.
   void provide(Planned planned, bool graph);
   [[nodiscard]] Executor& current() const { return *kept_.front().executor; }
   [[nodiscard]] const Plan& current_plan() const { return kept_.front().planned.plan; }
 
-  /// stream_sweep() with the current one. A GPU that finishes no frame for `watchdog` seconds is
-  /// given up.
+  /// Runs stream_sweep() on the current executor. A GPU that finishes no frame for `watchdog`
+  /// seconds is marked as hung.
   void sweep(const ReadView& read, const WriteView& write, const Warn& warn, double watchdog);
 
   void clear();
 
-  /// How many executors it has built so far, and how many it holds.
+  /// The number of executors built so far, and the number in the cache.
   [[nodiscard]] int builds() const { return builds_; }
   [[nodiscard]] std::size_t size() const { return kept_.size(); }
 
  private:
   struct Kept {
     Planned planned;
-    std::string constants;  ///< A hash of those that the executor has loaded.
+    std::string constants;  ///< A hash of the constants that the executor has loaded.
     std::size_t bytes = 0;
-    int slots_asked = 0;  ///< It has fewer where memory was short.
+    int slots_asked = 0;  ///< The slots requested. The executor has fewer if memory was short.
     std::unique_ptr<Executor> executor;
   };
 
@@ -72,7 +74,7 @@ class ExecutorCache {
   Device& device_;
   std::shared_ptr<SlotMemory> memory_;
   std::jthread touching_;
-  std::list<Kept> kept_;  ///< The current one first.
+  std::list<Kept> kept_;  ///< The cached executors, most recently used (current) first.
   int builds_ = 0;
 };
 

@@ -13,9 +13,10 @@ constexpr std::string_view kOption = "--export-geometry";
 
 using Vector = std::array<double, 3>;
 
-/// One view in the frame that all exports share: mm from the pivot, X and Y along the image's x and
-/// y at angle 0, and Z towards the source. The detector's own axes are these turned by `turn` in
-/// the plane of the sweep, from Z towards growing index.
+/// One view's source and detector, in the coordinates that all exports share: mm from the pivot, X
+/// and Y along the image's x and y at angle 0, and Z towards the source. The detector's own axes
+/// are these rotated by `turn_deg` in the plane of the sweep, from Z towards increasing pixel
+/// index.
 class Placement {
  public:
   Placement(const Geometry& geometry, int view)
@@ -28,7 +29,7 @@ class Placement {
     foot[2] = -geometry.pivot_height_mm * std::cos(lag);
   }
 
-  /// In the detector's axes, like `foot`.
+  /// The source's position from the pivot, in the detector's axes.
   [[nodiscard]] Vector source() const {
     Vector at = foot;
     at[axis] += pose.source_u;
@@ -36,7 +37,7 @@ class Placement {
     return at;
   }
 
-  /// From the detector's axes to the shared ones.
+  /// Rotates a vector from the detector's axes to the shared ones.
   [[nodiscard]] Vector placed(Vector own) const {
     const double cosine = std::cos(radians(turn_deg));
     const double sine = std::sin(radians(turn_deg));
@@ -49,10 +50,10 @@ class Placement {
   std::size_t axis;
   Pose pose;
   double turn_deg = 0;
-  Vector foot{};  ///< From the pivot, in the detector's axes.
+  Vector foot{};  ///< The source's foot from the pivot, in the detector's axes.
 };
 
-/// With all its digits, and never -0.
+/// Formats a number at full precision, and never as -0.
 std::string written(double number) { return to_toml(number + 0.0); }
 
 std::string written(std::span<const double> numbers, std::string_view separator) {
@@ -65,7 +66,8 @@ std::array<double, 2> pitch_of(const SweepInfo& sweep) {
   return {sweep.geometry.pitch(Axis::x, kOption), sweep.geometry.pitch(Axis::y, kOption)};
 }
 
-/// The source, the detector's centre, and steps of these lengths to the next column and row.
+/// Returns the source, the detector's centre, and the vectors to the next column and the next row,
+/// whose lengths are `steps`.
 std::array<Vector, 4> vectors(const SweepInfo& sweep, int view, std::array<double, 2> steps) {
   const Placement at(sweep.geometry, view);
   Vector centre = at.foot;
@@ -91,7 +93,7 @@ std::string astra_text(const SweepInfo& sweep) {
   return text;
 }
 
-/// The keys are the arguments of LEAP's set_modularbeam.
+/// Returns the LEAP export: JSON whose keys are the arguments of set_modularbeam.
 std::string leap_text(const SweepInfo& sweep) {
   std::string text = concat(
       "{\n  \"numAngles\": ", sweep.views, ",\n  \"numRows\": ", sweep.size.height,
@@ -109,7 +111,8 @@ std::string leap_text(const SweepInfo& sweep) {
   return text + "\n}\n";
 }
 
-/// RTK works the matrix out again from the other elements, and rejects a file that disagrees.
+/// Returns one view's XML element for RTK. RTK recomputes the matrix from the other elements, and
+/// rejects a file in which they disagree.
 std::string rtk_projection(const Placement& at) {
   const Vector source = at.source();
   const double distance = at.pose.source_z;
@@ -160,7 +163,7 @@ struct Export {
   std::string (*text)(const SweepInfo&);
 };
 
-// In Package's order.
+// The export formats, in the order of `Package`.
 constexpr std::array kExports = {Export{"rtk", "xml", rtk_text}, Export{"astra", "txt", astra_text},
                                  Export{"leap", "json", leap_text}};
 

@@ -18,11 +18,12 @@ namespace tomoprep {
 enum class Package : std::uint8_t { rtk, astra, leap };
 inline constexpr std::array kPackages = {Package::rtk, Package::astra, Package::leap};
 
-/// From a value of --export-geometry, such as "rtk,astra". Sorted, each once; none for empty text.
-/// Throws UsageError for an unknown name.
+/// Parses a value of --export-geometry, such as "rtk,astra", into a sorted list without duplicates.
+/// Empty text gives an empty list. Throws UsageError for an unknown name.
 std::vector<Package> parse_packages(std::string_view text);
 
-/// `out.mha.rtk.xml`, `out.mha.astra.txt` or `out.mha.leap.json` for `out.mha`.
+/// The path of a package's geometry file: `out.mha.rtk.xml`, `out.mha.astra.txt` or
+/// `out.mha.leap.json` for `out.mha`.
 Path geometry_path(Package package, const Path& output);
 
 struct GeometryFile {
@@ -30,8 +31,9 @@ struct GeometryFile {
   std::string text;
 };
 
-/// The files that go beside `output`, which holds `sweep`. It needs no pixels, so it can come
-/// before the work. Throws UsageError, naming the key, if the geometry lacks something.
+/// Returns the geometry files that go beside `output`, which holds `sweep`. No pixels are needed,
+/// so it can be called before processing. Throws UsageError, naming the key, if the geometry is
+/// incomplete.
 std::vector<GeometryFile> geometry_files(std::span<const Package> packages, const Path& output,
                                          const SweepInfo& sweep);
 

@@ -17,7 +17,7 @@ std::string why_no_sweep(const StackInfo& stack, const Selection& selection,
                          const Arguments& settings) {
   const std::string file = stack.files.front().string();
   const auto [channels, step] = stack.channels;
-  // ImageJ calls the pages of a plain stack channels, where it has no other axis.
+  // ImageJ labels the pages of a plain stack as channels, if the stack has no other axis.
   if (channels > 1 && stack.frames > channels && !selection.channel() &&
       !settings.has("input.select")) {
     return concat(file, ": has ", channels,

@@ -11,24 +11,25 @@
 
 namespace tomoprep {
 
-/// A file's contents, as they were when they were hashed. Both are empty for a pipe.
+/// A file's stamp and content hash, taken together. Both are empty for a pipe.
 struct FileState {
   std::string stamp;
   std::string hash;
 };
 
-/// Throws Interrupted once a stop is requested.
+/// Stamps and hashes a file. Throws Interrupted once a stop is requested.
 FileState state_of(const Path& path, const std::stop_token& stop = {});
 
 using FileStates = Memo<FileState>;
 
-/// Hashes files on threads of its own, beside the work on them.
+/// Hashes files on background threads, while they are being processed.
 class Hashing {
  public:
-  /// `known` must outlive this. Files that it has are not read again, and the others are added.
+  /// Starts hashing the files that are not yet in `known`, and adds them to it. `known` must
+  /// outlive this object.
   Hashing(std::vector<Path> paths, FileStates& known, int threads);
 
-  /// Waits for them all, and throws what stopped it, or what `poll` throws meanwhile.
+  /// Waits until all files are hashed. Throws any error from hashing, or from `poll` while waiting.
   void wait(const std::function<void()>& poll);
 
  private:

@@ -24,7 +24,7 @@ void add_statement(const Path& file, const Statement& statement, Arguments& sett
                    const Warn& warn) {
   const Origin origin = statement.is_guess ? Origin::assumed : Origin::file;
   if (settings.has(statement.key) && settings.origin(statement.key) > origin) return;
-  // A doubt about the header's angles is none about the user's.
+  // The header's guess at the direction of its own angles does not apply to the user's angles.
   if (statement.key == "geometry.reverse_angles" &&
       settings.origin("geometry.angles_deg") > Origin::file)
     return;

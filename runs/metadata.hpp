@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the configuration and the files: what each says about the other.
+// Translates between the configuration and the files: read options one way, metadata the other.
 
 #include <vector>
 
@@ -11,22 +11,21 @@
 
 namespace tomoprep {
 
-/// How the projections are read. `poll` is called before each file is opened.
+/// The options for reading the projections. `poll` is called before each file is opened.
 ReadOptions read_options(const Configuration& config, const std::function<void()>& poll);
-/// How darks, flats and other images are read: a raw layout holds for them too.
+/// The options for reading darks, flats and other images. `input.raw` applies to them too.
 ReadOptions calibration_read_options(
     const Configuration& config, const std::function<void()>& poll = [] {});
 
-/// The files that a configuration names or matches, which are no projections even if they lie among
-/// them.
+/// The files that a configuration names or matches by pattern. They are never taken as projections,
+/// even if they lie among them.
 std::vector<Path> named_files(const Configuration& config);
 
-/// Whether the stack is only shown, so that what keeps it from being processed is no error.
+/// Whether the request only shows the stack, so that a reason not to process it is not an error.
 bool only_describes(const Request& request, const Configuration& config);
 
-/// Fills in what `config` leaves open: from the stack's header and the report beside it, and under
-/// those from the request's scanner preset.
-/// Returns what read_report() does.
+/// Fills in what `config` leaves unset: from the stack's header and the report beside it, and with
+/// lower priority from the request's scanner preset. Returns the result of read_report().
 EarlierRun add_metadata(const Request& request, const StackInfo& stack, Configuration& config,
                         const Warn& warn);
 

@@ -10,7 +10,8 @@ OutputFiles::OutputFiles(const Path& path, std::span<const Package> packages, bo
     : name_(path),
       packages_(packages.begin(), packages.end()),
       stack_(path, overwrite),
-      // A report without its output is left over; any other file of that name is somebody's own.
+      // A report without its output is stale and may be replaced. Any other file of that name is
+      // the user's.
       report_(report_path(path), overwrite || is_report(report_path(path))) {
   const bool may_replace = overwrite || is_report(report_.path());
   for (const Package package : kPackages) {

@@ -8,7 +8,7 @@
 namespace tomoprep {
 namespace {
 
-/// A dotted name becomes a key in a table.
+/// Adds the arguments to `json`. A dotted name becomes a key in a nested object.
 Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
   for (const Parameter& parameter : arguments.parameters()) {
     const std::string& name = parameter.name;
@@ -93,7 +93,7 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
   for (const auto& [what, count] : reported_counts(summary)) counts[what] = count;
   const SweepInfo& output = summary.output;
   Json geometry = arguments_json(describe(output.geometry))["geometry"];
-  geometry.erase("reverse_angles");  // The angles are final.
+  geometry.erase("reverse_angles");  // The reported angles include any reversal.
   Json report = {
       {"format_version", kReportVersion},
       {"program", "tomoprep"},

@@ -14,30 +14,31 @@ namespace tomoprep {
 
 inline constexpr int kReportVersion = 1;
 
-/// What became of a run.
+/// The outcome of a run.
 struct RunSummary {
   std::string backend;
   std::string device;
-  std::size_t stages = 0;  ///< How many of the configuration's have run.
+  std::size_t stages = 0;  ///< How many of the configuration's stages have run.
   SweepInfo output;
   DefectCounts defects;
   Tally<std::uint64_t> counts;
   std::vector<ViewCounts> views;
-  std::optional<float> log_floor;  ///< What `log` would take for the output by default.
+  std::optional<float> log_floor;  ///< The default floor of `log` for this output.
   std::vector<std::string> warnings;
 };
 
 /// The counts that users see, by their names in the report.
 std::vector<std::pair<std::string, std::uint64_t>> reported_counts(const RunSummary& summary);
 
-/// `out.npy.json` for `out.npy`, and `out.json` for the folder `out/`.
+/// The report's path: `out.npy.json` for `out.npy`, and `out.json` for the folder `out/`.
 Path report_path(const Path& output);
 
 /// Whether the file exists and starts like a report. Other programs put JSON beside their files
 /// too.
 bool is_report(const Path& path);
 
-/// `hashes` has one for each of the study's files, or an empty string.
+/// Builds a run's report. `hashes` has an entry for each of the study's files, which is empty if
+/// the file has no hash.
 Json make_report(const Study& study, const std::vector<std::string>& hashes,
                  const RunSummary& summary);
 

@@ -12,25 +12,28 @@ namespace tomoprep {
 /// What the user has said about a stack and its processing. Empty members are not given.
 struct Request {
   std::vector<Path> inputs;
-  std::vector<Path> config_files{};  ///< A later one wins.
+  std::vector<Path> config_files{};  ///< A later file overrides an earlier one.
   std::string preset{};
-  std::string stages{};  ///< TOML whose stages replace the files'.
+  std::string stages{};  ///< TOML whose stages replace those of the configuration files.
   std::string scanner{};
-  std::vector<std::string> dark{};  ///< Paths, or one number, like `flat`.
+  std::vector<std::string> dark{};  ///< Paths, or one number; `flat` is given likewise.
   std::vector<std::string> flat{};
   std::string select{};
   std::string skip{};
   Path bad_pixels{};
   Path angles_file{};
-  std::vector<std::string> overrides{};  ///< KEY=VALUE.
-  Path output{};                         ///< With its report, it is no frame of an input folder.
+  std::vector<std::string> overrides{};  ///< The KEY=VALUE assignments of --set.
+  /// The output's path. An earlier output there that has a report is not read as a frame of an
+  /// input folder.
+  Path output{};
   DType output_type = DType::float32;
-  /// Is called often while files are listed, opened and averaged, on any thread. It may throw
-  /// Interrupted.
+  /// A callback that is called often while files are listed, opened and averaged, on any thread. It
+  /// may throw Interrupted.
   std::function<void()> poll = [] {};
 };
 
-/// The configuration files with the options over them, and the default stages if they list none.
+/// Merges the configuration files and applies the options over them. The default preset is used if
+/// neither gives any stages.
 Configuration load_config(const Request& request, const Warn& warn);
 
 /// Warns, naming `source`, if angles that came with no unit look like radians.

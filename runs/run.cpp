@@ -21,11 +21,10 @@ void tell(const Function& function, Arguments&&... arguments) {
   if (function) function(std::forward<Arguments>(arguments)...);
 }
 
-/// One study, from its files to its outputs.
+/// Runs one study, from its files to its outputs.
 ///
-/// Starting up takes longer than the work, so its parts overlap: while the back end opens, the
-/// inputs are hashed, the calibration is averaged and planned, and the memory of the slots is
-/// taken.
+/// Start-up takes longer than the processing, so its parts overlap: while the back end opens, the
+/// inputs are hashed, the calibration is averaged, the plan is made and the slots are allocated.
 class StudyRun {
  public:
   StudyRun(const Request& request, const Configuration& config, std::vector<std::string> warnings,
@@ -72,7 +71,7 @@ class StudyRun {
     other_files.wait(request_.poll);
     write_reports();
     tell(observer_.progress, done_, done_);
-    // The main output comes last, as it stands for the whole run.
+    // The main output is committed last, since its presence marks the whole run as complete.
     for (OutputFiles& dump : outputs_ | std::views::drop(1)) dump.commit();
     main.commit();
     return main.summary;
@@ -102,7 +101,7 @@ class StudyRun {
     return kept;
   }
 
-  /// 01-flat_field.tif, 02-log.tif, ... in the output's format.
+  /// Adds the outputs of --dump-stages: 01-flat_field.tif, 02-log.tif, ... in the output's format.
   void add_dumps() {
     make_folder(options_.dump_folder);
     const Path extension = request_.output.has_filename() ? request_.output.extension() : ".tif";
@@ -117,7 +116,7 @@ class StudyRun {
       outputs_.front().displace(earlier, options_.overwrite);
   }
 
-  /// Those in the dumps' folder that this run neither reads nor writes, with their reports.
+  /// Lists the earlier dumps that this run neither reads nor writes, with their reports.
   [[nodiscard]] std::vector<Path> earlier_dumps(const Path& extension) const {
     static const std::regex dump_name(R"(\d{2,3}-[a-z_]+)");
     std::vector<Path> found;
@@ -156,7 +155,7 @@ class StudyRun {
     tell(observer_.progress, done_, total);
     std::mutex mutex;
     summary.views.resize(views);
-    const int goal = done_ + views;  // Views that are taken again add nothing.
+    const int goal = done_ + views;  // Views that are processed twice count once.
     executors_.sweep(
         [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
         [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
@@ -181,7 +180,7 @@ class StudyRun {
           states.emplace_back(*known.get(path, [&] { return state_of(path); }));
       hashes.push_back(state.hash);
       if (role == "configuration" || role == "angles" || state.hash.empty()) continue;
-      // The hash would then not be that of the frames that were read.
+      // If the file has changed, its hash may not match the frames that were read.
       const std::string now = stamp_of(path);
       if (was_written(study_.first_stamp(path), now) || was_written(state.stamp, now))
         throw file_error(path, "changed while it was being read; run again once it is complete");

@@ -15,8 +15,9 @@
 namespace tomoprep {
 namespace {
 
-/// A shell's `*.tif` also gives the darks and flats that lie beside the projections. A scan that
-/// holds its own is named for both on purpose, and so is a frame of the projections' own series.
+/// Removes the `named` calibration files from `inputs`, since a shell's `*.tif` also matches darks
+/// and flats beside the projections. Two kinds of file are named as both on purpose, and stay: an
+/// HDF5 scan that holds its own calibration, and a frame of the projections' own series.
 std::vector<Path> without_calibration(std::vector<Path> inputs, std::span<const Path> named,
                                       const Warn& warn) {
   const std::set<Path> calibration(named.begin(), named.end());
@@ -49,7 +50,8 @@ Study::Study(const Request& request, Configuration config, Warn warn,
       poll_(request.poll),
       cache_(std::move(cache)) {
   if (request.inputs.empty()) throw UsageError("no input is given");
-  if (!request.scanner.empty()) find_scanner(request.scanner);  // A typo comes before any file.
+  // Report a mistyped scanner before opening any file.
+  if (!request.scanner.empty()) find_scanner(request.scanner);
   std::vector<Path> excluded = named_files(config_);
   const std::vector<Path> inputs = without_calibration(request.inputs, excluded, warn_);
   // With no report beside it, a file of the output's name may be one of the projections.
@@ -161,7 +163,7 @@ std::vector<Path> Study::protected_files() const {
 }
 
 void Study::note(const std::string& role, const Path& path) {
-  // Several stages may name one file, and several files link to one.
+  // Skip duplicates: several stages may name one file, and several files may link to one.
   const bool is_new = noted_.insert(path).second;
   if (is_new || (role != "linked" &&
                  (role != "parameter" || std::ranges::count(files_, InputFile{role, path}) == 0)))

@@ -34,7 +34,7 @@ constexpr std::array kCases = {
     BenchCase{"latency", DType::uint16, kFull, Axis::x, Route::latency},
 };
 
-/// The top bits of a 64-bit linear congruential generator: quick, and the same on every run.
+/// A fast, repeatable uniform generator: the top bits of a 64-bit linear congruential one.
 class Uniform {  // NOLINT(bugprone-random-generator-seed)
  public:
   float operator()(float low, float high) {

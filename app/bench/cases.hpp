@@ -16,23 +16,24 @@ inline constexpr int kStandardViews = 25;
 enum class Route : std::uint8_t {
   resident,  ///< A sweep whose frames are in the back end's own memory.
   host,      ///< A sweep from host memory and back.
-  latency,   ///< One frame at a time from host memory and back: the 99th percentile.
+  latency,   ///< One frame at a time from host memory and back; gives the 99th percentile.
 };
 
 struct BenchCase {
   std::string_view name;
   DType input;
-  std::string_view stages;    ///< TOML: the inside of an array of tables.
-  Axis sweep_axis = Axis::x;  ///< y transposes the frames too.
+  std::string_view stages;    ///< The elements of the TOML array `stage`.
+  Axis sweep_axis = Axis::x;  ///< Axis::y also swaps the frames' width and height.
   Route route = Route::resident;
 };
 
 std::span<const BenchCase> bench_cases();
 
-/// A case at one size.
+/// A benchmark case, configured for one frame size and number of views.
 struct BenchJob {
   std::string toml;
-  /// The same, with random calibration maps in which 0.2% of the pixels are marked bad.
+  /// The plan inputs for `toml`. If it has `flat_field`, they hold random calibration maps in which
+  /// 0.2% of the pixels are marked bad.
   PlanInputs plan_inputs;
 };
 

@@ -9,8 +9,9 @@ namespace tomoprep::app {
 
 using FrameOf = std::function<std::span<const std::byte>(int view)>;
 
-/// The worst view's difference from the CPU's unfused result, relative in L2. Throws DeviceError if
-/// it is over a chain's tolerance. Views with an empty `result` are passed over.
+/// Returns the largest relative L2 error of any view's `result` against the CPU's unfused result.
+/// Throws DeviceError if it exceeds the tolerance for a chain of stages. Views whose `result` is
+/// empty are skipped.
 double checked_error(const PlanInputs& plan_inputs, const FrameOf& input, const FrameOf& result);
 
 }  // namespace tomoprep::app

@@ -31,7 +31,7 @@ v1::Pipeline build(const BenchJob& job, const ComputeBackend& backend, const Ben
            {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
 }
 
-/// Room for a sweep's frames and results. Views beyond `kept` share that of earlier ones.
+/// Buffers for a sweep's frames and results. Views beyond `kept` reuse earlier views' buffers.
 struct Stacks {
   Stacks(const PlanInputs& plan_inputs, int most)
       : views(plan_inputs.input.views),
@@ -52,10 +52,11 @@ struct Stacks {
   ComputeBackend::Buffer outputs;
 };
 
-/// Sweeps back to back, with the frames and the results where the caller has them.
+/// Returns the median ms per sweep, over sweeps run back to back. The pipeline reads and writes
+/// `stacks` directly, with no copy into its slots.
 double time_sweeps(const BenchJob& job, const ComputeBackend& backend, const BenchOptions& options,
                    const Stacks& stacks, v1::Memory memory) {
-  // Deep enough for the next launch to wait while one runs.
+  // The queue is deep enough for the next launch to wait while one runs.
   const int at_once = memory == v1::Memory::device ? kMaxLaunchViews : 1;
   v1::Pipeline pipeline = build(job, backend, options,
                                 {.queue = std::max(8, 3 * std::min(stacks.views, at_once)),
@@ -93,7 +94,7 @@ Timing time_resident(ComputeBackend& backend, const BenchJob& job,
   }
   backend.finish_copies();
 
-  // The floor goes first, and so leaves the output full of wrong values.
+  // The floor is timed first, so it fills the output with values that would fail the check.
   Timing timing;
   timing.floor_ms = median_ms([&] { backend.copy(stacks.output(0), stacks.input(0), floor_bytes); },
                               [&] { backend.finish_copies(); });
@@ -112,7 +113,7 @@ Timing time_resident(ComputeBackend& backend, const BenchJob& job,
   return timing;
 }
 
-/// A sweep in pinned host memory.
+/// Times a sweep whose frames and results are in pinned host memory.
 class Streamed {
  public:
   Streamed(ComputeBackend& backend, const BenchJob& job, std::span<const std::byte> frames,
@@ -150,7 +151,8 @@ class Streamed {
     return {ms, floor_ms, error()};
   }
 
-  /// Each frame is written into a lent slot before the clock starts, for the floor too.
+  /// Times the latency of single frames. Each frame is written into a borrowed slot before the
+  /// clock starts, also when the floor is timed.
   Timing time_frames() {
     v1::Pipeline pipeline = build(job_, up_, options_, {.queue = 2});
     const auto lend = [&](int view) {
@@ -181,7 +183,7 @@ class Streamed {
         pipeline.submit(frame);
         result = pipeline.wait();
       });
-      if (result.outcome() != v1::Outcome::done) pipeline.drain();  // It throws the cause.
+      if (result.outcome() != v1::Outcome::done) pipeline.drain();  // Throws the failure's cause.
       if (view + 1 == stacks_.views) pipeline.end_sweep();
       if (n + stacks_.views >= frames)
         std::memcpy(stacks_.output(view), result.data(), stacks_.out_bytes);
@@ -192,7 +194,8 @@ class Streamed {
  private:
   void upload(const std::byte* frame) { up_.copy(uploaded_.get(), frame, stacks_.in_bytes); }
 
-  /// It leaves the output full of wrong values.
+  /// Copies a result's worth of bytes to the host for the floor, leaving wrong values in the
+  /// output.
   void download(int view) {
     down_->copy(stacks_.output(view), downloaded_.get(), stacks_.out_bytes);
   }
@@ -212,7 +215,8 @@ class Streamed {
   Stacks stacks_;
   std::vector<std::shared_ptr<void>> pins_;
   ComputeBackend& up_;
-  std::unique_ptr<ComputeBackend> down_;  ///< A second one, so that copies go both ways at once.
+  /// A second back end, so that uploads and downloads overlap.
+  std::unique_ptr<ComputeBackend> down_;
   ComputeBackend::Buffer uploaded_;
   ComputeBackend::Buffer downloaded_;
 };

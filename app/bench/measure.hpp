@@ -9,8 +9,8 @@ namespace tomoprep::app {
 
 struct Timing {
   double ms = 0;
-  double floor_ms = 0;  ///< Plain copies of the same traffic: the input once, the output once.
-  double error = 0;     ///< As checked_error() gives it.
+  double floor_ms = 0;  ///< The time to copy the same traffic: the input once, the output once.
+  double error = 0;     ///< The relative L2 error, from checked_error().
 };
 
 struct BenchOptions {

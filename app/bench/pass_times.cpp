@@ -41,7 +41,7 @@ double measure_copy_rate(ComputeBackend& backend) {
   constexpr std::size_t kBytes = 256 << 20;
   const ComputeBackend::Buffer from = backend.allocate(kBytes);
   const ComputeBackend::Buffer to = backend.allocate(kBytes);
-  // Pages that nothing has written would all be one.
+  // Fill the source, since untouched pages would all map to the same zero page.
   const std::vector<std::byte> filler(kBytes / 16, std::byte{0x5a});
   for (std::size_t at = 0; at < kBytes; at += filler.size())
     backend.copy(from.get() + at, filler.data(), filler.size());

@@ -8,19 +8,19 @@
 
 namespace tomoprep::app {
 
-/// For one view.
+/// One pass's time and memory traffic for one view.
 struct PassTime {
   std::string stages;
   std::string kind;
   double ms = 0;
-  std::size_t bytes = 0;  ///< As PlannedPass::traffic().
+  std::size_t bytes = 0;  ///< The pass's minimum traffic: PlannedPass::traffic().
 };
 
-/// The medians over the stack's first views, which go one at a time.
+/// Returns each pass's median time over the stack's first views, launched one at a time.
 std::vector<PassTime> time_passes(ComputeBackend& backend, const Plan& plan, Stack& stack,
                                   bool graph);
 
-/// The bytes that a copy too large for any cache reads and writes in a millisecond.
+/// Returns the bytes read plus written per millisecond by a copy too large for any cache.
 double measure_copy_rate(ComputeBackend& backend);
 
 }  // namespace tomoprep::app

@@ -17,8 +17,8 @@ float elapsed_ms(Work work) {
   return std::chrono::duration<float, std::milli>(std::chrono::steady_clock::now() - begin).count();
 }
 
-/// Each sample queues the work back to back for a few milliseconds and then waits, so the host
-/// clock measures the work and not the waiting.
+/// Returns the median ms per call of `start`. Each sample queues calls back to back for a few
+/// milliseconds and then calls `finish` once, so the cost of synchronising is amortised.
 template <class Start, class Finish>
 double median_ms(Start start, Finish finish) {
   const auto sample = [&](int repeats) {

@@ -72,12 +72,12 @@ void print_table(const BatchSummary& summary, double seconds) {
              summary.dry_run ? "a dry run, so nothing was written" : "in " + duration(seconds));
 }
 
-/// Throws what gives the exit status.
+/// Throws the exception that sets the exit status, if the batch was interrupted or a study failed.
 void judge(const BatchSummary& summary) {
   if (summary.interrupted) throw Interrupted();
   const int failed = summary.count(JobState::failed);
   if (failed == 0) return;
-  // Then it is the command that needs mending, not the archive.
+  // If every study failed with a usage error, the command is at fault, not the archive.
   if (std::ranges::all_of(summary.jobs, &Job::is_wrong_usage))
     throw UsageError("no study can be done as asked: ", summary.jobs.front().error);
   throw DataError(failed, " of ", studies(summary.jobs.size()), " failed",

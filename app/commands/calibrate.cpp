@@ -33,10 +33,10 @@ ReadOptions reading_options(const CommandLine& line) {
   return calibration_read_options(load_config(request, print_warning), check_interrupt);
 }
 
-/// A series at one exposure.
+/// The statistics of a series of frames taken at one exposure.
 struct Exposure {
   Average pixels;
-  std::vector<double> levels;  ///< Of all its frames.
+  std::vector<double> levels;  ///< The level of each frame, including the rejected ones.
   std::vector<int> kept;       ///< The frames that went into the average.
   double level = 0;
 };
@@ -120,7 +120,7 @@ class Calibrator {
     return calibrate::average({frames.frames, [&](int frame) { return frames.frame(frame); }});
   }
 
-  /// Leaves out the frames that do not belong to the series, and then each pixel's stray hits.
+  /// Averages a series, rejecting first the outlier frames and then each pixel's stray hits.
   Exposure screen(const std::string& role, const FrameSource& frames, const std::string& what) {
     const double top = saturation_of(frames);
     SeriesMean series = role == "dark" ? mean_of_darks(frames, what, top)
@@ -161,7 +161,7 @@ class Calibrator {
     return exposure;
   }
 
-  /// Throws for a flat that is unlit, or swapped with the dark.
+  /// Throws if the flat is unlit, or has been swapped with the dark.
   void check_lit(const Average& flat, const std::string& what) const {
     const double noise =
         quantile(dark_.noise.pixels, 0.5) * std::sqrt((1.0 / dark_.frames) + (1.0 / flat.frames));

@@ -60,7 +60,7 @@ void print_table(const Study& study) {
   }
 }
 
-/// With the same keys as one stack has, or with why it cannot be read.
+/// Describes one study of a folder: the keys of a single stack, or an `error` if it is unreadable.
 Json json_of(const FoundStudy& found, Request request, const Configuration& config) {
   Json json = {{"name", found.name.string()},
                {"series_number", found.series_number ? Json(*found.series_number) : Json()},
@@ -94,7 +94,8 @@ std::string summary_of(const Json& sweep) {
 }
 
 void list_sweeps(const Request& request, bool as_json) {
-  Configuration config = load_config(request, [](const std::string&) {});  // They have been shown.
+  // The configuration's warnings have been printed already.
+  Configuration config = load_config(request, [](const std::string&) {});
   config.stages.clear();
   Json sweeps = Json::array();
   std::size_t longest = std::string_view("name").size();

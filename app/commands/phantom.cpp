@@ -14,8 +14,8 @@ namespace {
 constexpr std::string_view kDefaultScanner = "siemens-inspiration";
 constexpr int kDefaultBinning = 4;
 
-/// The scanner's geometry under the user's. Its detector keeps its size in mm whatever the number
-/// of pixels, and its arc whatever the number of views.
+/// Builds the sweep from the scanner's geometry, overridden by the user's. The detector keeps its
+/// length in mm whatever the number of pixels, and the arc its extent whatever the number of views.
 SweepInfo choose_sweep(const CommandLine& line) {
   Arguments settings = load_config(read_request(line), print_warning).settings;
   Scanner scanner = find_scanner(line.has("scanner") ? line.text("scanner") : kDefaultScanner);

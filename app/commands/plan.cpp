@@ -30,7 +30,8 @@ class Places {
   std::vector<std::size_t> offsets_;
 };
 
-/// As comments, so that all that `plan` prints is a valid configuration.
+/// Prints the passes and the memory as TOML comments, so that the whole output of `plan` is a valid
+/// configuration.
 void print_passes(const Plan& plan, int threads, bool on_cpu) {
   fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input.size, plan.input.views, plan.input.type),
              in_words(plan.output.size, plan.output.views, plan.output.type));
@@ -56,8 +57,9 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
              byte_size(least_bytes(plan, options)));
 }
 
-/// Each pass hangs on the one that wrote its input. Dashed edges carry tables to the next pass that
-/// writes an image.
+/// Returns the plan as a Graphviz graph. A solid edge leads to each pass from the one that wrote
+/// its input. Dashed edges carry a probe's table to later passes, up to the next that writes an
+/// image.
 std::string to_dot(const Plan& plan) {
   std::string dot =
       "digraph plan {\n  node [shape=box, fontname=Helvetica];\n"
@@ -66,7 +68,7 @@ std::string to_dot(const Plan& plan) {
   std::vector<std::size_t> probes;
   for (std::size_t i = 0; i < plan.passes.size(); ++i) {
     const auto& [input, pattern, output] = plan.passes[i].pass;
-    // Quoted as DOT needs it, too.
+    // TOML's string quoting also suits DOT.
     const std::string work = to_toml(printable(plan.passes[i].work()));
     dot += fmt::format("  pass{} [label=\"{}: {}\\n\" + {}];\n", i, i + 1, plan.passes[i].kind(),
                        work);
@@ -93,7 +95,8 @@ void plan(const CommandLine& line) {
   Study study(request, load_config(request, print_warning), print_warning);
   Plan planned;
   with_threads(threads, [&] { planned = study.plan(options.fuse); });
-  geometry_files(options.exports, "", planned.output);  // What run would refuse, this does too.
+  // Refuse the geometry exports that `run` would refuse.
+  geometry_files(options.exports, "", planned.output);
   if (line.has("dot")) {
     PendingFile drawing(line.text("dot"), line.has("overwrite"));
     drawing.refuse_to_replace(study.protected_files());

@@ -23,7 +23,7 @@ std::string title_of(const Study& study, const Path& input) {
                 domain == Domain::unknown ? "" : concat(", ", name(domain)));
 }
 
-/// Evenly spaced views, from the first to the last.
+/// Adds up to `most` evenly spaced views to the sheet, from the first to the last.
 void add_views(ContactSheet& sheet, const Study& study, int most) {
   const SweepInfo& sweep = study.sweep();
   const int count = std::min(most, sweep.views);

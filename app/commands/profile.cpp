@@ -11,10 +11,10 @@
 namespace tomoprep::app {
 namespace {
 
-/// Bytes in a millisecond, to gigabytes in a second.
+/// The factor from bytes per millisecond to gigabytes per second.
 constexpr double kToGbPerS = 1e-6;
 
-/// The rows of passes that follow one another with the same stages, added up.
+/// Merges consecutive passes with the same stages into one row, summing their time and traffic.
 std::vector<PassTime> by_stage(const std::vector<PassTime>& passes) {
   std::vector<PassTime> stages;
   for (const PassTime& pass : passes) {

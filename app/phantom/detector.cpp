@@ -12,7 +12,8 @@ namespace {
 
 constexpr float kPedestal = 400;
 constexpr float kReadNoise = 3;
-constexpr double kHeel = 0.2;  // The beam's fall from the source's foot to the far edge.
+// The heel effect: the fraction by which the beam falls from the source's foot to the far edge.
+constexpr double kHeel = 0.2;
 constexpr int kChipsAcross = 8;
 
 }  // namespace
@@ -30,7 +31,8 @@ Detector::Detector(Geometry geometry, Size size, DetectorOptions options)
   plant_defects();
 }
 
-/// Each column has an amplifier of its own, and each read-out chip serves a block of columns.
+/// Makes the heel and the fixed patterns of gain, offset and nonlinearity. Each column has its own
+/// amplifier, and each read-out chip serves a block of columns.
 void Detector::make_patterns() {
   const Size size = beam_.size;
   Random random(options_.seed, Purpose::pattern);
@@ -55,7 +57,7 @@ void Detector::make_patterns() {
   }
 }
 
-/// Isolated pixels, part of a column and a cluster, as real panels have.
+/// Picks random defects like a real panel's: isolated pixels, part of a column and a cluster.
 void Detector::choose_defects() {
   const Size size = beam_.size;
   Mask& defects = options_.defects = Mask(size);
@@ -75,7 +77,7 @@ void Detector::choose_defects() {
   }
 }
 
-/// Each is dead, stuck, weak, hot or noisy.
+/// Makes each defective pixel dead, stuck, weak, hot or noisy, at random.
 void Detector::plant_defects() {
   Random random(options_.seed, Purpose::defects, 1);
   for (std::size_t i = 0; i < beam_.pixels.size(); ++i) {

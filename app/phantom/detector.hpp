@@ -12,30 +12,31 @@ struct DetectorOptions {
   bool noise = true;
   bool uniform = false;  ///< No heel and no pattern, as in images that a scanner has corrected.
   double defect_fraction = 0.001;
-  Mask defects;  ///< If not empty, these are planted in place of random ones.
+  Mask defects;  ///< The defects to plant. If empty, random ones are chosen.
   Faults faults;
   bool collimated_flats = false;
 };
 
-/// What a stream of random numbers is for. Each has its own, so that one does not disturb another.
+/// The use of a stream of random numbers. Each use has its own stream, so they are independent.
 enum class Purpose : std::uint8_t { tissue, pattern, defects, projections, darks, flats, step };
 
 using RawFrame = Raster<std::uint16_t>;
 
-/// A flat panel in a beam with a heel. The same seed, purpose and frame number give the same
-/// counts, at any number of threads.
+/// A simulated flat panel in a beam with a heel effect. The same seed, purpose and frame number
+/// give the same counts, with any number of threads.
 class Detector {
  public:
   Detector(Geometry geometry, Size size, DetectorOptions options);
 
-  /// The photons that a share of the beam leaves in the panel, glare included.
+  /// Returns the photons that the panel absorbs, glare included, when the fraction `transmitted` of
+  /// the beam reaches it.
   [[nodiscard]] FloatFrame absorb(FloatFrame transmitted, double exposure) const;
-  /// The same for the flat's beam.
+  /// Returns the photons that the panel absorbs in a flat-field exposure.
   [[nodiscard]] FloatFrame flood() const;
 
-  /// With noise, stray hits, rounding and saturation.
+  /// Converts photons to raw counts, with noise, stray hits, rounding and saturation.
   [[nodiscard]] RawFrame read_out(const FloatFrame& photons, Purpose purpose, int frame) const;
-  /// With none of them.
+  /// Converts photons to ideal counts, with no noise, stray hits, rounding or saturation.
   [[nodiscard]] FloatFrame response(FloatFrame photons) const;
 
   [[nodiscard]] const Mask& defects() const { return options_.defects; }
@@ -48,10 +49,10 @@ class Detector {
 
   Geometry geometry_;
   DetectorOptions options_;
-  FloatFrame beam_;  ///< Photons.
+  FloatFrame beam_;  ///< The open beam's photons at each pixel.
   FloatFrame gain_;
   FloatFrame offset_;
-  FloatFrame droop_;  ///< The share of its signal that a pixel loses in the open beam.
+  FloatFrame droop_;  ///< The fraction of its signal that a pixel loses in the open beam.
   FloatFrame read_noise_;
 };
 

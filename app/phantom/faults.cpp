@@ -24,7 +24,8 @@ constexpr std::array kFaults = {
     FaultInfo{"hits", &Faults::hits, 0.001, 0.1},
 };
 
-/// Of a beam whose two halves are attenuated `hardening` more and less than its mean.
+/// The transmission of a beam with two equal spectral halves, whose attenuations lie the fraction
+/// `hardening` above and below the mean.
 double hardened(double line_integral, double hardening) {
   return (std::exp(-(1 + hardening) * line_integral) + std::exp(-(1 - hardening) * line_integral)) /
          2;
@@ -57,7 +58,7 @@ void Faults::turn_on(std::string_view request) {
 }
 
 double Faults::glare_range_mm(const Geometry& geometry) {
-  // Wide enough to be sampled on any detector.
+  // The range is at least two pixels, so that any detector samples the glare.
   return std::max(
       {2.0, 2 * geometry.pitch(Axis::x, "phantom"), 2 * geometry.pitch(Axis::y, "phantom")});
 }
@@ -88,7 +89,7 @@ FloatFrame Faults::aperture(const Geometry& geometry, Size size) const {
   const double roll = radians(1.5);
   FloatFrame open(size, 1);
   const Axis axis = geometry.sweep_axis;
-  // In mm from the frame's centre.
+  // A pixel's coordinate along an axis, in mm from the frame's centre.
   const auto place = [&](Axis along, int x, int y) {
     return ((along == Axis::x ? x : y) - ((size.along(along) - 1) / 2.0)) *
            geometry.pitch(along, "phantom");
@@ -142,7 +143,8 @@ void Faults::add_glare(FloatFrame& signal, const Geometry& geometry) const {
           static_cast<float>(dx * dy / (2 * std::numbers::pi * square * std::sqrt(square)));
     }
   }
-  // The rest of the unit integral falls beyond the frame, on edge values, as the kernel's rim does.
+  // The rest of the kernel's unit integral lies beyond the frame, where it would weight replicated
+  // edge values. The kernel's rim does the same, so the rest is added there.
   const double rest = (1 - cv::sum(spread)[0]) / (2 * (spread.rows + spread.cols));
   for (cv::Mat rim :
        {spread.row(0), spread.row(spread.rows - 1), spread.col(0), spread.col(spread.cols - 1)})

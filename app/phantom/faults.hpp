@@ -1,7 +1,8 @@
 #pragma once
 
-// What goes wrong between the line integrals and the detector's amplifiers. These forward models
-// work in space and at full resolution, and share nothing with the stages that undo them.
+// The physical faults between the line integrals and the detector's amplifiers. These forward
+// models work in the spatial domain at full resolution, and share no code with the stages that undo
+// them.
 
 #include <span>
 #include <string_view>
@@ -24,17 +25,18 @@ struct Faults {
   double saturation = 0;
   double hits = 0;
 
-  /// What hardly any real scanner is without.
+  /// The default faults, which nearly every real scanner has: slight lag and a collimator.
   static Faults of_any_scanner() { return {.lag = 0.01, .collimator = 0.04}; }
 
-  /// From NAME, NAME=STRENGTH, `all` or `none`. Throws UsageError for anything else.
+  /// Applies a value of --fault: NAME, NAME=STRENGTH, `all` or `none`. Throws UsageError for
+  /// anything else.
   void turn_on(std::string_view request);
 
   // The parameters that follow from the strengths.
   [[nodiscard]] static std::vector<double> lag_decays() { return {0.7, 0.08}; }
   [[nodiscard]] std::vector<double> lag_weights() const { return {lag, lag / 8}; }
-  /// A frame holds a share of its own afterglow. This is what a rested panel reads over its
-  /// exposure.
+  /// The ratio of a rested panel's reading to its exposure. It exceeds 1 because a frame includes
+  /// part of its own afterglow.
   [[nodiscard]] double lag_gain() const { return 1 + lag_weights()[0] + lag_weights()[1]; }
   [[nodiscard]] static double glare_range_mm(const Geometry& geometry);
   [[nodiscard]] static std::vector<double> scatter_widths_mm() { return {8, 24}; }
@@ -45,9 +47,10 @@ struct Faults {
   /// A least-squares polynomial from hardened line integrals back to true ones.
   [[nodiscard]] std::vector<double> hardening_inverse() const;
 
-  /// The share of the beam that the collimator lets through.
+  /// The fraction of the beam that the collimator lets through to each pixel.
   [[nodiscard]] FloatFrame aperture(const Geometry& geometry, Size size) const;
-  /// What reaches the detector of a beam of 1: hardened, collimated, and with the object's scatter.
+  /// The signal that reaches the detector from a unit beam, with beam hardening, collimation and
+  /// the object's scatter.
   [[nodiscard]] FloatFrame transmit(const FloatFrame& line_integrals,
                                     const Geometry& geometry) const;
   void add_glare(FloatFrame& signal, const Geometry& geometry) const;
@@ -62,12 +65,12 @@ struct FaultInfo {
 
 std::span<const FaultInfo> all_faults();
 
-/// The afterglow of the frames so far.
+/// Simulates detector lag, by holding the charge that earlier frames have left trapped.
 class Afterglow {
  public:
   explicit Afterglow(const Faults& faults) : weights_(faults.lag_weights()) {}
 
-  /// Adds it to the next frame, which then leaves its own.
+  /// Adds the afterglow to the next frame's `signal`, and updates the trapped charge from it.
   void add_to(FloatFrame& signal);
 
  private:

@@ -13,7 +13,7 @@ namespace {
 using phantom::Faults;
 using phantom::Purpose;
 
-/// The exposures of ideal_levels.tif, which reach beyond any that drift and lag lead to.
+/// The relative exposures of ideal_levels.tif. They reach beyond any that drift and lag produce.
 constexpr Spacing kLevels{0, 1.5};
 constexpr int kLevelCount = 13;
 
@@ -116,7 +116,7 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
     levels.add(detector.response(scaled(flood, exposure)));
 }
 
-/// All that the pixels depend on, as text.
+/// Returns, as text, everything that the projections' pixels depend on.
 std::string identity(const SweepInfo& sweep, const phantom::DetectorOptions& options) {
   std::string text =
       concat(corrections(sweep, options).to_toml(), sweep.size, ' ', options.seed, ' ',
@@ -129,7 +129,7 @@ std::string identity(const SweepInfo& sweep, const phantom::DetectorOptions& opt
   return text;
 }
 
-/// The raw frames, in the form that the user has asked for.
+/// Writes the raw projections in the format that the user has chosen.
 class Projections {
  public:
   Projections(OutputFolder& folder, const SweepInfo& sweep, const phantom::DetectorOptions& options,

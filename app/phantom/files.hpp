@@ -10,8 +10,8 @@ namespace tomoprep::app {
 /// How the projections are stored.
 enum class Storage : std::uint8_t { tiff, dicom_multiframe, dicom_series };
 
-/// Simulates the sweep, and adds the files that docs/phantom.md lists.
-/// Returns the name of the projections.
+/// Simulates the sweep, and adds the files that docs/phantom.md lists to `folder`. Returns the name
+/// of the projections' file or subfolder.
 std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
                           const phantom::DetectorOptions& options, int calibration_frames,
                           Storage storage, Progress& progress);

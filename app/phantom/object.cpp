@@ -15,8 +15,8 @@ constexpr double kThicknessMm = 45;
 constexpr double kFatPerMm = 0.05;
 constexpr int kGlands = 80;
 
-/// Each bead's place as a fraction of the breast's radii. No two are mirror images, so a wrong sign
-/// in any axis shows.
+/// Each bead's position as a fraction of the breast's radii. No two are mirror images, so a wrong
+/// sign in any axis shows.
 constexpr std::array<Vec3, 5> kBeads = {{{-0.55, 0.25, -0.45},
                                          {0.40, 0.55, 0.40},
                                          {0.60, 0.20, -0.15},
@@ -32,7 +32,7 @@ Object make_breast(const Geometry& geometry, Size size, std::uint64_t seed) {
   const double depth = size.along(across) * geometry.pitch(across, "phantom");
   const double scale = std::min(1.0, length / kDetectorMm);
 
-  // The breast reaches from the foot into the larger part of the detector.
+  // The breast extends from the source's foot into the larger part of the detector.
   const double foot = (geometry.foot_px[index(across)] + 0.5) / size.along(across);
   const double side = foot > 0.5 ? -1 : 1;
   const double height =
@@ -61,7 +61,8 @@ Object make_breast(const Geometry& geometry, Size size, std::uint64_t seed) {
          breast.attenuation * random.uniform(0.15, 0.5)});
   }
 
-  // Wide enough to be sampled on any detector, and adding 0.6 to the line integral at its centre.
+  // A bead's radius is at least two pixels, so that any detector samples it. A bead adds 0.6 to the
+  // line integral through its centre.
   const double radius =
       std::max(0.5 * scale, 2 * std::max(length / size.along(along), depth / size.along(across)));
   for (const Vec3& at : kBeads)

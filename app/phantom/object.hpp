@@ -9,15 +9,15 @@
 
 namespace tomoprep::phantom {
 
-/// (u, v, z) in mm: along the sweep and across it from the source's foot, and up from the detector
-/// at angle 0. On a circular trajectory z starts from the pivot.
+/// A position (u, v, z) in mm. u runs along the sweep and v across it, both from the source's foot.
+/// z is the height above the detector at angle 0, or above the pivot on a circular trajectory.
 using Vec3 = std::array<double, 3>;
 
-/// Its axes are those of the space, and its attenuation adds to that of the others.
+/// An axis-aligned ellipsoid. Attenuations add where ellipsoids overlap.
 struct Ellipsoid {
   Vec3 centre;
   Vec3 radii;
-  double attenuation;  ///< Per mm.
+  double attenuation;  ///< The linear attenuation coefficient, per mm.
 };
 
 struct Object {

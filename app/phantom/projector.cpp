@@ -12,7 +12,7 @@ double dot(const Vec3& a, const Vec3& b) { return (a[0] * b[0]) + (a[1] * b[1]) 
 
 struct Ray {
   Vec3 point;
-  Vec3 direction;  ///< Of unit length.
+  Vec3 direction;  ///< A unit vector.
 };
 
 /// The length of the ray inside the ellipsoid, after each radius has grown by `margin`.
@@ -70,7 +70,7 @@ class Gantry {
   const Geometry& geometry_;
   std::array<double, 2> pitch_;
   bool is_parallel_;
-  Vec3 source_{};  ///< For a parallel beam, its direction.
+  Vec3 source_{};  ///< The source's position, or its direction for a parallel beam.
   Vec3 foot_{};
   Vec3 along_{};  ///< The detector's u axis.
 };
@@ -83,7 +83,8 @@ FloatFrame project(const Object& object, const Geometry& geometry, Size size, in
   const Gantry gantry(geometry, view);
   FloatFrame frame(size);
   tbb::parallel_for(0, size.height, [&](int y) {
-    // Most shapes miss most of a row, so each stretch of it first picks those it comes near.
+    // Most shapes miss most of a row, so each stretch of pixels first culls the shapes by their
+    // bounding spheres.
     constexpr int kStretch = 16;
     std::vector<Ellipsoid> near;
     for (int first = 0; first < size.width; first += kStretch) {

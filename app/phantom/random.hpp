@@ -11,7 +11,8 @@
 
 namespace tomoprep::phantom {
 
-/// Boost's distributions give the same numbers everywhere, which the standard's need not.
+/// A seeded stream of random numbers. It uses Boost's distributions, which give the same numbers on
+/// every platform; the standard library's need not.
 class Random {
  public:
   Random(std::uint64_t seed, Purpose purpose, int frame = 0, int row = 0) {
@@ -23,7 +24,7 @@ class Random {
   double uniform(double low, double high) {
     return boost::random::uniform_real_distribution<double>(low, high)(engine_);
   }
-  /// From 0 up to `count`.
+  /// Returns a uniform integer in [0, count).
   int below(int count) { return static_cast<int>(uniform(0, count)); }
   double normal(double deviation) {
     return boost::random::normal_distribution<double>(0, deviation)(engine_);

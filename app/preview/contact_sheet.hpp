@@ -16,7 +16,7 @@ class ContactSheet {
   explicit ContactSheet(int columns) : columns_(columns) {}
 
   void begin_panel(std::string title);
-  /// Only a copy at the sheet's scale is kept.
+  /// Adds a picture to the current panel. Only a copy resized to the sheet's scale is kept.
   void add(FloatFrame picture, std::string label);
 
   [[nodiscard]] Raster<std::uint8_t> draw() const;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kUser = "--plane-mm";
 
-/// From a pixel's (x, y, 1) to its (u, v, 1) in mm.
+/// The matrix that maps a pixel's (x, y, 1) to its (u, v, 1) in mm.
 cv::Matx33d to_mm(const Geometry& geometry) {
   const auto row = [&](Axis axis) {
     const double pitch = geometry.pitch(axis, kUser);
@@ -23,7 +23,7 @@ cv::Matx33d to_mm(const Geometry& geometry) {
   return {u[0], u[1], u[2], v[0], v[1], v[2], 0, 0, 1};
 }
 
-/// From (u, v, 1) in the plane to the homogeneous (u, v) of its shadow on the detector.
+/// The homography from (u, v, 1) in the plane to that point's projection on the detector.
 cv::Matx33d projection_of(const Geometry& geometry, int view, double height) {
   const bool turns = geometry.trajectory == Trajectory::circular;
   const double angle = radians(geometry.angles_deg.at(view));

@@ -5,17 +5,18 @@
 
 namespace tomoprep {
 
-/// An in-focus plane, by backprojection. It is `height_mm` above the detector, or above the pivot
-/// of a circular trajectory. Its pixels have the detector's pitch, with the foot at the same index.
+/// An in-focus plane, made by backprojection. It is `height_mm` above the detector, or above the
+/// pivot of a circular trajectory. Its pixels have the detector's pitch, and the source's foot is
+/// at the same pixel index as on the detector.
 class Plane {
  public:
-  /// Of the pixels in `region`.
-  /// Throws UsageError where the geometry lacks something, or the plane is not under the source.
+  /// Starts an empty plane that covers the pixels in `region`. Throws UsageError if the geometry is
+  /// incomplete; add() throws it if the plane is not below the source.
   Plane(Geometry geometry, Rect region, double height_mm);
 
   void add(int view, const FloatFrame& projection);
 
-  /// At each pixel, the mean of the views that see it.
+  /// Returns, for each pixel, the mean over the views that see it.
   [[nodiscard]] FloatFrame mean() const;
 
  private:

@@ -17,10 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Studies in hand on each device. While one is flushed, hashed and put in place, or the next is
-/// opened and planned, the other keeps the device and the disks busy.
+/// The number of studies in progress on each device. While one is opened and planned, or flushed,
+/// hashed and put in place, the other keeps the device and the disks busy.
 constexpr int kLanes = 2;
-/// Comparing with earlier results mostly waits for small reads.
+/// The number of threads that compare studies with earlier results. They mostly wait for small
+/// reads.
 constexpr int kCheckers = 8;
 
 double bytes_of(const FoundStudy& study) {
@@ -64,7 +65,8 @@ class Batch {
     digest_ = batch_digest(request, config_, options_.run);
     if (!options.dry_run) {
       for (const BackendOptions& device : options.devices) devices_.emplace_back(device);
-      // Before the listing, which then passes over them even if another shard starts to fill them.
+      // Create the output folders before listing the studies, so that the listing skips them even
+      // if another shard starts to fill them.
       make_folder(summary_.folder);
       if (!options_.run.dump_folder.empty()) make_folder(options_.run.dump_folder);
     }
@@ -118,7 +120,7 @@ class Batch {
     return own;
   }
 
-  /// Runs `step`, and makes a failure the job's own.
+  /// Runs `step`. Any exception but Interrupted marks the job as failed, and the batch goes on.
   template <class Step>
   void attempt(Job& job, Step step) {
     try {
@@ -138,7 +140,8 @@ class Batch {
     tell(observer_.ended, job);
   }
 
-  /// All are compared first, so that the time left is that of the work alone.
+  /// Compares every study with its earlier result before any is processed, so that the estimate of
+  /// the time left covers only real work.
   void check_all() {
     const int total = static_cast<int>(summary_.jobs.size());
     int done = 0;
@@ -168,7 +171,7 @@ class Batch {
 
   void process_all() {
     clear_partials();
-    // It tells of the work in hand, and shows at once if the folder cannot be written.
+    // An early summary lists the pending work, and fails at once if the folder is not writable.
     summary_.write(options_.run.overwrite);
     for (Job& job : summary_.jobs) {
       if (job.state != JobState::pending) continue;
@@ -203,8 +206,8 @@ class Batch {
     remove_partials(outputs);
   }
 
-  /// Whether the job is still to do, once its output is locked. Another batch may have written
-  /// there.
+  /// Whether the job is still to be done, now that its output is locked. Another batch may have
+  /// written that output in the meantime.
   bool is_still_pending(Job& job) {
     if (stamp_of(report_path(job.output)) == job.report_stamp) return true;
     if (const auto record = Record::of(job.output); record && !record->is_of(job.study))
@@ -233,14 +236,15 @@ class Batch {
         } catch (const DeviceError&) {
           device_failed = true;
           executors.clear();
-          // A device that did not open ends the batch, and is no fault of the study's.
+          // A device that failed to open ends the batch, and does not count against the study.
           if (!device.is_open()) throw Interrupted();
           throw;
         }
       });
       ++ended_;
       advance(work, 1);
-      // A lost GPU would fail every study that it took, and faster than the others do theirs.
+      // Retire the lane of a lost GPU. It would drain the queue, failing studies faster than the
+      // healthy devices can process them.
       if (device_failed && is_lost(device)) return;
     }
   }
@@ -309,7 +313,7 @@ class Batch {
   std::atomic<std::size_t> next_ = 0;
   std::atomic<int> ended_ = 0;
   std::atomic<bool> stop_ = false;
-  std::recursive_mutex mutex_;  ///< For the observer, and for what follows.
+  std::recursive_mutex mutex_;  ///< Guards the observer's calls and the members below.
   double done_bytes_ = 0;
   std::exception_ptr failure_;
 };

@@ -15,7 +15,8 @@ bool is_under(const Path& path, const Path& top) {
   return in_top == top.end() && in_path != path.end();
 }
 
-/// Where the root is itself a batch's folder, processing that further is what the user means.
+/// Drops the studies that are outputs of an earlier batch whose folder is below `root`. If `root`
+/// is itself a batch's folder they are kept, since the user means to process them further.
 void drop_earlier_outputs(std::vector<FoundStudy>& studies, const Path& root, const Warn& warn) {
   std::set<Path> folders;
   std::erase_if(studies, [&](const FoundStudy& study) {
@@ -26,7 +27,7 @@ void drop_earlier_outputs(std::vector<FoundStudy>& studies, const Path& root, co
         folders.insert(record->batch_folder());
         return true;
       } catch (const DataError&) {
-        return false;  // Opening the study tells of it.
+        return false;  // The error is reported when the study is opened.
       }
     });
   });
@@ -47,7 +48,7 @@ void settle_paths(Configuration& config) {
   for_each_value(config, [](Arguments& arguments, const std::string& key) {
     if (!arguments.is_path(key)) return;
     arguments.change_paths(key, [](const std::string& path) {
-      // The last name stays, as a link's own may be what tells the file's format.
+      // A file's own name is not resolved: a symlink's name may be what gives the format.
       const Path given = std::filesystem::absolute(path);
       const bool is_file = !std::filesystem::is_directory(given);
       return (is_file ? settled(given.parent_path()) / given.filename() : settled(given)).string();

@@ -63,7 +63,7 @@ void BatchNames::match_by_paths() {
     }
     return sharing;
   };
-  // A study may have outputs under several names. That of its files then comes first.
+  // A study may have outputs under several names. The name that it was found under is preferred.
   for (const bool needs_own_name : {true, false}) {
     for (std::size_t place = 0; place < studies_.size() && !earlier_.empty(); ++place) {
       if (kept_.contains(place)) continue;
@@ -86,7 +86,7 @@ const BatchNames::Earlier* BatchNames::find_moved(const FoundStudy& study) const
     const Earlier& earlier = *entry.second;
     if (claimed_.contains(folded(earlier.name))) return false;
     std::error_code absent;
-    // A copy of a DICOM series stands in for it, wherever the first copy still lies.
+    // A copy of a DICOM series counts as that series, even if the original is still in place.
     return earlier.name == study.name ||
            (!earlier.is_nested &&
             (earlier.record.has_series_of(study) ||

@@ -11,18 +11,19 @@
 
 namespace tomoprep {
 
-/// A study keeps the name that an earlier batch gave it, and no other study gets that name. Shards
-/// agree on the names without contact, whenever each starts.
+/// Assigns output names. A study keeps the name that an earlier batch gave it, and no other study
+/// gets that name. Shards agree on the names without communicating, whenever each starts.
 class BatchNames {
  public:
-  /// Reads the records in `folder`, less those under `root`. `studies` are all of the archive's,
-  /// and must outlive this, as must `options`.
+  /// Reads the records in `folder`, except those under `root`. `studies` lists the whole archive,
+  /// not one shard. It and `options` must outlive this object.
   BatchNames(const Path& root, const Path& folder, const std::vector<FoundStudy>& studies,
              const ReadOptions& options);
 
-  /// For the study at this place. It is read whole if it may be an earlier one that has been moved.
+  /// Returns the name of `studies[place]`. The study's files are hashed in full if it may be an
+  /// earlier study that has been moved.
   Path name_of(std::size_t place);
-  /// The stamp that the output's record had when it was read. Empty if it had none.
+  /// The stamp that the output's report had when it was read. Empty if there was no report.
   [[nodiscard]] std::string report_stamp(const Path& output) const;
 
  private:
@@ -34,18 +35,24 @@ class BatchNames {
 
   void read_records(const Path& root, const Path& folder);
   void match_by_paths();
-  /// The record of a study that had the same contents elsewhere, or null.
+  /// Finds the record of a study with the same contents at another path. Null if there is none.
   [[nodiscard]] const Earlier* find_moved(const FoundStudy& study) const;
 
   const std::vector<FoundStudy>& studies_;
   const ReadOptions& options_;
   std::vector<Earlier> earlier_;
-  std::map<Path, std::string> stamps_;  ///< Of their reports, by the output.
-  std::set<std::string> recorded_;      ///< Their names, in lower case like the next two.
-  std::set<std::string> listed_;        ///< Those that the studies were found under.
-  std::set<std::string> claimed_;       ///< Those of `recorded_` that a study has.
-  std::map<std::size_t, Path> kept_;    ///< By the study's place.
-  std::multimap<std::string, const Earlier*> by_first_file_;  ///< By its name, without the folder.
+  /// Each earlier report's stamp, by its output's path.
+  std::map<Path, std::string> stamps_;
+  /// The names of the earlier outputs, in lower case.
+  std::set<std::string> recorded_;
+  /// The names that the studies were found under, in lower case.
+  std::set<std::string> listed_;
+  /// The names in `recorded_` that have been matched to a study.
+  std::set<std::string> claimed_;
+  /// The earlier names that studies keep, by the study's index.
+  std::map<std::size_t, Path> kept_;
+  /// The records that no study matched by path, by the file name of their first input.
+  std::multimap<std::string, const Earlier*> by_first_file_;
 };
 
 }  // namespace tomoprep

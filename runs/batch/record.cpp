@@ -18,7 +18,7 @@ void add(Hasher& hasher, const std::string& text) {
   hasher.add(std::as_bytes(std::span(text.c_str(), text.size() + 1)));
 }
 
-/// Those of the folders and the patterns that a configuration names.
+/// Lists the images in the folders, and those that match the patterns, that a configuration names.
 std::vector<Path> named_images(const Configuration& config) {
   std::vector<Path> images;
   const ReadOptions options = calibration_read_options(config);
@@ -35,7 +35,8 @@ std::vector<Path> named_images(const Configuration& config) {
   return images;
 }
 
-/// The calibration file that a report knows as `reported`.
+/// Finds the real path of the calibration file that a report calls `reported`. The two differ if
+/// the path has bytes that are not UTF-8.
 Path find_reported(const std::string& reported, const Configuration& config) {
   if (reported.find("\ufffd") == std::string::npos) return reported;
   for (const std::vector<Path>& paths : {named_files(config), named_images(config)}) {
@@ -45,7 +46,7 @@ Path find_reported(const std::string& reported, const Configuration& config) {
   return reported;
 }
 
-/// Whether the sweep's angles are not the numbers that were given for them.
+/// Whether the sweep's angles differ from the given ones, because they have been unwrapped.
 bool has_wrapped_angles(const Study& study) {
   const Arguments& settings = study.config().settings;
   const SweepInfo& sweep = study.sweep();
@@ -59,7 +60,7 @@ bool has_wrapped_angles(const Study& study) {
          differs("geometry.detector_angles_deg", sweep.geometry.detector_angles_deg);
 }
 
-/// What follows the output's own name in that of a file beside it.
+/// The suffix that a file beside the output adds to the output's name.
 std::string suffix_of(const Path& file, const Path& output) {
   return file.string().substr(output.string().size());
 }
@@ -83,7 +84,8 @@ std::string study_digest(const std::string& batch, const Study& study) {
   add(hasher, batch);
   add(hasher, study.config().to_toml());
   for (const Path& file : study.stack().info().files) add(hasher, file);
-  // What a release has corrected. A study that has none of it keeps its digest.
+  // Add the revisions, so that results that a release corrects are redone. A study that no
+  // correction affects keeps its digest.
   for (const StageConfig& stage : study.config().stages) {
     if (const int revision = stage.info->revision(stage.arguments); revision > 0)
       add(hasher, concat(stage.info->type, ' ', revision));
@@ -164,7 +166,8 @@ std::vector<std::string> Record::hashes() const {
 }
 
 bool Record::is_of(const FoundStudy& study) const {
-  // An export may use its files' names again. A damaged series has no digest to go by.
+  // A DICOM export may reuse file names for another series. A damaged series has no digest to
+  // compare.
   if (!series_.empty() && study.problem.empty() && series_ != study.series_digest) return false;
   const std::vector<std::string> listed = paths();
   const std::set known(listed.begin(), listed.end());
@@ -183,7 +186,7 @@ bool Record::is_current(const std::string& digest, const Study& study, FileState
   for (const Path& path : study.paths()) own[as_reported(path)] = path;
   FileStates own_states;
   return std::ranges::all_of(inputs_, [&](const Input& input) {
-    // The digest has what these say, so their comments and their layout may change.
+    // The digest covers the values in these files, so their comments and formatting may change.
     if (input.role == "configuration" || input.role == "angles" || input.state.hash.empty())
       return true;
     const bool is_own = own.contains(input.path);

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a batch adds to each report, to know later that the study is done. docs/batches.md has its
-// format. It is in the report so that the two cannot part, and shards have no file in common.
+// The record that a batch adds to each report, to tell later that the study is done.
+// docs/batches.md has its format. It lives in the report so that the two cannot be separated, and
+// so that shards share no file.
 
 #include <optional>
 #include <span>
@@ -17,37 +18,37 @@ namespace tomoprep {
 std::string batch_digest(const Request& request, const Configuration& config,
                          const RunOptions& options);
 
-/// That with a study's resolved configuration, its stages' revisions and its list of files, before
-/// it is planned.
+/// A hash of the `batch` digest with a study's resolved configuration, its stages' revisions and
+/// its list of files. Call it before the study is planned.
 std::string study_digest(const std::string& batch, const Study& study);
 
 void add_record(Json& report, const FoundStudy& study, const std::string& digest,
                 const OutputFiles& written, std::span<const FileState> inputs);
 
-/// A path as a report gives it back: JSON cannot hold bytes that are not UTF-8.
+/// Returns a path as it reads back from a report: JSON cannot hold bytes that are not UTF-8.
 std::string as_reported(const Path& path);
 
 class Record {
  public:
-  /// None unless a batch has left a readable report for `output`. Throws DataError if a later
-  /// version has.
+  /// Reads the record in `output`'s report. Empty unless a batch has left a readable report there.
+  /// Throws DataError if the record has a later format.
   static std::optional<Record> of(const Path& output);
 
   /// The folder that the batch was writing to.
   [[nodiscard]] Path batch_folder() const;
 
-  /// Those of the projections' files, as JSON can hold them.
+  /// The paths of the projections' files, in the form that as_reported() gives.
   [[nodiscard]] std::vector<std::string> paths() const;
   [[nodiscard]] std::vector<std::string> hashes() const;
-  /// Whether it was made from any of this study's files, while they held the same DICOM series.
+  /// Whether the output came from any of this study's files, while they held the same DICOM series.
   [[nodiscard]] bool is_of(const FoundStudy& study) const;
-  /// Whether it was made from this study's DICOM series, in whatever files.
+  /// Whether the output came from this study's DICOM series, in whatever files.
   [[nodiscard]] bool has_series_of(const FoundStudy& study) const {
     return !series_.empty() && series_ == study.series_digest;
   }
 
-  /// Whether the outputs are there, and came from this digest and the files as they are now. Only
-  /// files with new stamps are read.
+  /// Whether the outputs exist at their recorded sizes, and came from this digest and the inputs'
+  /// current contents. Only files whose stamps have changed are hashed again.
   [[nodiscard]] bool is_current(const std::string& digest, const Study& study,
                                 FileStates& shared) const;
 
@@ -65,7 +66,7 @@ class Record {
   std::string digest_;
   std::string series_;
   std::vector<Input> inputs_;
-  std::vector<std::pair<Path, std::uintmax_t>> outputs_;  ///< With their sizes.
+  std::vector<std::pair<Path, std::uintmax_t>> outputs_;  ///< Each output file and its bytes.
 };
 
 }  // namespace tomoprep

@@ -27,7 +27,7 @@ std::optional<int> variable(const char* name) {
                    "', not a whole number; give --shard I/N");
 }
 
-/// The variables that a launcher sets.
+/// The names of the environment variables that a launcher sets.
 struct Launcher {
   const char* rank;
   const char* size;
@@ -73,7 +73,8 @@ std::optional<Shard> from_array() {
   return Shard{(*id - first) / step, count};
 }
 
-/// The ranks of an array's task divide its share among them.
+/// Works out the shard for `--shard auto`. The ranks of a job array's task divide its share among
+/// them.
 Shard from_environment() {
   const auto ranks = from_launcher();
   const auto tasks = from_array();

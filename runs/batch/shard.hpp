@@ -10,17 +10,17 @@ namespace tomoprep {
 struct Shard {
   int index = 0;
   int count = 1;
-  std::optional<int> local_rank{};  ///< Among the processes on its node, where a launcher says.
+  std::optional<int> local_rank{};  ///< The rank within the node, if a launcher gives one.
 
-  /// Whether it has the study at this place in the list. Neighbours tend to be alike in size, so
-  /// dealing them round evens out the work.
+  /// Whether the study with this index belongs to the shard. Neighbouring studies tend to be
+  /// similar in size, so round-robin assignment balances the work.
   [[nodiscard]] bool has(std::size_t study) const {
     return study % static_cast<std::size_t>(count) == static_cast<std::size_t>(index);
   }
 };
 
-/// From a value of --shard: I/N, or `auto` for what Slurm or mpirun has put in the environment. All
-/// of the batch for empty text. Throws UsageError.
+/// Parses a value of --shard: I/N, or `auto` to read Slurm's or mpirun's environment variables.
+/// Empty text gives the whole batch. Throws UsageError for anything else.
 Shard parse_shard(const std::string& text);
 
 }  // namespace tomoprep

@@ -17,14 +17,15 @@ struct BatchSummary {
   Shard shard;
   bool dry_run = false;
   bool interrupted = false;
-  std::vector<std::string> warnings{};  ///< Those that are about no one study.
+  std::vector<std::string> warnings{};  ///< The warnings that concern no single study.
   std::vector<Job> jobs{};
 
   [[nodiscard]] int count(JobState state) const;
-  /// In the folder. Each shard has its own.
+  /// The summary file's path in `folder`. Each shard has its own file.
   [[nodiscard]] Path path() const;
   [[nodiscard]] Json json() const;
-  /// Replaces an earlier summary, but no other file unless `overwrite` is on.
+  /// Writes the summary. It replaces an earlier summary, but no other file unless `overwrite` is
+  /// on.
   void write(bool overwrite) const;
 };
 

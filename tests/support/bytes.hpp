@@ -5,7 +5,7 @@
 
 namespace tomoprep::test {
 
-/// As the value lies in memory.
+/// Returns the value's bytes as they lie in memory.
 template <class T>
 std::string bytes_of(T value) {
   std::string bytes(sizeof(T), '\0');

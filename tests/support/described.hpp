@@ -9,7 +9,7 @@ namespace tomoprep::test {
 
 using List = std::vector<double>;
 
-/// What `info` says.
+/// Runs `tomoprep info --json`, and holds its output and its warnings.
 struct Described {
   Described(const Scratch& folder, const std::string& arguments) {
     const Exit exit = must(folder, "info --json " + arguments);
@@ -17,7 +17,7 @@ struct Described {
     warnings = exit.err;
   }
 
-  /// "VALUE (ORIGIN)".
+  /// Returns a setting as "VALUE (ORIGIN)".
   [[nodiscard]] std::string setting(const std::string& key) const {
     const auto& entry = json.at("settings").at(key);
     return concat(entry.at("value").dump(), " (", entry.at("origin").get<std::string>(), ')');

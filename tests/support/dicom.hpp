@@ -21,7 +21,7 @@ struct Element {
   std::string bytes;
 };
 
-/// By tag: 0x00181510 is (0018,1510).
+/// A data set's elements by tag: 0x00181510 is (0018,1510).
 using Item = std::map<std::uint32_t, Element>;
 
 inline Element code(const std::string& text) { return {"CS", text}; }
@@ -37,7 +37,7 @@ inline Element pixels(const std::vector<int>& values) {
   return element;
 }
 
-/// In explicit VR little endian.
+/// Encodes a data set in explicit VR little endian.
 inline std::string encode(const Item& item) {
   std::string out;
   for (auto [tag, element] : item) {
@@ -62,7 +62,7 @@ inline Element sequence(const std::vector<Item>& items) {
   return element;
 }
 
-/// A functional group.
+/// A functional group: a sequence of one item.
 inline Element group(const Item& item) { return sequence({item}); }
 
 inline Item operator|(const Item& under, Item over) {
@@ -84,7 +84,7 @@ inline constexpr const char* kLosslessJpeg = "1.2.840.10008.1.2.4.70";
 inline constexpr const char* kJpegLs = "1.2.840.10008.1.2.4.80";
 inline constexpr const char* kJpeg2000 = "1.2.840.10008.1.2.4.90";
 
-/// With one compressed frame in place of the data's own pixels.
+/// Returns a file's bytes, with one compressed frame in place of the data set's own pixels.
 inline std::string compressed_file_of(Item data, const std::string& syntax, std::string frame) {
   data.erase(0x7fe00010);
   frame.resize((frame.size() + 1) / 2 * 2);

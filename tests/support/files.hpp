@@ -11,10 +11,10 @@ namespace tomoprep::test {
 
 using Values = std::vector<float>;
 
-/// Measured projections and format samples, which are not part of the project.
+/// The folder of measured projections and format samples, which are not part of the project.
 Path public_data();
 
-/// An empty folder that goes with this object.
+/// A temporary folder that is removed when this object is destroyed.
 class Scratch {
  public:
   Scratch() : Scratch(std::filesystem::temp_directory_path()) {}
@@ -24,9 +24,9 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
 
   [[nodiscard]] const Path& path() const { return path_; }
-  /// The path of a file in it, whose folders are made.
+  /// Returns the path of a file in the folder, and creates its parent folders.
   std::string operator/(const std::string& name) const;
-  /// All that it holds, hidden files too, in order.
+  /// The sorted names of the folder's entries, including hidden ones.
   [[nodiscard]] std::vector<std::string> names() const;
 
  private:
@@ -38,14 +38,15 @@ std::vector<std::byte> to_samples(const FloatFrame& frame, DType type);
 
 void save(const Path& path, const std::vector<FloatFrame>& frames, DType type = DType::float32);
 std::vector<FloatFrame> load(const Path& path);
-/// Frames of one value each, from `first` up.
+/// Returns uniform frames with the values `first`, `first` + 1, and so on.
 std::vector<FloatFrame> numbered(int count, float first = 0, Size size = {4, 3});
 /// The first pixel of each frame.
 std::vector<float> first_pixels(const Path& path);
 void save_bytes(const Path& path, const std::string& bytes);
 std::string load_bytes(const Path& path);
 
-/// Cuts a file short at many points, and counts the copies that are not refused by name.
+/// Truncates a file at many lengths, and counts those that are read without a DataError that names
+/// the file.
 std::size_t misread_cuts(const Path& path);
 
 }  // namespace tomoprep::test

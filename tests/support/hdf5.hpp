@@ -10,7 +10,7 @@ namespace tomoprep::test {
 
 using hdf5::Id;
 
-/// A file under construction, whose datasets are float64 unless a type is given.
+/// Builds an HDF5 file, whose datasets are float64 unless a type is given.
 class Maker {
  public:
   explicit Maker(const Path& path)
@@ -28,7 +28,7 @@ class Maker {
     return dataset;
   }
 
-  /// Frames of one pixel.
+  /// Adds a dataset with a one-pixel frame for each value.
   void add_frames(const char* name, const std::vector<double>& values) {
     add(name, {values.size(), 1, 1}, values);
   }

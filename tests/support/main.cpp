@@ -40,7 +40,7 @@ std::string why_no_data() {
              : "TOMOPREP_TEST_DATA names no folder";
 }
 
-/// A comma in a filter starts an alternative, and each has to leave the tag out.
+/// Excludes `tag` from the test filter. A comma starts an alternative, and each must exclude it.
 Catch::ConfigData without(Catch::ConfigData config, const std::string& tag) {
   for (std::string& filter : config.testsOrTags) {
     for (std::size_t at = filter.find(','); at != std::string::npos;

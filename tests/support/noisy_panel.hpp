@@ -16,7 +16,7 @@ class NoisyPanel {
   explicit NoisyPanel(Size size)
       : gain(random_frame(size, 0.95F, 1.05F)), offset(random_frame(size, 280, 320)) {}
 
-  /// The counts for a mean of `photons(x, y)`.
+  /// Returns a frame of noisy counts, for a mean of `photons(x, y)` at each pixel.
   template <class Photons>
   FloatFrame read(Photons photons) {
     FloatFrame counts(gain.size);
@@ -37,7 +37,7 @@ class NoisyPanel {
     return all;
   }
 
-  /// Maps with no noise, for an open beam of so many photons.
+  /// Returns noise-free calibration maps, for an open beam of `photons` per pixel.
   [[nodiscard]] CalibrationMaps true_maps(float photons) const {
     CalibrationMaps maps{offset, offset, {}};
     for (std::size_t i = 0; i < gain.pixels.size(); ++i)

@@ -1,7 +1,8 @@
 #pragma once
 
-// What the product uses of oneTBB, on plain threads, for the build with ThreadSanitizer. That
-// cannot see how the real library orders its tasks, and would report a race in every loop.
+// The parts of oneTBB that tomoprep uses, on plain threads, for the build with ThreadSanitizer. The
+// sanitizer cannot see how the real library orders its tasks, and would report a race in every
+// loop.
 
 #include <algorithm>
 #include <future>
@@ -32,7 +33,7 @@ class task_arena {
     work();
   }
 
-  /// Gives this thread a place for as long as it lasts.
+  /// Sets this thread's arena size and thread index for the object's lifetime.
   class Entry {
    public:
     Entry(int threads, int index)
@@ -54,7 +55,7 @@ class task_arena {
   int threads_;
 };
 
-/// Neighbouring steps go to different threads. A loop within a step stays on that step's thread.
+/// Deals the iterations to threads round-robin. A nested loop stays on its caller's thread.
 template <class Index, class Body>
 void parallel_for(Index first, Index last, Index step, const Body& body) {
   const Index steps = (last - first + step - 1) / step;

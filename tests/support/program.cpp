@@ -17,7 +17,8 @@
 namespace tomoprep::test {
 namespace {
 
-/// From /proc, since the figure that wait4 gives starts from the parent's.
+/// Reads a process's peak resident memory from /proc. The figure from wait4 would start from the
+/// parent's.
 long peak_kib(pid_t process) {
   std::ifstream status(concat("/proc/", process, "/status"));
   long kib = 0;

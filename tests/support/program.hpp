@@ -13,28 +13,28 @@
 namespace tomoprep::test {
 
 struct Exit {
-  int status = 0;  ///< 128 and the signal, if one ended it.
+  int status = 0;  ///< The exit status, or 128 plus the signal that ended the process.
   std::string out;
   std::string err;
-  long peak_kib = 0;  ///< Its resident memory.
+  long peak_kib = 0;  ///< The peak resident memory.
 };
 
 struct Launch {
-  /// Shell commands that come first, such as `ulimit -f 8`.
+  /// Shell commands to run before the program, such as `ulimit -f 8`.
   std::string before{};
-  /// Called with the process's id again and again while it runs.
+  /// Called repeatedly with the process's id while it runs.
   std::function<void(int)> meanwhile{};
-  bool on_terminal = false;          ///< Whether its stderr is one.
-  std::string program = "tomoprep";  ///< Or another that lies beside it.
+  bool on_terminal = false;          ///< Whether stderr is a pseudo-terminal.
+  std::string program = "tomoprep";  ///< The executable's name, in the tests' own folder.
 };
 
-/// `arguments` are split and expanded by the shell, in `folder`.
+/// Runs the program in `folder`. The shell splits and expands `arguments`.
 Exit tomoprep(const Scratch& folder, const std::string& arguments, const Launch& launch = {});
 
-/// The same, for a command that has to succeed.
+/// Runs the program as tomoprep() does, and requires exit status 0.
 Exit must(const Scratch& folder, const std::string& arguments, const Launch& launch = {});
 
-/// " --backend NAME".
+/// Returns the option " --backend NAME".
 std::string on(BackendKind backend);
 
 nlohmann::json load_json(const Path& path);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A scanner's side of the public interface.
+// A simulated scanner that drives the public interface.
 
 #include <mutex>
 #include <string>
@@ -13,10 +13,11 @@ namespace tomoprep::test {
 
 using namespace std::chrono_literals;
 
-/// Long enough for any frame, and short enough for a test that would hang to fail instead.
+/// A timeout long enough for any frame, which makes a hung test fail instead of waiting for ever.
 inline constexpr auto kLongWait = 120s;
 
-/// Counts from a panel with defects, for stages that use the state, the angles and the mAs.
+/// Random counts from a panel with defects, and a stage list that uses state, the angles and the
+/// mAs.
 class Rig {
  public:
   static constexpr double kDecay = 0.3;
@@ -26,12 +27,12 @@ class Rig {
 
   [[nodiscard]] v1::Calibration calibration() const;
   [[nodiscard]] v1::Pipeline build() const;
-  /// A sweep as planned, with other angles and mAs for each view.
+  /// The planned sweep, with a different angle and mAs for each view.
   [[nodiscard]] v1::Sweep sweep() const;
-  /// Its id is its view.
+  /// Returns a view's frame, whose id is the view's index.
   [[nodiscard]] v1::Frame frame(int view) const;
 
-  /// What a fresh run on files would make of the frames, with these angles and mAs.
+  /// The expected results: the frames through a newly built executor, with these angles and mAs.
   [[nodiscard]] Frames fresh(const v1::Sweep& planned) const;
   /// Takes all frames through the pipeline, one at a time.
   [[nodiscard]] Frames scan(v1::Pipeline& pipeline, const v1::Sweep& planned) const;
@@ -52,11 +53,11 @@ class Rig {
   std::string messages_;
 };
 
-/// Of a result that is done and on the host.
+/// Returns the pixels of a result, which must be done and in host memory.
 FloatFrame pixels_of(const v1::Result& result);
-/// The next result, which has to come.
+/// Waits for the next result. Throws if none comes within kLongWait.
 v1::Result next_of(v1::Pipeline& pipeline);
-/// The pixels of the next results.
+/// Waits for the next `count` results, and returns their pixels.
 Frames take(v1::Pipeline& pipeline, std::size_t count);
 
 }  // namespace tomoprep::test

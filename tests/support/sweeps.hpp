@@ -11,7 +11,7 @@
 
 namespace tomoprep::test {
 
-/// Random counts, in a file that has their angles.
+/// Saves a sweep of random counts, with its angles in the file.
 inline void save_sweep(const Path& path, Size size, int views, double first_angle) {
   OutputInfo info{size, views, DType::uint16};
   for (int view = 0; view < views; ++view) info.angles_deg.push_back(first_angle + (7 * view));

@@ -1,6 +1,6 @@
 #pragma once
 
-// TIFF files written byte by byte, as libtiff writes none whose tags are untrue.
+// TIFF files written byte by byte, since libtiff will not write tags that contradict the data.
 
 #include <cstdint>
 #include <map>
@@ -24,13 +24,13 @@ inline constexpr std::uint16_t kStripBytes = 279;
 inline constexpr std::uint16_t kTileWidth = 322;
 inline constexpr std::uint16_t kTileHeight = 323;
 
-/// One page with one strip or tile, `data`, which ends the file. It has 2 x 1 pixels of 8 bits
-/// unless `tags` say otherwise.
+/// Returns a TIFF file of one page with one strip or tile, `data`, which ends the file. It has 2 x
+/// 1 pixels of 8 bits unless `tags` say otherwise.
 inline std::string file_of(Tags tags, const std::string& data, std::string_view description = {}) {
   using namespace std::string_literals;
-  constexpr std::uint32_t kText = 256;  // After the directory.
+  constexpr std::uint32_t kText = 256;  // The description's offset, after the directory.
   std::string text(description);
-  text.resize(text.size() + 8, '\0');  // A shorter one would be in its entry.
+  text.resize(text.size() + 8, '\0');  // TIFF stores a very short text in the tag's entry.
   tags.insert({{kWidth, 2}, {kHeight, 1}, {kBits, 8}, {kPhotometric, 1}, {kDescription, kText}});
   tags.insert({{kStripOffset, kText + text.size()}, {kStripBytes, data.size()}});
   std::string file = "II*\0\x08\0\0\0"s + bytes_of<std::uint16_t>(tags.size());

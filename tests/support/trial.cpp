@@ -35,12 +35,12 @@ void through_slots(Executor& executor, const Plan& plan, const Trial& trial, Res
       });
 }
 
-/// Each frame has a buffer of its own, with gaps after its rows that must stay as they are. Pitches
-/// differ from view to view, and keep the rows aligned only for an even number of views at a
-/// launch.
+/// Runs the trial on device-resident frames. Each frame has its own buffer, with row padding that
+/// must stay untouched. Pitches differ from view to view, and keep the rows aligned only if
+/// `launch_views` is even.
 void as_residents(ComputeBackend& backend, Executor& executor, const Plan& plan, const Trial& trial,
                   Result& result) {
-  constexpr std::byte kPoison{0xff};  // A NaN.
+  constexpr std::byte kPoison{0xff};  // As a float, these bytes are a NaN.
   std::vector<ComputeBackend::Buffer> buffers;
   const auto upload = [&](const std::vector<std::byte>& bytes) {
     std::byte* buffer = buffers.emplace_back(backend.allocate(bytes.size())).get();

@@ -13,7 +13,8 @@
 
 namespace tomoprep::test {
 
-/// One pixel, single lines, primes, and lines longer than a block, a tile or a run.
+/// Frame sizes for edge cases: one pixel, single lines, primes, and lines longer than a block, a
+/// tile or a pixel run.
 inline constexpr std::array<Size, 8> kAwkwardSizes = {
     {{1, 1}, {1, 7}, {7, 1}, {13, 11}, {131, 67}, {256, 64}, {1031, 5}, {5, 1031}}};
 
@@ -22,17 +23,18 @@ inline constexpr double kChainTolerance = 1e-4;
 
 using Frames = std::vector<FloatFrame>;
 
-/// Uniform values. Each call gives other ones, but a test gets the same on every run.
+/// Returns uniform random values. They differ from call to call, but a test gets the same ones on
+/// every run.
 FloatFrame random_frame(Size size, float low, float high);
 Frames random_frames(Size size, int count, float low, float high);
-/// Whole numbers.
+/// Returns frames of uniform random whole numbers.
 Frames random_counts(Size size, int count, float low, float high);
 Mask random_mask(Size size, float fraction);
 FloatFrame frame_of(Size size, std::vector<float> pixels);
 
-/// `stage = [{type = "TYPE", KEYS}]`, and a newline.
+/// Returns the TOML line `stage = [{type = "TYPE", KEYS}]`, with a newline.
 std::string one_stage(const std::string& type, const std::string& keys = "");
-/// `stage = [...]` of stages with their defaults, and a newline.
+/// Returns the TOML line `stage = [...]` for stages with their defaults, with a newline.
 std::string stage_list(const std::vector<std::string>& types);
 
 struct Trial {
@@ -40,11 +42,12 @@ struct Trial {
   Frames frames;
   CalibrationMaps calibration{};
   DType type = DType::float32;
-  std::map<std::string, Frames> images{};  ///< By the paths that stages name.
+  std::map<std::string, Frames> images{};  ///< The stacks that stages name, by path.
   bool fuse = true;
   bool graph = true;
   int threads = 0;
-  /// If not 0, the frames are resident and go this many to a launch. Otherwise they take slots.
+  /// The views per launch, with the frames resident on the device. If 0, they go through host
+  /// slots.
   int launch_views = 0;
   DType output_type = DType::float32;
 
@@ -64,12 +67,12 @@ reference::Picture widen(const FloatFrame& frame);
 reference::Picture widen(const Mask& mask);
 std::vector<reference::Picture> widen(const Frames& frames);
 
-/// The product's accuracy: |out - expected| <= tolerance |expected| + slack, in L2.
+/// Checks the documented accuracy: |out - expected| <= tolerance |expected| + slack, in L2.
 void check_close(const FloatFrame& out, const reference::Picture& expected, double tolerance,
                  double slack = 0);
 
-/// Runs the trial, and compares each view with `formula(input, view)`. `gain` is G, the factor on
-/// the allowance for cancellation.
+/// Runs the trial, and compares each view with `formula(input, view)`. `gain` is G in
+/// docs/stages.md, which scales the allowance for cancellation.
 template <class Formula>
 Result check_against(BackendKind backend, const Trial& trial, Formula formula,
                      double tolerance = kStageTolerance, double gain = 0) {

@@ -16,7 +16,7 @@ std::atomic<std::size_t> allocated = 0;
 
 #ifdef TOMOPREP_SANITIZED
 
-// A sanitizer's allocator has to stay in place, and tells of each call.
+// A sanitizer's allocator cannot be replaced, but it calls this hook for each allocation.
 extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*bytes*/) {
   ++allocated;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What this process has taken of the memory.
+// Measures this process's use of memory.
 
 #include <cstddef>
 

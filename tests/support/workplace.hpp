@@ -18,7 +18,7 @@ class Workplace {
   [[nodiscard]] std::string fails(const std::string& arguments, int status,
                                   const Launch& launch = {}) const;
 
-  /// Every file's hash, hidden ones too.
+  /// Returns the hash of every file in the folder, including hidden ones.
   [[nodiscard]] std::map<Path, std::string> contents() const;
 
   Scratch folder;
