@@ -19,7 +19,7 @@
 
 namespace tomoprep {
 
-/// Only the pass's pointwise operations.
+/// A pass that runs only its pointwise operations.
 struct Pointwise {
   static constexpr std::string_view kName = "map";
 
@@ -31,7 +31,7 @@ struct Stencil {
   static constexpr std::string_view kName = "stencil";
   static constexpr int kMaxRadius = 16;
 
-  /// By axis. The centre is at kMaxRadius, and taps beyond `radius` are 0.
+  /// The taps for each axis. The centre is at kMaxRadius, and taps beyond `radius` are 0.
   std::array<std::array<float, (2 * kMaxRadius) + 1>, 2> taps{};
   std::array<int, 2> radius{};
   Border border = Border::reflect;
@@ -39,7 +39,7 @@ struct Stencil {
   bool operator==(const Stencil&) const = default;
 };
 
-/// y[i] = a[i] y[i - 1] + b x[i] along each line.
+/// The first-order recurrence y[i] = a[i] y[i - 1] + b x[i] along each line.
 struct Scan {
   static constexpr std::string_view kName = "scan";
 
@@ -47,8 +47,8 @@ struct Scan {
   bool backward = false;
   bool steady = false;  ///< Starts from the first sample's steady state, not from 0.
   float b = 1;
-  float a = 0;        ///< Serves unless there is one of the next two.
-  Map a_by_position;  ///< One row.
+  float a = 0;        ///< The constant factor, used if neither map is set.
+  Map a_by_position;  ///< A single row, with a factor for each position along a line.
   Map a_by_pixel;
 
   bool operator==(const Scan&) const = default;
@@ -65,18 +65,19 @@ struct LineFilter {
   };
 
   Axis axis = Axis::x;
-  int length = 0;  ///< Of the transform: a multiple of 16.
+  int length = 0;  ///< The transform's length: a multiple of 16.
   Border border = Border::zero;
   int reach = 0;            ///< How far `reflect` extends a line at each end.
-  Table<Complex> spectrum;  ///< Divided by `length`.
-  /// For `nearest`: the weights of a line's first and last value at each position.
+  Table<Complex> spectrum;  ///< The taps' spectrum, divided by `length`.
+  /// The weights of a line's first and last value at each position, which supply the `nearest`
+  /// border.
   Table<float> first_weights;
   Table<float> last_weights;
 
-  /// The tables of a GPU kernel that keeps rows in shared memory from load to store. Where the
-  /// radix is 0, cuFFT does the work.
+  /// The tables of the GPU kernel that keeps rows in shared memory from load to store. If the radix
+  /// is 0, cuFFT does the work instead.
   struct InBlock {
-    static constexpr int kPoints = 4096;  ///< In a block, and so in the longest row.
+    static constexpr int kPoints = 4096;  ///< Complex points per block, and the longest row.
     static constexpr int kStride = 256;
 
     int radix = 0;  ///< A row has up to radix * kStride pixels.
@@ -99,16 +100,17 @@ struct RecursiveFilter {
   static constexpr int kNear = 4;  ///< Taps up to this far from the centre are exact.
   static constexpr int kCarried = (2 * kTerms) + kNear;
 
-  /// Two symmetric matrices of half a chunk's side.
+  /// The matrix that takes a chunk's pixels to its own outputs, as two symmetric matrices of side
+  /// kChunk / 2, each packed as a triangle.
   using Within = std::array<std::array<float, kChunk / 4 * ((kChunk / 2) + 1)>, 2>;
 
   Axis axis = Axis::x;
-  bool keeps_ends = false;  ///< The border is `nearest`, not `zero`.
+  bool keeps_ends = false;  ///< Whether the border is `nearest` rather than `zero`.
   Within within{};
-  std::array<std::array<float, 3>, kTerms> terms{};  ///< Each at the distances 1, 2 and 3.
-  std::array<float, kNear> near{};                   ///< What the terms lack there, from 1 on.
-  std::array<float, kCarried> kept{};    ///< The part of what enters a chunk that leaves it again.
-  std::array<float, kCarried> beyond{};  ///< What enters at the end of a line, over its end value.
+  std::array<std::array<float, 3>, kTerms> terms{};  ///< Each term at distances 1, 2 and 3.
+  std::array<float, kNear> near{};                   ///< Exact less fitted taps, 1 to kNear.
+  std::array<float, kCarried> kept{};    ///< Each carried value's decay across one chunk.
+  std::array<float, kCarried> beyond{};  ///< The carry into a line's end, per unit of end value.
 
   bool operator==(const RecursiveFilter&) const = default;
 };
@@ -118,7 +120,7 @@ struct SparseMedians {
   static constexpr std::string_view kName = "sparse medians";
   static constexpr int kMaxSources = 256;
 
-  int lists = 0;               ///< Some may be empty.
+  int lists = 0;               ///< The number of lists, of which some may be empty.
   Table<std::uint32_t> first;  ///< List i is sources[first[i]] up to sources[first[i + 1]].
   Table<Point> sources;
   PerView<float> result;
@@ -126,24 +128,25 @@ struct SparseMedians {
   bool operator==(const SparseMedians&) const = default;
 };
 
-/// Replaces a pixel by the median m of its window where it lies too far from it. The border is
+/// Replaces a pixel by the median m of its window if it lies too far from m. The border is
 /// `nearest`.
 struct MedianFilter {
   static constexpr std::string_view kName = "median";
 
   int radius = 1;   ///< 1 or 2.
-  float above = 0;  ///< The most that it may exceed m by, over |m|. Infinite for no limit.
+  float above = 0;  ///< How far a pixel may exceed m, as a fraction of |m|. Infinite for no limit.
   float below = 0;
 
-  /// Nor is a pixel replaced whose squared distance from m is within `slope` |m| + `base`.
+  /// The noise allowance: a pixel is kept if its squared distance from m is under `slope` |m| +
+  /// `base`.
   struct Noise {
     float slope = 0;
     float base = 0;
   };
-  Table<Noise> noise;      ///< In counts.
+  Table<Noise> noise;      ///< The allowance, in detector counts.
   Table<float> per_count;  ///< The frame's value for one count.
 
-  /// In the frame's own values.
+  /// Returns the noise allowance, converted from counts to the frame's units.
   [[nodiscard]] TOMOPREP_PORTABLE Noise noise_in(PlanMemory memory) const {
     const float count = *memory.at(per_count);
     return {memory.at(noise)->slope * count, memory.at(noise)->base * count * count};
@@ -159,7 +162,7 @@ struct MedianFilter {
   bool operator==(const MedianFilter&) const = default;
 };
 
-/// Moves pixels. It reads an image, and has no prologue.
+/// Crops, bins, flips or transposes. It reads a PassImage, and has no prologue.
 struct Reshape {
   static constexpr std::string_view kName = "reshape";
 
@@ -169,15 +172,17 @@ struct Reshape {
 };
 
 /// A convolution of the whole frame by FFT, with a response that is real and even in each axis. The
-/// frame is extended by its edge values to `period`. It reads an image, and has no prologue.
+/// frame is padded with its edge values to `period`. It reads a PassImage, and has no prologue.
 struct PlaneFilter {
   static constexpr std::string_view kName = "2-D fft";
 
-  Size period;  ///< Multiples of 16.
-  /// By frequency from 0 to half the period, row after row, divided by the period's area.
+  Size period;  ///< The transform's size. Both sides are multiples of 16.
+  /// The gains at frequencies from 0 to half the period on each axis, row after row, divided by the
+  /// period's area.
   Table<float> response;
 
-  /// The position whose value stands at `position` of a period: the nearer end's, beyond the line.
+  /// Maps a position in the period to its source in the line. The padding repeats whichever end of
+  /// the line is nearer, as the period wraps around.
   static constexpr int source(int position, int length, int period) {
     if (position < length) return position;
     return position < length + ((period - length) / 2) ? length - 1 : 0;

@@ -25,21 +25,21 @@ struct AirSamples {
 
   std::array<float, kCount> means;
 
-  /// Where the square of this number lies. It starts on a multiple of kSquare along x.
+  /// Returns the rectangle of square `index`. It starts on a multiple of kSquare along x.
   static constexpr Rect square(int index, Size size) {
     const int x = ((2 * (index % kSide)) + 1) * size.width / (2 * kSide) / kSquare * kSquare;
     const int y = ((2 * (index / kSide)) + 1) * size.height / (2 * kSide);
     return {x, y, std::min(+kSquare, size.width - x), std::min(+kSquare, size.height - y)};
   }
 
-  /// 0 where neither sample has signal, and -1 where only one has.
+  /// Returns `now` / `before`; 0 if neither sample has signal, and -1 if only one has.
   TOMOPREP_PORTABLE static float ratio(float before, float now) {
     if (before > 0 && now > 0) return now / before;
     return before > 0 || now > 0 ? -1 : 0;
   }
 
-  /// `ratios[index]`, if it is the median of the positive ratios and many others are like it. Else
-  /// 0.
+  /// Returns `ratios[index]` if it is the median of the positive ratios, and at least two fifths of
+  /// the non-zero ratios are within a factor of 2 of it. Otherwise returns 0.
   TOMOPREP_PORTABLE static float if_median(const float* ratios, int index) {
     const float own = ratios[index];
     if (!(own > 0)) return 0;
@@ -59,13 +59,13 @@ struct AirSamples {
   }
 };
 
-/// What the views so far say of the air level. All 0 before the first.
+/// The air level's track through the views so far. All members are 0 before the first view.
 struct AirTrack {
   float expected;     ///< The air level in the last view, as seen or as predicted.
-  float mas;          ///< The last view's.
-  float air_per_mas;  ///< In the last view that showed air.
+  float mas;          ///< The last view's mAs.
+  float air_per_mas;  ///< The air level per mAs in the last view that showed air.
 
-  /// Goes on to the next view, and says whether its peak is air.
+  /// Advances the track to the next view, and returns whether that view's peak is air.
   TOMOPREP_PORTABLE bool follow(const AirReading& next) {
     constexpr float kLeastShare = 0.75F;
     const float by_mas = mas > 0 ? next.mas / mas : 0;
@@ -83,30 +83,31 @@ struct AirTrack {
 struct HistogramSearch {
   static constexpr std::string_view kName = "histogram";
 
-  /// What a view hands from one phase to the next.
+  /// A view's intermediate results, handed from one phase of the search to the next.
   struct Found {
     AirSamples samples;
     Peak peak;
     float ratio;
   };
 
-  /// What a view leaves to the next.
+  /// The state that is carried from one view to the next.
   struct History {
     AirSamples samples;
     AirTrack track;
   };
 
   Rect region;
-  PassImage excluded;            ///< Pixels that are non-zero here stay out.
-  PerView<Histogram> histogram;  ///< All 0 between launches.
+  PassImage excluded;            ///< A mask: its non-zero pixels are left out.
+  PerView<Histogram> histogram;  ///< Each launch leaves it cleared for the next.
   PerView<Found> found;
   Carried<History> history;
-  PerView<float> scale;  ///< The result: 1 over the level, or 0 where there is none.
-  PerView<float> floor;  ///< `half_count` times that, and at least `least_floor`.
+  PerView<float> scale;  ///< The result: 1 over the air level, or 0 if there is no level.
+  PerView<float> floor;  ///< `half_count` times `scale`, and at least `least_floor`.
 
-  int search = 0;  ///< How many searches come before it in the plan.
+  int search = 0;  ///< The index of this search among the plan's air searches.
   bool follows_mas = false;
-  /// Whether a spike at the greatest value is saturation, in an input frame and in an image.
+  /// Whether a spike at the greatest value means saturation, if the pass reads the input frame, and
+  /// if it reads a PassImage.
   bool frame_clips = false;
   bool image_clips = false;
   float saturation = 0;        ///< Input values from here up have been counted as saturated.
@@ -118,7 +119,8 @@ struct HistogramSearch {
     return reads_frame ? frame_clips : image_clips;
   }
 
-  /// The last phase, which takes the views in order.
+  /// Decides a view's air level, and writes its scale, floor and counters. This is the search's
+  /// last phase, and must take the views in order.
   TOMOPREP_PORTABLE void settle(const View& view, PlanMemory memory, bool can_clip) const {
     const Peak peak = memory.at(found)->peak;
     AirTrack& track = memory.at(history)->track;

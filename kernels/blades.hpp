@@ -1,7 +1,7 @@
 #pragma once
 
-// The edge of a collimator's blade: sharp, straight, nearly square to the lines, in their outer
-// third, and with little signal behind it.
+// Finds the edge of a collimator's blade: sharp, straight, nearly perpendicular to the lines, in
+// their outer third, and with little signal behind it.
 //
 // The frame is sampled on a few narrow bands of lines. Each gives a profile of cells from the
 // border inwards. Every place and slope is then tried on those profiles.
@@ -15,19 +15,20 @@
 
 namespace tomoprep {
 
-/// Aligned so that a GPU can exchange it as one word.
+/// A blade's straight edge. It is aligned so that a GPU can compare-and-swap it as one word.
 struct alignas(8) Blade {
   static constexpr float kNone = -1e9F;
 
-  float depth = kNone;  ///< Of its edge's half height on the middle line, in pixels.
-  float slope = 0;      ///< In pixels for each line.
+  float depth = kNone;  ///< Pixels from the end of the middle line to the edge's half height.
+  float slope = 0;      ///< The change in depth from one line to the next, in pixels.
 };
 
 /// Finds the innermost blade at each end of the lines. It writes no image.
 struct FindBlades {
   static constexpr std::string_view kName = "blades";
   static constexpr int kMaxBands = 12;
-  static constexpr int kLeastBands = 4;  ///< That must show an edge for it to count as straight.
+  /// The number of bands that must show an edge for it to count as straight.
+  static constexpr int kLeastBands = 4;
   static constexpr int kMaxCells = 256;
   static constexpr int kCellSamples = 16;
   /// Behind a blade, the signal is under this share of the brightest along its edge.
@@ -37,17 +38,18 @@ struct FindBlades {
 
   Lines lines;
   int bands = 0;
-  int cell = 1;   ///< Pixels along a line.
-  int cells = 0;  ///< In a profile.
+  int cell = 1;   ///< A cell's length along a line, in pixels.
+  int cells = 0;  ///< Cells in a profile.
   int reach = 1;  ///< Cells from an edge's half height to either end of its penumbra.
   /// The slopes that are tried shift the edge by up to `slopes` times `slope_step` cells from the
   /// first line to the last, either way.
   int slopes = 0;
   int slope_step = 1;
-  PerView<Profiles> profiles;  ///< For each end.
-  PerView<Blade> result;       ///< For each end.
+  PerView<Profiles> profiles;  ///< Two sets, one for each end of the lines.
+  PerView<Blade> result;       ///< Two blades, one for each end of the lines.
 
-  /// The lines of a band. A wide cell is sampled at two depths, and so needs half as many.
+  /// Returns the number of lines in a band. A wide cell is sampled at two depths, and so needs half
+  /// as many.
   [[nodiscard]] constexpr int band_lines() const {
     return std::min(cell > 1 ? kCellSamples / 2 : +kCellSamples, lines.count / bands);
   }
@@ -63,7 +65,8 @@ struct FindBlades {
     return (index * cell) + ((sample < band_lines() ? 1 : 3) * cell / 4);
   }
 
-  /// Padding, and what the flat shows as unlit, count as no signal.
+  /// Whether a pixel holds image data. Padding, and pixels that are unlit in the flat, do not, and
+  /// count as no signal.
   [[nodiscard]] TOMOPREP_PORTABLE bool has_image(PlanMemory memory, int line, int end,
                                                  int depth) const {
     return depth >= lines.unlit_depth(memory, line, end) &&
@@ -76,7 +79,8 @@ struct FindBlades {
 /// The profiles at one end of the lines, ready for edges to be tried on them.
 class BladeSearch {
  public:
-  /// A median of three takes out stray hits and lone bad lines.
+  /// Smooths one cell of a profile by a median of three, which takes out stray hits and lone bad
+  /// lines.
   TOMOPREP_PORTABLE void smooth(const FindBlades& find, const FindBlades::Profiles& raw, int band,
                                 int index) {
     const int middle = std::min(std::max(index, 1), find.cells - 2);
@@ -84,25 +88,28 @@ class BladeSearch {
         median_of_three(raw[band][middle - 1], raw[band][middle], raw[band][middle + 1]);
   }
 
-  /// Once the band is smooth.
+  /// Takes the running maximum of a band's profile from the border inwards. Call it after smooth()
+  /// has covered the band.
   TOMOPREP_PORTABLE void accumulate(const FindBlades& find, int band) {
     float most = 0;
     for (int index = 0; index < find.cells; ++index)
       behind_[band][index] = most = at_least(levels_[band][index], most);
   }
 
-  /// The places at which a shadow can end and leave room for its penumbra.
+  /// Returns the number of cells at which a shadow can end and leave room for its penumbra.
   static constexpr int places(const FindBlades& find) { return find.cells - (3 * find.reach); }
   static constexpr int trials(const FindBlades& find) {
     return places(find) * ((2 * find.slopes) + 1);
   }
 
-  /// Whether a blade could end here in its brightest band. Most frames have no such place.
+  /// Whether a blade could end at `place`, if `band` is its brightest. Most frames have no such
+  /// place.
   [[nodiscard]] TOMOPREP_PORTABLE bool has_step(const FindBlades& find, int band, int place) const {
     return behind_[band][place] < FindBlades::kLeak * inside(find, band, place);
   }
 
-  /// The blade whose shadow ends on the line of this number, if there is one.
+  /// Tries one place and slope, numbered by `trial`. Returns the blade whose shadow ends there, or
+  /// Blade{} if there is none.
   [[nodiscard]] TOMOPREP_PORTABLE Blade attempt(const FindBlades& find, int trial) const {
     const int shift = ((trial / places(find)) - find.slopes) * find.slope_step;
     const auto place_in = [&](int band) {
@@ -141,14 +148,15 @@ class BladeSearch {
   }
 
  private:
-  /// The places at which bands show an edge.
+  /// The points at which an edge crosses the bands.
   class Edge {
    public:
     TOMOPREP_PORTABLE void add(float offset, float place, float weight, bool is_bright) {
       points_[count_++] = {offset, place, weight, is_bright};
     }
 
-    /// The weighted least-squares line through them, if they lie on it.
+    /// Fits a line to the points by weighted least squares. Returns Blade{} unless they lie on it,
+    /// and it is nearly perpendicular to the lines and in their outer third.
     [[nodiscard]] TOMOPREP_PORTABLE Blade as_blade(const FindBlades& find) const {
       if (count_ < FindBlades::kLeastBands) return {};
       const float total = sum([](const Crossing&) { return 1.0F; });
@@ -197,19 +205,19 @@ class BladeSearch {
     int count_ = 0;
   };
 
-  /// From the middle line to the band's, as a share of all lines.
+  /// Returns the band's signed distance from the middle line, as a fraction of all lines.
   TOMOPREP_PORTABLE static float offset(const FindBlades& find, int band) {
     return static_cast<float>((2 * find.first_line(band)) + find.band_lines() - find.lines.count) /
            static_cast<float>(2 * find.lines.count);
   }
 
-  /// The level beyond the penumbra of a shadow that ends at `place`.
+  /// Returns the level beyond the penumbra of a shadow that ends at `place`.
   [[nodiscard]] TOMOPREP_PORTABLE float inside(const FindBlades& find, int band, int place) const {
     const float* beyond = &levels_[band][place + (2 * find.reach)];
     return (beyond[0] + beyond[(find.reach + 1) / 2]) / 2;
   }
 
-  /// Where the profile first rises to `half` after `place`, in cells.
+  /// Returns where the profile first rises to `half` after `place`, in cells.
   [[nodiscard]] TOMOPREP_PORTABLE float half_height(int band, int place, float half) const {
     const float* level = levels_[band].data();
     int index = place + 1;
@@ -221,7 +229,7 @@ class BladeSearch {
   FindBlades::Profiles behind_;  ///< The greatest level from the border up to each cell, or 0.
 };
 
-/// The one that lies further in. The choice does not depend on the order.
+/// Returns the blade that lies further in. The choice does not depend on the arguments' order.
 TOMOPREP_PORTABLE Blade innermost(Blade a, Blade b) {
   return a.depth > b.depth || (a.depth == b.depth && a.slope > b.slope) ? a : b;
 }

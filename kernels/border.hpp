@@ -12,7 +12,7 @@ enum class Border : std::uint8_t {
   zero,
 };
 
-/// The position whose value stands at `position` of an extended line, or -1 for a zero.
+/// Maps a position on the extended line to its source in the line, or to -1 where the value is 0.
 constexpr int source_position(int position, int length, Border border) {
   if (position >= 0 && position < length) return position;
   if (border == Border::zero) return -1;

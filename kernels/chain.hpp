@@ -6,8 +6,8 @@
 //
 //     template <class PixelRun> TOMOPREP_PORTABLE void operator()(PixelRun& run) const;
 //
-// A run is neighbouring pixels of one row: up to four in a GPU thread's registers, or up to a
-// thousand in the CPU's cache. It starts on a multiple of 32, or does not cross one. It offers
+// A run is neighbouring pixels of one row: up to four in a GPU thread's registers, or up to 1024 in
+// the CPU's cache. It starts on a multiple of 32, or does not cross one. It offers
 //
 //     run.size(), run[i]       the pixels, to be changed in place
 //     run.x, run.y             where the first one is
@@ -20,11 +20,11 @@
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
 //
 // An operation may leave its loads to a member `fetch(run)`, and take the result as a second
-// argument. A GPU kernel can then have them in flight together with those of the pixels.
+// argument. A GPU kernel can then have those loads in flight together with the pixels' own.
 //
-// A pass may evaluate an operation on a pixel more than once; only one of these counts. An
-// operation with a member `State state` is evaluated exactly once, view after view, and takes the
-// state's planes as a second argument: planes[k][i].
+// A pass may evaluate an operation on a pixel more than once; only one evaluation adds to the
+// counters. An operation with a member `State state` is evaluated exactly once, view after view,
+// and takes the state's planes as a second argument: planes[k][i].
 
 #include <array>
 #include <cstddef>
@@ -44,7 +44,7 @@ constexpr TypeList<A..., B...> operator+(TypeList<A...> /*a*/, TypeList<B...> /*
   return {};
 }
 
-/// The place of `type` in the list, or -1.
+/// Returns the index of `type` in the list, or -1.
 template <class... Types>
 int index_of(std::type_index type, TypeList<Types...> /*list*/) {
   int index = 0;
@@ -67,21 +67,21 @@ TOMOPREP_PORTABLE void apply_stateless(const Op& op, PixelRun& run) {
   }
 }
 
-/// An operation that runs only in passes with no core. Besides those with state, long and rare
-/// ones ask for this with `kStandsAlone`, so that they cost the other kernels no registers.
+/// An operation that runs only in Pointwise passes. Those with state always do; long and rare ones
+/// ask for it with `kStandsAlone`, so that they cost the other kernels no registers.
 template <class Op>
 concept StandsAlone = Stateful<Op> || Op::kStandsAlone;
 
-/// An operation that reads much that all views share says so with `kReadsMaps`. A GPU then works on
-/// the same pixels of several views together.
+/// An operation that reads per-pixel maps, or other large data that all views share, says so with
+/// `kReadsMaps`. A GPU then works on the same pixels of several views together.
 template <class Op>
 concept ReadsMaps = Stateful<Op> || Op::kReadsMaps;
 
-/// An operation of any type in a TypeList.
+/// A type-erased operation, of any type in a TypeList.
 struct AnyOp {
   static constexpr std::size_t kBytes = 72;
 
-  int type = 0;  ///< Its place in the list.
+  int type = 0;  ///< The index of the operation's type in the list.
   alignas(8) std::array<std::byte, kBytes> bytes{};
 
   template <class Op>

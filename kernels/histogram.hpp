@@ -8,13 +8,14 @@
 
 namespace tomoprep {
 
+/// The brightest peak of a view's histogram.
 struct Peak {
-  float level = 0;     ///< 0 where no pixel is positive.
-  bool clear = false;  ///< Narrow, and with little that is brighter.
-  /// The pixels at the greatest input value, if they are a large part of the peak and the rest of
-  /// the frame has noise. Else 0.
+  float level = 0;     ///< The mean of the peak's pixels. 0 if no pixel is positive.
+  bool clear = false;  ///< Whether the peak is narrow, with few brighter pixels.
+  /// The number of pixels at the greatest input value, if they are a large part of the peak and the
+  /// rest of the frame has noise. Otherwise 0.
   std::uint32_t clipped = 0;
-  float clip = 0;  ///< That value.
+  float clip = 0;  ///< The greatest input value.
 };
 
 /// The greatest positive input value, and how many pixels have it.
@@ -28,18 +29,21 @@ struct alignas(8) Top {
   }
 };
 
-/// A bin is a float's exponent and its first six fraction bits, so bins are about 1% wide at any
-/// scale and need no earlier pass for the range. Each also sums its values' remaining bits, which
-/// makes its mean exact. All sums are integers, and so do not depend on their order.
+/// A histogram with logarithmic bins. A bin is a float's exponent and its first six fraction bits,
+/// so bins are about 1% wide at any scale and need no earlier pass for the range. Each also sums
+/// its values' remaining bits, which makes its mean exact. All sums are integers, and so do not
+/// depend on their order.
 struct Histogram {
   static constexpr int kBins = 4096;
   static constexpr int kRestBits = 17;
-  static constexpr int kFirstBin = (127 - 24) << 6;  ///< 2^-24. Bin 0 also takes all under that.
+  /// Bin 0 starts at 2^-24, and also takes all values under that.
+  static constexpr int kFirstBin = (127 - 24) << 6;
 
   std::array<std::uint32_t, kBins> counts;
   std::array<unsigned long long, kBins> rests;
   Top top;
-  std::uint32_t zigzags;  ///< Among the middle two of each four input values.
+  /// Local extrema in the middle two of each four input values: a sign of noise.
+  std::uint32_t zigzags;
 
   TOMOPREP_PORTABLE static std::uint32_t zigzags_in(const float* four) {
     return (is_zigzag(four[0], four[1], four[2]) ? 1 : 0) +
@@ -53,12 +57,13 @@ struct Histogram {
   TOMOPREP_PORTABLE static std::uint32_t rest_of(float value) {
     return bits_as<std::uint32_t>(value) & ((1U << kRestBits) - 1);
   }
-  /// The least value in a bin.
+  /// Returns the least value in a bin.
   TOMOPREP_PORTABLE static float edge(int bin) {
     return bits_as<float>((bin + kFirstBin) << kRestBits);
   }
 
-  /// The pixels within 2.5% of a bin's centre: wide enough to smooth out whole numbers and noise.
+  /// Counts the pixels within 2.5% of a bin's centre: a window wide enough to smooth out integer
+  /// quantisation and noise.
   [[nodiscard]] TOMOPREP_PORTABLE float density(int bin) const {
     const float centre = (edge(bin) + edge(bin + 1)) / 2;
     const float low = centre / 1.025F;
@@ -72,8 +77,9 @@ struct Histogram {
     return sum;
   }
 
-  /// Goes down from the brightest value to the first peak that the density falls away from. The
-  /// tallest peak is often the patient, and hot pixels make peaks too slight to count.
+  /// Finds the brightest peak, by going down from the brightest value to the first peak that the
+  /// density falls away from. The tallest peak is often the patient, and hot pixels make peaks too
+  /// slight to count.
   [[nodiscard]] TOMOPREP_PORTABLE Peak brightest_peak() const {
     constexpr float kFall = 0.6F;
     constexpr float kSubstantial = 0.01F;
@@ -108,7 +114,7 @@ struct Histogram {
     float brighter = 0;
     for (int bin = bin_of(1.3F * level); bin <= last; ++bin)
       brighter += static_cast<float>(counts[bin]);
-    // A heel and a detector's gain pattern spread the open beam over up to 40%.
+    // The heel effect and a detector's gain pattern spread the open beam over up to 40%.
     const bool clear = height >= kSubstantial * total && edge(high) < 1.4F * edge(low) &&
                        brighter < 2 * kSubstantial * total;
     return {level, clear, is_clipped(low, total) ? top.count : 0, top.value};

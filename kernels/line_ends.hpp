@@ -1,6 +1,6 @@
 #pragma once
 
-// What lies outside the field at the ends of each line.
+// Finds the pixels at the ends of each line that lie outside the collimator's field.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +11,7 @@
 
 namespace tomoprep {
 
+/// The values that replace a line's outside pixels, before and after its extent.
 struct EndValues {
   float first = 0;
   float last = 0;
@@ -19,11 +20,13 @@ struct EndValues {
 /// Takes a line's pixels from one end inwards, and finds the run among them that may have no
 /// signal.
 ///
-/// Noise lifts up to half of such a run's pixels over the least signal. So a lit pixel adds to a
-/// score, a dark one takes twice as much off, and the run ends where the score was last 0.
+/// Noise lifts up to half of such a run's pixels over `faint`, the least signal. So a lit pixel
+/// adds to a score, a dark one takes twice as much off, and the run ends where the score was last
+/// 0.
 class DarkRun {
  public:
-  /// All before the depth `start` is outside already. A value over `faint` is lit.
+  /// Starts a run at the depth `start`; the pixels before it are known to be outside. A value over
+  /// `faint` is lit.
   TOMOPREP_PORTABLE DarkRun(int start, float faint, float threshold)
       : faint_(faint),
         threshold_(threshold),
@@ -53,7 +56,7 @@ class DarkRun {
   /// Whether the pixels have been lit for too long for the run to go on.
   [[nodiscard]] TOMOPREP_PORTABLE bool is_over() const { return score_ >= kFinalScore; }
   [[nodiscard]] TOMOPREP_PORTABLE int next() const { return next_; }
-  /// The depth up to which every pixel is marked.
+  /// The depth up to which every pixel is marked as outside.
   [[nodiscard]] TOMOPREP_PORTABLE int marked() const { return marked_; }
   [[nodiscard]] TOMOPREP_PORTABLE int end() const { return end_; }
   /// Whether no pixel of the run is lit.
@@ -74,13 +77,15 @@ class DarkRun {
   int score_ = 0;
   float deepest_ = 0;  ///< How far under 0 a pixel has been.
   float highest_ = 0;  ///< The greatest value in the run.
-  float latest_ = 0;   ///< The greatest so far.
+  float latest_ = 0;   ///< The greatest value taken so far, in the run or after it.
 };
 
-/// The inner end of a dark run, on its own line and on those to one side of it.
+/// A window of pixels over the inner end of a dark run, on its own line and on those to one side of
+/// it.
 struct RunWindow {
   static constexpr int kLongest = 64;
-  /// Enough to tell one photon a pixel from none, under a read noise of three.
+  /// The pixels wanted in a window: enough to tell one photon a pixel from none, under a read noise
+  /// of three.
   static constexpr int kPixels = 512;
 
   int first_depth;
@@ -99,29 +104,31 @@ struct RunWindow {
 
   [[nodiscard]] TOMOPREP_PORTABLE int pixels() const { return depths * lines; }
 
-  /// Whether no more of its pixels are `lit` than noise explains: half, within three deviations.
+  /// Whether noise alone explains `lit` lit pixels in the window: half of them, within three
+  /// standard deviations. A window of fewer than kLongest pixels never passes.
   [[nodiscard]] TOMOPREP_PORTABLE bool has_no_signal(int lit) const {
     const int excess = (2 * lit) - pixels();
     return pixels() >= kLongest && (excess <= 0 || excess * excess <= 9 * pixels());
   }
 };
 
-/// Trims what is outside the field, and a margin after it, from each end of each line. It writes no
-/// image.
+/// Finds each line's extent: what remains without the pixels outside the field, and a margin after
+/// them, at each end. It writes no image.
 struct LineEnds {
   static constexpr std::string_view kName = "line ends";
 
   Lines lines;
   bool has_blades = false;
   PerView<Blade> blades;
-  float threshold = 0;  ///< A run under it is outside, whatever its signal.
-  Table<float> faint;   ///< The least signal.
+  float threshold = 0;  ///< An unbroken run under this value is outside, whatever its signal.
+  Table<float> faint;   ///< The least signal: a value over it is lit.
   int margin = 0;
   float blank = 0;  ///< The end values of a line with nothing left.
   PerView<Extent> extents;
   PerView<EndValues> end_values;
 
-  /// The depth of the blade's edge on a line. It is negative where the edge is beyond the frame.
+  /// Returns the depth of the blade's edge on a line. It is negative where the edge is beyond the
+  /// frame, or there is no blade.
   [[nodiscard]] TOMOPREP_PORTABLE int blade_depth(PlanMemory memory, int line, int end) const {
     const Blade blade = has_blades ? memory.at(blades)[end] : Blade{};
     const float from_middle = static_cast<float>((2 * line) + 1 - lines.count) / 2;
@@ -133,14 +140,15 @@ struct LineEnds {
             *memory.at(faint), threshold};
   }
 
-  /// How deep the line is outside, with the margin. `count_lit(window)` counts the pixels that are
-  /// over `faint` and no padding.
+  /// Returns how many pixels at this end of the line are outside, the margin included.
+  /// `count_lit(window)` counts the window's pixels that are over `faint` and are not padding.
   template <class CountLit>
   [[nodiscard]] TOMOPREP_PORTABLE int outside_depth(PlanMemory memory, int line, int end,
                                                     const DarkRun& run, CountLit count_lit) const {
     const int blade = blade_depth(memory, line, end);
     const int unmarked = run.end() - run.marked();
-    // A long run with no lit pixel speaks for itself, and so do a few pixels next to a blade.
+    // A long run with no lit pixel is outside with no further test, as are a few pixels next to a
+    // blade. Any other run is judged together with the neighbouring lines.
     bool is_outside =
         unmarked == 0 || (unmarked >= 32 && run.is_silent()) || (unmarked <= 4 && blade > 0);
     for (int side = 0; side < 2 && !is_outside; ++side) {
@@ -151,7 +159,8 @@ struct LineEnds {
     return std::max(depth > 0 ? depth + margin : 0, blade + margin);
   }
 
-  /// From the depths that are outside at each end; `value(position)` reads the line.
+  /// Stores a line's extent and end values, given the depths `head` and `tail` that are outside at
+  /// its ends. `value(position)` reads the line.
   template <class Value>
   TOMOPREP_PORTABLE void record(PlanMemory memory, int line, int head, int tail,
                                 Value value) const {

@@ -9,11 +9,11 @@
 
 namespace tomoprep {
 
-/// What is left of a line.
+/// The part of a line that is kept: positions first() up to, but not including, end().
 struct Extent {
   std::uint32_t bits;  ///< One word, so that a GPU thread gets four in one access.
 
-  /// Empty unless `first` < `end`.
+  /// Makes an extent, which is empty unless `first` < `end`.
   static constexpr Extent of(int first, int end) {
     return {first < end ? first + (static_cast<std::uint32_t>(end) << 16) : 0};
   }
@@ -21,14 +21,15 @@ struct Extent {
   [[nodiscard]] constexpr int end() const { return static_cast<int>(bits >> 16); }
 };
 
-/// End 0 of a line is at index 0, and end 1 at its last pixel. A depth counts from one of them.
+/// A frame's rows or columns. End 0 of a line is its first pixel, and end 1 its last. A depth
+/// counts pixels inwards from an end.
 struct Lines {
   Axis axis = Axis::x;
   int length = 0;
   int count = 0;
-  PassImage padding;  ///< Non-zero where a pixel is no image.
+  PassImage padding;  ///< A mask, non-zero at pixels that are padding.
   bool has_lit_parts = false;
-  Table<Extent> lit_parts;  ///< Of each line, the part that the flat shows a beam on.
+  Table<Extent> lit_parts;  ///< Each line's part that is lit in the flat.
 
   [[nodiscard]] constexpr int position(int end, int depth) const {
     return end == 0 ? depth : length - 1 - depth;
@@ -40,7 +41,7 @@ struct Lines {
     return axis == Axis::x ? line : position;
   }
 
-  /// How deep the flat is unlit.
+  /// Returns how many pixels at this end of the line are unlit in the flat.
   [[nodiscard]] TOMOPREP_PORTABLE int unlit_depth(PlanMemory memory, int line, int end) const {
     if (!has_lit_parts) return 0;
     const Extent lit = memory.at(lit_parts)[line];

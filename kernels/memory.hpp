@@ -16,13 +16,14 @@ namespace tomoprep {
 /// aligned and may reach past the last pixel.
 inline constexpr int kRowAlignment = 32;
 
-/// A GPU kernel may evaluate operations this far beyond the end of a row, up to a multiple of it,
-/// and drop the results. What they read there may be anything, but must exist: each region of
-/// memory has kSlackBytes after it.
+/// A GPU kernel may evaluate operations beyond the end of a row, up to the next multiple of this
+/// many pixels, and drop the results. The memory that they read there may hold anything but must be
+/// allocated, so each region has kSlackBytes after it.
 inline constexpr int kOverhang = 256;
 inline constexpr std::size_t kSlackBytes = 16 * kOverhang;
 
-/// Values that the host has worked out: once for all views, or for each view before it is launched.
+/// A read-only table that the host computes: once for all views, or for each view before its
+/// launch.
 template <class T>
 struct Table {
   std::size_t offset = 0;
@@ -31,12 +32,12 @@ struct Table {
   bool operator==(const Table&) const = default;
 };
 
-/// Values that each view has its own of.
+/// An array in each view's own region, which kernels may write.
 template <class T>
 struct PerView {
   std::size_t offset = 0;
 
-  /// The same values, for a step that only reads them.
+  /// Returns a read-only handle to the array.
   [[nodiscard]] constexpr Table<T> as_table() const { return {offset, true}; }
 
   bool operator==(const PerView&) const = default;
@@ -50,7 +51,7 @@ struct Carried {
   bool operator==(const Carried&) const = default;
 };
 
-/// One float per pixel, shared by all views. A pitch of 0 means that there is none.
+/// A float per pixel, shared by all views, such as a gain map. A pitch of 0 means no map.
 struct Map {
   std::size_t offset = 0;
   int pitch = 0;
@@ -59,7 +60,7 @@ struct Map {
   bool operator==(const Map&) const = default;
 };
 
-/// One float per pixel and view. A pitch of 0 means that there is none.
+/// An intermediate image, with a float per pixel for each view. A pitch of 0 means no image.
 struct PassImage {
   std::size_t offset = 0;
   int pitch = 0;
@@ -68,7 +69,8 @@ struct PassImage {
   bool operator==(const PassImage&) const = default;
 };
 
-/// Maps that an operation updates from view to view, one below the other.
+/// Per-pixel state that an operation updates from view to view: `planes` maps, stored one below the
+/// other.
 struct State {
   static constexpr int kMaxPlanes = 4;
 

@@ -6,17 +6,17 @@
 
 namespace tomoprep {
 
-/// Of a frame's pixels. All are 0 where there were none.
+/// Statistics of a frame's measured pixels. All are 0 if no pixel was measured.
 struct Statistics {
   float mean = 0;
-  float deviation = 0;  ///< Of the population.
+  float deviation = 0;  ///< The population standard deviation.
   float min = 0;
   float max = 0;
 };
 
-/// Partial sums. They are doubles, since a float cannot add up ten million values, and that also
-/// leaves the variance more digits than the pixels have. Merging in a fixed order makes the result
-/// the same on every run.
+/// Partial sums for Statistics. They are doubles, since a float cannot add up ten million values,
+/// and that also leaves the variance more digits than the pixels have. Merging in a fixed order
+/// makes the result the same on every run.
 struct Moments {
   double count = 0;
   double sum = 0;

@@ -14,7 +14,7 @@ namespace tomoprep {
 enum class Place : std::uint8_t {
   none,   ///< Read as zeros; not written.
   frame,  ///< The view's own input or output.
-  image,  ///< An PassImage between passes.
+  image,  ///< A PassImage between passes.
 };
 
 /// Where a pass reads, and what it does to each pixel on the way in.
@@ -22,15 +22,15 @@ struct Input {
   Place place = Place::none;
   Size size;
   PassImage image;
-  DType type = DType::float32;  ///< Of a frame: one that working_type() gives.
-  float saturation = 0;         ///< Of a frame.
+  DType type = DType::float32;  ///< An input frame's sample type: a working_type().
+  float saturation = 0;         ///< An input frame's saturation level.
   Chain prologue;
 };
 
-/// Statistics of what a pass puts out.
+/// A request for statistics of a pass's output.
 struct Measure {
-  Rect region;         ///< Empty where none are wanted.
-  PassImage excluded;  ///< Pixels that are non-zero here stay out.
+  Rect region;         ///< Empty if no statistics are wanted.
+  PassImage excluded;  ///< A mask: its non-zero pixels are left out.
   PerView<Statistics> result;
 
   constexpr explicit operator bool() const { return region.width > 0; }
@@ -43,11 +43,12 @@ struct Output {
   Place place = Place::none;
   Size size;
   PassImage image;
-  DType type = DType::float32;  ///< A frame's may be float16.
+  DType type = DType::float32;  ///< An output frame may be float16 instead.
   Measure measure;
   Chain epilogue;
 
-  /// The pixels to visit. It starts on a multiple of kRowAlignment.
+  /// Returns the pixels to visit: the whole frame, unless the pass only measures. The left edge is
+  /// a multiple of kRowAlignment.
   [[nodiscard]] constexpr Rect region() const {
     if (place != Place::none || !measure) return whole(size);
     const int spare = measure.region.x % kRowAlignment;
@@ -56,8 +57,8 @@ struct Output {
   }
 };
 
-/// One trip over memory. A pass that writes no image counts nothing, since a later one repeats its
-/// prologue.
+/// One trip over memory: load, prologue, access pattern, epilogue and store. A pass that writes no
+/// image adds nothing to the view's counters, since a later pass repeats its prologue.
 struct Pass {
   Input input;
   AccessPattern pattern;

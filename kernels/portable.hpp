@@ -32,8 +32,9 @@ TOMOPREP_PORTABLE To bits_as(From from) {
   return to;
 }
 
-/// a * b + c. The GPU code is compiled without implicit contraction, so that kernels which differ
-/// only in how they visit pixels give the same bits; fused operations are asked for here.
+/// Returns a * b + c. The GPU code is compiled without implicit contraction, so that kernels which
+/// differ only in how they visit pixels give the same bits; this function asks for a fused
+/// multiply-add explicitly.
 TOMOPREP_PORTABLE float mad(float a, float b, float c) {
 #ifdef __CUDA_ARCH__
   return fmaf(a, b, c);
@@ -44,7 +45,7 @@ TOMOPREP_PORTABLE float mad(float a, float b, float c) {
 
 TOMOPREP_PORTABLE float absolute(float x) { return __builtin_fabsf(x); }
 
-/// The greater of the two; `limit` where x is NaN.
+/// Returns the greater of x and `limit`, or `limit` if x is NaN.
 TOMOPREP_PORTABLE float at_least(float x, float limit) {
 #ifdef __CUDA_ARCH__
   return fmaxf(x, limit);
@@ -53,7 +54,7 @@ TOMOPREP_PORTABLE float at_least(float x, float limit) {
 #endif
 }
 
-/// The lesser of the two; `limit` where x is NaN.
+/// Returns the lesser of x and `limit`, or `limit` if x is NaN.
 TOMOPREP_PORTABLE float at_most(float x, float limit) {
 #ifdef __CUDA_ARCH__
   return fminf(x, limit);
@@ -62,7 +63,7 @@ TOMOPREP_PORTABLE float at_most(float x, float limit) {
 #endif
 }
 
-/// For a normal x.
+/// Returns 1 / sqrt(x). x must be a normal float, since the GPU flushes subnormals to zero.
 TOMOPREP_PORTABLE float inverse_sqrt(float x) {
 #ifdef __CUDA_ARCH__
   float root;
@@ -85,14 +86,14 @@ inline constexpr float kLargestFloat = 3.40282347e38F;
 
 TOMOPREP_PORTABLE bool is_finite(float x) { return absolute(x) <= kLargestFloat; }
 
-/// What lies beyond `largest` becomes that, with its sign, and a NaN becomes 0.
+/// Clamps x between -`largest` and `largest`. A NaN becomes 0.
 TOMOPREP_PORTABLE float made_finite(float x, float largest = kLargestFloat) {
   const float bounded = at_most(at_least(x, -largest), largest);
   return absolute(x) >= 0 ? bounded : 0;
 }
 
-/// -ln x for a positive normal x, within 4e-7 of the result even next to x = 1. Having no branch or
-/// table, it vectorises.
+/// Returns -ln x for a positive normal x, with a relative error within 4e-7 even next to x = 1. It
+/// has no branch or table, so it vectorises.
 TOMOPREP_PORTABLE float negative_log(float x) {
   // x = 2^e (1 + f) with |f| <= 1/3; `scaled` is e * 2^23.
   constexpr std::int32_t kTwoThirds = 0x3f2aaaab;
@@ -112,8 +113,9 @@ TOMOPREP_PORTABLE float negative_log(float x) {
   return mad(p, f, static_cast<float>(-scaled) * (kLn2 / 0x800000));
 }
 
-/// The same for an x that is itself a rounded result. A GPU's own logarithm takes two instructions
-/// in place of fourteen. Next to x = 1 it is off by up to 2e-7, but so is such an x.
+/// Returns -ln x by the GPU's hardware logarithm, which takes two instructions to negative_log()'s
+/// fourteen. Next to x = 1 it is off by up to 2e-7, so use it only on an x that has been rounded to
+/// float32 and has that much error already. The CPU calls negative_log().
 TOMOPREP_PORTABLE float fast_negative_log(float x) {
 #ifdef __CUDA_ARCH__
   float binary;

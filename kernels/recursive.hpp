@@ -1,14 +1,52 @@
 #pragma once
 
-// The arithmetic of a RecursiveFilter on one chunk of a line.
+// The arithmetic of a RecursiveFilter, y[i] = sum over n of h[|n|] x[i - n], on a chunk of a line.
+// A chunk's own pixels reach its outputs through a dense matrix. All others reach them through tail
+// sums, which each chunk *sends* both ways, a scan carries along the line, and each chunk
+// *receives*.
 //
-// A chunk's own pixels reach its outputs through a dense matrix. All others reach them through sums
-// that decay from chunk to chunk, since the taps at even distances, and those at odd ones, are each
-// a weighted sum of exp(-rate n). So a chunk *sends* its sums to either side, a scan carries them
-// along the line, and each chunk *receives* what arrives.
+// The model. The taps at even distances, and those at odd ones, are each a sum of ten exponentials:
 //
-// The even and the odd pixels are each folded about their middle, into sums and differences. The
-// taps are symmetric, so that halves every product.
+//     h[n] ~ g(n) = sum over k of t_k(n),                for n >= 1
+//     t_k(n) = w[k][n mod 2] r_k^n,                      r_k = exp(-rate(k))
+//
+// The rates are fixed, and fit_recursive() finds the weights w by least squares. The filter's taps
+// are g(n) for n > 4, and exactly h[n] for n = 1 to 4, by the corrections e(n) = h[n] - g(n). Its
+// centre tap makes the response to a constant exact. Call these taps f[n].
+//
+// The sums that a chunk sends. Chunk c has the pixels x_c[0] to x_c[31]. For each term k, and for
+// q = 0 and 1, it sends what they add to the pixel q places into the next chunk (F), and into the
+// chunk before, counted from that chunk's end (B):
+//
+//     F_c[k][q] = sum over j of t_k(32 + q - j) x_c[j]
+//     B_c[k][q] = sum over j of t_k(1 + q + j) x_c[j]
+//
+// Two sums for each term suffice, because t_k(n + 2) = r_k^2 t_k(n). The chunk also sends its four
+// nearest pixels each way, for the corrections. That makes 24 values in each direction.
+//
+// The recurrence. L_c arrives at chunk c from all earlier chunks, and R_c from all later ones:
+//
+//     L_(c+1)[k][q] = r_k^32 L_c[k][q] + F_c[k][q]
+//     R_(c-1)[k][q] = r_k^32 R_c[k][q] + B_c[k][q]
+//
+// The four pixels go the same way with a factor of 0, so they reach only the next chunk. With the
+// `zero` border, both recurrences start from 0. With `nearest`, they start from the line's end
+// value times the steady state of a line of ones, F / (1 - r_k^32).
+//
+// The output. With m = 31 - j, and with x_c[i] in a neighbouring chunk if i < 0 or i > 31:
+//
+//     y_c[j] = sum over i = 0 to 31 of f[|j - i|] x_c[i]                     filter_within()
+//            + sum over k of r_k^(j - j mod 2) L_c[k][j mod 2]               receive()
+//            + sum over k of r_k^(m - m mod 2) R_c[k][m mod 2]               receive()
+//            + sum over n = j + 1 to 4 of e(n) x_c[j - n]                    receive()
+//            + sum over n = m + 1 to 4 of e(n) x_c[j + n]                    receive()
+//
+// In a RecursiveFilter, `within` holds f, `terms` t_k(1) to t_k(3), `near` e, `kept` r_k^32, and
+// `beyond` the steady state.
+//
+// Two things shorten the arithmetic. The even and the odd pixels are each folded about their
+// middle, into sums and differences; the taps are symmetric, so that halves the multiplications.
+// And the slowest four terms' sums are interpolated from three other terms' (see kSummed).
 
 #include <array>
 
@@ -25,23 +63,24 @@ inline constexpr int kHalf = kChunk / 2;
 inline constexpr int kFold = kChunk / 4;
 
 using Chunk = std::array<float, kChunk>;
-/// What crosses from one chunk into the next: for each term, the sums for the receiver's nearest
-/// pixel and for its second nearest; then the sender's kNear nearest pixels themselves.
+/// The values that cross from one chunk into the next: for each term, the sums for the receiver's
+/// nearest pixel and for its second nearest; then the sender's kNear nearest pixels themselves.
 using CarriedSums = std::array<float, kCarried>;
 
-/// Per pixel. They were searched for to fit the tails of all the ramp's windows out to kMaxLength.
+/// Returns a term's decay rate per pixel. scripts/find_ramp_rates.py searches for these rates, to
+/// fit the tails of all the ramp's windows out to kMaxLength.
 constexpr double rate(int term) {
   constexpr std::array<double, kTerms> kRates = {0.9338,   0.4538,  0.2206,   0.1015,    0.04373,
                                                  0.002422, 0.01775, 0.006808, 0.0007296, 0.0001175};
   return kRates[term];
 }
 
-/// Only so many terms are summed over a chunk's pixels. The others change so slowly across it that
-/// they are interpolated from the last kNodes of these.
+/// Only the first kSummed terms are summed over a chunk's pixels. The others decay so slowly across
+/// a chunk that their sums are interpolated from those of the last kNodes summed terms.
 inline constexpr int kSummed = 6;
 inline constexpr int kNodes = 3;
 
-/// exp(-rate * pixels), in a form that the compiler can work out.
+/// Returns exp(-rate * pixels), by a Taylor series so that it can be evaluated at compile time.
 constexpr double decay(int term, int pixels) {
   double step = 1;
   for (int n = 24; n > 0; --n) step = 1 - (step * rate(term) / n);
@@ -50,10 +89,12 @@ constexpr double decay(int term, int pixels) {
   return result;
 }
 
-/// For the sums of mirrored pixels, and for their differences.
+/// A pair: element 0 goes with the sums of mirrored pixels, and element 1 with their differences.
 template <class T>
 using Both = std::array<T, 2>;
 
+/// The weights that give each term's sums: from the folded pixels for the first kSummed terms, and
+/// from the interpolation nodes for the rest.
 struct Weights {
   std::array<Both<std::array<float, kFold>>, kSummed> of_pixels{};  ///< A cosh and a sinh.
   std::array<Both<std::array<float, kNodes>>, kTerms> of_nodes{};
@@ -69,7 +110,7 @@ constexpr Weights weights() {
       all.of_pixels[k][1][i] = static_cast<float>((close - far) / 2);
     }
   }
-  // Lagrange's formula in the square of the rate, in which cosh and sinh / rate are smooth.
+  // Lagrange interpolation in the square of the rate, in which cosh and sinh / rate are smooth.
   constexpr int kFirstNode = kSummed - kNodes;
   const auto square = [](int k) { return rate(k) * rate(k); };
   for (int k = kSummed; k < kTerms; ++k) {
@@ -99,7 +140,8 @@ TOMOPREP_PORTABLE void spread(const std::array<float, kCount>& weights, float va
   for (std::size_t i = 0; i < kCount; ++i) sums[i] = mad(weights[i], value, sums[i]);
 }
 
-/// By parity: the sums of pixels that mirror each other, from the outside in, then the differences.
+/// A folded chunk. For the even pixels and for the odd ones, it holds the sums of pixels that
+/// mirror each other, from the outside in, and then their differences.
 using Folded = std::array<std::array<float, kHalf>, 2>;
 
 TOMOPREP_PORTABLE Folded fold(const Chunk& pixels) {
@@ -127,8 +169,8 @@ TOMOPREP_PORTABLE Chunk unfold(const Folded& folded) {
   return pixels;
 }
 
-/// The part that stays as it is when the whole chunk is reversed, and the part that changes sign.
-/// It is its own transpose.
+/// Splits a folded chunk into its symmetric and antisymmetric parts under reversal of the whole
+/// chunk. This linear map is its own transpose.
 TOMOPREP_PORTABLE Folded by_symmetry(const Folded& folded) {
   Folded parts{};
   TOMOPREP_UNROLL
@@ -141,10 +183,12 @@ TOMOPREP_PORTABLE Folded by_symmetry(const Folded& folded) {
   return parts;
 }
 
-/// Where element (i, j <= i) of a symmetric matrix is stored: in the order of use.
+/// Returns the index of element (i, j <= i) in a packed symmetric matrix. Elements are stored in
+/// the order in which times() uses them.
 constexpr int packed(int i, int j) { return (i * (i + 1) / 2) + (i == j ? 0 : j + 1); }
 
-/// Each element is used twice in a row, so it is fetched once.
+/// Multiplies a packed symmetric matrix by a vector. An off-diagonal element is used twice in a
+/// row, so it is fetched once.
 TOMOPREP_PORTABLE std::array<float, kHalf> times(const RecursiveFilter::Within::value_type& matrix,
                                                  const std::array<float, kHalf>& in) {
   std::array<float, kHalf> out{};
@@ -161,19 +205,22 @@ TOMOPREP_PORTABLE std::array<float, kHalf> times(const RecursiveFilter::Within::
   return out;
 }
 
-/// What the chunk's own pixels add to its outputs.
+/// Returns what the chunk's own pixels add to its outputs, still folded.
 TOMOPREP_PORTABLE Folded filter_within(const RecursiveFilter::Within& within,
                                        const Folded& folded) {
   const Folded parts = by_symmetry(folded);
   return by_symmetry({times(within[0], parts[0]), times(within[1], parts[1])});
 }
 
-/// The chunk's share of what goes to later chunks and to earlier ones.
+/// Carried values for both directions: those that a chunk sends (F and B), or those that arrive at
+/// it (L and R).
 struct Sent {
   CarriedSums forward{};
   CarriedSums backward{};
 };
 
+/// Returns the tail sums that a chunk sends to later and to earlier chunks. `folded` is
+/// fold(pixels).
 TOMOPREP_PORTABLE Sent send(const RecursiveFilter& filter, const Chunk& pixels,
                             const Folded& folded) {
   Sent sent;
@@ -183,7 +230,7 @@ TOMOPREP_PORTABLE Sent send(const RecursiveFilter& filter, const Chunk& pixels,
     sent.backward[(2 * kTerms) + i] = pixels[i];
   }
   constexpr Weights kWeights = weights();
-  std::array<Both<std::array<float, kTerms>>, 2> sums{};  // By parity.
+  std::array<Both<std::array<float, kTerms>>, 2> sums{};  // Indexed by pixel parity.
   TOMOPREP_UNROLL
   for (int k = 0; k < kTerms; ++k) {
     std::array<float, 2> ahead{};
@@ -209,11 +256,13 @@ TOMOPREP_PORTABLE Sent send(const RecursiveFilter& filter, const Chunk& pixels,
   return sent;
 }
 
-/// The chunk's outputs, from filter_within() and from what the scan has brought from both sides.
+/// Returns the chunk's outputs: `out`, from filter_within(), plus the tails that the scan has
+/// carried in from both sides.
 TOMOPREP_PORTABLE Chunk receive(const RecursiveFilter& filter, Folded out, const Sent& arrived) {
   constexpr Weights kWeights = weights();
-  std::array<Both<std::array<float, kTerms>>, 2> sums{};  // By parity.
+  std::array<Both<std::array<float, kTerms>>, 2> sums{};  // Indexed by pixel parity.
   TOMOPREP_UNROLL
+  // Fold the sums that arrive from the two sides, as the pixels are folded.
   for (int i = 0; i < 2 * kTerms; ++i) {
     // A pixel's parity is the other one when counted from the chunk's end.
     const float early = arrived.forward[i];
@@ -222,6 +271,7 @@ TOMOPREP_PORTABLE Chunk receive(const RecursiveFilter& filter, Folded out, const
     sums[i % 2][1][i / 2] = late - early;
   }
   TOMOPREP_UNROLL
+  // Spread each term over the pixels; the interpolated terms go through their nodes.
   for (int k = kTerms - 1; k >= 0; --k) {
     TOMOPREP_UNROLL
     for (int i = 0; i < 4; ++i) {
@@ -234,6 +284,7 @@ TOMOPREP_PORTABLE Chunk receive(const RecursiveFilter& filter, Folded out, const
   }
   Chunk pixels = unfold(out);
   TOMOPREP_UNROLL
+  // Correct the near taps that reach into the neighbouring chunks.
   for (int j = 0; j < kNear; ++j) {
     TOMOPREP_UNROLL
     for (int i = 0; i < kNear; ++i) {

@@ -21,12 +21,13 @@ using Column = std::vector<double>;
 
 constexpr int kLength = RecursiveFilter::kMaxLength;
 
-/// Term k at the distances of one parity, and 0 at the others. Like the taps, it ends in a sum.
+/// Returns term k at the distances of one parity, and 0 at the others. As in the taps, the last
+/// element is the sum over all further distances.
 Column term(int k, int parity) {
   const double step = recursive::decay(k, 2);
   Column values(kLength + 1);
   double value = recursive::decay(k, 2 - parity);
-  // Stopping short of the denormals, which are slow to multiply.
+  // The loop stops short of subnormal values, which are slow to multiply.
   for (int n = 2 - parity; n < kLength && value > 1e-100; n += 2) {
     values[n] = value;
     value *= step;
@@ -35,16 +36,18 @@ Column term(int k, int parity) {
   return values;
 }
 
-/// Errors far out weigh more, since they add up at low frequencies, where little is allowed. The
-/// near taps are put right afterwards.
+/// Applies the fit's weights, sqrt(distance). Errors far out weigh more, since they add up at low
+/// frequencies, where the allowance is small. The near taps get no weight, as they are made exact
+/// afterwards.
 Column weighted(std::span<const double> values) {
   Column result(values.begin(), values.end());
   for (int n = 0; n < kLength; ++n) result[n] *= n > kNear ? std::sqrt(n) : 0;
   return result;
 }
 
+/// Whether the fitted taps' response is within the allowance at every frequency.
 bool is_within(std::span<const double> taps, const Column& fitted, Allowance allowed) {
-  // Both are real and even, so one transform gives the response and its error.
+  // The taps and their errors are real and even, so one complex transform gives both spectra.
   constexpr int kPoints = 4 * kLength;
   std::vector<std::complex<double>> both(kPoints);
   for (int n = 0; n <= kLength; ++n) {
@@ -57,7 +60,7 @@ bool is_within(std::span<const double> taps, const Column& fitted, Allowance all
   });
 }
 
-/// The chunk's own Toeplitz matrix, in the basis that filter_within() works in.
+/// Sets `within` to the chunk's own Toeplitz matrix, in the basis that filter_within() works in.
 void set_within(RecursiveFilter& filter, const Column& taps) {
   std::array<recursive::Folded, kChunk> basis{};
   for (int n = 0; n < kChunk; ++n) {
@@ -82,7 +85,7 @@ void set_within(RecursiveFilter& filter, const Column& taps) {
   }
 }
 
-/// What an endless line of ones carries.
+/// Sets `beyond` to the values that an endless line of ones carries into a chunk.
 void set_beyond(RecursiveFilter& filter) {
   recursive::Chunk ones{};
   ones.fill(1);
@@ -114,7 +117,7 @@ std::optional<RecursiveFilter> fit_recursive(std::span<const double> taps, Allow
     filter.near[n - 1] = static_cast<float>(taps[n] - fitted[n]);
     fitted[n] = taps[n];
   }
-  // The centre makes the response to a constant exact.
+  // The centre tap is chosen to make the response to a constant exact.
   fitted[0] = taps[0] + (2 * (std::reduce(taps.begin() + 1, taps.end()) -
                               std::reduce(fitted.begin() + 1, fitted.end())));
   if (!is_within(taps, fitted, allowed)) return std::nullopt;

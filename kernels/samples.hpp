@@ -11,7 +11,7 @@
 
 namespace tomoprep {
 
-/// Calls `use` with a value of the C++ type of a working type.
+/// Calls `use` with a value of the C++ type that matches `type`, which must be a working_type().
 template <class Use>
 constexpr void with_sample_type(DType type, Use use) {
   if (type == DType::uint16) return use(std::uint16_t{});
@@ -31,7 +31,7 @@ TOMOPREP_PORTABLE void check_input(PixelRun& run, float saturation) {
   run.count_if(Counter::saturated, [&](int i) { return run[i] >= saturation; });
 }
 
-/// Of an output's type.
+/// Returns the largest finite value of an output type.
 constexpr float largest_of(DType type) { return type == DType::float16 ? 65504 : kLargestFloat; }
 
 /// Clamps results that have overflowed, and counts them.

@@ -16,7 +16,8 @@ LineFilter::Complex narrowed(std::complex<double> value) {
   return {static_cast<float>(value.real()), static_cast<float>(value.imag())};
 }
 
-/// The second step's table, then powers 1, 2, 4, 8 and 16 of each thread's root for the first.
+/// Returns the twiddle factors of cuda::BlockFft: the 16 x 16 table for its radix-16 steps, then
+/// powers 1, 2, 4, 8 and 16 of each thread's root of unity for its radix-R step.
 std::vector<LineFilter::Complex> twiddles_for(int length) {
   std::vector<LineFilter::Complex> twiddles;
   const auto add = [&](double turns) {
@@ -34,13 +35,15 @@ std::vector<LineFilter::Complex> twiddles_for(int length) {
 
 }  // namespace
 
-/// In double, so that a response which cancels at low frequencies keeps its digits there.
+/// Transforms taps into a spectrum. It works in double, so that a response which cancels at low
+/// frequencies keeps its digits there.
 class LineTables::Transform {
  public:
   explicit Transform(int length) : fft_(length, false), response_(length), spectrum_(length) {}
 
-  /// Of the taps within `most` of the centre, divided by the length. A reflected line of
-  /// `mirrored` samples repeats after twice that many, so further taps fold in.
+  /// Returns the spectrum of the taps within `most` of the centre, divided by the length. A
+  /// reflected line of `mirrored` samples repeats after twice that many, so further taps fold in;
+  /// `mirrored` is 0 for other borders.
   std::span<const std::complex<double>> of(std::span<const double> taps, int most, int mirrored) {
     const int size = static_cast<int>(response_.size());
     const int radius = static_cast<int>(taps.size() / 2);
@@ -120,8 +123,9 @@ void LineTables::take_end_weights(std::span<const double> taps) {
   }
 }
 
-/// Thread 16 r + k2 ends up with the bins r % radix + radix (k2 + 16 k3) of the even half, then of
-/// the odd half, and loads four k3 at a time.
+/// Stores the spectrum in the order of cuda::BlockFft's threads. Thread 16 r + k2 ends up with the
+/// bins r % radix + radix (k2 + 16 k3) of the even half, then of the odd half, and loads four k3 at
+/// a time.
 void LineTables::take_in_block(std::span<const double> taps) {
   const auto bins = in_block_->of(taps, samples_ - 1, 0);
   for (int i = 0; i < std::ssize(block_spectrum); ++i) {

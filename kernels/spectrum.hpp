@@ -8,21 +8,22 @@
 
 namespace tomoprep {
 
-/// A transform length of at least `least` that both back ends' FFTs are fast at.
+/// Returns a transform length of at least `least` at which both back ends' FFTs are fast.
 int fast_length(int least);
 
 /// The tables of a LineFilter, for out[i] = sum over k of taps[k] in[i + k - r], with 2r + 1 taps.
 /// Taps that reach further than a line is long are folded in, so the cost stops growing with r.
 class LineTables {
  public:
-  /// For lines of `samples`. With `in_block`, it also has the tables of a LineFilter::InBlock, if
-  /// the taps are symmetric and the lines short enough, and not reflected.
+  /// Builds the tables for lines of `samples` pixels. With `in_block`, it also builds those of a
+  /// LineFilter::InBlock, if the taps are symmetric and the lines are short enough and not
+  /// reflected.
   LineTables(std::span<const double> taps, int samples, Border border, bool in_block);
   ~LineTables();
   LineTables(const LineTables&) = delete;
   LineTables& operator=(const LineTables&) = delete;
 
-  /// Changes to as many other taps of the same symmetry, without allocating.
+  /// Recomputes the tables for new taps of the same number and symmetry, without allocating.
   void take(std::span<const double> taps);
 
   int length = 0;
@@ -31,7 +32,8 @@ class LineTables {
   std::vector<float> first_weights;
   std::vector<float> last_weights;
 
-  // In the order in which kernels/cuda/block_fft.cuh reads them.
+  // The tables of a LineFilter::InBlock, in the order in which kernels/cuda/block_fft.cuh reads
+  // them.
   int block_radix = 0;
   std::vector<float> block_spectrum;
   std::vector<LineFilter::Complex> block_twiddles;

@@ -8,16 +8,16 @@ namespace tomoprep {
 
 /// What the kernels count in each view.
 enum class Counter : std::uint8_t {
-  non_finite,          ///< Input samples that were read as 0.
+  non_finite,          ///< NaN or infinite input samples, which are read as 0.
   saturated,           ///< Input samples at or above the saturation level.
   outside,             ///< Pixels outside the collimator's field.
-  clamped,             ///< Pixels under the logarithm's floor,
-  clamped_in_corners,  ///< those of them in the frame's corners,
-  clamped_in_middle,   ///< and those in its middle.
-  overflowed,          ///< Results beyond the output's type.
+  clamped,             ///< Pixels under the logarithm's floor.
+  clamped_in_corners,  ///< Clamped pixels in the frame's corners.
+  clamped_in_middle,   ///< Clamped pixels in the frame's middle.
+  overflowed,          ///< Results beyond the range of the output's type.
   not_normalized,      ///< Normalisations that had no positive divisor.
-  no_air,              ///< Searches for the air level that found no air, or no clear peak,
-  air_saturated,       ///< or a saturated one.
+  no_air,              ///< Air searches that found no air, or no clear peak.
+  air_saturated,       ///< Air searches that found a saturated peak.
 };
 inline constexpr int kCounters = static_cast<int>(Counter::air_saturated) + 1;
 
@@ -36,17 +36,17 @@ struct Tally {
   bool operator==(const Tally&) const = default;
 };
 
-/// So many of a plan's searches for the air level can be judged over a whole stack. Any later one
-/// only looks back.
+/// How many of a plan's air searches can have their levels judged over a whole stack. Any further
+/// search uses only the current and earlier views.
 inline constexpr int kAirSearches = 2;
 using AirLevels = std::array<float, kAirSearches>;
 
 /// What a search for the air level has found in one view.
 struct AirReading {
   float peak = 0;   ///< The level of the view's brightest peak. 0 if no pixel is positive.
-  float ratio = 0;  ///< The view's brightness over that of the view before. 0 if that is unclear.
+  float ratio = 0;  ///< The view's brightness over the previous view's. 0 if unclear.
   float mas = 0;    ///< The exposure that the level is taken to follow.
-  float level = 0;  ///< What the view was divided by.
+  float level = 0;  ///< The air level that the view was divided by.
 
   bool operator==(const AirReading&) const = default;
 };
@@ -60,24 +60,25 @@ struct ViewCounts : Tally<std::uint32_t> {
 
 /// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
 struct alignas(16) Angles {
-  float source_u = 0;  ///< mm from the foot along the sweep axis.
-  float source_z = 0;  ///< mm above the detector.
-  float sin_ray = 0;   ///< Of the angle between the central ray and the detector's normal.
+  float source_u = 0;  ///< The source's offset from the foot along the sweep axis, in mm.
+  float source_z = 0;  ///< The source's height above the detector, in mm.
+  float sin_ray = 0;   ///< Sine of the angle between the central ray and the detector's normal.
   float cos_ray = 1;
 };
 
-/// All that differs from view to view. Kernels read it at run time, so a graph is never rebuilt.
+/// The parameters that differ from view to view. Kernels read them at run time, so a CUDA graph is
+/// never rebuilt.
 struct alignas(16) View {
   const std::byte* input = nullptr;
   std::uint32_t input_pitch = 0;  ///< Bytes from row to row.
-  int elapsed = 0;                ///< Frame periods since the last view; 0 starts state afresh.
+  int elapsed = 0;                ///< Frame periods since the last view; 0 resets state.
   std::byte* output = nullptr;
   std::uint32_t output_pitch = 0;
   Angles angles;
   ViewCounts* counts = nullptr;
   float mas = 1;
-  float first_mas = 1;     ///< As planned for the sweep's first view.
-  AirLevels air_levels{};  ///< As judged over the whole stack. 0 leaves it to the search.
+  float first_mas = 1;     ///< The planned mAs of the sweep's first view.
+  AirLevels air_levels{};  ///< Levels judged over the whole stack; 0 leaves one to the search.
 };
 
 /// The most views that one launch covers.

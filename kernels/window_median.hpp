@@ -19,12 +19,13 @@ TOMOPREP_PORTABLE float median_of_three(float a, float b, float c) {
   return at_least(a, at_most(b, c));
 }
 
-/// Of `at(i, j)` for i and j from -kRadius to kRadius.
+/// Returns the median of `at(i, j)` for i and j from -kRadius to kRadius.
 template <int kRadius, class At>
 TOMOPREP_PORTABLE float window_median(At at) {
   if constexpr (kRadius == 1) {
-    // With each column sorted, it is among the greatest minimum, the middle median and the least
-    // maximum. Each step starts on the offsets 1 and 0.
+    // With each column sorted, the window's median is the median of the greatest minimum, the
+    // middle median and the least maximum. Each step starts on the offsets 1 and 0, so that
+    // neighbouring windows, if mirrored, share that work.
     std::array<std::array<float, 3>, 3> c{};
     TOMOPREP_UNROLL
     for (int i = 0; i < 3; ++i) {
@@ -37,8 +38,8 @@ TOMOPREP_PORTABLE float window_median(At at) {
                            median_of_three(c[0][1], c[1][1], c[2][1]),
                            at_most(at_most(c[0][2], c[1][2]), c[2][2]));
   } else {
-    // Of two more than half the values, neither the least nor the greatest can be the median. So
-    // drop those, take in the next value, and repeat.
+    // Forgetful selection: among two more than half of the values, neither the least nor the
+    // greatest can be the median. So drop those two, take in the next value, and repeat.
     constexpr int kSide = (2 * kRadius) + 1;
     constexpr int kHeld = (kSide * kSide / 2) + 2;
     const auto value = [&](int k) { return at((k % kSide) - kRadius, (k / kSide) - kRadius); };

@@ -12,13 +12,13 @@ bool is_excluded(const Task& task, const HistogramSearch& pattern, int x, int y)
   return pattern.excluded && *task.memory().at(pattern.excluded, x, y) != 0;
 }
 
-/// Counts row y of the region, whose pixels from `left` on are read.
+/// Adds row y of the region to the histogram `own`. It reads the row from column `left` on.
 void count_row(Task& task, const HistogramSearch& pattern, int left, int y, Histogram& own) {
   const int right = pattern.region.x + pattern.region.width;
   float* values = task.scratch();
   float* samples = values + round_up(right - left, kRowAlignment);
   task.read_with_samples(left, y, std::span(values, right - left), samples);
-  int included = 0;  // Of the latest four pixels that start on a multiple of four.
+  int included = 0;  // Pixels counted in the current aligned group of four.
   for (int x = pattern.region.x; x < right; ++x) {
     if (x % 4 == 0) included = 0;
     if (is_excluded(task, pattern, x, y)) continue;
@@ -59,6 +59,7 @@ float median_ratio(const AirSamples& before, const AirSamples& now) {
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
   const Rect region = pattern.region;
   const int left = region.x / kRowAlignment * kRowAlignment;
+  // First phase: each task counts its rows in a private histogram, and adds that to the view's.
   const auto count = [=, adding = std::make_shared<std::mutex>()](Task& task, Share rows) {
     Histogram own{};
     for (int y = region.y + rows.begin; y < region.y + rows.end; ++y)
@@ -73,13 +74,16 @@ Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
     all.zigzags += own.zigzags;
   };
   const bool can_clip = pattern.can_clip(pass.input.place == Place::frame);
+  // Second phase, as one task: decide the view's air level.
   const auto search = [=, size = pass.input.size](Task& task, int) {
     const PlanMemory memory = task.memory();
     Histogram& all = *memory.at(pattern.histogram);
     HistogramSearch::Found& found = *memory.at(pattern.found);
     AirSamples& before = memory.at(pattern.history)->samples;
+    // Find the brightest peak, and clear the histogram for the next view.
     found.peak = all.brightest_peak();
     all = {};
+    // Compare the view's samples with those of the view before, and advance the air track.
     found.samples = take_samples(task, pattern, size);
     found.ratio = median_ratio(before, found.samples);
     before = found.samples;

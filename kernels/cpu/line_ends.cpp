@@ -15,8 +15,9 @@ class EndWalker {
   EndWalker(Task& task, const LineEnds& ends, int end)
       : task_(task), ends_(ends), lines_(ends.lines), end_(end) {}
 
-  /// How deep each of the lines is outside.
+  /// Returns how many pixels are outside the field at this end of each of the lines.
   std::array<int, kGroup> outside_depths(Share lines) {
+    // Follow each line's dark run inwards, from where the blade or the flat's unlit part ends.
     std::array<std::optional<DarkRun>, kGroup> runs;
     for (int i = 0; i < lines.size(); ++i)
       runs[i] = ends_.begin(task_.memory(), lines.begin + i, end_);
@@ -25,6 +26,7 @@ class EndWalker {
     } else {
       walk_columns(lines, runs);
     }
+    // Judge each run, with the neighbouring lines if it is in doubt.
     std::array<int, kGroup> depths{};
     for (int i = 0; i < lines.size(); ++i) {
       depths[i] = ends_.outside_depth(task_.memory(), lines.begin + i, end_, runs[i].value(),
@@ -52,7 +54,7 @@ class EndWalker {
     }
   }
 
-  /// The columns go together, a row at a time.
+  /// Follows the dark runs of all the columns together, a row at a time.
   void walk_columns(Share columns, std::array<std::optional<DarkRun>, kGroup>& runs) {
     while (true) {
       int depth = lines_.length;
@@ -99,8 +101,10 @@ class EndWalker {
 
 Kernel prepare(const Pass& /*pass*/, const LineEnds& pattern) {
   return in_shares(pattern.lines.count, kGroup, 0, [=](Task& task, Share lines) {
+    // Walk in from both ends of the task's lines.
     const auto heads = EndWalker(task, pattern, 0).outside_depths(lines);
     const auto tails = EndWalker(task, pattern, 1).outside_depths(lines);
+    // Store each line's extent and end values.
     for (int i = 0; i < lines.size(); ++i) {
       const int line = lines.begin + i;
       pattern.record(task.memory(), line, heads[i], tails[i], [&](int position) {

@@ -19,10 +19,11 @@ class Convolver {
         fft_(filter.length) {}
 
   static constexpr int kRows = 16;
-  /// Two cache lines of each row.
+  /// The columns of a task: two cache lines of each row.
   static constexpr int kColumns = 32;
 
-  /// A spectrum, then the pairs, then (for rows) the two rows apart.
+  /// Returns the floats of scratch that a task needs: a spectrum, then the complex lines, then (for
+  /// rows) the two real rows.
   [[nodiscard]] std::size_t scratch() const {
     return stride_ * (filter_.axis == Axis::x ? 3 : 1 + (kColumns / 2));
   }
@@ -38,6 +39,7 @@ class Convolver {
     const std::span upper(pair + stride_, samples_);
     const std::span lower(pair + stride_ + filter_.length, samples_);
     const bool has_lower = y + 1 < size_.height;
+    // Read two rows through the prologue, and interleave them as one complex line.
     task.read(0, y, upper);
     if (has_lower) {
       task.read(0, y + 1, lower);
@@ -50,6 +52,7 @@ class Convolver {
         pair[(2 * i) + 1] = lower[i];
       }
     });
+    // Convolve that line, split it into rows again, and write them through the epilogue.
     convolve(task, pair);
     vectorized([&] {
       for (std::size_t i = 0; i < upper.size(); ++i) {
@@ -68,10 +71,12 @@ class Convolver {
     };
     std::array<float, kColumns> row{};  // An odd last column is paired with zeros.
     const std::span values(row.data(), columns.size());
+    // Read the strip through the prologue, and transpose each two columns into a complex line.
     for (int y = 0; y < samples_; ++y) {
       task.read(columns.begin, y, values);
       for (std::size_t p = 0; p < pairs; ++p) std::copy_n(&row[2 * p], 2, element(p, y));
     }
+    // Convolve the lines, transpose them back, and write the rows through the epilogue.
     for (std::size_t p = 0; p < pairs; ++p) convolve(task, element(p, 0));
     for (int y = 0; y < samples_; ++y) {
       for (std::size_t p = 0; p < pairs; ++p) std::copy_n(element(p, y), 2, &row[2 * p]);
@@ -88,11 +93,13 @@ class Convolver {
     const Complex first = line[0];
     const Complex last = line[n - 1];
 
+    // Pad the line with zeros, and with its mirror images for the `reflect` border.
     std::fill(line + n, line + length, Complex{0, 0});
     if (filter_.border == Border::reflect) {
       std::reverse_copy(line + n - filter_.reach, line + n, line + n);
       std::reverse_copy(line, line + filter_.reach, line + length - filter_.reach);
     }
+    // Transform, multiply by the filter's spectrum, and transform back.
     fft_.forward(floats, task.scratch());
     vectorized([=, spectrum = task.memory().at(filter_.spectrum)] {
       for (int k = 0; k < length; ++k) {
@@ -103,6 +110,7 @@ class Convolver {
       }
     });
     fft_.inverse(task.scratch(), floats);
+    // Add the end values' share for the `nearest` border.
     if (filter_.border != Border::nearest) return;
     const float* of_first = task.memory().at(filter_.first_weights);
     const float* of_last = task.memory().at(filter_.last_weights);

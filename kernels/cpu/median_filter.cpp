@@ -17,8 +17,10 @@ Kernel prepare_window(Size size, MedianFilter filter) {
     float* result = task.scratch() + (pitch * kSide);
     const MedianFilter::Noise noise = filter.noise_in(task.memory());
     for (int y = band.begin - kRadius; y < band.end + kRadius; ++y) {
+      // Read the next row with its halo into a ring buffer of kSide rows.
       task.read_extended(y, ring(y), kRadius, Border::nearest, y >= band.begin && y < band.end);
       if (y < band.begin + kRadius) continue;
+      // Take the medians along the buffer's middle row, and replace the outliers.
       std::array<const float*, kSide> rows{};
       for (int j = 0; j < kSide; ++j) rows[j] = ring(y + 1 - kSide + j);
       vectorized([=] {
@@ -30,6 +32,7 @@ Kernel prepare_window(Size size, MedianFilter filter) {
           result[x] = filter.choose(at(0, 0), window_median<kRadius>(at), noise);
         }
       });
+      // Write that row through the epilogue.
       task.write(0, y - kRadius, {result, result + size.width});
     }
   });

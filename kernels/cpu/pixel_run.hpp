@@ -11,7 +11,8 @@ namespace tomoprep::cpu {
 
 /// Neighbouring pixels of one row, as kernels/chain.hpp describes them.
 struct PixelRun {
-  /// Few enough to stay in the first-level cache, with their maps, through a whole chain.
+  /// The most pixels in a run: few enough to stay in the L1 cache, with their maps, through a whole
+  /// chain.
   static constexpr int kMaxSize = 1024;
 
   float* values;

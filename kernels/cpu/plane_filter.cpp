@@ -24,6 +24,7 @@ class PlaneConvolver {
   /// The columns of a task: a cache line of each row.
   static constexpr int kColumns = 8;
 
+  /// First phase: pads row y to the period, transforms it, and keeps its half spectrum.
   void transform_row(Task& task, int y) {
     const int period = filter_.period.width;
     const float* row = task.memory().at(image_, 0, y);
@@ -33,31 +34,38 @@ class PlaneConvolver {
     std::copy_n(line(task, 1, period), filter_.bins(), spectrum(y));
   }
 
+  /// Second phase: filters some columns of the rows' spectra.
   void filter_columns(Task& task, Share bins) {
     const int period = filter_.period.height;
+    // Gather the columns, padded to the period.
     for (int y = 0; y < period; ++y) {
       const Complex* row = spectrum(PlaneFilter::source(y, size_.height, period)) + bins.begin;
       for (int i = 0; i < bins.size(); ++i) line(task, i + 1, period)[y] = row[i];
     }
+    // Transform each column, multiply it by the response, and transform it back.
     for (int i = 0; i < bins.size(); ++i) {
       along_columns_.forward(floats(task, i + 1, period), floats(task, 0, period));
       for (int k = 0; k < period; ++k)
         line(task, 0, period)[k] *= filter_.gain(task.memory(), bins.begin + i, k);
       along_columns_.inverse(floats(task, 0, period), floats(task, i + 1, period));
     }
+    // Put the frame's own rows back.
     for (int y = 0; y < size_.height; ++y) {
       for (int i = 0; i < bins.size(); ++i)
         spectrum(y)[bins.begin + i] = line(task, i + 1, period)[y];
     }
   }
 
+  /// Third phase: turns row y's half spectrum into output pixels.
   void restore_row(Task& task, int y) {
     const int period = filter_.period.width;
+    // Complete the spectrum by conjugate symmetry, and transform it back.
     for (int k = 0; k < period; ++k) {
       line(task, 0, period)[k] =
           k < filter_.bins() ? spectrum(y)[k] : std::conj(spectrum(y)[period - k]);
     }
     along_rows_.inverse(floats(task, 0, period), floats(task, 1, period));
+    // Write the real parts through the epilogue.
     const std::span values(task.scratch(), size_.width);
     for (int x = 0; x < size_.width; ++x) values[x] = line(task, 1, period)[x].real();
     task.write(0, y, values);

@@ -1,4 +1,5 @@
-// Sixteen lines go through the filter together, one in each lane of a vector.
+// The RecursiveFilter on the CPU. Sixteen lines go through it together, one in each lane of a
+// vector.
 
 #include "kernels/recursive.hpp"
 
@@ -6,7 +7,7 @@
 
 #include "kernels/cpu/task.hpp"
 
-// The turns of the loop that follows touch different memory, so they can be a vector's lanes.
+// Tells the compiler that the next loop's iterations touch different memory, so it can vectorise.
 #ifdef __clang__
 #define TOMOPREP_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
@@ -24,7 +25,8 @@ using Lanes = std::array<float, kLanes>;
 using CarriedLanes = std::array<Lanes, kCarried>;
 using ChunkLanes = std::array<Lanes, kChunk>;
 
-/// The lines' values by position, and what enters each chunk from before it.
+/// Sixteen lines, interleaved: their values by position, and the sums that enter each chunk from
+/// earlier ones.
 struct Bundle {
   ChunkLanes* chunks;
   CarriedLanes* entering;
@@ -42,7 +44,7 @@ std::array<float, kCount> lane_of(const std::array<Lanes, kCount>& all, int lane
   return values;
 }
 
-/// What leaves a chunk that `entering` enters, and that sends `sent`.
+/// Advances one lane's recurrence across a chunk: `leaving` is `entering`, decayed, plus `sent`.
 void advance(const RecursiveFilter& filter, const CarriedLanes& entering, CarriedLanes& leaving,
              int lane, const recursive::CarriedSums& sent) {
   TOMOPREP_UNROLL
@@ -50,6 +52,7 @@ void advance(const RecursiveFilter& filter, const CarriedLanes& entering, Carrie
     leaving[i][lane] = mad(filter.kept[i], entering[i][lane], sent[i]);
 }
 
+/// Returns the sums that enter lines from beyond an end whose values are `end`.
 CarriedLanes from_beyond(const RecursiveFilter& filter, const Lanes& end) {
   CarriedLanes carried{};
   for (int i = 0; i < kCarried; ++i) {
@@ -58,8 +61,9 @@ CarriedLanes from_beyond(const RecursiveFilter& filter, const Lanes& end) {
   return carried;
 }
 
-/// Each chunk's step is a call of its own. In a loop over the chunks, GCC would first spread every
-/// weight over a vector on the stack, and those alone fill the cache.
+/// Runs `step(lane)` for all lanes, vectorised. Each chunk's step is a call of its own: in a loop
+/// over the chunks, GCC would first broadcast every weight to a vector on the stack, and those
+/// alone fill the cache.
 template <class Step>
 void in_lanes(const Step& step) {
   vectorized([&] {
@@ -68,11 +72,13 @@ void in_lanes(const Step& step) {
   });
 }
 
-/// In place. It sweeps forward for the sums alone, and then backward.
+/// Filters a bundle's lines in place.
 void filter_bundle(const RecursiveFilter& filter, Bundle bundle, int length) {
   const int chunks = divide_up(length, kChunk);
+  // Pad the last chunk by the border rule.
   const Lanes last = filter.keeps_ends ? bundle.at(length - 1) : Lanes{};
   for (int position = length; position < chunks * kChunk; ++position) bundle.at(position) = last;
+  // Forward sweep: carry the tail sums along, and keep those that enter each chunk.
   bundle.entering[0] = from_beyond(filter, bundle.at(0));
   for (int i = 0; i + 1 < chunks; ++i) {
     in_lanes([&filter, &chunk = bundle.chunks[i], carried = &bundle.entering[i]](int lane) {
@@ -81,6 +87,7 @@ void filter_bundle(const RecursiveFilter& filter, Bundle bundle, int length) {
               recursive::send(filter, pixels, recursive::fold(pixels)).forward);
     });
   }
+  // Backward sweep: carry the tail sums back, filter each chunk, and add both sides' tails.
   alignas(sizeof(Lanes)) std::array<CarriedLanes, 2> carried{};
   carried[(chunks - 1) % 2] = from_beyond(filter, last);
   for (int i = chunks - 1; i >= 0; --i) {
@@ -98,7 +105,7 @@ void filter_bundle(const RecursiveFilter& filter, Bundle bundle, int length) {
   }
 }
 
-/// Bundle `index` of a task's scratch, for lines of `length`.
+/// Returns bundle `index` in a task's scratch, for lines of `length`.
 Bundle bundle_of(const Task& task, int length, int index) {
   const int chunks = divide_up(length, kChunk);
   auto* entering = reinterpret_cast<CarriedLanes*>(task.scratch());
@@ -106,9 +113,11 @@ Bundle bundle_of(const Task& task, int length, int index) {
 }
 
 void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share rows) {
-  constexpr int kPiece = 256;  // Of each row at a time, so that turning them stays in the cache.
+  // Rows go this many pixels at a time, so that the transposition stays in the cache.
+  constexpr int kPiece = 256;
   const Bundle bundle = bundle_of(task, width, 0);
   std::array<std::array<float, kPiece>, kLanes> pieces{};
+  // Read the rows through the prologue, and transpose them into the bundle's lanes.
   for (int x = 0; x < width; x += kPiece) {
     const std::size_t count = std::min(kPiece, width - x);
     for (int r = 0; r < rows.size(); ++r) task.read(x, rows.begin + r, {pieces[r].data(), count});
@@ -119,7 +128,9 @@ void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share row
       }
     });
   }
+  // Filter all sixteen rows together, in place.
   filter_bundle(filter, bundle, width);
+  // Transpose the filtered rows back, and write them through the epilogue.
   for (int x = 0; x < width; x += kPiece) {
     const std::size_t count = std::min(kPiece, width - x);
     vectorized([&pieces, count, turned = bundle.at(x).data()] {
@@ -132,20 +143,23 @@ void filter_rows(Task& task, const RecursiveFilter& filter, int width, Share row
   }
 }
 
-/// Four cache lines of each row.
+/// The bundles in a task of columns: four cache lines of each row.
 constexpr int kBundles = 4;
 
 void filter_columns(Task& task, const RecursiveFilter& filter, int height, Share columns) {
   const int bundles = divide_up<int>(columns.size(), kLanes);
   std::array<float, kBundles * kLanes> row{};
   const std::span values(row.data(), columns.size());
+  // Read the strip through the prologue, row by row, into bundles of sixteen columns.
   for (int y = 0; y < height; ++y) {
     task.read(columns.begin, y, values);
     for (int b = 0; b < bundles; ++b) {
       std::copy_n(&row[b * kLanes], kLanes, bundle_of(task, height, b).at(y).begin());
     }
   }
+  // Filter each bundle in place.
   for (int b = 0; b < bundles; ++b) filter_bundle(filter, bundle_of(task, height, b), height);
+  // Put the rows together again, and write them through the epilogue.
   for (int y = 0; y < height; ++y) {
     for (int b = 0; b < bundles; ++b) {
       std::ranges::copy(bundle_of(task, height, b).at(y), &row[b * kLanes]);

@@ -5,7 +5,7 @@
 namespace tomoprep::cpu {
 
 Kernel prepare(const Pass& pass, const Reshape& pattern) {
-  // Tiles, so that a transposition uses each cache line that it reads whole.
+  // Tasks work in tiles, so that a transposition uses the whole of each cache line that it reads.
   constexpr int kColumns = 256;
   const Remap remap = pattern.remap;
   const int rows_each = std::max(1, 32 / std::max(1, remap.step_y));
@@ -17,6 +17,7 @@ Kernel prepare(const Pass& pass, const Reshape& pattern) {
                      for (int left = 0; left < remap.size.width; left += kColumns) {
                        const std::span values(task.scratch(),
                                               std::min(kColumns, remap.size.width - left));
+                       // Gather each row of the tile, and write it through the epilogue.
                        for (int y = rows.begin; y < rows.end; ++y) {
                          for (int i = 0; i < std::ssize(values); ++i)
                            values[i] = remap.value(from, left + i, y, read);

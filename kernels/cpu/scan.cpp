@@ -9,7 +9,7 @@
 namespace tomoprep::cpu {
 namespace {
 
-/// The factor of a line's first sample.
+/// Returns the factor from a line's first sample to its first output.
 double first_gain(const Scan& scan, float a) { return scan.steady ? scan.b / (1.0 - a) : scan.b; }
 
 /// Several rows advance together, so that the processor can overlap their dependent steps.
@@ -19,7 +19,7 @@ void scan_rows(Task& task, const Scan& scan, int width, Share rows) {
   std::array<float*, kRows> values{};
   std::array<const float*, kRows> a{};
   const int a_step = scan.a_by_pixel || scan.a_by_position ? 1 : 0;
-  // Where the rows run out, the last one is repeated and its copies are dropped.
+  // Read the rows through the prologue. A short task repeats its last row, and drops the copies.
   for (int r = 0; r < kRows; ++r) {
     const int y = std::min(rows.begin + r, rows.end - 1);
     values[r] = task.scratch() + (static_cast<std::size_t>(r) * (width + kRowAlignment));
@@ -28,6 +28,7 @@ void scan_rows(Task& task, const Scan& scan, int width, Share rows) {
     if (scan.a_by_position) a[r] = task.memory().at(scan.a_by_position, 0, 0);
     if (scan.a_by_pixel) a[r] = task.memory().at(scan.a_by_pixel, 0, y);
   }
+  // Run all rows' recurrences in lockstep, in place.
   vectorized([&] {
     const double b = scan.b;
     const std::ptrdiff_t step = scan.backward ? -1 : 1;
@@ -45,6 +46,7 @@ void scan_rows(Task& task, const Scan& scan, int width, Share rows) {
       }
     }
   });
+  // Write the rows through the epilogue.
   for (int r = 0; r < rows.size(); ++r)
     task.write(0, rows.begin + r, {values[r], values[r] + width});
 }
@@ -59,11 +61,13 @@ void scan_columns(Task& task, const Scan& scan, int height, Share columns) {
   const std::span values(row.data(), count);
   same_a.fill(scan.a);
   for (int done = 0; done < height; ++done) {
+    // Find the next row's factors, and read it through the prologue.
     const int y = scan.backward ? height - 1 - done : done;
     if (scan.a_by_position) same_a.fill(*task.memory().at(scan.a_by_position, y, 0));
     const float* a =
         scan.a_by_pixel ? task.memory().at(scan.a_by_pixel, columns.begin, y) : same_a.data();
     task.read(columns.begin, y, values);
+    // Advance every column's recurrence by one step, and write the row through the epilogue.
     vectorized([&] {
       const double b = scan.b;
       if (done == 0) {

@@ -7,8 +7,8 @@ namespace tomoprep::cpu {
 
 enum class Simd : std::uint8_t { baseline, avx2, avx512 };
 
-/// The widest vector instructions of this processor, or narrower ones if the environment variable
-/// TOMOPREP_SIMD names them.
+/// Returns the widest vector instructions of this processor, or narrower ones if the environment
+/// variable TOMOPREP_SIMD names them.
 Simd simd();
 std::string_view name(Simd level);
 

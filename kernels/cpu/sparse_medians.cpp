@@ -12,6 +12,7 @@ Kernel prepare(const Pass& /*pass*/, const SparseMedians& pattern) {
                      for (int list = lists.begin; list < lists.end; ++list) {
                        const Point* sources = task.memory().at(pattern.sources) + first[list];
                        const auto count = static_cast<int>(first[list + 1] - first[list]);
+                       // Read the list's pixels through the prologue, and store their median.
                        for (int i = 0; i < count; ++i)
                          task.read(sources[i].x, sources[i].y, {values + i, 1});
                        if (count > 0)

@@ -11,7 +11,7 @@ constexpr int kBlock = 64;
 
 using Rows = std::array<const float*, (2 * Stencil::kMaxRadius) + 1>;
 
-/// out[i] = sum over k of taps[k] rows[k][i]. `width` is a multiple of kBlock.
+/// Computes out[i] = sum over k of taps[k] rows[k][i]. `width` is a multiple of kBlock.
 void weighted_sum(const Rows& rows, const Stencil& stencil, Axis axis, int width, float* out) {
   const int radius = stencil.radius[index(axis)];
   const float* taps = &stencil.taps[index(axis)][Stencil::kMaxRadius - radius];
@@ -27,7 +27,7 @@ void weighted_sum(const Rows& rows, const Stencil& stencil, Axis axis, int width
   });
 }
 
-/// Filters a band of rows, keeping only the last 2r + 1 of them, already filtered along x.
+/// Filters a band of rows. A ring buffer keeps only the last 2r + 1 rows, already filtered along x.
 class Band {
  public:
   Band(const Stencil& stencil, Size size)
@@ -44,8 +44,10 @@ class Band {
     };
     float* result = task.scratch() + row_offset(ring_rows());
     for (int y = band.begin - radius; y < band.end + radius; ++y) {
+      // Read the next row with its halo, and filter it along x into the ring buffer.
       filter_row(task, y, y >= band.begin && y < band.end, ring(y));
       if (y < band.begin + radius) continue;
+      // Filter the buffered rows along y, and write their middle row through the epilogue.
       Rows rows{};
       for (int k = 0; k <= 2 * radius; ++k) rows[k] = ring(y - (2 * radius) + k);
       weighted_sum(rows, stencil_, Axis::y, pitch_, result);
@@ -77,7 +79,7 @@ class Band {
 
 Kernel prepare(const Pass& pass, const Stencil& pattern) {
   const Band band(pattern, pass.input.size);
-  // A band reads 2r rows more than it writes: at most an eighth.
+  // A band reads a halo of 2r rows, which this keeps to at most an eighth of those that it writes.
   const int rows_each = std::max(32, 16 * pattern.radius[1]);
   return in_shares(pass.input.size.height, rows_each, band.scratch(), band);
 }

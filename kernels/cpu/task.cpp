@@ -9,7 +9,8 @@
 namespace tomoprep::cpu {
 namespace {
 
-/// Independent sums, one for each lane of the widest vector. `excluded` may be null.
+/// Returns the moments of `count` values, without those where `excluded`, which may be null, is
+/// non-zero. It keeps independent sums, one for each lane of the widest vector.
 Moments moments_of(const float* values, const float* excluded, int count) {
   constexpr int kLanes = 16;
   std::array<float, kLanes> counts{};
@@ -48,7 +49,7 @@ Moments moments_of(const float* values, const float* excluded, int count) {
   return total;
 }
 
-/// The bits of the nearest float16, or of the even one in a tie, for an x within its range.
+/// Returns the bits of the nearest float16, with ties to even. x must be within float16's range.
 std::uint16_t to_half(float x) {
   const auto bits = bits_as<std::uint32_t>(absolute(x));
   const std::uint32_t normal = (bits - ((127 - 15) << 23) + 0xfff + (bits >> 13 & 1)) >> 13;

@@ -16,11 +16,12 @@ class Task {
   Task(const Pass& pass, const View& view, PlanMemory memory, ApplyChain apply, float* scratch)
       : pass_(pass), view_(view), memory_(memory), apply_(apply), scratch_(scratch) {}
 
-  /// Loads pixels from (x, y) on and runs the prologue. `counted` must hold in exactly one of the
-  /// reads of each pixel.
+  /// Loads pixels from (x, y) on and runs the prologue. `counted` says whether they add to the
+  /// view's counters, and must be true in exactly one of the reads of each pixel.
   void read(int x, int y, std::span<float> values, bool counted = true);
 
-  /// The same, uncounted, and also gives the pixels as they were before the prologue.
+  /// Reads as read() does, but adds nothing to the counters, and also puts the pixels as they were
+  /// before the prologue in `samples`.
   void read_with_samples(int x, int y, std::span<float> values, float* samples);
 
   /// Reads row y, which may lie beyond the frame, and extends it by `reach` pixels at each end.
@@ -31,7 +32,7 @@ class Task {
 
   [[nodiscard]] const View& view() const { return view_; }
   [[nodiscard]] PlanMemory memory() const { return memory_; }
-  /// Kernel::scratch floats, aligned for any vector, that no other running task uses.
+  /// Returns Kernel::scratch floats, aligned for any vector, that no other running task uses.
   [[nodiscard]] float* scratch() const { return scratch_; }
   [[nodiscard]] const Tally<std::uint32_t>& counts() const { return counts_; }
   [[nodiscard]] const Moments& moments() const { return moments_; }
@@ -58,9 +59,10 @@ struct Kernel {
   int tasks = 0;
   std::size_t scratch = 0;
   std::function<void(Task&, int)> run;
-  /// What has to be finished before it, in a pass of several phases. Those write and count nothing.
+  /// The phase that must finish before this one, if the pass has several. Earlier phases write no
+  /// output and count nothing.
   std::shared_ptr<const Kernel> before{};
-  std::size_t own_bytes = 0;  ///< What it holds for itself, if that grows with the frame.
+  std::size_t own_bytes = 0;  ///< Memory that the kernel owns, if that grows with the frame.
 };
 
 Kernel prepare(const Pass& pass, const Pointwise& pattern);
@@ -76,7 +78,7 @@ Kernel prepare(const Pass& pass, const Reshape& pattern);
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
 
-/// Items `begin` up to `end`.
+/// A task's range of items, from `begin` up to, but not including, `end`.
 struct Share {
   int begin;
   int end;
@@ -91,7 +93,7 @@ Kernel in_shares(int items, int each, std::size_t scratch, const Body& run) {
           }};
 }
 
-/// `first`, and then `second`.
+/// Returns a kernel of two phases: all tasks of `first` finish before those of `second` start.
 inline Kernel then(Kernel first, Kernel second) {
   second.before = std::make_shared<Kernel>(std::move(first));
   return second;

@@ -6,7 +6,8 @@ namespace tomoprep::cuda {
 
 static_assert(FindBlades::kMaxCells == kThreads);
 
-/// A block takes one band at one end of the lines, and a thread one of its cells.
+/// Samples the bands' profiles. A block takes one band at one end of the lines, and a thread one of
+/// its cells.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     take_profiles(const __grid_constant__ Job job, const __grid_constant__ FindBlades find) {
@@ -18,10 +19,11 @@ __global__ void __launch_bounds__(kThreads)
   const int index = threadIdx.x;
   if (index >= find.cells) return;
   const PlanMemory memory = block.memory();
-  // The search starts from no blade.
+  // Reset the result, so that search_profiles starts from no blade.
   if (band == 0 && index == 0) memory.at(find.result)[end] = {};
   const Lines& lines = find.lines;
   const int samples = find.samples();
+  // Each thread loads its cell's samples through the prologue, and stores their mean.
   float sum = 0;
 #pragma unroll 1
   for (int first = 0; first < samples; first += kRuns) {
@@ -43,7 +45,8 @@ __global__ void __launch_bounds__(kThreads)
   memory.at(find.profiles)[end][band][index] = sum / static_cast<float>(samples);
 }
 
-/// The blocks along z share the trials at one end of one view's lines.
+/// Searches the profiles for the innermost blade. The blocks along z share the trials at one end of
+/// one view's lines.
 static __global__ void __launch_bounds__(kThreads)
     search_profiles(Buffers buffers, const __grid_constant__ FindBlades find) {
   __shared__ BladeSearch search;
@@ -52,22 +55,23 @@ static __global__ void __launch_bounds__(kThreads)
   const PlanMemory memory = buffers.memory(blockIdx.x);
   const int end = blockIdx.y;
   const int own = threadIdx.x;
-  // A thread smooths one cell of each band, and then one thread for each band runs along it.
+  // Each thread smooths one cell of each band; then one thread per band takes the running maximum.
   for (int band = 0; band < find.bands && own < find.cells; ++band)
     search.smooth(find, memory.at(find.profiles)[end], band, own);
   __syncthreads();
   if (own < find.bands) search.accumulate(find, own);
   __syncthreads();
-  // Most frames have no step that is steep enough anywhere.
+  // Stop early if no profile has a steep enough step, as in most frames.
   bool has_step = false;
   for (int band = 0; band < find.bands && own < BladeSearch::places(find); ++band)
     has_step |= search.has_step(find, band, own);
   if (!__syncthreads_or(has_step)) return;
-  // The threads share the trials out, and keep the innermost blade of all.
+  // The threads share the trials out, and each keeps its innermost blade.
   Blade best;
   for (int trial = (blockIdx.z * kThreads) + own; trial < BladeSearch::trials(find);
        trial += gridDim.z * kThreads)
     best = innermost(best, search.attempt(find, trial));
+  // A tree reduction finds the block's innermost blade, which thread 0 merges into the result.
   for (int half = kThreads / 2; half > 0; half /= 2) {
     if (own >= half && own < 2 * half) found[own] = {best.depth, best.slope};
     __syncthreads();

@@ -12,8 +12,9 @@ inline constexpr unsigned kWholeWarp = 0xffffffff;
 inline constexpr int kThreads = 256;
 inline constexpr int kWarps = kThreads / kWarp;
 
-/// The blocks that a multiprocessor is to hold, which caps their registers. The caps were found on
-/// Hopper, whose code needs fewer; elsewhere they would cause spills.
+/// Returns the blocks per multiprocessor for __launch_bounds__, which caps a kernel's registers.
+/// The caps are tuned for Hopper, whose code needs fewer registers; elsewhere they would cause
+/// spills.
 constexpr int tuned_blocks([[maybe_unused]] int on_hopper) {
 #if __CUDA_ARCH__ == 900
   return on_hopper;
@@ -25,8 +26,8 @@ constexpr int tuned_blocks([[maybe_unused]] int on_hopper) {
 __device__ __forceinline__ int lane_index() { return threadIdx.x % kWarp; }
 __device__ __forceinline__ int warp_index() { return threadIdx.x / kWarp; }
 
-/// Replaces an 8-byte value by `change(value)` while other blocks do the same. `guess` is what the
-/// value is likely to be.
+/// Atomically replaces an 8-byte value by `change(value)`, in a compare-and-swap loop. `guess` is
+/// what the value is likely to be.
 template <class T, class Change>
 __device__ __forceinline__ void change_atomically(T& value, T guess, Change change) {
   using Bits = unsigned long long;
@@ -39,14 +40,14 @@ __device__ __forceinline__ void change_atomically(T& value, T guess, Change chan
   }
 }
 
-/// What every pass's kernel is given.
+/// The argument that every pass's kernel takes.
 struct Job {
   Buffers buffers;
   Input input;
   Output output;
-  bool views_first = true;  ///< The view is the grid's fastest index, not its slowest.
+  bool views_first = true;  ///< Whether the view is the grid's fastest index, or its slowest.
 
-  /// For a kernel that tiled() launches.
+  /// The block's view and tile, in a kernel that tiled() launches.
   __device__ int view() const { return views_first ? blockIdx.x : blockIdx.z; }
   __device__ int tile_x() const { return views_first ? blockIdx.y : blockIdx.x; }
   __device__ int tile_y() const { return views_first ? blockIdx.z : blockIdx.y; }
@@ -56,7 +57,7 @@ struct Job {
 
 struct BlockShape {
   int threads;
-  std::size_t shared_bytes = 0;  ///< Dynamic.
+  std::size_t shared_bytes = 0;  ///< Dynamic shared memory.
 };
 
 template <class... Parameters, class... Arguments>
@@ -70,7 +71,7 @@ void launch(void (*kernel)(Parameters...), dim3 grid, BlockShape block, cudaStre
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
-/// A block gets more than 48 KiB of shared memory only by asking.
+/// Raises a kernel's limit on dynamic shared memory, which is 48 KiB by default.
 template <class... Parameters>
 void reserve_shared(void (*kernel)(Parameters...), int bytes) {
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
@@ -81,9 +82,9 @@ inline dim3 tiles_over(Size size, Size tile) {
   return dim3(divide_up(size.width, tile.width), divide_up(size.height, tile.height));
 }
 
-/// A pass that is one kernel, with `tiles` blocks for each view. Blocks that run together share the
-/// cache: they take the same tile of all views if there are maps to share, and else neighbouring
-/// tiles, which share their halos and their pages of memory.
+/// Prepares a pass that is one kernel, with `tiles` blocks for each view. Blocks that run together
+/// share the cache: they take the same tile of all views if there are maps to share, and otherwise
+/// neighbouring tiles, which share their halos and their pages of memory.
 template <class AccessPattern>
 Kernel tiled(void (*kernel)(Job, AccessPattern), const Pass& pass, const AccessPattern& pattern,
              dim3 tiles, std::size_t shared_bytes = 0) {
@@ -98,11 +99,12 @@ Kernel tiled(void (*kernel)(Job, AccessPattern), const Pass& pass, const AccessP
 }
 
 /// A block's copy in shared memory of up to `kViews` entries of the descriptor, with their rows of
-/// the angle table, and its share of their counts.
+/// the angle table, and the block's partial counters for those views.
 template <int kViews>
 class BlockViews {
  public:
-  /// Takes the views from `first` on. False, for the whole block, where the launch has none.
+  /// Copies the views from `first` on to shared memory, and ends in a barrier. Returns false, for
+  /// the whole block, if the launch has no such view.
   __device__ __forceinline__ bool begin(const Buffers& buffers, int first) {
     buffers_ = &buffers;
     first_ = first;
@@ -138,11 +140,12 @@ class BlockViews {
   __device__ int count() const { return shared().count; }
   __device__ PlanMemory memory(int slot = 0) const { return buffers_->memory(first_ + slot); }
 
-  /// The run at (x, y) in frames of `size`, with no values yet. x is a multiple of kLanes. Outside
-  /// the frame it has no valid lane.
+  /// Returns the run at (x, y) in frames of `size`, with no values yet. x is a multiple of kLanes.
+  /// A run outside the frame has no valid lane.
   template <int kLanes = 4>
   __device__ __forceinline__ PixelRun<kLanes> run(Size size, int x, int y, int slot = 0) const {
-    // Each axis by itself, so that runs in one row or column share that half of the work.
+    // The axes are tested separately, so that runs in one row or column share that half of the
+    // work.
     const bool has_x = static_cast<unsigned>(x) < static_cast<unsigned>(size.width);
     const bool has_y = static_cast<unsigned>(y) < static_cast<unsigned>(size.height);
     PixelRun<kLanes> run;
@@ -164,7 +167,7 @@ class BlockViews {
   struct Shared {
     alignas(16) int views[kViews * kViewWords];
     unsigned counts[kViews * kCounters];
-    // Here, so that they take no registers across a barrier.
+    // These are in shared memory so that they take no registers across a barrier.
     int count;
     unsigned input_alignment;
     unsigned output_alignment;

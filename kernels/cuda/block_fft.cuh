@@ -2,11 +2,12 @@
 
 // Linear convolution of rows that sit in shared memory.
 //
-// Two rows make one complex line of M = 256 R points. Padded with zeros to 2M, its transform splits
-// into two of M points: the even bins from the line itself, and the odd bins from the line times
-// exp(-i pi n / M). They are done one after the other. Each is a step of radix R across the block
-// and two of radix 16 within half a warp. The bins stay in the order that leaves them in, since the
-// inverse undoes it. A block holds 16 / R pairs of rows, so a thread always has 16 points.
+// Two rows make one complex line of M = 256 R points, where R is kRadix. Padded with zeros to 2M,
+// its transform splits into two of M points: the even bins from the line itself, and the odd bins
+// from the line times exp(-i pi n / M). They are done one after the other. Each is a step of radix
+// R across the block and two of radix 16 within half a warp. The bins stay in the permuted order
+// that these steps leave, since the inverse undoes it. A block holds 16 / R pairs of rows, so a
+// thread always has 16 points.
 
 #include "kernels/cuda/block.cuh"
 #include "kernels/cuda/small_dft.cuh"
@@ -21,16 +22,17 @@ struct BlockFft {
   static constexpr int kRows = 2 * 16 / kRadix;
 
   alignas(16) float rows[kRows][kLength];  ///< The input, 0 beyond its end; then the result.
-  float2 exchange[16][16 * 17];            ///< 17: a column of 16 falls in as many banks.
+  float2 exchange[16][16 * 17];            ///< A pitch of 17 avoids bank conflicts.
   float2 twiddles[16][16];
 
-  /// A barrier must follow.
+  /// Copies the radix-16 twiddle factors to shared memory. A barrier must follow.
   __device__ __forceinline__ void load_twiddles(const LineFilter::InBlock& tables,
                                                 PlanMemory memory) {
     twiddles[threadIdx.x / 16][threadIdx.x % 16] = __ldg(roots(tables, memory));
   }
 
-  /// Barriers must come before and after. `rows` stays as it is until its own first barrier.
+  /// Convolves `rows` in place. Barriers must come before and after the call. `rows` is unchanged
+  /// until the first barrier inside it.
   __device__ __forceinline__ void convolve(const LineFilter::InBlock& tables, PlanMemory memory) {
     float2 points[16];
 #pragma unroll
@@ -71,13 +73,13 @@ struct BlockFft {
     return reinterpret_cast<const float2*>(memory.at(tables.twiddles)) + threadIdx.x;
   }
 
-  /// The thread's point j.
+  /// The real and imaginary parts of the thread's point j, in `rows`.
   __device__ float& real(int j) {
     return rows[2 * (j / kRadix)][(j % kRadix * kThreads) + threadIdx.x];
   }
   __device__ float& imaginary(int j) { return (&real(j))[kLength]; }
 
-  /// The part of the odd half's factor that is the same for all threads.
+  /// Applies the part of the odd half's factor exp(-i pi n / M) that is the same for all threads.
   template <Direction kDirection>
   __device__ __forceinline__ static void shift(float2 (&points)[16]) {
 #pragma unroll
@@ -87,8 +89,8 @@ struct BlockFft {
     }
   }
 
-  /// The step of radix R. Output k's twiddle is the thread's root to the power 2k + odd, a product
-  /// of at most five entries of the table: cheaper than loading it, and than keeping it.
+  /// Runs the step of radix R. Output k's twiddle is the thread's root to the power 2k + odd, a
+  /// product of at most five entries of the table: cheaper than loading it, and than keeping it.
   template <Direction kDirection>
   __device__ __forceinline__ static void across_block(float2 (&points)[16], const float2* powers,
                                                       bool odd) {
@@ -101,7 +103,8 @@ struct BlockFft {
     factors[0] = odd ? __ldg(powers) : float2{1, 0};
 #pragma unroll
     for (int k = 0; k < kRadix; ++k) {
-      const int bit = k % 2 != 0 ? 0 : (k % 4 != 0 ? 1 : (k % 8 != 0 ? 2 : 3));  // k's lowest.
+      // The index of k's lowest set bit.
+      const int bit = k % 2 != 0 ? 0 : (k % 4 != 0 ? 1 : (k % 8 != 0 ? 2 : 3));
       if (k > 0) {
         factors[k] = twiddled<Direction::forward>(factors[k & (k - 1)],
                                                   __ldg(powers + ((bit + 1) * kThreads)));
@@ -112,7 +115,8 @@ struct BlockFft {
     if (kDirection == Direction::inverse) transform();
   }
 
-  /// Sixteen threads transform one row of `exchange`, weigh its bins and transform it back.
+  /// Sixteen threads transform one row of `exchange`, multiply its bins by the filter's spectrum
+  /// and transform it back.
   __device__ __forceinline__ void filter_in_half_warp(const float4* spectrum) {
     const int lane = threadIdx.x % 16;
     float2* row = exchange[threadIdx.x / 16];

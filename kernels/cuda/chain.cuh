@@ -11,7 +11,7 @@ namespace tomoprep::cuda {
 /// How the runs that a thread holds relate.
 enum class Tile {
   spread,   ///< Any pixels of one view.
-  stacked,  ///< The same pixels of consecutive views. Only these run what StandsAlone.
+  stacked,  ///< The same pixels of consecutive views, as StandsAlone operations require.
 };
 
 /// Keeps an operation's state in registers while it goes through the views.
@@ -60,7 +60,7 @@ __device__ __forceinline__ void apply_chain(TypeList<Ops...> all, const Chain& c
   }
 }
 
-/// `load()` fills the runs.
+/// Calls `load()` to fill the runs, and then runs the chain on them.
 template <Tile kTile, class... Ops, int kLanes, int kRuns, class Load>
 __device__ __forceinline__ void load_and_apply(TypeList<Ops...> all, const Chain& chain,
                                                PixelRun<kLanes> (&runs)[kRuns], Load load) {

@@ -1,9 +1,9 @@
 #pragma once
 
-// What the recursive filter's two kernels share. A thread holds one chunk of a line in registers,
-// and has one slot of shared memory. Pixels pass through the slots of a warp on their way between
-// whole-warp accesses and the chunks. In between, a slot holds what its chunk sends, and then what
-// arrives.
+// The parts that the recursive filter's two kernels share. A thread holds one chunk of a line in
+// registers, and has one slot of shared memory. A warp's slots stage pixels between coalesced
+// global accesses and the threads' chunks. Between the load and the store, a slot holds the sums
+// that its chunk sends, and then those that arrive.
 
 #include "kernels/cuda/read.cuh"
 #include "kernels/cuda/write.cuh"
@@ -13,12 +13,13 @@ namespace tomoprep::cuda {
 
 using recursive::kChunk;
 
+/// One thread's shared memory. A quad is four floats.
 struct Slot {
   static constexpr int kWayQuads = recursive::kCarried / 4;
-  /// The lanes that read a chunk's length of one row together.
+  /// The number of lanes that together read a chunk's length of one row.
   static constexpr int kGroup = kChunk / 4;
 
-  /// An odd number, so that neighbouring slots start in different banks.
+  /// The number of quads is odd, so that neighbouring slots start in different banks.
   Vector<float, 4> quads[(2 * kWayQuads) + 1];
 
   __device__ static Slot* all() {
@@ -29,7 +30,8 @@ struct Slot {
 
   __device__ float& pixel(int index) { return quads[0].lanes[index]; }
 
-  /// The odd quad, where a thread can keep what would otherwise hold registers.
+  /// Returns the slot's last quad, where a thread can keep a value that would otherwise hold
+  /// registers.
   template <class T>
   __device__ T& spare() {
     static_assert(sizeof(T) <= sizeof(quads[0]));
@@ -65,13 +67,14 @@ struct Slot {
   }
 };
 
-/// `kWidth` of the values that are carried along a line in one direction.
+/// One thread's part of a scan: `kWidth` of the values that are carried along a line in one
+/// direction.
 template <int kWidth>
 class Carry {
  public:
   using Values = Vector<float, kWidth>;
 
-  /// It is part `index` of a direction's.
+  /// Takes the carried values from `kWidth` * `index` on.
   __device__ __forceinline__ Carry(const RecursiveFilter& filter, int index)
       : filter_(filter), first_(kWidth * index) {
 #pragma unroll
@@ -89,15 +92,15 @@ class Carry {
     return reinterpret_cast<Values&>(slot.pixel((kBackward ? recursive::kCarried : 0) + first_));
   }
 
-  /// Crosses a chunk that has sent `sent`.
+  /// Advances the recurrence across a chunk that has sent `sent`.
   __device__ __forceinline__ void advance(const Values sent) {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] = mad(kept_[i / 2], values[i], sent[i]);
   }
 
-  /// Crosses `count` chunks, kStep slots apart, and leaves in each what arrives there. The rest of
-  /// the block waits for this, so the loads run kAhead chunks ahead. With kWhole, `count` is a
-  /// multiple of that.
+  /// Scans `count` chunks, kStep slots apart, and replaces what each has sent by what arrives
+  /// there: an exclusive scan. The rest of the block waits for this, so the loads run kAhead chunks
+  /// ahead. With kWhole, `count` must be a multiple of kAhead.
   template <int kStep, int kAhead, bool kWhole>
   __device__ __forceinline__ void scan(Slot* slots, int count) {
     const auto at = [&](int n) -> Values& { return in<(kStep < 0)>(slots[n * kStep]); };
@@ -126,8 +129,8 @@ class Carry {
   float kept_[kWidth / 2];
 };
 
-/// A copy of the filter's matrices, from where four elements come in one instruction. A barrier
-/// must follow.
+/// Copies the filter's matrices to shared memory, from where one instruction loads four elements. A
+/// barrier must follow.
 __device__ __forceinline__ const RecursiveFilter::Within& share_within(
     const RecursiveFilter& filter) {
   __shared__ alignas(16) RecursiveFilter::Within within;
@@ -139,10 +142,10 @@ __device__ __forceinline__ const RecursiveFilter::Within& share_within(
   return within;
 }
 
-/// A thread's eight runs go in two batches.
+/// The runs in a batch. A thread's eight runs go in two batches.
 inline constexpr int kChunkRuns = 4;
 
-/// Run r of a thread has its place in slot r of the thread's group.
+/// Returns where the thread's run r is staged: in slot r of the thread's group of lanes.
 __device__ __forceinline__ Vector<float, 4>& place_of_run(int r) {
   return (Slot::all() + (threadIdx.x / Slot::kGroup * Slot::kGroup))[r]
       .quads[threadIdx.x % Slot::kGroup];
@@ -163,6 +166,8 @@ __device__ __forceinline__ void read_slots(const Input& input, RunAt run_at) {
   __syncwarp();
 }
 
+/// Stores the pixels in the warp's slots, through the epilogue. Run first + r is `run_at(first,
+/// r)`.
 template <class Ops, class RunAt>
 __device__ __forceinline__ void write_slots(const Output& output, RunAt run_at) {
   __syncwarp();
@@ -179,8 +184,8 @@ __device__ __forceinline__ void write_slots(const Output& output, RunAt run_at) 
   __syncwarp();
 }
 
-/// Continues a line through a chunk that has only `count` of its pixels, which may be none.
-/// `pixel(j)` is the chunk's own, or for a negative j one before it.
+/// Pads a chunk that holds only `count` of the line's pixels, perhaps none, by the border rule.
+/// `pixel(j)` is the chunk's pixel j; a negative j reaches into earlier chunks.
 template <class Pixel>
 __device__ __forceinline__ void extend_chunk(const RecursiveFilter& filter, int count,
                                              Pixel pixel) {

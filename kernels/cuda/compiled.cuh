@@ -1,6 +1,7 @@
 #pragma once
 
-// A kernel's `Ops` is either the list of all types of operation, or chains that are Compiled in.
+// A kernel's `Ops` is either the TypeList of all operations, for chains that are walked at run
+// time, or a Compiled, for fused chains that are fixed at compile time.
 
 #include <optional>
 #include <utility>
@@ -9,7 +10,7 @@
 
 namespace tomoprep::cuda {
 
-/// In a Compiled chain, an operation that a pass may have or lack.
+/// Marks an operation of a Compiled chain as optional: a pass may have it or lack it.
 template <class Op>
 struct Maybe {};
 
@@ -29,7 +30,8 @@ struct InOrder {
   static_assert(sizeof...(Steps) <= Chain::kCapacity);
   static constexpr int kAbsent = -1;
 
-  /// Moves each operation of the chain to the place of its step. False if there is none for it.
+  /// Moves each operation of the chain to the index of its step. Returns false if an operation has
+  /// no step, or a required step has no operation.
   template <class Ops>
   static bool arrange(Chain& chain) {
     const Chain given = chain;
@@ -105,14 +107,15 @@ __device__ __forceinline__ void load_and_apply(InOrder<Steps...> /*steps*/, cons
   }(std::index_sequence_for<Steps...>{});
 }
 
-/// In place of a Compiled pass's type of sample.
+/// The `Sample` of a kernel that learns the input's sample type at run time.
 struct AnySample {};
 
-/// A pass that reads `Sample`, has these steps before and after its core, and measures nothing. Its
-/// kernel has the same arithmetic and gives the same bits, with fewer registers and instructions.
+/// A fused chain: a pass that reads `Sample`, has these steps before and after its access pattern,
+/// and does not both store and measure. Its kernel has the same arithmetic as the general one and
+/// gives the same bits, with fewer registers and instructions.
 template <class Sample, class Before = InOrder<>, class After = InOrder<>>
 struct Compiled {
-  /// The pass with its chains arranged, if it is such a one.
+  /// Returns the pass with its chains arranged for this kernel, or nothing if it does not match.
   template <class Ops>
   static std::optional<Pass> fit(Pass pass) {
     bool fits = pass.input.place != Place::none &&

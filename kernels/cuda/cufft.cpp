@@ -20,7 +20,7 @@ void* open_library() {
 }
 
 struct Api {
-  void* library = open_library();  // It stays loaded, as plans may outlive any one user.
+  void* library = open_library();  // Never unloaded, as plans may outlive any one user.
 
   template <class Function>
   Function* find(const char* name) const {

@@ -8,12 +8,13 @@
 
 namespace tomoprep::cuda {
 
-/// Unscaled transforms, in place. cuFFT is loaded when the first is planned, so
-/// a host without it can still run all that needs no FFT.
+/// A cuFFT plan for unscaled transforms in place. cuFFT is loaded when the first plan is made, so a
+/// host without it can still run every stage list that does not need it.
 class FftPlan {
  public:
   FftPlan(int length, int batch);
-  /// One real plane to its half spectrum, or back, in rows of width / 2 + 1 complex values.
+  /// Plans the transform of one real plane to its half spectrum, or back, in rows of width / 2 + 1
+  /// complex values.
   FftPlan(Size plane, bool is_inverse);
   ~FftPlan();
   FftPlan(const FftPlan&) = delete;
@@ -21,7 +22,8 @@ class FftPlan {
 
   [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
 
-  /// Where the next transforms run. A plan left on another stream would be missing from a graph.
+  /// Sets the stream and the work area of the next transforms. Transforms left on another stream
+  /// would be missing from a captured graph.
   void bind(cudaStream_t stream, std::byte* work) const;
   void forward(float2* values) const;
   void inverse(float2* values) const;

@@ -6,13 +6,16 @@
 namespace tomoprep::cuda {
 namespace {
 
+/// Copies a launch's views from the kernel's arguments into the descriptor.
 template <int kCapacity>
 __global__ void describe_launch(Descriptor* descriptor, int count, Alignment alignment,
                                 const __grid_constant__ std::array<View, kCapacity> views) {
+  // Thread 0 writes what the views have in common.
   if (threadIdx.x == 0) {
     descriptor->count = count;
     descriptor->alignment = alignment;
   }
+  // Each thread copies one view, and zeroes its counters.
   if (static_cast<int>(threadIdx.x) >= count) return;
   const View view = views[threadIdx.x];
   descriptor->views[threadIdx.x] = view;

@@ -4,10 +4,11 @@
 
 namespace tomoprep::cuda {
 
-/// As many pixels as a block can add up in 32 bits.
+/// A tile has as many pixels as a block can add up in 32-bit `rests` without overflow.
 inline constexpr Size kHistogramTile{4 * kWarp, (1 << (32 - Histogram::kRestBits)) / (4 * kWarp)};
 
-/// Adds a warp's greatest input values to the histogram's. The sum does not depend on the order.
+/// Merges a warp's greatest input value, and its count, into the histogram's. The result does not
+/// depend on the order.
 __device__ __forceinline__ void add_top(Top own, Top& all) {
   const unsigned most = __float_as_uint(own.value);  // Positive floats order as their bits.
   unsigned greatest = most;
@@ -22,9 +23,11 @@ __device__ __forceinline__ void add_top(Top own, Top& all) {
                     [&](Top held) { return held + Top{__uint_as_float(greatest), count}; });
 }
 
+/// Builds each view's histogram. A block takes a tile of the region.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     count_values(const __grid_constant__ Job job, const __grid_constant__ HistogramSearch find) {
+  // Clear the block's private histogram in shared memory.
   __shared__ unsigned counts[Histogram::kBins];
   __shared__ unsigned rests[Histogram::kBins];
   for (int bin = threadIdx.x; bin < Histogram::kBins; bin += kThreads) counts[bin] = rests[bin] = 0;
@@ -73,7 +76,7 @@ __global__ void __launch_bounds__(kThreads)
 
 static_assert(AirSamples::kCount == kThreads && AirSamples::kSquare == 4);
 
-/// A thread takes the mean of one square.
+/// Takes the AirSamples. A block takes one view, and a thread one square.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     sample_squares(const __grid_constant__ Job job, const __grid_constant__ HistogramSearch find) {
@@ -81,6 +84,7 @@ __global__ void __launch_bounds__(kThreads)
   if (!block.begin(job.buffers, job.view())) return;
   const PlanMemory memory = block.memory();
   const Rect square = AirSamples::square(threadIdx.x, job.input.size);
+  // Sum the square's pixels after the prologue.
   float sum = 0;
 #pragma unroll 1
   for (int y = square.y; y < square.y + square.height; ++y) {
@@ -90,12 +94,14 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int i = 0; i < 4; ++i) sum += i < square.width ? runs[0][i] : 0;
   }
+  // Store the mean, or 0 if the square's first pixel is excluded.
   const bool is_excluded = find.excluded && *memory.at(find.excluded, square.x, square.y) != 0;
   memory.at(find.found)->samples.means[threadIdx.x] =
       is_excluded ? 0 : sum / static_cast<float>(square.size().pixels());
 }
 
-/// A block takes one view.
+/// Finds each view's brightest peak, and its brightness relative to the view before. A block takes
+/// one view.
 static __global__ void __launch_bounds__(kThreads)
     search_histogram(Buffers buffers, const __grid_constant__ HistogramSearch find) {
   __shared__ float ratios[AirSamples::kCount];
@@ -123,15 +129,17 @@ static __global__ void __launch_bounds__(kThreads)
     all.rests[bin] = all.counts[bin] = 0;
 }
 
-/// One block takes the launch's views in order, and keeps the last one's samples.
+/// Decides the air levels of the launch's views. It runs as a single block.
 static __global__ void __launch_bounds__(kThreads)
     settle_air_levels(Buffers buffers, const __grid_constant__ HistogramSearch find,
                       bool can_clip) {
   const int views = buffers.descriptor->count;
   if (views == 0) return;
+  // Keep the last view's samples for the next launch.
   const PlanMemory last = buffers.memory(views - 1);
   last.at(find.history)->samples.means[threadIdx.x] =
       last.at(find.found)->samples.means[threadIdx.x];
+  // Thread 0 follows the air level through the views in order.
   for (int view = 0; view < views && threadIdx.x == 0; ++view)
     find.settle(buffers.descriptor->views[view], buffers.memory(view), can_clip);
 }

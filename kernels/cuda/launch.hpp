@@ -42,8 +42,8 @@ struct Buffers {
   std::byte* fixed = nullptr;
   std::byte* views = nullptr;
   std::size_t view_bytes = 0;
-  Moments* partials = nullptr;  ///< For each view, one for each block of a pass that measures.
-  std::byte* work = nullptr;    ///< A pass's own, while it runs.
+  Moments* partials = nullptr;  ///< Partial sums of a pass that measures, by view and block.
+  std::byte* work = nullptr;    ///< Scratch memory for the running pass.
 
   [[nodiscard]] TOMOPREP_PORTABLE PlanMemory memory(int slot) const {
     return {fixed, views + (slot * view_bytes)};
@@ -54,8 +54,8 @@ struct Buffers {
 struct Kernel {
   int blocks = 0;  ///< How many partial sums a view gets, if the pass measures.
   std::size_t work_bytes = 0;
-  std::size_t view_work_bytes = 0;  ///< So much more for each view of a launch.
-  /// Enqueues the pass for up to that many views.
+  std::size_t view_work_bytes = 0;  ///< Further scratch bytes for each view of a launch.
+  /// Enqueues the pass for up to `views` views.
   std::function<void(const Buffers&, int views, cudaStream_t)> launch;
 };
 
@@ -63,12 +63,12 @@ struct Kernel {
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream);
 
-/// A kernel with the pass's operations compiled in, if the pass is one of the fused chains. Whoever
-/// knows the operations defines this.
+/// Returns a kernel with the pass's operations compiled in, if the pass is one of the fused chains.
+/// It is defined in pipeline/, which knows the operations' types.
 std::optional<Kernel> prepare_fused_chain(const Pass& pass);
 
-// `Ops` lists the types of the operations in the pass's chains. Each definition is in the header
-// of its kernel, to be instantiated by whoever knows that list.
+// `Ops` lists the types of the operations in the pass's chains. Each definition is in the header of
+// its kernel, and is instantiated in pipeline/, which knows that list.
 template <class Ops>
 Kernel prepare(const Pass& pass, const Pointwise& pattern);
 template <class Ops>

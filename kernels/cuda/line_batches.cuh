@@ -13,17 +13,18 @@
 
 namespace tomoprep::cuda {
 
-/// Some lines of one view.
+/// A batch of lines of one view, which go through cuFFT together.
 struct LineBatch {
   LineFilter filter;
   int slot;
   int first_line;
-  float2* pairs;  ///< Two lines in each run of `filter.length`.
+  float2* pairs;  ///< Complex lines of `filter.length`, each holding two real lines.
   float* ends;    ///< Each line's first and last value.
-  int blocks;     ///< That unpack the whole view.
+  int blocks;     ///< The number of blocks that unpack the whole view.
 };
 
-/// A square of a view in shared memory, by line and position, which turns columns into rows.
+/// A square tile of a view in shared memory, indexed by line and position. It transposes the pixels
+/// if the lines are columns.
 struct LineTile {
   static constexpr int kSide = 64;
   static constexpr int kRuns = kSide * kSide / (4 * kThreads);
@@ -31,7 +32,7 @@ struct LineTile {
   float values[kSide][kSide + 1];
 
   __device__ static int first_position() { return blockIdx.x * kSide; }
-  __device__ static int first_line() { return blockIdx.y * kSide; }  // Within the batch.
+  __device__ static int first_line() { return blockIdx.y * kSide; }  // Counted within the batch.
   __device__ static int column() { return 4 * (threadIdx.x % (kSide / 4)); }
   __device__ static int row(int r) { return (threadIdx.x / (kSide / 4)) + (r * kSide / kRuns); }
 
@@ -42,7 +43,7 @@ struct LineTile {
                : block.run(size, line + column(), first_position() + row(r));
   }
 
-  /// Lane i of run r.
+  /// Returns the tile's element for lane i of the thread's run r.
   __device__ float& pixel(Axis axis, int r, int i) {
     return axis == Axis::x ? values[row(r)][column() + i] : values[column() + i][row(r)];
   }
@@ -63,6 +64,7 @@ struct LineTile {
   }
 };
 
+/// Packs pairs of real lines into zero-padded complex lines. A block takes one LineTile.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     pack_lines(const __grid_constant__ Job job, const __grid_constant__ LineBatch batch) {
@@ -70,10 +72,12 @@ __global__ void __launch_bounds__(kThreads)
   const Axis axis = batch.filter.axis;
   const int samples = job.input.size.along(axis);
   BlockView block;
+  // A tile beyond the lines' end, or of a view that the launch lacks, is all zeros.
   if (LineTile::first_position() >= samples || !block.begin(job.buffers, batch.slot)) {
     LineTile::for_pairs(batch, [](int, int, float2& element) { element = {0, 0}; });
     return;
   }
+  // Load the tile into shared memory through the prologue.
   Quad runs[LineTile::kRuns];
 #pragma unroll
   for (int r = 0; r < LineTile::kRuns; ++r)
@@ -85,9 +89,11 @@ __global__ void __launch_bounds__(kThreads)
     for (int i = 0; i < 4; ++i) tile.pixel(axis, r, i) = runs[r].has(i) ? runs[r][i] : 0;
   }
   block.end();  // Its barrier also completes the tile.
+  // Write neighbouring lines as the real and imaginary parts of one complex line.
   LineTile::for_pairs(batch, [&](int line, int position, float2& element) {
     element = {tile.values[line][position], tile.values[line + 1][position]};
   });
+  // Save each line's first and last value, for the `nearest` border.
   if (threadIdx.x < 2 * LineTile::kSide) {
     const int position = (threadIdx.x % 2 == 0 ? 0 : samples - 1) - LineTile::first_position();
     if (position >= 0 && position < LineTile::kSide) {
@@ -97,10 +103,11 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// Extends each pair by its mirror images. The start's image wraps around to the end.
+/// Extends each pair of lines by its mirror images, for the `reflect` border.
 static __global__ void __launch_bounds__(kThreads) mirror_lines(LineBatch batch, int samples) {
   const int beyond = (blockIdx.x * kThreads) + threadIdx.x;
   if (beyond >= batch.filter.reach) return;
+  // Each thread mirrors one sample at each end. The start's image wraps around to the buffer's end.
   float2* pair = batch.pairs + (blockIdx.y * batch.filter.length);
   pair[samples + beyond] = pair[samples - 1 - beyond];
   pair[batch.filter.length - 1 - beyond] = pair[beyond];
@@ -108,12 +115,13 @@ static __global__ void __launch_bounds__(kThreads) mirror_lines(LineBatch batch,
 
 inline constexpr int kPairsPerProduct = 4;
 
-/// A thread takes two bins of several pairs.
+/// Multiplies the lines' spectra by the filter's. A thread takes two bins of several pairs.
 static __global__ void __launch_bounds__(kThreads)
     multiply_spectra(Buffers buffers, LineBatch batch) {
   const int length = batch.filter.length;
   const int bin = 2 * ((blockIdx.x * kThreads) + threadIdx.x);
   if (bin >= length) return;
+  // Load the two bins of the filter and of each pair, so that all loads are in flight together.
   const float4 h =
       *reinterpret_cast<const float4*>(buffers.memory(batch.slot).at(batch.filter.spectrum) + bin);
   float2* first = batch.pairs + (blockIdx.y * kPairsPerProduct * length) + bin;
@@ -121,6 +129,7 @@ static __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int p = 0; p < kPairsPerProduct; ++p)
     bins[p] = *reinterpret_cast<float4*>(first + (p * length));
+  // Store the complex products in place.
 #pragma unroll
   for (int p = 0; p < kPairsPerProduct; ++p) {
     const float4 v = bins[p];
@@ -130,12 +139,14 @@ static __global__ void __launch_bounds__(kThreads)
   }
 }
 
+/// Unpacks the filtered complex lines into the pass's output. A block takes one LineTile.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     unpack_lines(const __grid_constant__ Job job, const __grid_constant__ LineBatch batch) {
   __shared__ LineTile tile;
   const Axis axis = batch.filter.axis;
   const int samples = job.output.size.along(axis);
+  // Split the pairs into the tile, adding the end values' share for the `nearest` border.
   const int own = LineTile::first_position() + (threadIdx.x % LineTile::kSide);
   const bool keeps_ends = batch.filter.border == Border::nearest && own < samples;
   const PlanMemory memory = job.buffers.memory(batch.slot);
@@ -151,6 +162,7 @@ __global__ void __launch_bounds__(kThreads)
   BlockView block;
   if (!block.begin(job.buffers, batch.slot)) return;  // Its barrier also completes the tile.
 
+  // Each thread gathers its runs from the tile, in the frame's orientation.
   Quad runs[LineTile::kRuns];
 #pragma unroll
   for (int r = 0; r < LineTile::kRuns; ++r) {
@@ -158,6 +170,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int i = 0; i < 4; ++i) runs[r][i] = runs[r].has(i) ? tile.pixel(axis, r, i) : 0;
   }
+  // Run the epilogue, store and measure.
   Sink<Ops> sink(job, block);
   sink.write(runs);
   const int tile_row = (batch.first_line / LineTile::kSide) + blockIdx.y;
@@ -195,7 +208,8 @@ class LineFilterPass {
 
  private:
   static constexpr int kSide = LineTile::kSide;
-  // 24 MiB under way: the half of a Hopper's L2 cache that one multiprocessor reaches quickly.
+  // Four batches of 6 MiB are in flight: the half of a Hopper's L2 cache that one multiprocessor
+  // reaches quickly.
   static constexpr int kBranches = 4;
   static constexpr int kBatchBytes = 6 << 20;
 
@@ -243,8 +257,8 @@ class LineFilterPass {
   Pass pass_;
   LineFilter filter_;
   int samples_;
-  int batches_;  ///< In a view.
-  int lines_;    ///< In a batch: a multiple of the tile's side.
+  int batches_;  ///< Batches in a view.
+  int lines_;    ///< Lines in a batch: a multiple of the tile's side.
   FftPlan fft_;
   std::vector<Branch> branches_;
 };

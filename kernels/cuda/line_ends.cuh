@@ -4,10 +4,10 @@
 
 namespace tomoprep::cuda {
 
-/// The threads that share a line. Few, since most lines' dark runs are short or empty.
+/// The threads that share a line. They are few, since most lines' dark runs are short or empty.
 inline constexpr int kLineGroup = 8;
 
-/// A group of threads walks in from each end of one line.
+/// Finds each line's extent. A group of threads walks in from each end of one line.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     find_line_ends(const __grid_constant__ Job job, const __grid_constant__ LineEnds ends) {
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads)
       for (int i = 0; i < count && !run.is_over(); ++i)
         run.take(__shfl_sync(group, value, i, kLineGroup), (padding >> i & 1) != 0);
     }
-    // Where the run is in doubt, the threads share out the pixels around it.
+    // If the run is in doubt, the threads count the lit pixels in a window around it.
     const auto count_lit = [&](const RunWindow& window) {
       int lit = 0;
 #pragma unroll 1
@@ -59,6 +59,7 @@ __global__ void __launch_bounds__(kThreads)
     head = end == 0 ? depth : head;
     tail = depth;
   }
+  // The group's first thread stores the line's extent and end values.
   if (member == 0)
     ends.record(memory, line, head, tail, [&](int position) { return value_at(line, position); });
 }

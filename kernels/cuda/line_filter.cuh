@@ -6,8 +6,8 @@
 
 namespace tomoprep::cuda {
 
-/// A block keeps a few rows in shared memory from load to store, so the padded spectra never reach
-/// device memory. Three blocks fit a multiprocessor of a recent GPU.
+/// Runs a LineFilter along rows. A block keeps a few rows in shared memory from load to store, so
+/// the padded spectra never reach device memory. Three blocks fit a multiprocessor of a recent GPU.
 template <class Ops, int kRadix>
 __global__ void __launch_bounds__(kThreads, 3)
     filter_rows(const __grid_constant__ Job job, const __grid_constant__ LineFilter filter) {
@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   if (!block.begin(job.buffers, job.view())) return;
   const Size size = job.input.size;
 
-  // A thread's quads, in two batches.
+  // A thread moves eight runs of four pixels, in two batches.
   constexpr int kRuns = 4;
   constexpr int kPerRow = kRadix / 4;
   const auto row = [](int batch, int r) { return (batch * kRuns / kPerRow) + (r / kPerRow); };
@@ -33,6 +33,7 @@ __global__ void __launch_bounds__(kThreads, 3)
     return *reinterpret_cast<Vector<float, 4>*>(&fft.rows[row(batch, r)][column(r)]);
   };
 
+  // Load the twiddles, and the rows through the prologue, into shared memory; pad with zeros.
   fft.load_twiddles(filter.in_block, block.memory());
 #pragma unroll 1
   for (int batch = 0; batch < 2; ++batch) {
@@ -48,11 +49,13 @@ __global__ void __launch_bounds__(kThreads, 3)
     }
   }
   __syncthreads();
+  // Save each row's end values, and convolve the rows in place.
   if (threadIdx.x < Fft::kRows)
     ends[threadIdx.x] = {fft.rows[threadIdx.x][0], fft.rows[threadIdx.x][size.width - 1]};
   fft.convolve(filter.in_block, block.memory());
   __syncthreads();
 
+  // Add the end values' share for the `nearest` border; run the epilogue, store and measure.
   Sink<Ops> sink(job, block);
 #pragma unroll 1
   for (int batch = 0; batch < 2; ++batch) {
@@ -81,7 +84,8 @@ Kernel prepare_rows(const Pass& pass, const LineFilter& pattern) {
                divide_up(pass.input.size.height, BlockFft<kRadix>::kRows), kBytes);
 }
 
-/// Turing's blocks have too little shared memory.
+/// Whether a block on the current device can have enough shared memory for BlockFft. On Turing it
+/// cannot.
 inline bool fits_block_fft() {
   constexpr int kStaticBytes = 1024;
   int device = 0;

@@ -9,14 +9,15 @@ namespace tomoprep::cuda {
 inline constexpr int kMapRuns = 4;
 inline constexpr Size kMapTile{4 * kWarp, kMapRuns* kWarps};
 
-/// A block takes a tile of one view.
+/// Runs a Pointwise pass. A block takes a tile of one view.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
-    map_tiles(const __grid_constant__ Job job, Pointwise /*core*/) {
+    map_tiles(const __grid_constant__ Job job, Pointwise /*pattern*/) {
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
   const int x = (job.tile_x() * kMapTile.width) + (4 * lane_index());
   const int y = (job.tile_y() * kMapTile.height) + (kMapRuns * warp_index());
+  // Each thread loads four pixels of each of its rows through the prologue, and stores them.
   Quad runs[kMapRuns];
 #pragma unroll
   for (int r = 0; r < kMapRuns; ++r) runs[r] = block.run(job.input.size, x, y + r);
@@ -25,6 +26,7 @@ __global__ void __launch_bounds__(kThreads)
   block.end();
 }
 
+/// Loads, processes and stores the four pixels at (x, y) in `kRuns` views, from `first` on.
 template <class Ops, int kRuns, class Block>
 __device__ __forceinline__ void map_views(const Job& job, const Block& block, int x, int y,
                                           int first) {
@@ -38,7 +40,8 @@ __device__ __forceinline__ void map_views(const Job& job, const Block& block, in
 template <class Ops>
 inline constexpr int kStackBlocks = OpsTraits<Ops>::kCompiled ? tuned_blocks(4) : 2;
 
-/// A thread takes four pixels through all views in order, so maps and state come from memory once.
+/// Runs a Pointwise pass. A thread takes four pixels through all views in order, so maps and state
+/// come from memory once.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads, kStackBlocks<Ops>)
     map_stacks(const __grid_constant__ Job job) {
@@ -50,10 +53,12 @@ __global__ void __launch_bounds__(kThreads, kStackBlocks<Ops>)
   const int y = quad / quads_in_row;
   if (y < job.input.size.height) {
     int view = 0;
+    // Take the views kMapRuns at a time, so that their loads are in flight together.
 #pragma unroll 1
     for (; view + kMapRuns <= block.count(); view += kMapRuns) {
       map_views<Ops, kMapRuns>(job, block, x, y, view);
     }
+    // Take the remaining views one by one.
 #pragma unroll 1
     for (; view < block.count(); ++view) map_views<Ops, 1>(job, block, x, y, view);
   }

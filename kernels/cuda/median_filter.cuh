@@ -7,11 +7,13 @@ namespace tomoprep::cuda {
 
 using WindowTile = StencilTile<4>;
 
-/// Not inlined: sixteen copies would be thousands of instructions.
+/// Returns the median of a 5 x 5 window of the tile. It is not inlined, as sixteen copies would be
+/// thousands of instructions.
 static __device__ __noinline__ float median_of_25(const float* centre) {
   return window_median<2>([&](int i, int j) { return centre[(j * WindowTile::kColumns) + i]; });
 }
 
+/// Runs a MedianFilter. A block takes a tile of one view.
 template <class Ops, int kRadius>
 __global__ void __launch_bounds__(kThreads,
                                   tuned_blocks(std::is_same_v<Ops, Compiled<float>> ? 5 : 3))
@@ -20,11 +22,13 @@ __global__ void __launch_bounds__(kThreads,
   __shared__ Vector<float, 2> noise;
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
+  // Load the noise allowance, and the tile with its halo, into shared memory.
   if (threadIdx.x == 0) noise = bits_as<Vector<float, 2>>(filter.noise_in(block.memory()));
   tile.load<Ops>(job, block, Border::nearest, kRadius);
   tile.extend_rows(job, Border::nearest);
   __syncthreads();
 
+  // Each thread takes the medians around its 4 x 4 pixels, and replaces the outliers.
   Quad runs[WindowTile::kRowsPerWarp];
   WindowTile::place(job, block, runs);
   const int lane = WindowTile::is_inner_lane() ? lane_index() : 1;
@@ -43,6 +47,7 @@ __global__ void __launch_bounds__(kThreads,
                         {noise[0], noise[1]});
     }
   }
+  // Run the epilogue, store and measure.
   Sink<Ops> sink(job, block);
   sink.write(runs);
   sink.end();

@@ -8,8 +8,8 @@
 
 namespace tomoprep::cuda {
 
-/// Hides from the compiler that a value is the same in every turn of a loop. It would otherwise
-/// work out all that follows from it ahead of the loop, and hold that in registers.
+/// Hides from the compiler that a value is loop-invariant. The compiler would otherwise hoist all
+/// that follows from the value out of the loop, and hold that in registers.
 __device__ __forceinline__ int optimization_barrier(int value) {
   asm volatile("" : "+r"(value));
   return value;
@@ -35,16 +35,16 @@ __device__ __forceinline__ const Vector<T, kLanes>& vector_at(const T* address) 
   return vector_at<kLanes>(const_cast<T*>(address));
 }
 
-/// Neighbouring pixels of one row in a thread's registers, as kernels/chain.hpp describes them.
-/// Its position is inside the frame or its overhang, so that reading a map there is safe.
+/// Neighbouring pixels of one row in a thread's registers, as kernels/chain.hpp describes them. The
+/// run's position is inside the frame or its overhang, so that reading a map there is safe.
 template <int kLanes>
 struct PixelRun {
   Vector<float, kLanes> values;
   int x;
   int y;
-  /// A constant part of x. Runs that differ only in it share the work on their addresses.
+  /// A compile-time part of x. Runs that differ only in it share their address arithmetic.
   int shift;
-  int valid;     ///< So many lanes, or all, are pixels of the frame.
+  int valid;     ///< The lanes under this number are pixels of the frame. It may exceed kLanes.
   bool counted;  ///< Whether this is the one run that counts these pixels.
   const View* of_view;
   Tally<std::uint32_t>* counts;
@@ -56,7 +56,8 @@ struct PixelRun {
   __device__ const View& view() const { return *of_view; }
   __device__ bool has(int lane) const { return lane < valid; }
 
-  /// For a run at the start of a row: the one at `to` + `constant`, which may lie in the overhang.
+  /// Returns this run, which must start a row, moved to x = `to` + `constant`. That may lie in the
+  /// overhang.
   __device__ __forceinline__ PixelRun moved(int to, int constant) const {
     PixelRun run = *this;
     run.x = to + constant;
@@ -72,8 +73,8 @@ struct PixelRun {
   __device__ Vector<float, kLanes> read(PassImage image) const {
     return vector_at<kLanes>(address_in(image));
   }
-  /// No kernel writes a map that is read this way. Saying so lets the compiler keep it in registers
-  /// from view to view.
+  /// Reads a map by a non-coherent load, as no kernel writes a map that is read this way. That lets
+  /// the compiler keep the values in registers from view to view.
   __device__ Vector<float, kLanes> read(Map map) const {
     Vector<float, kLanes> v;
     if constexpr (kLanes == 4) {
@@ -90,7 +91,8 @@ struct PixelRun {
     using Words = std::conditional_t<kLanes == 4, uint4, unsigned>;
     return bits_as<Vector<T, kLanes>>(__ldg(reinterpret_cast<const Words*>(memory.at(table) + x)));
   }
-  /// No kernel writes a table that it reads this way, so all of a thread's runs share one load.
+  /// Reads a table's one value by a non-coherent load, so that all of a thread's runs share one
+  /// load. No kernel writes a table that it reads this way.
   __device__ float read_one(Table<float> table) const {
     float value;
     asm("ld.global.nc.f32 %0, [%1];" : "=f"(value) : "l"(memory.at(table)));
@@ -107,7 +109,8 @@ struct PixelRun {
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) any |= is(i);
     if (any && counted) {
-      // Has the tests made anew here, where it is rare, and not kept from above.
+      // An optimisation barrier makes the compiler repeat the tests on this rare path, rather than
+      // keep their results in registers.
 #pragma unroll
       for (int i = 0; i < kLanes; ++i) asm volatile("" : "+f"(values[i]));
       unsigned count = 0;

@@ -10,41 +10,47 @@
 
 namespace tomoprep::cuda {
 
+/// One view's padded frame in the work area, which cuFFT transforms in place.
 struct Plane {
   PlaneFilter filter;
   int slot;
   float2* bins;
 
-  /// Before and after the transforms, the same memory holds real rows.
+  /// Returns a real pixel. Before and after the transforms, the bins' memory holds real rows.
   __device__ float& at(int x, int y) const {
     return (&bins[static_cast<std::size_t>(y) * filter.bins()].x)[x];
   }
 };
 
-// In these two, the grid's x is the row, as only that index reaches 65536.
+/// Pads the image to the period. The grid's x is the row, as only that index can reach 65536.
 static __global__ void __launch_bounds__(kThreads)
     extend_plane(Buffers buffers, PassImage image, Size size, Plane plane) {
   const Size period = plane.filter.period;
   const int x = (blockIdx.y * kThreads) + threadIdx.x;
   if (x >= period.width) return;
+  // Each thread copies one pixel; the padding repeats the nearest edge.
   plane.at(x, blockIdx.x) = *buffers.memory(plane.slot)
                                  .at(image, PlaneFilter::source(x, size.width, period.width),
                                      PlaneFilter::source(blockIdx.x, size.height, period.height));
 }
 
+/// Multiplies the spectrum by the filter's response. The grid's x is the row, as in extend_plane.
 static __global__ void __launch_bounds__(kThreads) weigh_plane(Buffers buffers, Plane plane) {
   const int kx = (blockIdx.y * kThreads) + threadIdx.x;
   if (kx >= plane.filter.bins()) return;
+  // Each thread scales one bin by its real gain.
   float2& bin = plane.bins[(static_cast<std::size_t>(blockIdx.x) * plane.filter.bins()) + kx];
   const float gain = plane.filter.gain(buffers.memory(plane.slot), kx, blockIdx.x);
   bin = {bin.x * gain, bin.y * gain};
 }
 
+/// Crops the filtered plane to the frame. A block takes one tile.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     cut_plane(const __grid_constant__ Job job, Plane plane) {
   BlockView block;
   if (!block.begin(job.buffers, plane.slot)) return;
+  // Gather the tile from the plane; run the epilogue, store and measure.
   gather_tile<Ops>(job, block, [&](int x, int y) { return plane.at(x, y); });
 }
 

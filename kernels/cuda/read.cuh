@@ -21,7 +21,7 @@ struct Packed {
   __device__ void load(const T* address) {
     words = vector_at<kLanes / kPerWord>(reinterpret_cast<const Word*>(address));
   }
-  /// Once for each, from 0.
+  /// Sets sample i. The words must start at 0, and each sample may be set only once.
   __device__ void set(int i, T sample) {
     if constexpr (kPerWord == 1) {
       words[i] = sample;
@@ -39,7 +39,7 @@ struct Packed {
   __device__ static constexpr int shift(int i) { return i % kPerWord * 8 * sizeof(T); }
 };
 
-/// Whether the samples' magnitudes are, which also means that they are finite.
+/// Whether every sample's magnitude is under `limit`, which also means that all are finite.
 template <class T, int kLanes, int kRuns>
 __device__ __forceinline__ bool all_below(const Packed<T, kLanes> (&samples)[kRuns], float limit) {
 #if __CUDA_ARCH__ >= 900
@@ -95,7 +95,7 @@ __device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> 
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) runs[r][i] = samples[r][i];
   }
-  if (all_below(samples, input.saturation)) return;  // One branch for all runs here too.
+  if (all_below(samples, input.saturation)) return;  // One branch skips all runs' checks.
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) check_input<T>(runs[r], input.saturation);
 }
@@ -118,14 +118,14 @@ __device__ __forceinline__ void load(const Input& input, PixelRun<kLanes> (&runs
   }
 }
 
-/// Loads the runs and takes them through the prologue. Lanes that are not valid hold anything.
+/// Loads the runs and takes them through the prologue. Lanes that are not valid may hold anything.
 template <class Ops, Tile kTile = Tile::spread, int kLanes, int kRuns>
 __device__ __forceinline__ void read(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   load_and_apply<kTile>(typename OpsTraits<Ops>::Prologue{}, input.prologue, runs,
                         [&] { load<typename OpsTraits<Ops>::Sample>(input, runs); });
 }
 
-/// One pixel after the prologue, which is not counted.
+/// Returns one pixel after the prologue, without adding to the view's counters.
 template <class Ops>
 __device__ __forceinline__ float read_pixel(const Input& input, const BlockView& block, int x,
                                             int y) {

@@ -4,15 +4,14 @@
 
 namespace tomoprep::cuda {
 
-/// A block takes a strip of 32 columns of one view, a tile at a time. In a tile, a warp has one
-/// square and a lane one column of it. A strip is too much for the chip, so the way down leaves
-/// each tile here for the way back up.
+/// One tile of a strip of columns, in the scratch buffer. A whole strip does not fit on the chip,
+/// so recursive_columns saves each tile on its way down and reloads it on its way back up.
 struct SavedTile {
   static constexpr int kRows = kWarps * kChunk;
   static constexpr int kCarriers = Slot::kWayQuads * kWarp;
 
-  Vector<float, 4> pixels[kChunk / 4][kThreads];  ///< After the prologue.
-  Vector<float, 4> entering[kCarriers];           ///< From above.
+  Vector<float, 4> pixels[kChunk / 4][kThreads];  ///< The tile's pixels, after the prologue.
+  Vector<float, 4> entering[kCarriers];           ///< The sums that enter the tile from above.
 
   __device__ __forceinline__ void put(const recursive::Chunk& chunk) {
 #pragma unroll
@@ -22,7 +21,7 @@ struct SavedTile {
     }
   }
 
-  /// Each thread sends a cache line on its way to the L2 cache.
+  /// Prefetches the tile's pixels into the L2 cache, one cache line for each thread.
   __device__ __forceinline__ void prefetch() const {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(pixels[0] + (threadIdx.x * kChunk / 4)));
   }
@@ -39,11 +38,14 @@ struct SavedTile {
   }
 };
 
-/// Pixel j of the thread's column.
+/// Returns pixel j of the thread's column, in its warp's slots.
 __device__ __forceinline__ float& column_pixel(int j) {
   return Slot::all()[(warp_index() * kWarp) + j].pixel(lane_index());
 }
 
+/// Runs a RecursiveFilter along columns. A block takes a strip of 32 columns of one view, a tile at
+/// a time, down and then up again. In a tile, a warp has one square of 32 x 32 pixels and a lane
+/// one column of it, which is a chunk.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_blocks(3) : 2)
     recursive_columns(const __grid_constant__ Job job,
@@ -67,12 +69,14 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
       return block.run(size, x, top + batch + r);
     };
   };
-  // Six warps each carry one quad down and up all columns.
+  // Six warps run the scans. Each carries four of the 24 values, for all 32 columns.
   const bool carries = threadIdx.x < SavedTile::kCarriers;
   const auto carried = []() -> Vector<float, 4>& { return Slot::own().spare<Vector<float, 4>>(); };
 
+  // Downward sweep: find the sums that enter each tile from above.
 #pragma unroll 1
   for (int tile = 0; tile < tiles; ++tile) {
+    // Load the tile through the prologue, and transpose it so that each thread holds a chunk.
     const int chunk = (tile * kWarps) + warp_index();
     read_slots<Ops>(job.input, runs_of(tile));
     if (chunk == chunks - 1) extend_chunk(filter, size.height - (chunk * kChunk), column_pixel);
@@ -82,9 +86,11 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
     __syncwarp();
     if (chunk == 0) ends[0][lane_index()] = pixels.front();
     if (chunk == chunks - 1) ends[1][lane_index()] = pixels.back();
+    // Each chunk saves its pixels for the upward sweep, and sends its tail sums down.
     saved(tile).put(pixels);
     Slot::own().put(recursive::send(filter, pixels, recursive::fold(pixels)).forward);
     __syncthreads();
+    // The scan warps save the sums that enter the tile, and carry them across it.
     if (carries) {
       Slot* column = Slot::all() + (optimization_barrier(threadIdx.x) % kWarp);
       Carry<4> down(filter, optimization_barrier(warp_index()));
@@ -97,8 +103,10 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
     __syncthreads();
   }
 
+  // Upward sweep: complete each tile's outputs.
 #pragma unroll 1
   for (int tile = tiles - 1; tile >= 0; --tile) {
+    // Each chunk reloads its pixels, and sends its tail sums both ways.
     const recursive::Chunk pixels = saved(tile).get();
     if (tile > 0) saved(tile - 1).prefetch();
     recursive::Folded folded = recursive::fold(pixels);
@@ -106,6 +114,7 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
     Vector<float, 4> entering{};
     if (carries) entering = vector_at<4>(saved(tile).entering[threadIdx.x].lanes);
     __syncthreads();
+    // Scans carry the sums down from the tile's saved entry, and up from the tile below.
     if (carries) {
       const int count = min(kWarps, chunks - (tile * kWarps));
       Slot* column = Slot::all() + (optimization_barrier(threadIdx.x) % kWarp);
@@ -117,9 +126,11 @@ __global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_bl
       carried() = carry.values;
     }
     __syncthreads();
+    // Each chunk filters its own pixels, and adds the tails that have arrived.
     folded = recursive::filter_within(within, folded);
     const recursive::Chunk results = recursive::receive(filter, folded, Slot::own().arrived());
     __syncwarp();
+    // Transpose back to rows, and store through the epilogue.
 #pragma unroll
     for (int j = 0; j < kChunk; ++j) column_pixel(j) = results[j];
     write_slots<Ops>(job.output, runs_of(tile));

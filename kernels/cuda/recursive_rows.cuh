@@ -6,23 +6,25 @@
 
 namespace tomoprep::cuda {
 
-/// How a block's threads are shared among rows. A *line* is one row of one view, and the view is
-/// its fastest index.
+/// How a block's threads are shared among rows. A *line* is one row of one view; lines are numbered
+/// with the view as the fastest index.
 struct RowLayout {
   static constexpr int kMostRows = kThreads / Slot::kGroup;
 
-  int chunks = 0;  ///< Of a row, and so its threads: whole groups of lanes.
+  int chunks = 0;  ///< Chunks, and so threads, per row: a multiple of Slot::kGroup.
   float inverse_chunks = 0;
-  int rows = 0;   ///< That a block works on in one step.
-  int steps = 0;  ///< That a block takes.
+  int rows = 0;   ///< Rows that a block works on in one step.
+  int steps = 0;  ///< Steps that a block takes.
 };
 
-/// For a dividend up to about 2^20, in a fifth of a division's instructions.
+/// Divides by multiplying with a reciprocal, in a fifth of an integer division's instructions. The
+/// dividend may be up to about 2^20.
 __device__ __forceinline__ int small_quotient(int dividend, float inverse_divisor) {
   return static_cast<int>((static_cast<float>(dividend) + 0.5F) * inverse_divisor);
 }
 
-/// A thread's place among a block's rows. It is cheaper to work out again than to keep.
+/// A thread's row and chunk within its block. They are cheaper to recompute than to keep in
+/// registers.
 struct RowPlace {
   int row;
   int chunk;
@@ -34,10 +36,10 @@ struct RowPlace {
   }
 };
 
-/// Where a thread's runs are in one step.
+/// The position and view of a thread's first run in one step.
 struct alignas(16) RowRuns {
   int x;
-  int y;  ///< Beyond the frame if there is no such row.
+  int y;  ///< Outside the frame if the thread has no row.
   int view;
 
   __device__ __forceinline__ RowRuns(const RowLayout& layout, int first_line, int views) {
@@ -53,7 +55,8 @@ struct alignas(16) RowRuns {
   }
 };
 
-/// Even warps go forward and odd ones backward, so that each has a constant stride.
+/// Scans the sums in the slots along each row, so that each slot ends up with what arrives at its
+/// chunk. Even warps go forward and odd ones backward, so that each has a constant stride.
 __device__ __forceinline__ void carry_along_rows(const RecursiveFilter& filter,
                                                  const RowLayout& layout, const float (*ends)[2]) {
   constexpr int kStride = kWarp / 2;  // Half a warp to a row, as two rows would share banks.
@@ -75,10 +78,11 @@ __device__ __forceinline__ void carry_along_rows(const RecursiveFilter& filter,
   }
 }
 
-/// A block keeps whole rows on the chip from load to store. It takes the same row of consecutive
-/// views, which share their maps in its first-level cache.
+/// Runs a RecursiveFilter along rows. A block keeps whole rows on the chip from load to store. It
+/// takes the same row of consecutive views, which share their maps in its L1 cache.
 ///
-/// The bounds allow 72 registers, with which four blocks of seven warps fit a multiprocessor.
+/// The launch bounds allow 72 registers, with which four blocks of seven warps fit a
+/// multiprocessor.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads + kWarp, OpsTraits<Ops>::kCompiled ? tuned_blocks(3) : 2)
     recursive_rows(const __grid_constant__ Job job, const __grid_constant__ RecursiveFilter filter,
@@ -97,9 +101,11 @@ __global__ void __launch_bounds__(kThreads + kWarp, OpsTraits<Ops>::kCompiled ? 
   for (int step = 0; step < layout.steps; ++step) {
     const int first_line = ((blockIdx.x * layout.steps) + step) * layout.rows;
     if (first_line >= job.input.size.height * block.count()) break;
+    // Load this step's rows through the prologue, coalesced, into the slots.
     const RowRuns own(layout, first_line, block.count());
     Slot::own().spare<RowRuns>() = own;
     read_slots<Ops>(job.input, runs_of(own));
+    // Each thread takes its chunk into registers, padded beyond the row's end by the border rule.
     const RowPlace place(layout);
     Slot& slot = Slot::own();
     extend_chunk(filter, job.input.size.width - (place.chunk * kChunk),
@@ -108,15 +114,18 @@ __global__ void __launch_bounds__(kThreads + kWarp, OpsTraits<Ops>::kCompiled ? 
     __syncwarp();
     if (place.chunk == 0) ends[place.row][0] = pixels.front();
     if (place.chunk == layout.chunks - 1) ends[place.row][1] = pixels.back();
+    // Each chunk sends its tail sums both ways; a scan carries them along the row.
     recursive::Folded folded = recursive::fold(pixels);
     slot.send(recursive::send(filter, pixels, folded));
     __syncthreads();
     carry_along_rows(filter, layout, ends);
     __syncthreads();
 
+    // Each chunk filters its own pixels, and adds the tails that have arrived.
     folded = recursive::filter_within(within, folded);
     Slot& again = Slot::own();
     again.put(recursive::receive(filter, folded, again.arrived()));
+    // Store the rows from the slots, coalesced, through the epilogue.
     write_slots<Ops>(job.output, runs_of(again.spare<RowRuns>()));
   }
   block.end();

@@ -5,19 +5,20 @@
 namespace tomoprep::cuda {
 
 inline constexpr int kReduceRuns = 4;
-/// Tall, since the block's sum of doubles costs as much as a step of 32 rows.
+/// The tile is tall, since the block reduction of doubles costs as much as a step of 32 rows.
 inline constexpr Size kReduceTile{4 * kWarp, 8 * kReduceRuns* kWarps};
 
-/// A pass that only measures. A block takes a tile of one view.
+/// Runs a Pointwise pass that only measures. A block takes a tile of one view.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
-    reduce_tiles(const __grid_constant__ Job job, Pointwise /*core*/) {
+    reduce_tiles(const __grid_constant__ Job job, Pointwise /*pattern*/) {
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
   const Rect region = job.output.region();
   const int x = region.x + (job.tile_x() * kReduceTile.width) + (4 * lane_index());
   const int top = region.y + (job.tile_y() * kReduceTile.height);
   const int bottom = min(top + kReduceTile.height, region.y + region.height);
+  // Each thread goes down the tile, and sums the moments of its pixels after the prologue.
   Moments own;
 #pragma unroll 1
   for (int y = top + (kReduceRuns * warp_index()); y < bottom; y += kReduceRuns * kWarps) {
@@ -34,6 +35,7 @@ __global__ void __launch_bounds__(kThreads)
     }
     own = own + moments_of(job.output.measure, runs);
   }
+  // A block reduction gives the tile's partial sums, for merge_partials.
   const Moments total = block_sum(own);
   const int index = (((job.view() * job.tiles_y()) + job.tile_y()) * job.tiles_x()) + job.tile_x();
   if (threadIdx.x == 0) job.buffers.partials[index] = total;

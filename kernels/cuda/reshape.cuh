@@ -4,10 +4,11 @@
 
 namespace tomoprep::cuda {
 
-/// Square, so that a transposition uses each cache line that it reads whole.
+/// The tile is square, so that a transposition uses the whole of each cache line that it reads.
 inline constexpr Size kGatherTile{32, 4 * kThreads / 32};
 
-/// Sends `value(x, y)` for the pixels of the block's tile through the end of the pass.
+/// Takes `value(x, y)` for each pixel of the block's tile, then runs the epilogue, stores and
+/// measures.
 template <class Ops, class Value>
 __device__ __forceinline__ void gather_tile(const Job& job, const BlockView& block, Value value) {
   constexpr int kQuads = kGatherTile.width / 4;
@@ -21,6 +22,7 @@ __device__ __forceinline__ void gather_tile(const Job& job, const BlockView& blo
   sink.end();
 }
 
+/// Runs a Reshape. A block takes one tile of the output.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     reshape_tiles(const __grid_constant__ Job job, Reshape reshape) {
@@ -29,6 +31,7 @@ __global__ void __launch_bounds__(kThreads)
   const auto read = [&, memory = block.memory()](int x, int y) {
     return __ldg(memory.at(job.input.image, x, y));
   };
+  // Gather each output pixel from its sources; run the epilogue, store and measure.
   gather_tile<Ops>(job, block,
                    [&](int x, int y) { return reshape.remap.value(job.input.size, x, y, read); });
 }

@@ -10,8 +10,9 @@
 namespace tomoprep::cuda {
 namespace {
 
-/// The runtime can only go back to a device, which would open a context on GPU 0 for a thread that
-/// never had one. A scope is only made once the runtime has found the driver.
+/// The driver's calls that save and restore a thread's context. The runtime can only restore a
+/// device, which would open a context on GPU 0 for a thread that never had one. A DeviceScope is
+/// only made once the runtime has found the driver.
 struct Driver {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   int (*get_current)(void**) = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
@@ -27,7 +28,7 @@ const Driver& driver() {
 
 void check(cudaError_t status, std::string_view doing) {
   if (status == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());  // Reported here, so it must not surface again.
+  static_cast<void>(cudaGetLastError());  // Clears the error, so that it is reported only once.
   const std::string message = concat("CUDA failed to ", doing, ": ", cudaGetErrorString(status));
   if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
   throw DeviceError(message);

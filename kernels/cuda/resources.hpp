@@ -34,32 +34,33 @@ using GraphExec = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 DeviceMemory allocate_device(std::size_t bytes);
 PinnedMemory allocate_pinned(std::size_t bytes);
-/// A stream that does not wait for the default stream. Profilers show its name.
+/// Creates a stream that does not wait for the default stream. Profilers show its name.
 Stream make_stream(const char* name);
-/// An event for ordering, and only if asked, for timing.
+/// Creates an event for ordering streams. It records times only if `timed`.
 Event make_event(bool timed = false);
 
 /// Enqueues a copy between any two kinds of memory.
 void copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream);
-/// The same for `rows` rows of `bytes`.
+/// Enqueues a pitched copy of `rows` rows of `bytes` each, between any two kinds of memory.
 void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                std::size_t bytes, int rows, cudaStream_t stream);
 /// Waits for the stream, and reports any failure of the work on it.
 void wait(cudaStream_t stream);
 
-/// Makes the event stand for the work so far on the stream.
+/// Records the event after the work so far on the stream.
 void record(const Event& event, cudaStream_t stream);
 /// Makes later work on the stream wait for the event.
 void follow(cudaStream_t stream, const Event& event);
 
-/// Both: makes later work on `waiting` wait for the work so far on `working`.
+/// Makes later work on `waiting` wait for the work so far on `working`, by means of `event`.
 void order(cudaStream_t working, const Event& event, cudaStream_t waiting);
 
 /// Makes a device current for a scope, and then gives the thread back the context that it had, or
-/// none. Meanwhile its calls cannot spoil a capture that another thread has begun in global mode.
+/// none. Within the scope, the thread's calls cannot invalidate a stream capture that another
+/// thread has begun in global mode.
 class DeviceScope {
  public:
-  /// A failure shows in the next call.
+  /// Does not throw if the device cannot be set; the failure shows in the next CUDA call.
   explicit DeviceScope(int device);
   ~DeviceScope();
   DeviceScope(const DeviceScope&) = delete;

@@ -10,8 +10,8 @@
 
 namespace tomoprep::cuda {
 
-/// y -> (1 - loss) y + offset. With a factor near 1 the loss holds all the information, and a float
-/// keeps its digits where products of the factors themselves would drift.
+/// The affine map y -> (1 - loss) y + offset. With a factor near 1 the loss holds all the
+/// information, and a float keeps its digits where products of the factors themselves would drift.
 struct Affine {
   float loss;
   float offset;
@@ -27,7 +27,8 @@ struct Steps {
   float a[4];
   float u[4];
 
-  /// A step beyond the line changes nothing. The line's first step forgets what came before it.
+  /// Sets step i. A step beyond the line is the identity, and the line's first step ignores the
+  /// incoming value.
   __device__ __forceinline__ void set(int i, const Scan& scan, float factor, float x, bool valid,
                                       bool first) {
     a[i] = valid ? factor : 1;
@@ -43,15 +44,16 @@ struct Steps {
     return front.then({mad(-a[2], a[3], 1), mad(a[3], u[2], u[3])});
   }
 
-  /// Leaves the results in `u`.
+  /// Runs the four steps from the incoming value y, and leaves the results in `u`.
   __device__ __forceinline__ void advance(float y) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) u[i] = y = mad(a[i], y, u[i]);
   }
 };
 
-/// The value that enters this lane's steps, given the one that enters the warp's in `carry`, which
-/// becomes the one that leaves them.
+/// Scans the lanes' maps across the warp, and returns the value that enters this lane's steps.
+/// `carry` comes in as the value that enters the warp's steps, and goes out as the one that leaves
+/// them.
 __device__ __forceinline__ float scan_warp(Affine own, float& carry) {
   using WarpScan = cub::WarpScan<Affine>;
   __shared__ typename WarpScan::TempStorage storage[kWarps];
@@ -76,7 +78,7 @@ __device__ __forceinline__ Vector<float, 4> factors(const Scan& scan, const Quad
   return {{a, a, a, a}};
 }
 
-/// A warp takes one row.
+/// Runs a Scan along rows. A warp takes one row.
 template <class Ops, bool kBackward>
 __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompiled ? 4 : 3))
     scan_rows(const __grid_constant__ Job job, const __grid_constant__ Scan scan) {
@@ -90,6 +92,7 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompil
   const int start = kBackward ? size.width - 1 : 0;
   float carry = 0;
   for (int done = 0; done < quads; done += kRuns * kWarp) {
+    // Load the row's next 512 pixels through the prologue, in the order of the scan.
     Quad runs[kRuns];
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
@@ -100,6 +103,7 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompil
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
       Quad& run = runs[r];
+      // Each lane turns its four pixels into steps of the recurrence.
       const Vector<float, 4> a = factors(scan, run);
       Steps steps;
 #pragma unroll
@@ -108,20 +112,24 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompil
         steps.set(step, scan, a[i], run[i], run.has(i),
                   (kBackward || i == 0) && run.x + i == start);
       }
+      // A warp scan of the composed steps gives each lane the value to run its own from.
       steps.advance(scan_warp(steps.composed(), carry));
 #pragma unroll
       for (int step = 0; step < 4; ++step) run[kBackward ? 3 - step : step] = steps.u[step];
     }
+    // Run the epilogue, store and measure.
     sink.write(runs);
   }
   sink.end();
 }
 
-/// One cache line of each row: narrow, so that a single view still fills the GPU.
+/// The width of a strip: one cache line of each row. It is narrow so that a single view still fills
+/// the GPU.
 inline constexpr int kScanColumns = 32;
 
-/// A block takes a strip of columns, 128 rows at a time. A thread holds 4 x 4 pixels; their maps
-/// cross shared memory so that a warp can scan all 32 segments of a column.
+/// Runs a Scan along columns. A block takes a strip of columns, 128 rows at a time. A thread holds
+/// 4 x 4 pixels; their affine maps cross shared memory so that a warp can scan all 32 segments of a
+/// column.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
     scan_columns(const __grid_constant__ Job job, const __grid_constant__ Scan scan) {
@@ -136,6 +144,7 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
   const int segment = threadIdx.x / (kScanColumns / 4);
   float carries[4] = {};
   for (int done = 0; done < size.height; done += 4 * kWarp) {
+    // Load the strip's next 128 rows through the prologue, in the order of the scan.
     const int position = done + (4 * segment);
     Quad runs[4];
 #pragma unroll
@@ -144,6 +153,7 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
                           scan.backward ? size.height - 1 - (position + r) : position + r);
     }
     read<Ops>(job.input, runs);
+    // Each thread composes its four steps of each column into one affine map, in shared memory.
     Steps steps[4];
 #pragma unroll
     for (int r = 0; r < 4; ++r) {
@@ -156,18 +166,21 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
 #pragma unroll
     for (int i = 0; i < 4; ++i) segments[column + i][segment] = steps[i].composed();
     __syncthreads();
+    // Each warp scans four columns, which gives the value that enters each segment.
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const int own = (4 * warp_index()) + i;
       entering[own][lane_index()] = scan_warp(segments[own][lane_index()], carries[i]);
     }
     __syncthreads();
+    // Each thread runs its steps from the values that enter its segments.
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       steps[i].advance(entering[column + i][segment]);
 #pragma unroll
       for (int r = 0; r < 4; ++r) runs[r][i] = steps[i].u[r];
     }
+    // Run the epilogue, store and measure.
     sink.write(runs);
   }
   sink.end();

@@ -7,15 +7,15 @@
 
 namespace tomoprep::cuda {
 
-/// The sum over the block, in thread 0, always taken in the same order.
+/// Sums the block's moments, always in the same order. The result is valid in thread 0.
 __device__ __forceinline__ Moments block_sum(const Moments& own) {
   using Reduce = cub::BlockReduce<Moments, kThreads>;
   __shared__ typename Reduce::TempStorage storage;
   return Reduce(storage).Reduce(own, [](const Moments& a, const Moments& b) { return a + b; });
 }
 
-/// The moments of the pixels for which `is_included(r, i)`. Squares are taken about their own mean,
-/// so floats suffice for them and doubles stay out of per-pixel code.
+/// Returns the moments of the pixels for which `is_included(r, i)`. Squares are taken about those
+/// pixels' mean, so floats suffice for them and doubles stay out of per-pixel code.
 template <int kRuns, class IsIncluded>
 __device__ __forceinline__ Moments moments_where(Quad (&runs)[kRuns], IsIncluded is_included) {
   Moments moments;
@@ -50,7 +50,7 @@ __device__ __forceinline__ Moments moments_where(Quad (&runs)[kRuns], IsIncluded
   return moments;
 }
 
-/// The moments of the runs' pixels that `measure` covers.
+/// Returns the moments of the runs' pixels that `measure` covers.
 template <int kRuns>
 __device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&runs)[kRuns]) {
   const Rect region = measure.region;
@@ -88,7 +88,8 @@ class Sink {
     if (measures()) moments_ = moments_ + moments_of(job_.output.measure, runs);
   }
 
-  /// All threads call it. This block is number `index` of the view's `blocks`.
+  /// Writes out the block's counters and partial sums. All threads must call it. This block is
+  /// number `index` of the view's `blocks`.
   __device__ __forceinline__ void end(int index, int blocks) {
     block_.end();
     if (!measures()) return;
@@ -96,7 +97,7 @@ class Sink {
     if (threadIdx.x == 0) job_.buffers.partials[(block_.first() * blocks) + index] = total;
   }
 
-  /// For a kernel that tiled() launches.
+  /// Ends a block of a kernel that tiled() launches.
   __device__ __forceinline__ void end() {
     end((job_.tile_y() * job_.tiles_x()) + job_.tile_x(), job_.tiles_x() * job_.tiles_y());
   }

@@ -8,14 +8,14 @@ namespace tomoprep::cuda {
 
 enum class Direction { forward, inverse };
 
-/// a times w going forward, and times its conjugate going back.
+/// Returns a times w for a forward transform, and a times the conjugate of w for an inverse one.
 template <Direction kDirection>
 __device__ __forceinline__ float2 twiddled(float2 a, float2 w) {
   const float sine = kDirection == Direction::forward ? w.y : -w.y;
   return {mad(a.x, w.x, -a.y * sine), mad(a.x, sine, a.y * w.x)};
 }
 
-/// exp(-2 pi i k / 32), for k from 0 to 15 known at compile time.
+/// Returns exp(-2 pi i k / 32), for k from 0 to 15 known at compile time.
 __device__ __forceinline__ float2 root_of_32(int k) {
   constexpr float kCosines[] = {1,
                                 0.980785280F,
@@ -29,8 +29,8 @@ __device__ __forceinline__ float2 root_of_32(int k) {
   return {k <= 8 ? kCosines[k] : -kCosines[16 - k], -kCosines[k <= 8 ? 8 - k : k - 8]};
 }
 
-/// In place, unscaled and in natural order, on kPoints values from `first` on. It decimates in
-/// time, whose butterflies are all fused multiply-adds.
+/// Transforms the kPoints values from `first` on, in place, unscaled and in natural order. It uses
+/// decimation in time, whose butterflies are all fused multiply-adds.
 template <int kPoints, Direction kDirection, int kHeld>
 __device__ __forceinline__ void small_dft(float2 (&values)[kHeld], int first = 0) {
   if constexpr (kPoints > 1) {

@@ -9,11 +9,12 @@ namespace tomoprep::cuda {
 
 /// The lanes that share a list: one for each neighbour of a lone pixel.
 inline constexpr int kListLanes = 8;
-/// The lists that they take at a time, for loads in flight.
+/// The lists that a group of lanes takes at a time, to keep several loads in flight.
 inline constexpr int kListRuns = 4;
 inline constexpr int kBlockLists = kThreads / kListLanes * kListRuns;
 
-/// Of the values in a group's first `count` lanes. The others must hold infinity.
+/// Returns the median of the values in a group's first `count` lanes. The other lanes must hold
+/// infinity.
 __device__ __forceinline__ float median_in_group(float own, int count) {
   const int member = threadIdx.x % kListLanes;
   int rank = 0;
@@ -31,7 +32,8 @@ __device__ __forceinline__ float median_in_group(float own, int count) {
   return count % 2 == 1 ? upper : (0.5F * lower) + (0.5F * upper);
 }
 
-/// For the longer lists, which only the insides of clusters have.
+/// Returns the median of a list, computed by one thread. It serves lists longer than kListLanes,
+/// which only pixels inside clusters have.
 template <class Ops>
 __device__ __forceinline__ float median_alone(const Input& input, const BlockView& block,
                                               const Point* sources, int count) {
@@ -42,7 +44,8 @@ __device__ __forceinline__ float median_alone(const Input& input, const BlockVie
   return median_of_few(values, count);
 }
 
-/// It recomputes the prologue of the listed pixels.
+/// Takes the median of each list, recomputing the prologue of the listed pixels. A group of
+/// kListLanes lanes takes kListRuns lists.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     sparse_medians(const __grid_constant__ Job job, const __grid_constant__ SparseMedians medians) {
@@ -53,10 +56,12 @@ __global__ void __launch_bounds__(kThreads)
   const Point* sources = memory.at(medians.sources);
   const int member = threadIdx.x % kListLanes;
   const int done = ((job.tile_y() * job.tiles_x()) + job.tile_x()) * kBlockLists;
-  if (__ldg(first + min(done, medians.lists)) == __ldg(first + medians.lists)) return;  // Spare.
+  // Stop if every list from this block's first on is empty.
+  if (__ldg(first + min(done, medians.lists)) == __ldg(first + medians.lists)) return;
   const int own = done + (threadIdx.x / kListLanes * kListRuns);
   const auto start_of = [&](int r) { return __ldg(first + min(own + r, medians.lists)); };
 
+  // Each lane loads one pixel of each of its group's lists, through the prologue.
   PixelRun<1> runs[kListRuns];
   int counts[kListRuns];
 #pragma unroll
@@ -67,12 +72,14 @@ __global__ void __launch_bounds__(kThreads)
     runs[r].counted = false;
   }
   read<Ops>(job.input, runs);
+  // The group ranks each list by shuffles, and its lane r keeps the median of list r.
   float result = 0;
 #pragma unroll
   for (int r = 0; r < kListRuns; ++r) {
     const float median = median_in_group(member < counts[r] ? runs[r][0] : INFINITY, counts[r]);
     if (member == r) result = median;
   }
+  // Lane r redoes list r alone if it is too long for the group, and stores the median.
   const int count = member < kListRuns ? start_of(member + 1) - start_of(member) : 0;
   if (count > kListLanes)
     result = median_alone<Ops>(job.input, block, sources + start_of(member), count);

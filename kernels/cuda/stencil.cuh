@@ -28,7 +28,8 @@ struct StencilTile {
     return stencil.taps[index(axis)][Stencil::kMaxRadius - kRadius + k];
   }
 
-  /// The thread's share of the tile's output.
+  /// Positions `runs` on the thread's share of the tile's output. Halo lanes get runs with no valid
+  /// pixel.
   __device__ __forceinline__ static void place(const Job& job, const BlockView& block,
                                                Quad (&runs)[kRowsPerWarp]) {
     const int x = is_inner_lane() ? left(job) + (4 * lane_index()) : -1;
@@ -37,8 +38,8 @@ struct StencilTile {
     for (int r = 0; r < kRowsPerWarp; ++r) runs[r] = block.run(job.output.size, x, y + r);
   }
 
-  /// Loads the pixels that are inside the frame's columns, in the rows within `reach` of the inner
-  /// ones. Rows beyond the frame follow the border rule.
+  /// Loads the tile through the prologue: the columns that are inside the frame, in the inner rows
+  /// and `reach` rows of halo. Rows beyond the frame follow the border rule.
   template <class Ops>
   __device__ __forceinline__ void load(const Job& job, const BlockView& block, Border border,
                                        int reach = kRadius) {
@@ -118,7 +119,8 @@ struct StencilTile {
     }
   }
 
-  /// Each row that is read from shared memory serves all of the thread's output rows.
+  /// Filters along y into `runs`. Each row that is read from shared memory serves all of the
+  /// thread's output rows.
   __device__ __forceinline__ void filter_columns(const Stencil& stencil,
                                                  Quad (&runs)[kRowsPerWarp]) const {
 #pragma unroll
@@ -136,7 +138,8 @@ struct StencilTile {
     }
   }
 
-  /// The same with the true taps alone: a padding tap of 0 would turn an infinity into a NaN.
+  /// Filters along y without the zero taps that pad the filter to kRadius, which would turn an
+  /// infinity into a NaN.
   __device__ __forceinline__ void filter_columns_unpadded(const Stencil& stencil,
                                                           Quad (&runs)[kRowsPerWarp]) const {
 #pragma unroll
@@ -152,6 +155,7 @@ struct StencilTile {
   }
 };
 
+/// Runs a separable Stencil. A block takes a tile of one view.
 template <class Ops, int kRadius>
 __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompiled ? 5 : 2))
     stencil_tiles(const __grid_constant__ Job job, const __grid_constant__ Stencil stencil) {
@@ -159,15 +163,19 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(OpsTraits<Ops>::kCompil
   __shared__ Shared tile;
   BlockView block;
   if (!block.begin(job.buffers, job.view())) return;
+  // Load the tile and its halo into shared memory, extended by the border rule.
   tile.template load<Ops>(job, block, stencil.border);
   tile.extend_rows(job, stencil.border);
+  // Each warp filters its rows along x, in place.
   tile.filter_rows(stencil);
   __syncthreads();
 
+  // Each thread filters along y into registers, and again without zero taps after an overflow.
   Quad runs[Shared::kRowsPerWarp];
   Shared::place(job, block, runs);
   tile.filter_columns(stencil, runs);
   if (may_have_overflowed(runs)) tile.filter_columns_unpadded(stencil, runs);
+  // Run the epilogue, store and measure.
   Sink<Ops> sink(job, block);
   sink.write(runs);
   sink.end();

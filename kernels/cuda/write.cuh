@@ -9,7 +9,8 @@
 
 namespace tomoprep::cuda {
 
-/// A caller's frames have any pitch and no padding, so whole vectors cannot always be used.
+/// Whether an output frame can be stored in vectors of `kLanes`. A caller's frames have any pitch
+/// and no padding, so not all can.
 template <class T, int kLanes>
 __device__ __forceinline__ bool takes_vectors(Size size, unsigned alignment) {
   return size.width % kLanes == 0 && alignment >= sizeof(T) * kLanes;
@@ -22,8 +23,8 @@ __device__ __forceinline__ T* output_at(const Quad& run) {
   return reinterpret_cast<T*>(row) + (run.x - run.shift) + run.shift;
 }
 
-/// A sum of products is not finite if any factor is not, so one branch serves all of a thread's
-/// pixels.
+/// Returns true if any of the thread's pixels is not finite, and perhaps if some are merely huge.
+/// It tests one sum of their products, so one branch serves them all.
 template <int kRuns>
 __device__ __forceinline__ bool may_have_overflowed(Quad (&runs)[kRuns]) {
   float sum = 0;
@@ -33,7 +34,7 @@ __device__ __forceinline__ bool may_have_overflowed(Quad (&runs)[kRuns]) {
   return !is_finite(sum);
 }
 
-/// `kLanes` at a time.
+/// Stores the runs in the output frame as T, `kLanes` samples at a time.
 template <class T, int kLanes, int kRuns>
 __device__ __forceinline__ void store_frame(Quad (&runs)[kRuns]) {
 #pragma unroll

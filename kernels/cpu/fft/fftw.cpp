@@ -8,7 +8,7 @@
 namespace tomoprep::cpu {
 namespace {
 
-/// FFTW's planner is not thread-safe.
+/// Returns the lock around FFTW's planner, which is not thread-safe.
 std::mutex& planner_lock() {
   static std::mutex lock;
   return lock;
@@ -27,7 +27,7 @@ Plan make_plan(int length, int sign) {
       fftwf_alloc_complex(2 * static_cast<std::size_t>(length)), fftwf_free);
   if (!both) throw std::bad_alloc();
   const std::scoped_lock lock(planner_lock());
-  // A measured plan could differ from run to run, and the bits with it.
+  // The plan is estimated, since a measured one could differ from run to run, and the bits with it.
   return Plan(fftwf_plan_dft_1d(length, both.get(), both.get() + length, sign,
                                 FFTW_ESTIMATE | FFTW_DESTROY_INPUT));
 }
