@@ -98,6 +98,7 @@ add_executable(tomoprep)
 tomoprep_sources(tomoprep app/*.cpp app/bench/*.cpp app/commands/*.cpp)
 target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_imaging Boost::program_options)
 
+include(cmake/notices.cmake)
 include(cmake/install.cmake)
 if(TOMOPREP_PYTHON)
   add_subdirectory(bindings/python)

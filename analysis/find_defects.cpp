@@ -1,8 +1,9 @@
 #include "analysis/find_defects.hpp"
 
+#include <opencv2/imgproc.hpp>
+
 #include <algorithm>
 #include <cmath>
-#include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
 #include "base/order_statistics.hpp"

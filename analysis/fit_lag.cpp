@@ -4,11 +4,12 @@
 
 #include "analysis/fit_lag.hpp"
 
+#include <opencv2/core.hpp>
+#include <opencv2/core/optim.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <opencv2/core.hpp>
-#include <opencv2/core/optim.hpp>
 
 #include "base/error.hpp"
 #include "base/order_statistics.hpp"

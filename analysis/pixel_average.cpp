@@ -1,11 +1,11 @@
 #include "analysis/pixel_average.hpp"
 
 #include <tbb/parallel_for.h>
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
 #include "base/order_statistics.hpp"

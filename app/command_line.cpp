@@ -1,8 +1,9 @@
 #include "app/command_line.hpp"
 
-#include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+
+#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"

@@ -1,4 +1,5 @@
 #include "base/least_squares.hpp"
+
 #include <Eigen/QR>
 
 namespace tomoprep {

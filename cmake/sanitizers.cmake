@@ -38,11 +38,8 @@ file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_
      base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
-file(GLOB hottest_loops kernels/recursive_fit.cpp)
+file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp)
 set_property(SOURCE ${hottest_loops} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
-file(GLOB phantom app/phantom/*.cpp)
-list(FILTER phantom EXCLUDE REGEX "/files.cpp$")
-set_property(SOURCE ${phantom} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
 # What the fuzzers steer by. It would only slow the rest.
 if(TOMOPREP_SANITIZE STREQUAL address)

@@ -1,9 +1,10 @@
 #include "kernels/recursive_fit.hpp"
 
+#include <kissfft/kissfft.hh>
+
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <kissfft/kissfft.hh>
 #include <numeric>
 #include <vector>
 

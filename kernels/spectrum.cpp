@@ -1,8 +1,9 @@
 #include "kernels/spectrum.hpp"
 
+#include <kissfft/kissfft.hh>
+
 #include <algorithm>
 #include <complex>
-#include <kissfft/kissfft.hh>
 #include <limits>
 #include <numbers>
 

@@ -32,8 +32,8 @@ trap 'rm -rf "$staging"' EXIT
 root=$staging/tomoprep
 mkdir -p "$root/bin" "$root/lib" "$root/share" "$root/licenses"
 cp "$build"/bin/* "$root/bin"
-cp -r README.md CHANGELOG.md docs scripts/{slurm-batch.sh,profile.sh,summarize_trace.py} "$root"
-cp -r include "$root"
+cp -r README.md CHANGELOG.md CONTRIBUTING.md docs scripts/{slurm-batch.sh,profile.sh,summarize_trace.py} "$root"
+cp -r include "$build/licenses" "$root"
 cp "$build/lib/libtomoprep.so.1" "$root/lib"
 ln --symbolic libtomoprep.so.1 "$root/lib/libtomoprep.so"
 [[ ! -d $build/python ]] || cp -r "$build/python" "$root"

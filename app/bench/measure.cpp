@@ -1,8 +1,9 @@
 #include "app/bench/measure.hpp"
 
+#include <tomoprep/tomoprep.hpp>
+
 #include <algorithm>
 #include <cstring>
-#include <tomoprep/tomoprep.hpp>
 
 #include "app/bench/check.hpp"
 #include "app/bench/timing.hpp"

@@ -136,9 +136,9 @@ class Calibrator {
     Exposure exposure = screen(role, frames, path);
     const Average& series = exposure.pixels;
     FloatFrame mean = series.mean;
-    const std::string doubt =
+    const std::string warning =
         calibration_warning(series.mean, void_saturated_pixels(mean, saturation_of(frames)));
-    if (!doubt.empty()) warn(concat(path, ": ", doubt));
+    if (!warning.empty()) warn(concat(path, ": ", warning));
     const double level = quantile(series.mean.pixels, 0.5);
     const double noise = quantile(series.noise.pixels, 0.5);
     constexpr int kEnough = 8;
@@ -332,7 +332,7 @@ Command calibrate_command() {
               "In place of flats, a sweep with no object. Several are averaged view by view, into "
               "a flat for each view",
               true, true},
-             {"views", "N", "Of one air sweep, where a stack holds several"},
+             {"views", "N", "The views of one air sweep, where a stack holds several"},
              {"linearity", "[MAS=]STACK",
               "Flats at one of several exposures, for linearize. With the exposures it also "
               "corrects what all pixels have in common",

@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "app/command.hpp"
-#include "app/phantom/files.hpp"
+#include "app/commands/phantom_files.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "data/parameters/scanners.hpp"
@@ -112,11 +112,12 @@ Command phantom_command() {
              {"angles", "FILE", "One angle per view, in degrees"},
              {"set", "KEY=VALUE", "Override one key, such as geometry.trajectory=linear", true}}},
            {"Detector",
-            {{"seed", "N", "Of the tissue, the patterns and the noise. Default: 1"},
+            {{"seed", "N", "The seed of the tissue, the patterns and the noise. Default: 1"},
              {"air-counts", "N", "The open beam's signal, in photons. Default: 10000"},
              {"no-noise", "", "Leave out Poisson and read-out noise"},
              {"defects", "FRACTION",
-              "Of isolated bad pixels; a line and a cluster come with them. Default: 0.001"},
+              "The share of isolated bad pixels; a line and a cluster come with them. Default: "
+              "0.001"},
              {"bad-pixels", "FILE", "A list of x y pairs to plant in their place"},
              {"uniform", "",
               "No heel and no gain or offset pattern, as in images that a scanner has corrected"},

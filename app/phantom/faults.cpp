@@ -1,10 +1,11 @@
 #include "app/phantom/faults.hpp"
 
+#include <opencv2/imgproc.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
 #include "base/error.hpp"

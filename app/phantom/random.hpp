@@ -4,6 +4,7 @@
 #include <boost/random/poisson_distribution.hpp>
 #include <boost/random/taus88.hpp>
 #include <boost/random/uniform_real_distribution.hpp>
+
 #include <cstdint>
 #include <random>
 

@@ -1,10 +1,10 @@
 #include "app/preview/contact_sheet.hpp"
 
 #include <fmt/core.h>
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
 #include "base/order_statistics.hpp"

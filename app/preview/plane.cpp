@@ -1,7 +1,8 @@
 #include "app/preview/plane.hpp"
 
-#include <cmath>
 #include <opencv2/imgproc.hpp>
+
+#include <cmath>
 
 #include "analysis/opencv.hpp"
 #include "base/error.hpp"

@@ -19,7 +19,11 @@ foreach(module ${modules})
   configure_file(${module} ${package}/ COPYONLY)
 endforeach()
 
+file(GLOB terms ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+tomoprep_notice(nanobind "${terms}")
+
 if(SKBUILD)
+  install(DIRECTORY ${notices} DESTINATION tomoprep COMPONENT python)
   install(TARGETS tomoprep_python DESTINATION tomoprep COMPONENT python)
   install(TARGETS tomoprep DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()

@@ -36,7 +36,7 @@ Frames::Frames(const Array& array, const SweepInfo& shape, Side side, const char
     throw UsageError(what, " must have contiguous rows, in order; pass a copy");
 }
 
-FrameSource to_pictures(const Array& array) {
+FrameSource to_frame_source(const Array& array) {
   DType type = DType::float32;
   for (const DType other : {DType::uint8, DType::uint16, DType::int16})
     type = array.dtype() == to_dlpack(other) ? other : type;
@@ -49,7 +49,7 @@ CalibrationSource to_maps(const Sources& sources, const Configuration& config, S
   maps.open = CalibrationFiles{calibration_read_options(config), size, warn};
   for (const auto& [name, source] : sources) {
     if (const auto* array = std::get_if<Array>(&source)) {
-      maps.given[name] = to_pictures(*array);
+      maps.given[name] = to_frame_source(*array);
     } else if (const auto* level = std::get_if<float>(&source)) {
       maps.levels[name] = *level;
     } else {

@@ -28,7 +28,7 @@ struct Frames {
 };
 
 /// Wraps a contiguous host array as a frame source. The array must outlive the result.
-FrameSource to_pictures(const Array& array);
+FrameSource to_frame_source(const Array& array);
 
 using Sources = std::map<std::string, std::variant<Array, std::vector<Path>, float>>;
 

@@ -21,7 +21,7 @@ void interruptibly(const std::function<void(const std::function<void()>&)>& work
     if (stop) throw Interrupted();
   });
   try {
-    keep_trying(-1, [&](Timeout slice) {
+    keep_trying(INFINITY, [&](Timeout slice) {
       return done.wait_for(slice.value_or(std::chrono::seconds(0))) == std::future_status::ready;
     });
   } catch (...) {
@@ -58,7 +58,7 @@ nb::tuple process_files(Options options, std::vector<Path> inputs,
                         const std::map<std::string, Array>& calibration) {
   options.request.inputs = std::move(inputs);
   std::map<std::string, FrameSource> given;
-  for (const auto& [role, array] : calibration) given[role] = to_pictures(array);
+  for (const auto& [role, array] : calibration) given[role] = to_frame_source(array);
   Messages messages;
   const Warn warn = [&](const std::string& text) { messages.add(LogLevel::warning, text); };
   SweepInfo shape;

@@ -1,10 +1,12 @@
 #include "io/disk/text_file.hpp"
 
 #include <utf8.h>
+
 #include <array>
 #include <bit>
 #include <cstring>
 #include <fstream>
+
 #include "data/dtype.hpp"
 
 namespace tomoprep {

@@ -1,7 +1,8 @@
 // Raw files: frames end to end, with no header that tomoprep reads.
 
-#include <fstream>
 #include <nlohmann/json.hpp>
+
+#include <fstream>
 
 #include "io/formats/formats.hpp"
 

@@ -7,9 +7,9 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 
-#include <optional>
 #include "kernels/pass.hpp"
 #include "kernels/view.hpp"
 

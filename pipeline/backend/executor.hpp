@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 
-#include <algorithm>
 #include "kernels/view.hpp"
 #include "pipeline/plan/plan.hpp"
 

@@ -1,6 +1,7 @@
 #include "pipeline/backend/slot_memory.hpp"
 
 #include <algorithm>
+
 #include "base/parallel.hpp"
 
 namespace tomoprep {

@@ -195,8 +195,8 @@ void CalibrationLoader::take_flats(Finder& finder, FrameSource flats) {
     flat_ = finder.shared_mean("flat", dark_level, [&] {
       SeriesMean series = mean_of_flats(flats, flat_name_, saturation_of(flats), dark_level);
       const double saturated = void_saturated_pixels(series.mean, saturation_of(flats));
-      if (const std::string doubt = calibration_warning(series.mean, saturated); !doubt.empty())
-        series.warnings.push_back(concat(flat_name_, ": ", doubt));
+      if (const std::string warning = calibration_warning(series.mean, saturated); !warning.empty())
+        series.warnings.push_back(concat(flat_name_, ": ", warning));
       return series;
     });
     std::ranges::for_each(flat_->warnings, finder.warn);

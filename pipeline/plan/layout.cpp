@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <tuple>
+
 #include "pipeline/plan/plan.hpp"
 #include "stages/all.hpp"
 

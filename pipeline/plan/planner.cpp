@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
-#include <tuple>
 #include "stages/registry.hpp"
 
 namespace tomoprep {

@@ -1,4 +1,5 @@
 #include <png.h>
+
 #include <algorithm>
 #include <cmath>
 

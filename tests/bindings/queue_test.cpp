@@ -1,13 +1,13 @@
 // How frames and results pass between a scanner and its pipeline.
 
 #include <malloc.h>
+#include <tomoprep/opencv.hpp>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <future>
 #include <thread>
-#include <tomoprep/opencv.hpp>
 
 #include "tests/support/rig.hpp"
 #include "tests/support/usage.hpp"

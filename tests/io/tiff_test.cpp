@@ -1,4 +1,5 @@
 #include <tiffio.h>
+
 #include <functional>
 #include <future>
 

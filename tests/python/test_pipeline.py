@@ -61,7 +61,7 @@ def test_an_array_holds_its_place_in_the_queue(scan, backend):
 
 
 def test_a_submit_that_is_stuck_warns_and_an_error_takes_nothing(scan, monkeypatch):
-    monkeypatch.setattr("tomoprep._pipeline.PATIENCE", 0.01)
+    monkeypatch.setattr("tomoprep._pipeline.WARN_AFTER", 0.01)
     with build(scan, queue=1) as pipeline, warnings.catch_warnings():
         warnings.simplefilter("error")
         pipeline.begin_sweep()

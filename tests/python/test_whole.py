@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -121,3 +122,16 @@ def test_frames_are_chosen_and_flats_are_several_files(scan, folder):
     scan.check(tomoprep.process(scan.frames, **maps))
     with pytest.raises(tomoprep.UsageError, match="give only the frames you mean"):
         tomoprep.process(scan.frames, skip=[6], **maps)
+
+
+def test_a_run_on_files_lets_other_threads_work(tmp_path):
+    np.save(tmp_path / "in.npy", np.ones((20, 300, 300), np.float32))
+    stages = [{"type": "gaussian", "sigma": 3, "iterations": 20}]
+    worker = threading.Thread(
+        target=lambda: tomoprep.run(tmp_path / "in.npy", tmp_path / "out.npy", stages=stages)
+    )
+    worker.start()
+    seen_at_work = False
+    while worker.is_alive():
+        seen_at_work |= any(tmp_path.glob(".out.npy.*partial"))
+    assert seen_at_work

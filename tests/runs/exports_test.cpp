@@ -1,10 +1,10 @@
-#include "runs/exports.hpp"
+#include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "app/phantom/projector.hpp"
+#include "runs/exports.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tomoprep::test {

@@ -2,8 +2,9 @@
 
 // Runs the executable as a user does.
 
-#include <functional>
 #include <nlohmann/json.hpp>
+
+#include <functional>
 #include <string>
 #include <vector>
 

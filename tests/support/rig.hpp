@@ -2,9 +2,10 @@
 
 // A simulated scanner that drives the public interface.
 
+#include <tomoprep/tomoprep.hpp>
+
 #include <mutex>
 #include <string>
-#include <tomoprep/tomoprep.hpp>
 #include <vector>
 
 #include "tests/support/trial.hpp"

@@ -60,10 +60,12 @@ apt-get install --simulate "$work"/deb/*.deb >/dev/null
 dpkg-deb --extract deb/*.deb unpacked
 main_job unpacked/usr/bin/tomoprep
 [[ -e unpacked/usr/include/tomoprep/tomoprep.hpp ]] || fail "the .deb has no headers"
+[[ -s unpacked/usr/share/doc/tomoprep/licenses/libeigen3 ]] || fail "the .deb has no notices"
 
 echo "== bundle"
 tar --extract --file "$source/dist/tomoprep.tar.gz"
 main_job tomoprep/bin/tomoprep
+[[ -s tomoprep/licenses/libeigen3 ]] || fail "the bundle has no notices"
 if ldd tomoprep/bin/tomoprep | grep -E 'tiff|hdf5|dcm|opencv|tbb' | grep -v "$work"; then
   fail "the bundle loads this machine's libraries"
 fi
@@ -93,6 +95,7 @@ tomoprep.run('scan/projections.tif', 'out.npy', config='scan/scan.toml', overwri
 cmp out.npy expected.npy
 venv/bin/python examples/stream.py
 find venv -path '*/tomoprep/py.typed' | grep . >/dev/null || fail "the package is not marked as typed"
+find venv -path '*/tomoprep/licenses/nanobind' | grep . >/dev/null || fail "the wheel has no notices"
 
 mkdir -p "$source/dist"
 cp deb/*.deb wheel/*.whl "$source/dist"

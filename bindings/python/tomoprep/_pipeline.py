@@ -21,7 +21,7 @@ Memory = Literal["host", "device"]
 T = TypeVar("T")
 
 # A submit with no time-out warns after this many seconds.
-PATIENCE = 5.0
+WARN_AFTER = 5.0
 HOLDERS = "each result holds one until it has been waited for, and it and its arrays are gone"
 
 
@@ -246,7 +246,7 @@ class Pipeline:
 
         taken = False
         try:
-            taken = attempt(PATIENCE if timeout is None else timeout)
+            taken = attempt(WARN_AFTER if timeout is None else timeout)
             if not taken and timeout is None:
                 tell([(True, f"frame {id} is still waiting for a place in the queue: {HOLDERS}")])
                 taken = attempt(math.inf)

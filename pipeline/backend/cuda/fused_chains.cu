@@ -64,8 +64,7 @@ std::optional<Kernel> fused_chain(const Pass& pass, const Stencil& pattern) {
 std::optional<Kernel> fused_chain(const Pass& pass, const MedianFilter& pattern) {
   if (pattern.radius > 1) return std::nullopt;
   return first_fit<Compiled<float>, OfCounts<OffsetAndGain, Maybe<Patch>>>(
-      pass,
-      [&]<class Fit>(Fit, const Pass& own) { return prepare_outliers<Fit, 1>(own, pattern); });
+      pass, [&]<class Fit>(Fit, const Pass& own) { return prepare_median<Fit, 1>(own, pattern); });
 }
 
 std::optional<Kernel> fused_chain(const Pass& pass, const Scan& pattern) {

@@ -1,4 +1,4 @@
-#include "app/phantom/files.hpp"
+#include "app/commands/phantom_files.hpp"
 
 #include <fmt/core.h>
 
