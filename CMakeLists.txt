@@ -96,7 +96,7 @@ target_link_libraries(tomoprep_imaging PUBLIC tomoprep_runs fmt::fmt PRIVATE Boo
 set_property(SOURCE app/allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(tomoprep)
 tomoprep_sources(tomoprep app/*.cpp app/bench/*.cpp app/commands/*.cpp)
-target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_imaging Boost::program_options)
+target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_imaging Boost::program_options TBB::tbb)
 
 include(cmake/notices.cmake)
 include(cmake/install.cmake)

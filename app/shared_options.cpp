@@ -33,6 +33,8 @@ OptionGroup stage_options() {
             concat("Where the stage list ends. The configured stages before that stay, and those "
                    "that are missing are added: ",
                    join(names_of(presets(), &Preset::name)), ". Default: ", kDefaultPreset)},
+           {"slices", "FIRST:LAST[:STEP]",
+            "Make the output a volume, with slices at these heights in mm. Default stages: fbp"},
            {"dump-stages", "FOLDER", "Also write the stack after each stage"}}};
 }
 
@@ -50,6 +52,9 @@ OptionGroup execution_options() {
   group.options.push_back(
       {"watchdog", "SECONDS",
        concat("A GPU that finishes no view for so long is given up. Default: ", kDefaultWatchdog)});
+  group.options.push_back({"volume-memory", "MIB",
+                           concat("A larger volume is made in parts. Default: ",
+                                  kDefaultVolumeBytes >> 20, ", or a quarter of the memory")});
   return group;
 }
 
@@ -88,6 +93,7 @@ Request read_request(const CommandLine& line) {
           .flat = line.all("flat"),
           .select = line.text("select"),
           .skip = line.text("skip"),
+          .slices = line.text("slices"),
           .bad_pixels = line.text("bad-pixels"),
           .angles_file = line.text("angles"),
           .overrides = line.all("set"),
@@ -102,7 +108,9 @@ RunOptions read_run_options(const CommandLine& line) {
           .overwrite = line.has("overwrite"),
           .dump_folder = line.text("dump-stages"),
           .exports = parse_packages(line.text("export-geometry")),
-          .watchdog = line.number("watchdog", kDefaultWatchdog, kPositive)};
+          .watchdog = line.number("watchdog", kDefaultWatchdog, kPositive),
+          .volume_bytes = std::size_t{1 << 20} *
+                          line.integer("volume-memory", 0, 1, std::numeric_limits<int>::max())};
 }
 
 BackendOptions read_backend(const CommandLine& line) {
@@ -115,6 +123,7 @@ BackendOptions read_backend(const CommandLine& line) {
 Study open_input(const Request& request) {
   Configuration config = load_config(request, print_warning);
   config.stages.clear();
+  erase_slices(config.settings);
   return {request, std::move(config), print_warning};
 }
 

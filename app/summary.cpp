@@ -10,6 +10,11 @@ std::string in_words(Size size, int views, DType type) {
   return concat(counted(views, "view"), " of ", size, ", ", name(type));
 }
 
+std::string in_words(const SweepInfo& stack) {
+  return concat(counted(stack.views, stack.domain == Domain::slices ? "slice" : "view"), " of ",
+                stack.size, ", ", name(stack.type));
+}
+
 std::string in_words(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   const auto* list = std::get_if<std::vector<double>>(&value);
@@ -27,6 +32,10 @@ void print_summary(const Study& study) {
   std::vector<std::string> labels;
   for (const StageConfig& stage : study.config().stages) labels.push_back(stage.label());
   print_note("stages", labels.empty() ? "none" : join(labels));
+  if (const auto heights = slice_heights(study.config().settings)) {
+    print_note("slices", concat(heights->count, " from ", heights->first, " to ",
+                                heights->at(heights->count - 1), " mm"));
+  }
   print_geometry(study);
 }
 
@@ -34,13 +43,17 @@ void print_geometry(const Study& study) {
   const Arguments& settings = study.config().settings;
   std::vector<std::string> given;
   std::vector<std::string> assumed;
+  std::vector<std::string> seen;
   constexpr std::string_view kTable = "geometry.";
   for (const Parameter& parameter : settings.parameters()) {
     const std::string& key = parameter.name;
     if (!key.starts_with(kTable) || !settings.has(key) || settings.origin(key) == Origin::fallback)
       continue;
-    if (settings.value(key) == Value(false) && settings.origin(key) != Origin::assumed) continue;
-    (settings.origin(key) == Origin::assumed ? assumed : given)
+    if (settings.has("geometry.poses") && is_replaced_by_poses(key)) continue;
+    if (settings.value(key) == Value(false) && settings.origin(key) > Origin::images) continue;
+    (settings.origin(key) == Origin::assumed  ? assumed
+     : settings.origin(key) == Origin::images ? seen
+                                              : given)
         .push_back(concat(key.substr(kTable.size()), " = ", in_words(settings.value(key))));
   }
   for (const std::string& key : settings.assumed()) {
@@ -49,6 +62,7 @@ void print_geometry(const Study& study) {
           concat(key.substr(key.find('.') + 1), " = ", in_words(settings.value(key))));
   }
   if (!given.empty()) print_note("geometry", join(given));
+  if (!seen.empty()) print_note("images", join(seen));
   if (!assumed.empty()) print_note("assumed", join(assumed));
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "data/parameters/settings.hpp"
+#include "data/poses.hpp"
 
 namespace tomoprep {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::string_view kChestWall = "geometry.chest_wall";
 constexpr std::string_view kFoot = "geometry.source_foot_px";
 constexpr std::string_view kAngles = "geometry.angles_deg";
 constexpr std::string_view kTilts = "geometry.detector_angles_deg";
+constexpr std::string_view kPoses = "geometry.poses";
 
 UsageError missing(std::string_view key, std::string_view user) {
   return UsageError{user,
@@ -91,6 +93,77 @@ std::vector<double> resolve_angles(Arguments settings, std::string_view key,
   return angles;
 }
 
+/// The pose with the source at `angle_deg` and the detector turned by `turn_deg`.
+Pose pose_on_trajectory(const Geometry& geometry, double angle_deg, double turn_deg) {
+  constexpr double kParallelBeamMm = 1e9;
+  const double height = geometry.pivot_height_mm;
+  const double radius =
+      std::min(geometry.distance("the source's position") - height, kParallelBeamMm);
+  const std::size_t along = index(geometry.sweep_axis);
+  const auto turned = [&](double degrees) {
+    return (std::sin(radians(degrees)) * Vector3::unit(along)) +
+           (std::cos(radians(degrees)) * Vector3::unit(2));
+  };
+  Pose pose{.source = radius * turned(angle_deg),
+            .foot = {0, 0, -height},
+            .axes = {Vector3::unit(0), Vector3::unit(1)},
+            .normal = turned(turn_deg),
+            .central_ray = turned(angle_deg),
+            .path_mm = radius * radians(angle_deg)};
+  pose.axes[along][along] = pose.normal[2];
+  pose.axes[along][2] = -pose.normal[along];
+  // A detector that circles turns about the pivot; one that tilts, about the foot.
+  if (geometry.trajectory == Trajectory::circular) pose.foot = -height * pose.normal;
+  if (geometry.trajectory == Trajectory::linear && radius < kParallelBeamMm) {
+    pose.path_mm = radius * std::tan(radians(angle_deg));
+    pose.central_ray = Vector3::unit(2);
+    pose.source = (pose.path_mm * Vector3::unit(along)) + (radius * pose.central_ray);
+  }
+  return pose;
+}
+
+/// Mirrors or transposes a free pose with the image, so that X and Y stay along its x and y.
+void follow_grid(const Remap& remap, Pose& pose) {
+  const auto move = [&](Vector3& vector) {
+    if (remap.step_x < 0) vector[0] = 0 - vector[0];
+    if (remap.step_y < 0) vector[1] = 0 - vector[1];
+    if (remap.transposes) std::swap(vector[0], vector[1]);
+  };
+  if (remap.step_x < 0) pose.axes[0] = -1 * pose.axes[0];
+  if (remap.step_y < 0) pose.axes[1] = -1 * pose.axes[1];
+  if (remap.transposes) std::ranges::reverse(pose.axes);
+  std::ranges::for_each(pose.axes, move);
+  for (Vector3* vector : {&pose.source, &pose.foot, &pose.normal, &pose.central_ray}) move(*vector);
+}
+
+Geometry resolve_poses(Arguments& settings, Size size, const Selection& views) {
+  if (settings.is_path(kPoses)) {
+    throw UsageError(kPoses, " names '", settings.text(kPoses),
+                     "', but a pipeline reads no files; ",
+                     "give its numbers as a list, or with each sweep");
+  }
+  for (const Parameter& parameter : settings.parameters()) {
+    const std::string& key = parameter.name;
+    // What a header or a guess gave would only mislead a reader of the report.
+    if (is_replaced_by_poses(key) && settings.has(key) && settings.origin(key) <= Origin::file)
+      settings.erase(key);
+  }
+  const std::vector<double>& all = settings.list(kPoses);
+  const auto entries = views.entries_in(static_cast<int>(all.size() / kPoseNumbers));
+  if (all.size() % kPoseNumbers != 0 || !entries) {
+    throw DataError(kPoses, " has ", counted(all.size(), "number"), " but the input has ",
+                    views.in_words(), "; give ", kPoseNumbers, " numbers for each view");
+  }
+  std::vector<double> taken;
+  for (const int entry : *entries) {
+    const auto own = std::span(all).subspan(entry * kPoseNumbers, kPoseNumbers);
+    taken.insert(taken.end(), own.begin(), own.end());
+  }
+  Geometry geometry = geometry_of_poses(taken, size);
+  geometry.pivot_height_mm = settings.number(kPivot);
+  return geometry;
+}
+
 void check(const Geometry& geometry) {
   if (!geometry.detector_angles_deg.empty() && geometry.trajectory != Trajectory::arc) {
     throw UsageError(kTilts, " tilts the detector of an arc only; remove it, or set ", kTrajectory,
@@ -119,7 +192,8 @@ const std::vector<double>& Geometry::angles(std::string_view user) const {
 }
 
 void Geometry::require_poses(std::string_view user) const {
-  if (!std::isfinite(distance(user)) || trajectory == Trajectory::circular) return;
+  if (!std::isfinite(distance(user)) || trajectory == Trajectory::circular || !free_poses.empty())
+    return;
   for (int view = 0; view < std::ssize(angles(user)); ++view) {
     if (!is_possible(view)) {
       throw UsageError(user, ": at ", angles_deg[view], " degrees the source is not above a fixed ",
@@ -134,9 +208,9 @@ bool Geometry::has_poses() const {
 }
 
 bool Geometry::is_possible(int view, std::optional<double> measured_deg) const {
-  return trajectory == Trajectory::circular ||
+  return trajectory == Trajectory::circular || !free_poses.empty() ||
          (std::abs(measured_deg.value_or(angles_deg.at(view))) < 90 &&
-          pose(view, measured_deg).source_z > 0);
+          pose(view, measured_deg).source_over_foot()[2] > 0);
 }
 
 double Geometry::detector_turn_deg(int view) const {
@@ -144,22 +218,61 @@ double Geometry::detector_turn_deg(int view) const {
   return turns.empty() ? 0 : turns.at(view);
 }
 
+Vector3 Pose::local(Vector3 direction) const {
+  // What rounding leaves of a zero stays out of reports.
+  const auto along = [&](Vector3 axis) {
+    const double part = dot(direction, axis);
+    return std::abs(part) < 1e-14 * direction.length() ? 0 : part;
+  };
+  return {along(axes[0]), along(axes[1]), along(normal)};
+}
+
 Pose Geometry::pose(int view, std::optional<double> measured_deg) const {
-  const double height = distance("the source's position");
-  if (trajectory == Trajectory::circular) return {0, height, 0};
-  const double radius = height - pivot_height_mm;
-  const double angle = radians(measured_deg.value_or(angles_deg.at(view)));
-  if (trajectory == Trajectory::linear) return {radius * std::tan(angle), height, 0};
-  const double u = radius * std::sin(angle);
-  const double z = pivot_height_mm + (radius * std::cos(angle));
-  const double tilt = radians(detector_turn_deg(view));
-  return {(u * std::cos(tilt)) - (z * std::sin(tilt)), (u * std::sin(tilt)) + (z * std::cos(tilt)),
-          angle - tilt};
+  if (!free_poses.empty()) return free_poses.at(view);
+  const double angle = measured_deg.value_or(angles_deg.empty() ? 0 : angles_deg.at(view));
+  return pose_on_trajectory(*this, angle,
+                            trajectory == Trajectory::circular ? angle : detector_turn_deg(view));
+}
+
+Pose Geometry::upright() const {
+  if (free_poses.empty()) return pose_on_trajectory(*this, 0, 0);
+  return free_poses[nearest_to_upright(angles_deg)];
+}
+
+double Geometry::height_of_pivot() const {
+  return trajectory == Trajectory::circular && free_poses.empty() ? 0 : pivot_height_mm;
+}
+
+void Geometry::follow(const Remap& remap) {
+  const std::array origin = {remap.x0, remap.y0};
+  const std::array step = {remap.step_x, remap.step_y};
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    // A bin's centre is half way across its pixels.
+    const double centre = origin[axis] + (std::max(step[axis] - 1, 0) / 2.0);
+    foot_px[axis] = 0 + ((foot_px[axis] - centre) / step[axis]);
+    if (pixel_mm) (*pixel_mm)[axis] *= std::abs(step[axis]);
+  }
+  const bool is_reversed = step[index(sweep_axis)] < 0;
+  if (is_reversed) {
+    for (double& angle : angles_deg) angle = 0 - angle;
+    for (double& angle : detector_angles_deg) angle = 0 - angle;
+  }
+  for (Pose& pose : free_poses) follow_grid(remap, pose);
+  if (remap.transposes) {
+    std::ranges::reverse(foot_px);
+    if (pixel_mm) std::ranges::reverse(*pixel_mm);
+    sweep_axis = other(sweep_axis);
+  }
+}
+
+bool is_replaced_by_poses(std::string_view key) {
+  return key.starts_with("geometry.") && key != kPoses && key != kPivot;
 }
 
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views) {
-  if (!settings.has(kSweepAxis)) settings.set(kSweepAxis, "x", Origin::assumed);
   settings.set(kPivot, 0.0, Origin::assumed);
+  if (settings.has(kPoses)) return resolve_poses(settings, size, views);
+  if (!settings.has(kSweepAxis)) settings.set(kSweepAxis, "x", Origin::assumed);
 
   Geometry geometry;
   geometry.trajectory = settings.choice<Trajectory>(kTrajectory);
@@ -178,7 +291,7 @@ Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views
   return geometry;
 }
 
-Arguments describe(const Geometry& geometry) {
+Arguments describe(const Geometry& geometry, Size size) {
   Arguments settings = default_settings();
   const auto set = [&](std::string_view key, Value value) {
     settings.set(key, std::move(value), Origin::configuration);
@@ -194,6 +307,7 @@ Arguments describe(const Geometry& geometry) {
   set(kFoot, std::vector{geometry.foot_px[0], geometry.foot_px[1]});
   if (!geometry.angles_deg.empty()) set(kAngles, geometry.angles_deg);
   if (!geometry.detector_angles_deg.empty()) set(kTilts, geometry.detector_angles_deg);
+  if (!geometry.free_poses.empty()) set(kPoses, pose_numbers(geometry, size));
   return settings;
 }
 

@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <numbers>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "base/vector3.hpp"
 #include "data/frame.hpp"
 #include "data/parameters/arguments.hpp"
+#include "data/remap.hpp"
 
 namespace tomoprep {
 
@@ -16,15 +19,26 @@ enum class Trajectory : std::uint8_t { arc, linear, circular };
 
 constexpr double radians(double degrees) { return degrees * (std::numbers::pi / 180); }
 
-/// One view's source in the detector's frame: u runs along the sweep axis from the foot, and z is
-/// the height above the detector, both in mm.
+/// One view's source and detector, in the frame that the exports share: mm from the pivot, with X
+/// and Y along the image's x and y at angle 0, and Z towards the source.
 struct Pose {
-  double source_u = 0;
-  double source_z = 0;
-  double ray_angle = 0;  ///< The central ray's angle to the detector's normal, in radians.
+  Vector3 source;
+  Vector3 foot;                 ///< Where the pixel Geometry::foot_px is.
+  std::array<Vector3, 2> axes;  ///< The steps to the next column and row, over the pitch.
+  Vector3 normal;               ///< The detector's, towards the source's side.
+  Vector3 central_ray;          ///< A unit vector, towards the source.
+  double path_mm = 0;           ///< How far along its path the source is.
+
+  /// A direction in the detector's own axes: along x, along y, and up.
+  [[nodiscard]] Vector3 local(Vector3 direction) const;
+  [[nodiscard]] Vector3 source_over_foot() const { return local(source - foot); }
 };
 
 /// Where the source and the pixels are. docs/geometry.md has the conventions.
+///
+/// Whatever needs a view's geometry takes it from pose(). The trajectories only generate poses;
+/// with free poses it is the other way round, and the other members describe them as well as they
+/// can.
 struct Geometry {
   Trajectory trajectory = Trajectory::arc;
   std::optional<std::array<double, 2>> pixel_mm;
@@ -34,31 +48,41 @@ struct Geometry {
   std::array<double, 2> foot_px{};
   std::vector<double> angles_deg;           ///< One per view, or none.
   std::vector<double> detector_angles_deg;  ///< One per view, or none.
+  std::vector<Pose> free_poses;             ///< One per view, or none.
+  double sweep_skew_deg = 0;  ///< How far the free poses' sources run off the sweep axis.
 
-  // pitch(), distance() and angles() return a value that `user`, such as a stage, needs. If it is
-  // missing, they throw a UsageError that names its key and `user`.
+  // Each of these throws a UsageError that names the missing key and `user`, who needs it.
   [[nodiscard]] double pitch(Axis axis, std::string_view user) const;
   [[nodiscard]] double distance(std::string_view user) const;
   [[nodiscard]] const std::vector<double>& angles(std::string_view user) const;
-  /// Throws UsageError, naming `user`, if the poses need a key that is missing, or if a view's
-  /// source is not above the detector.
+  /// Also throws where a view's source is not above the detector.
   void require_poses(std::string_view user) const;
 
   /// Whether pose() has all it needs, and the beam is not parallel.
   [[nodiscard]] bool has_poses() const;
-  /// The source's pose in a view. `measured_deg`, if given, replaces the view's own angle.
+  /// A measured angle takes the place of the view's own, unless the poses are free. The source of a
+  /// parallel beam is put 1000 km away.
   [[nodiscard]] Pose pose(int view, std::optional<double> measured_deg = {}) const;
+  /// The pose at angle 0, whose pixels the voxels of a volume lie straight above.
+  [[nodiscard]] Pose upright() const;
+  /// The height of the pivot on the scale of a volume's slices.
+  [[nodiscard]] double height_of_pivot() const;
   /// How far the detector has turned: with the source, by its own angle, or not at all.
   [[nodiscard]] double detector_turn_deg(int view) const;
-  /// Whether the source is above the detector.
+  /// Whether the view's source is above the detector.
   [[nodiscard]] bool is_possible(int view, std::optional<double> measured_deg = {}) const;
+
+  /// Follows a change of the pixel grid. The frame of the poses is mirrored with the image.
+  void follow(const Remap& remap);
 };
 
-/// The geometry that `settings` describe for a stack. Each value that it has to guess is added to
-/// `settings` with Origin::assumed.
+/// Whether `geometry.poses` takes the place of this key.
+bool is_replaced_by_poses(std::string_view key);
+
+/// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views);
 
-/// The settings from which resolve_geometry gives `geometry` back.
-Arguments describe(const Geometry& geometry);
+/// The settings from which resolve_geometry() gives `geometry` back, for frames of `size`.
+Arguments describe(const Geometry& geometry, Size size);
 
 }  // namespace tomoprep

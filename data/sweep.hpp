@@ -7,6 +7,7 @@
 #include "data/dtype.hpp"
 #include "data/frame.hpp"
 #include "data/geometry.hpp"
+#include "data/slices.hpp"
 
 namespace tomoprep {
 
@@ -21,6 +22,7 @@ struct SweepInfo {
   /// The frame period in which each view was exposed. Empty unless the views are a selection of the
   /// frames.
   std::vector<std::int64_t> periods{};
+  std::optional<SliceHeights> heights{};  ///< Set for a volume, whose frames are its slices.
 
   /// Bytes from row to row in a tightly packed frame.
   [[nodiscard]] std::size_t pitch() const { return size.width * size_of(type); }

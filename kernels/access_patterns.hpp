@@ -12,6 +12,7 @@
 #include "data/frame.hpp"
 #include "data/remap.hpp"
 #include "kernels/air_level.hpp"
+#include "kernels/backprojection.hpp"
 #include "kernels/blades.hpp"
 #include "kernels/border.hpp"
 #include "kernels/line_ends.hpp"
@@ -198,6 +199,6 @@ struct PlaneFilter {
 
 using AccessPattern =
     std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, SparseMedians, FindBlades,
-                 LineEnds, MedianFilter, Reshape, PlaneFilter, HistogramSearch>;
+                 LineEnds, MedianFilter, Reshape, PlaneFilter, HistogramSearch, Backprojection>;
 
 }  // namespace tomoprep

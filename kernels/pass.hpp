@@ -66,8 +66,8 @@ struct Pass {
 
   [[nodiscard]] bool reads_maps() const {
     const auto* scan = std::get_if<Scan>(&pattern);
-    return input.prologue.reads_maps || output.epilogue.reads_maps ||
-           (scan != nullptr && scan->a_by_pixel);
+    return std::holds_alternative<Backprojection>(pattern) || input.prologue.reads_maps ||
+           output.epilogue.reads_maps || (scan != nullptr && scan->a_by_pixel);
   }
 };
 

@@ -74,6 +74,17 @@ TOMOPREP_PORTABLE float inverse_sqrt(float x) {
 #endif
 }
 
+/// 1 / x for a normal x, to within the last bit, and exact for 1.
+TOMOPREP_PORTABLE float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  return inverse;
+#else
+  return 1 / x;
+#endif
+}
+
 TOMOPREP_PORTABLE int count_ones(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);

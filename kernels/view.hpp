@@ -59,12 +59,17 @@ struct ViewCounts : Tally<std::uint32_t> {
 };
 
 /// A view's row in the angle table. The host fills it, so no kernel evaluates a sine or a cosine.
-struct alignas(16) Angles {
+struct alignas(8) Angles {
   float source_u = 0;  ///< The source's offset from the foot along the sweep axis, in mm.
   float source_z = 0;  ///< The source's height above the detector, in mm.
   float sin_ray = 0;   ///< Sine of the angle between the central ray and the detector's normal.
   float cos_ray = 1;
+  // The next two are 0 on a trajectory, and serve free poses.
+  float source_v = 0;  ///< The source's offset from the foot across the sweep, in mm.
+  float ray_v = 0;     ///< The central ray's part across the sweep.
 };
+
+struct ViewProjection;
 
 /// The parameters that differ from view to view. Kernels read them at run time, so a CUDA graph is
 /// never rebuilt.
@@ -76,6 +81,7 @@ struct alignas(16) View {
   std::uint32_t output_pitch = 0;
   Angles angles;
   ViewCounts* counts = nullptr;
+  const ViewProjection* projection = nullptr;  ///< Set by an executor that makes slices.
   float mas = 1;
   float first_mas = 1;     ///< The planned mAs of the sweep's first view.
   AirLevels air_levels{};  ///< Levels judged over the whole stack; 0 leaves one to the search.

@@ -21,7 +21,11 @@ Setup& settled(Setup& setup) {
       throw UsageError("frames and results on the device need the CUDA back end");
     setup.backend.kind = BackendKind::cuda;
   }
-  if (options.frames == Side::device && options.results == Side::device)
+  const bool makes_slices = asks_for_slices(setup.config.settings);
+  if (makes_slices && options.external_results)
+    throw UsageError(
+        "a volume is made in the pipeline's own memory, so its results cannot be external");
+  if (options.frames == Side::device && (options.results == Side::device || makes_slices))
     options.launch_views = std::min(options.slots, kMaxLaunchViews);
   return setup;
 }
@@ -61,7 +65,7 @@ LivePipeline::LivePipeline(Setup setup, const CalibrationSource& maps)
       threads_(setup.backend.threads),
       plan_(plan_on(threads_, planner_, maps, fuse_, setup.stream.log)),
       input_(plan_.input),
-      output_(plan_.output),
+      output_(plan_.result()),
       backend_(ComputeBackend::open(setup.backend)),
       executor_(build_or_explain(*backend_, plan_, setup.executor)) {
   plan_.constants.clear();

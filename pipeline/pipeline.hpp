@@ -57,7 +57,7 @@ class LivePipeline {
   /// Closes the stream and unpins the caller's memory. Must not be called from the result callback.
   void close() noexcept;
 
-  [[nodiscard]] const ComputeBackend& backend() const { return *backend_; }
+  [[nodiscard]] ComputeBackend& backend() const { return *backend_; }
   [[nodiscard]] const ExecutorOptions& options() const { return executor_->options(); }
   [[nodiscard]] const SweepInfo& input() const { return input_; }
   [[nodiscard]] const SweepInfo& output() const { return output_; }

@@ -19,6 +19,10 @@ Device::~Device() {
   if (is_hung_) abandon(std::move(opening_));
 }
 
+std::size_t Device::volume_bytes(std::size_t asked) const {
+  return asked > 0 ? asked : std::min(kDefaultVolumeBytes, backend().memory_bytes() / 4);
+}
+
 bool Device::is_open() const {
   try {
     return opening_.get() != nullptr;

@@ -8,6 +8,8 @@
 
 namespace tomoprep {
 
+inline constexpr std::size_t kDefaultVolumeBytes = std::size_t{4} << 30;
+
 /// A back end that opens in the background, since creating a CUDA context takes a quarter of a
 /// second or more.
 class Device {
@@ -25,6 +27,9 @@ class Device {
   [[nodiscard]] bool may_be_gpu() const { return may_be_gpu_; }
   /// The number of threads that work on the host may use.
   [[nodiscard]] int threads() const { return threads_; }
+  /// The most that one part of a volume may take: `asked`, or for 0 the default. It may wait.
+  [[nodiscard]] std::size_t volume_bytes(std::size_t asked) const;
+
   /// Marks the GPU as hung. Its memory is then never freed, since freeing would wait for the GPU.
   void mark_hung() { is_hung_ = true; }
   [[nodiscard]] bool is_hung() const { return is_hung_; }

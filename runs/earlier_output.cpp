@@ -4,6 +4,7 @@
 #include <array>
 #include <fstream>
 
+#include "data/geometry.hpp"
 #include "runs/report.hpp"
 
 namespace tomoprep {
@@ -26,6 +27,9 @@ class ReportReader {
 
   EarlierRun read() {
     const Json& output = report_.at("output");
+    // The configuration that made a volume also serves to look at it.
+    if (output.contains("slices") && is_repeated("geometry.poses"))
+      settings_.erase("geometry.poses");
     if (const Json& domain = output.at("domain"); !domain.is_null()) {
       take("input.domain", from_json(domain), Origin::file);
       // These two keys classify raw samples, and mean nothing for processed ones.
@@ -45,7 +49,10 @@ class ReportReader {
     const Json& earlier = report_.at("configuration");
     const Json tables = {{"input", earlier.value("input", Json::object())},
                          {"geometry", earlier.at("geometry")}};
-    return {report_.value("original", tables), floor, output.value("not_counts", "")};
+    EarlierRun run{report_.value("original", tables), floor, output.value("not_counts", "")};
+    if (const Json slices = output.value("slices", Json()); !slices.is_null())
+      run.heights = {slices.at("first_mm"), slices.at("step_mm"), output.at("frames")};
+    return run;
   }
 
  private:
@@ -82,15 +89,25 @@ class ReportReader {
     return is_stated(kReverse) && (reverses("/configuration") || reverses("/original"));
   }
 
+  [[nodiscard]] bool has_new_trajectory() const {
+    return is_stated("geometry.angles_deg") && !is_repeated("geometry.angles_deg");
+  }
+
   void read_geometry() {
     const auto assumed = report_.at("assumed").get<std::vector<std::string>>();
     // The report has the source's foot that this chest wall gave, as the stages have moved it.
     if (is_repeated("geometry.chest_wall")) settings_.erase("geometry.chest_wall");
     for (const auto& [name, json] : report_.at("geometry").items()) {
       const std::string key = "geometry." + name;
+      // A volume's frames are no views. A trajectory that the user states anew replaces poses.
+      const Form form = settings_.parameter(key).form;
+      const bool is_volume = report_.at("output").contains("slices");
+      if (form == Form::per_view ? is_volume
+                                 : key == "geometry.poses" && (is_volume || has_new_trajectory()))
+        continue;
       Value value = from_json(json);
       auto* angles = std::get_if<std::vector<double>>(&value);
-      if (angles != nullptr && settings_.parameter(key).form == Form::per_view && was_reversed()) {
+      if (angles != nullptr && form == Form::per_view && was_reversed()) {
         for (double& angle : *angles) angle = 0 - angle;
       }
       const bool is_guess = std::ranges::count(assumed, key) > 0;

@@ -2,6 +2,7 @@
 
 // Reads the report of an earlier output that is being used as an input.
 
+#include "data/slices.hpp"
 #include "io/formats/stack.hpp"
 #include "pipeline/config/config.hpp"
 #include "runs/json.hpp"
@@ -14,6 +15,7 @@ struct EarlierRun {
   Json log_floor;            ///< The default floor of `log`, if the output is transmission.
   std::string not_counts{};  ///< StackInfo::not_counts, unless a stage has converted the values.
   Path report{};             ///< The earlier report's path. Empty if there is none.
+  std::optional<SliceHeights> heights{};  ///< Set if the output is a volume.
 };
 
 /// Adds the domain and the geometry in the report at `path` to the configuration of the stack that

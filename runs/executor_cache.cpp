@@ -98,10 +98,10 @@ void ExecutorCache::provide(Planned planned, bool graph) {
 }
 
 void ExecutorCache::sweep(const ReadView& read, const WriteView& write, const Warn& warn,
-                          double watchdog) {
+                          double watchdog, const WriteSlice& write_slice) {
   try {
-    stream_sweep(current(), current_plan(), read, write, Calls::at_once, warn,
-                 in_seconds(watchdog));
+    stream_sweep(current(), current_plan(), read, write, Calls::at_once, warn, in_seconds(watchdog),
+                 write_slice);
   } catch (const HungDevice&) {
     device_.mark_hung();
     throw;

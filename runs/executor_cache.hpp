@@ -50,7 +50,8 @@ class ExecutorCache {
 
   /// Runs stream_sweep() on the current executor. A GPU that finishes no frame for `watchdog`
   /// seconds is marked as hung.
-  void sweep(const ReadView& read, const WriteView& write, const Warn& warn, double watchdog);
+  void sweep(const ReadView& read, const WriteView& write, const Warn& warn, double watchdog,
+             const WriteSlice& write_slice);
 
   void clear();
 

@@ -5,53 +5,12 @@
 #include <cmath>
 
 #include "base/named.hpp"
+#include "data/poses.hpp"
 
 namespace tomoprep {
 namespace {
 
 constexpr std::string_view kOption = "--export-geometry";
-
-using Vector = std::array<double, 3>;
-
-/// One view's source and detector, in the coordinates that all exports share: mm from the pivot, X
-/// and Y along the image's x and y at angle 0, and Z towards the source. The detector's own axes
-/// are these rotated by `turn_deg` in the plane of the sweep, from Z towards increasing pixel
-/// index.
-class Placement {
- public:
-  Placement(const Geometry& geometry, int view)
-      : axis(index(geometry.sweep_axis)), pose(geometry.pose(view)) {
-    const bool is_circular = geometry.trajectory == Trajectory::circular;
-    turn_deg = geometry.detector_turn_deg(view);
-    // A detector that circles turns about the pivot; one that tilts, about the foot.
-    const double lag = is_circular ? 0 : radians(turn_deg);
-    foot[axis] = geometry.pivot_height_mm * std::sin(lag);
-    foot[2] = -geometry.pivot_height_mm * std::cos(lag);
-  }
-
-  /// The source's position from the pivot, in the detector's axes.
-  [[nodiscard]] Vector source() const {
-    Vector at = foot;
-    at[axis] += pose.source_u;
-    at[2] += pose.source_z;
-    return at;
-  }
-
-  /// Rotates a vector from the detector's axes to the shared ones.
-  [[nodiscard]] Vector placed(Vector own) const {
-    const double cosine = std::cos(radians(turn_deg));
-    const double sine = std::sin(radians(turn_deg));
-    const double u = own[axis];
-    own[axis] = (u * cosine) + (own[2] * sine);
-    own[2] = (own[2] * cosine) - (u * sine);
-    return own;
-  }
-
-  std::size_t axis;
-  Pose pose;
-  double turn_deg = 0;
-  Vector foot{};  ///< The source's foot from the pivot, in the detector's axes.
-};
 
 /// Formats a number at full precision, and never as -0.
 std::string written(double number) { return to_toml(number + 0.0); }
@@ -66,32 +25,7 @@ std::array<double, 2> pitch_of(const SweepInfo& sweep) {
   return {sweep.geometry.pitch(Axis::x, kOption), sweep.geometry.pitch(Axis::y, kOption)};
 }
 
-/// Returns the source, the detector's centre, and the vectors to the next column and the next row,
-/// whose lengths are `steps`.
-std::array<Vector, 4> vectors(const SweepInfo& sweep, int view, std::array<double, 2> steps) {
-  const Placement at(sweep.geometry, view);
-  Vector centre = at.foot;
-  for (const Axis axis : {Axis::x, Axis::y}) {
-    const std::size_t i = index(axis);
-    centre[i] +=
-        (((sweep.size.along(axis) - 1) / 2.0) - sweep.geometry.foot_px[i]) * pitch_of(sweep)[i];
-  }
-  return {at.placed(at.source()), at.placed(centre), at.placed({steps[0], 0, 0}),
-          at.placed({0, steps[1], 0})};
-}
-
-std::string astra_text(const SweepInfo& sweep) {
-  std::string text =
-      concat("# ASTRA cone_vec, in mm: source, detector centre, column step, row step\n# rows ",
-             sweep.size.height, ", columns ", sweep.size.width, '\n');
-  for (int view = 0; view < sweep.views; ++view) {
-    std::vector<std::string> parts;
-    for (const Vector& vector : vectors(sweep, view, pitch_of(sweep)))
-      parts.push_back(written(vector, " "));
-    text += join(parts, " ") + '\n';
-  }
-  return text;
-}
+std::string astra_text(const SweepInfo& sweep) { return poses_text(sweep.geometry, sweep.size); }
 
 /// Returns the LEAP export: JSON whose keys are the arguments of set_modularbeam.
 std::string leap_text(const SweepInfo& sweep) {
@@ -99,12 +33,15 @@ std::string leap_text(const SweepInfo& sweep) {
       "{\n  \"numAngles\": ", sweep.views, ",\n  \"numRows\": ", sweep.size.height,
       ",\n  \"numCols\": ", sweep.size.width, ",\n  \"pixelHeight\": ", written(pitch_of(sweep)[1]),
       ",\n  \"pixelWidth\": ", written(pitch_of(sweep)[0]));
+  std::vector<double> numbers = pose_numbers(sweep.geometry, sweep.size);
   constexpr std::array kKeys = {"sourcePositions", "moduleCenters", "colVectors", "rowVectors"};
   for (std::size_t key = 0; key < kKeys.size(); ++key) {
     text += concat(",\n  \"", kKeys.at(key), "\": [");
     for (int view = 0; view < sweep.views; ++view) {
-      text += concat(view == 0 ? "" : ",", "\n    [",
-                     written(vectors(sweep, view, {1, 1}).at(key), ", "), ']');
+      const std::span vector = std::span(numbers).subspan((view * kPoseNumbers) + (3 * key), 3);
+      // LEAP takes the steps as unit vectors.
+      for (double& part : vector) part /= key < 2 ? 1 : pitch_of(sweep).at(key - 2);
+      text += concat(view == 0 ? "" : ",", "\n    [", written(vector, ", "), ']');
     }
     text += "\n  ]";
   }
@@ -113,34 +50,41 @@ std::string leap_text(const SweepInfo& sweep) {
 
 /// Returns one view's XML element for RTK. RTK recomputes the matrix from the other elements, and
 /// rejects a file in which they disagree.
-std::string rtk_projection(const Placement& at) {
-  const Vector source = at.source();
-  const double distance = at.pose.source_z;
+std::string rtk_projection(const Pose& pose, Axis sweep_axis) {
+  // RTK's detector frame is right-handed and square, so a mirrored one has a negative distance.
+  const Vector3 x = pose.axes[0].normalized();
+  const Vector3 z = cross(x, pose.axes[1]).normalized();
+  const std::array axes = {x, cross(z, x), z};
+  const auto local = [&](Vector3 point) {
+    return Vector3(dot(point, axes[0]), dot(point, axes[1]), dot(point, axes[2]));
+  };
+  const Vector3 source = local(pose.source);
+  const Vector3 foot = local(pose.foot);
+  const double distance = source[2] - foot[2];
+  // RTK turns about Y, then X, then Z. The angle in the plane of the sweep takes the full circle.
+  const double side = sweep_axis == Axis::y && z[2] < 0 ? -1 : 1;
+  const double gantry = std::hypot(z[0], z[2]) < 1e-12 ? 0 : std::atan2(side * z[0], side * z[2]);
+  const Vector3 unrolled(std::cos(gantry), 0, -std::sin(gantry));
   std::string text = "  <Projection>\n";
   const auto add = [&](const char* name, double value) {
     text += concat("    <", name, '>', written(value), "</", name, ">\n");
   };
-  add("GantryAngle", at.axis == 0 ? at.turn_deg : 0);
-  add("OutOfPlaneAngle", at.axis == 1 ? -at.turn_deg : 0);
-  add("InPlaneAngle", 0);
+  add("GantryAngle", gantry / radians(1));
+  add("OutOfPlaneAngle", std::atan2(-z[1], side * std::hypot(z[0], z[2])) / radians(1));
+  add("InPlaneAngle", std::atan2(dot(x, cross(z, unrolled)), dot(x, unrolled)) / radians(1));
   add("SourceToIsocenterDistance", source[2]);
   add("SourceToDetectorDistance", distance);
   add("SourceOffsetX", source[0]);
   add("SourceOffsetY", source[1]);
-  add("ProjectionOffsetX", at.foot[0]);
-  add("ProjectionOffsetY", at.foot[1]);
-
+  add("ProjectionOffsetX", foot[0]);
+  add("ProjectionOffsetY", foot[1]);
   // A point p, in the detector's axes, falls at s - foot - distance (p - s) / (p_z - s_z).
   text += "    <Matrix>\n";
   for (std::size_t row = 0; row < 3; ++row) {
-    Vector factors = {0, 0, 1};
-    if (row < 2) {
-      factors[2] = source[row] - at.foot[row];
-      factors[row] = -distance;
-    }
-    const double constant =
-        -((factors[0] * source[0]) + (factors[1] * source[1]) + (factors[2] * source[2]));
-    text += concat("      ", written(at.placed(factors), " "), ' ', written(constant), '\n');
+    const Vector3 factors =
+        row < 2 ? ((source[row] - foot[row]) * z) - (distance * axes.at(row)) : z;
+    text += concat("      ", written(factors.parts, " "), ' ', written(-dot(factors, pose.source)),
+                   '\n');
   }
   return text + "    </Matrix>\n  </Projection>\n";
 }
@@ -153,7 +97,8 @@ std::string rtk_text(const SweepInfo& sweep) {
              written(pitch, " "), " and origin ",
              written(std::array{-foot[0] * pitch[0], -foot[1] * pitch[1]}, " "),
              ", as a .mha output has. -->\n<RTKThreeDCircularGeometry version=\"3\">\n");
-  for (int view = 0; view < sweep.views; ++view) text += rtk_projection({sweep.geometry, view});
+  for (int view = 0; view < sweep.views; ++view)
+    text += rtk_projection(sweep.geometry.pose(view), sweep.geometry.sweep_axis);
   return text + "</RTKThreeDCircularGeometry>\n";
 }
 

@@ -125,10 +125,29 @@ EarlierRun add_metadata(const Request& request, const StackInfo& stack, Configur
   return earlier;
 }
 
-OutputInfo output_info(const SweepInfo& output) {
+OutputInfo output_info(const SweepInfo& output, const Study& study,
+                       const std::vector<Remap>& remaps) {
   const Geometry& geometry = output.geometry;
-  return {output.size,         output.views,      output.type,
-          geometry.angles_deg, geometry.pixel_mm, geometry.foot_px};
+  OutputInfo info{output.size,         output.views,      output.type,
+                  geometry.angles_deg, geometry.pixel_mm, geometry.foot_px};
+  if (!output.heights) return info;
+  info.angles_deg.clear();
+  info.heights = output.heights;
+  info.is_attenuation =
+      std::ranges::count(study.config().stages, Rank::ramp,
+                         [](const StageConfig& stage) { return stage.info->rank; }) > 0 ||
+      study.sweep().domain == Domain::filtered;
+  info.remaps = remaps;
+  if (const StackInfo& stack = study.stack().info(); stack.format == dicom_format().name)
+    info.dicom_source = stack.files.front();
+  // A volume's X and Y are those of the poses, whose foot need not be at their origin.
+  for (const Axis axis : {Axis::x, Axis::y}) {
+    if (geometry.free_poses.empty()) break;
+    const Pose upright = geometry.upright();
+    info.foot_px.at(index(axis)) -=
+        dot(upright.foot.level(), upright.axes.at(index(axis))) / geometry.pitch(axis, "slices");
+  }
+  return info;
 }
 
 }  // namespace tomoprep

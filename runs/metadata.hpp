@@ -11,6 +11,8 @@
 
 namespace tomoprep {
 
+class Study;
+
 /// The options for reading the projections. `poll` is called before each file is opened.
 ReadOptions read_options(const Configuration& config, const std::function<void()>& poll);
 /// The options for reading darks, flats and other images. `input.raw` applies to them too.
@@ -29,6 +31,7 @@ bool only_describes(const Request& request, const Configuration& config);
 EarlierRun add_metadata(const Request& request, const StackInfo& stack, Configuration& config,
                         const Warn& warn);
 
-OutputInfo output_info(const SweepInfo& output);
+OutputInfo output_info(const SweepInfo& output, const Study& study,
+                       const std::vector<Remap>& remaps);
 
 }  // namespace tomoprep

@@ -39,9 +39,13 @@ Json view_json(const Geometry& geometry, int index) {
     view["detector_angle_deg"] = geometry.detector_angles_deg[index];
   if (!geometry.has_poses()) return view;
   const Pose pose = geometry.pose(index);
-  view["source_u_mm"] = pose.source_u;
-  view["source_z_mm"] = pose.source_z;
-  view["ray_angle_deg"] = pose.ray_angle / radians(1);
+  const std::size_t along = tomoprep::index(geometry.sweep_axis);
+  const Vector3 source = pose.source_over_foot();
+  const Vector3 ray = pose.local(pose.central_ray);
+  view["source_u_mm"] = source[along];
+  if (!geometry.free_poses.empty()) view["source_v_mm"] = source[1 - along];
+  view["source_z_mm"] = source[2];
+  view["ray_angle_deg"] = std::atan2(ray[along], ray[2]) / radians(1);
   return view;
 }
 
@@ -92,7 +96,7 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
   Json counts;
   for (const auto& [what, count] : reported_counts(summary)) counts[what] = count;
   const SweepInfo& output = summary.output;
-  Json geometry = arguments_json(describe(output.geometry))["geometry"];
+  Json geometry = arguments_json(describe(output.geometry, output.size))["geometry"];
   geometry.erase("reverse_angles");  // The reported angles include any reversal.
   Json report = {
       {"format_version", kReportVersion},
@@ -113,6 +117,11 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
       {"geometry", geometry},
       {"views", views_json(summary, study.selection())},
       {"inputs", inputs}};
+  const Arguments& settings = study.config().settings;
+  if (const auto found = settings.with_origin(Origin::images); !found.empty())
+    report["from_images"] = found;
+  if (const auto& heights = output.heights)
+    report["output"]["slices"] = {{"first_mm", heights->first}, {"step_mm", heights->step}};
   const EarlierRun& earlier = study.earlier();
   const Json floor = summary.log_floor ? Json(*summary.log_floor) : earlier.log_floor;
   if (!floor.is_null() && output.domain == Domain::transmission)

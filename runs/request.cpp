@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "data/parameters/presets.hpp"
+#include "data/poses.hpp"
+#include "data/slices.hpp"
 #include "io/disk/text_file.hpp"
 #include "io/lists/number_list.hpp"
 
@@ -23,6 +24,32 @@ Value number_or_paths(const char* option, const std::vector<std::string>& given)
   return given;
 }
 
+void set_slices(std::string given, Configuration& config) {
+  const std::string spelt = given;
+  std::ranges::replace(given, ':', ',');
+  const std::vector<std::string> parts = comma_list(given);
+  const auto is_number = [](const std::string& part) { return to_number(part).has_value(); };
+  if (parts.size() < 2 || parts.size() > 3 || spelt.find(',') != std::string::npos ||
+      !std::ranges::all_of(parts, is_number))
+    throw UsageError("--slices takes FIRST:LAST or FIRST:LAST:STEP in mm, such as 20:64, not '",
+                     spelt, "'");
+  constexpr std::array kKeys = {"slices.first_mm", "slices.last_mm", "slices.step_mm"};
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    config.set(kKeys.at(i), to_number(parts[i]).value());
+}
+
+/// Replaces the name of a file of poses by its numbers.
+void read_poses(Configuration& config) {
+  constexpr std::string_view kKey = "geometry.poses";
+  Arguments& settings = config.settings;
+  if (!settings.is_path(kKey)) return;
+  const Path& file = config.poses_file = settings.text(kKey);
+  settings.set(kKey,
+               parse_rows(read_text_file(file), file, kPoseNumbers,
+                          "a view's source, detector centre, column step and row step: 12 numbers"),
+               settings.origin(kKey));
+}
+
 }  // namespace
 
 Configuration load_config(const Request& request, const Warn& warn) {
@@ -35,7 +62,7 @@ Configuration load_config(const Request& request, const Warn& warn) {
   } else if (!request.preset.empty()) {
     config.use_preset(request.preset);
   } else if (!config.has_stage_list) {
-    config.use_preset(kDefaultPreset);
+    config.use_default_stages();
   }
 
   const auto set = [&](std::string_view key, Value value) {
@@ -51,7 +78,10 @@ Configuration load_config(const Request& request, const Warn& warn) {
     if (!angles.has_unit) check_for_radians(angles.degrees, file, warn);
     set("geometry.angles_deg", angles.degrees);
   }
+  if (!request.slices.empty()) set_slices(request.slices, config);
   for (const std::string& assignment : request.overrides) config.set(assignment);
+  read_poses(config);
+  static_cast<void>(slice_heights(config.settings));  // A fault here comes before any file's.
   return config;
 }
 

@@ -20,6 +20,7 @@ struct Request {
   std::vector<std::string> flat{};
   std::string select{};
   std::string skip{};
+  std::string slices{};  ///< FIRST:LAST or FIRST:LAST:STEP.
   Path bad_pixels{};
   Path angles_file{};
   std::vector<std::string> overrides{};  ///< The KEY=VALUE assignments of --set.

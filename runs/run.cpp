@@ -50,6 +50,9 @@ class StudyRun {
       if (role != "configuration" && role != "angles") own_.insert(path);
     }
     Hashing own_files({own_.begin(), own_.end()}, own_states_, divide_up(threads_, 4));
+    with_threads(threads_, [&] { study_.settle_direction(); });
+    if (study_.makes_slices())
+      study_.limit_volume(executors_.device().volume_bytes(options_.volume_bytes));
 
     const std::string plan_key = study_.plan_key();
     const Planned* kept = executors_.recall(plan_key, study_.sweep());
@@ -104,7 +107,9 @@ class StudyRun {
   /// Adds the outputs of --dump-stages: 01-flat_field.tif, 02-log.tif, ... in the output's format.
   void add_dumps() {
     make_folder(options_.dump_folder);
-    const Path extension = request_.output.has_filename() ? request_.output.extension() : ".tif";
+    // DICOM holds volumes only.
+    const bool holds_views = request_.output.has_filename() && !is_dicom(request_.output);
+    const Path extension = holds_views ? request_.output.extension() : ".tif";
     const std::vector<StageConfig>& stages = study_.config().stages;
     for (std::size_t done = 1; done <= stages.size(); ++done) {
       const std::string name = concat(std::setfill('0'), std::setw(2), done, '-',
@@ -134,12 +139,12 @@ class StudyRun {
 
   void write_stack(OutputFiles& output, Planned planned, bool has_executor) {
     RunSummary& summary = output.summary;
-    summary.output = planned.plan.output;
+    summary.output = planned.plan.result();
     summary.defects = planned.plan.defects;
     summary.log_floor = planned.plan.notes.log_floor;
     output.write_stack([&] {
-      const auto writer =
-          create_stack(output.name(), output.temporary(), output_info(summary.output));
+      const auto writer = create_stack(output.name(), output.temporary(),
+                                       output_info(summary.output, study_, planned.plan.remaps));
       if (!has_executor) executors_.provide(std::move(planned), options_.graph);
       const ComputeBackend& backend = executors_.device().backend();
       summary.backend = backend.name();
@@ -151,22 +156,31 @@ class StudyRun {
 
   void sweep(StackWriter& writer, RunSummary& summary) {
     const int views = study_.sweep().views;
-    const int total = views * static_cast<int>(outputs_.size());
-    tell(observer_.progress, done_, total);
+    const std::optional<VolumePlan>& volume = executors_.current_plan().volume;
+    const int steps = volume ? (views * volume->parts()) + volume->heights.count : views;
+    if (done_ == 0) total_ = steps + (views * static_cast<int>(outputs_.size() - 1));
+    tell(observer_.progress, done_, total_);
     std::mutex mutex;
     summary.views.resize(views);
-    const int goal = done_ + views;  // Views that are processed twice count once.
+    const int goal = done_ + steps;  // Views that are processed twice count once.
+    const auto advance = [&] {
+      done_ = std::min(done_ + 1, goal);
+      tell(observer_.progress, done_, total_);
+    };
     executors_.sweep(
         [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
         [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
-          writer.write(view, frame);
+          if (!volume) writer.write(view, frame);
           const std::scoped_lock lock(mutex);
           summary.views[view] = counts;
-          done_ = std::min(done_ + 1, goal);
-          tell(observer_.progress, done_, total);
+          advance();
         },
-        [&](const std::string& message) { summary.warnings.push_back(message); },
-        options_.watchdog);
+        [&](const std::string& message) { summary.warnings.push_back(message); }, options_.watchdog,
+        [&](int slice, std::span<const std::byte> voxels) {
+          writer.write(slice, voxels);
+          const std::scoped_lock lock(mutex);
+          advance();
+        });
     writer.finish();
     for (const ViewCounts& counts : summary.views) summary.counts += counts;
   }
@@ -206,6 +220,7 @@ class StudyRun {
   FileStates own_states_;
   std::deque<OutputFiles> outputs_;
   int done_ = 0;
+  int total_ = 0;
 };
 
 }  // namespace

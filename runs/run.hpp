@@ -16,6 +16,8 @@ struct RunOptions {
   Path dump_folder{};  ///< The folder for the stack after each stage. Empty for no dumps.
   std::vector<Package> exports{};
   double watchdog = kDefaultWatchdog;  ///< The watchdog's timeout, in seconds.
+  std::size_t volume_bytes =
+      0;  ///< The most that one part of a volume may take. 0 for the default.
 };
 
 /// A run's callbacks. Any may be empty. They are called one at a time, from any thread. An

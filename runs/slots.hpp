@@ -10,12 +10,13 @@
 namespace tomoprep {
 
 inline std::size_t slot_bytes(const Plan& plan) {
-  return plan.input.frame_bytes() + plan.output.frame_bytes();
+  return plan.input.frame_bytes() + plan.result_bytes();
 }
 
 /// The minimum memory that an executor needs, not counting the kernels' scratch.
 inline std::size_t least_bytes(const Plan& plan, const ExecutorOptions& options) {
-  return plan.fixed_bytes + (plan.view_bytes * options.launch_views) +
+  return (plan.volume ? plan.volume->sum_bytes() + plan.volume->extra_bytes() : 0) +
+         plan.fixed_bytes + (plan.view_bytes * options.launch_views) +
          (slot_bytes(plan) * options.slots);
 }
 
@@ -30,7 +31,10 @@ inline ExecutorOptions options_for_files(const Plan& plan, int threads, bool on_
   const int together = on_cpu ? fitting(128 << 20, plan.view_bytes, 1, 4) : 1;
   const int slots = std::min({std::max({threads, 3, 2 * together}),
                               fitting(576 << 20, slot_bytes(plan), 2, 16), plan.input.views});
-  return {.slots = slots, .launch_views = std::min(together, divide_up(slots, 2))};
+  // A volume stays on the GPU, and comes down slice by slice as it is written.
+  return {.slots = slots,
+          .results = plan.volume && !on_cpu ? Side::device : Side::host,
+          .launch_views = std::min(together, divide_up(slots, 2))};
 }
 
 }  // namespace tomoprep

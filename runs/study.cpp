@@ -8,6 +8,7 @@
 #include "io/discovery/open_stack.hpp"
 #include "io/disk/hash.hpp"
 #include "runs/calibration_files.hpp"
+#include "runs/direction.hpp"
 #include "runs/frame_choice.hpp"
 #include "runs/metadata.hpp"
 #include "runs/report.hpp"
@@ -62,6 +63,7 @@ Study::Study(const Request& request, Configuration config, Warn warn,
   for (const Path& file : info.files) note("projections", file);
   for (const Path& file : request.config_files) note("configuration", file);
   if (!request.angles_file.empty()) note("angles", request.angles_file);
+  if (!config_.poses_file.empty()) note("angles", config_.poses_file);
   std::ignore = first_stamp(report_path(request.inputs.front()));
   earlier_ = add_metadata(request, info, config_, warn_);
   if (!earlier_.report.empty()) note("report", earlier_.report);
@@ -75,11 +77,23 @@ Study::Study(const Request& request, Configuration config, Warn warn,
   check_logarithm(config_, not_counts(0));
   plan_inputs_ = make_plan_inputs(config_, info.size, selection, info.type);
   plan_inputs_.output_type = request.output_type;
+  if (selection.is_all()) plan_inputs_.input.heights = earlier_.heights;
   channels_ = info.channels.count;
   if (!selection.is_all()) stack_ = only(std::move(stack_), selection.taken());
   offer_mas(plan_inputs_.input, stack_->info().mas);
   if (needs_of(config_.stages).dark && !embedded("dark"))
     config_.settings.set("calibration.dark", 0.0, Origin::assumed);
+}
+
+bool Study::settle_direction() {
+  FrameSource views = stack_->frame_source();
+  views.read = [this, read = views.read](int view, std::span<std::byte> samples) {
+    poll_();
+    read(view, samples);
+  };
+  if (!tomoprep::settle_direction(config_, sweep(), views, warn_)) return false;
+  plan_inputs_.input.geometry = resolve_geometry(config_.settings, sweep().size, selection());
+  return true;
 }
 
 Plan Study::plan(bool fuse, std::map<std::string, FrameSource> given) {
@@ -99,11 +113,12 @@ Plan Study::plan(bool fuse, std::map<std::string, FrameSource> given) {
     return frames_of(frames, poll_);
   };
   loader_.emplace(config_.settings, plan_inputs_).load(source, warn_);
-  return plan_first(plan_inputs_.stages.size(), fuse);
+  return plan_first(plan_inputs_.stages.size(), fuse, true);
 }
 
-Plan Study::plan_first(std::size_t stages, bool fuse) const {
+Plan Study::plan_first(std::size_t stages, bool fuse, bool with_slices) const {
   PlanInputs plan_inputs = plan_inputs_;
+  if (!with_slices) plan_inputs.slices.reset();
   plan_inputs.calibration = loader_.value().calibration();
   plan_inputs.stages.erase(plan_inputs.stages.begin() + static_cast<std::ptrdiff_t>(stages),
                            plan_inputs.stages.end());

@@ -32,11 +32,18 @@ class Study {
   Study(const Request& request, Configuration config, Warn warn,
         std::shared_ptr<CalibrationCache> cache = {});
 
+  /// Looks at the views for the sweep's axis and sign, which settle those that are only assumed.
+  /// Returns whether that has changed the geometry. It comes before plan().
+  bool settle_direction();
+  /// Has any volume made in parts of at most so many bytes.
+  void limit_volume(std::size_t bytes) { plan_inputs_.volume_bytes = bytes; }
+  [[nodiscard]] bool makes_slices() const { return plan_inputs_.slices.has_value(); }
+
   /// Reads the calibration that the stages need, and plans them. Frames that are `given`, by role,
   /// win over the configuration's, and must outlive the plan.
   Plan plan(bool fuse, std::map<std::string, FrameSource> given = {});
   /// Plans only the first `stages` stages. Call plan() first, to load the calibration.
-  [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse) const;
+  [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse, bool with_slices = false) const;
   /// The plan's cache key: equal for studies that get the same plan, given the same options and
   /// calibration files. Empty if the study uses darks or flats from inside its input.
   [[nodiscard]] std::string plan_key() const;

@@ -100,6 +100,14 @@ struct Ramp {
     const double pitch = geometry.pixel_mm ? geometry.pitch(axis, "ramp") : 1;
     const bool evens_slices = arguments.has("slice_cutoff");
     advise_on_redundancy(state, builder);
+    builder.require([](const SweepInfo& sweep) {
+      constexpr double kMostSkewDeg = 5;
+      if (sweep.geometry.sweep_skew_deg <= kMostSkewDeg) return;
+      throw UsageError("ramp filters along an image axis, but the sources of geometry.poses run ",
+                       std::round(10 * sweep.geometry.sweep_skew_deg) / 10,
+                       " degrees off it, where ", kMostSkewDeg,
+                       " are allowed; turn the detector, or use --preset line-integrals");
+    });
     const auto plain_taps = [&](std::size_t samples) {
       std::vector<double> h((2 * samples) + 1);
       fill_taps(window, cutoff, 0, pitch, h);

@@ -32,6 +32,9 @@ constexpr std::array kCases = {
     BenchCase{"full", DType::uint16, kFull},
     BenchCase{"host", DType::uint16, kFull, Axis::x, Route::host},
     BenchCase{"latency", DType::uint16, kFull, Axis::x, Route::latency},
+    BenchCase{"slices", DType::float32, "", Axis::x, Route::resident, true},
+    BenchCase{"slices-y", DType::float32, "", Axis::y, Route::resident, true},
+    BenchCase{"slices-latency", DType::uint16, kPreset, Axis::x, Route::volume_latency, true},
 };
 
 /// A fast, repeatable uniform generator: the top bits of a 64-bit linear congruential one.
@@ -77,6 +80,11 @@ BenchJob bench_job(const BenchCase& work, Size size, int views) {
   if (config.has_stage("flat_field") && config.has_stage("normalize")) {
     config.set(concat("normalize.roi=[0, 0, ", divide_up(size.width, 16), ", ",
                       divide_up(size.height, 16), ']'));
+  }
+  if (work.makes_slices) {
+    config.set("slices.first_mm", 20.0);
+    config.set("slices.last_mm", 79.0);
+    if (work.stages.empty()) config.set("input.domain=filtered");
   }
   BenchJob job{config.to_toml(), make_plan_inputs(config, size, views, work.input)};
   if (!config.has_stage("flat_field")) return job;

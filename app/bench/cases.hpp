@@ -17,6 +17,9 @@ enum class Route : std::uint8_t {
   resident,  ///< A sweep whose frames are in the back end's own memory.
   host,      ///< A sweep from host memory and back.
   latency,   ///< One frame at a time from host memory and back; gives the 99th percentile.
+  /// From the submission of a sweep's last frame, in host memory, to its whole volume in the back
+  /// end's own: the 99th percentile.
+  volume_latency,
 };
 
 struct BenchCase {
@@ -25,6 +28,7 @@ struct BenchCase {
   std::string_view stages;    ///< The elements of the TOML array `stage`.
   Axis sweep_axis = Axis::x;  ///< Axis::y also swaps the frames' width and height.
   Route route = Route::resident;
+  bool makes_slices = false;  ///< The result is a volume of 60 slices, 1 mm apart.
 };
 
 std::span<const BenchCase> bench_cases();

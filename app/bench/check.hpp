@@ -14,4 +14,8 @@ using FrameOf = std::function<std::span<const std::byte>(int view)>;
 /// empty are skipped.
 double checked_error(const PlanInputs& plan_inputs, const FrameOf& input, const FrameOf& result);
 
+/// The same for a volume, of which `result` gives a slice. Three slices across its height are
+/// checked.
+double checked_volume_error(PlanInputs plan_inputs, const FrameOf& input, const FrameOf& result);
+
 }  // namespace tomoprep::app

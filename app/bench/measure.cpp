@@ -1,7 +1,5 @@
 #include "app/bench/measure.hpp"
 
-#include <tomoprep/tomoprep.hpp>
-
 #include <algorithm>
 #include <cstring>
 
@@ -11,26 +9,6 @@
 
 namespace tomoprep::app {
 namespace {
-
-v1::Pipeline build(const BenchJob& job, const ComputeBackend& backend, const BenchOptions& options,
-                   v1::Options own) {
-  const SweepInfo& input = job.plan_inputs.input;
-  own.width = input.size.width;
-  own.height = input.size.height;
-  own.frame_type = input.type == DType::uint16 ? v1::Type::uint16 : v1::Type::float32;
-  if (job.plan_inputs.output_type == DType::float16) own.result_type = v1::Type::float16;
-  own.backend = backend.name() == "cuda" ? v1::Backend::cuda : v1::Backend::cpu;
-  own.device = options.backend.device;
-  own.threads = options.backend.threads;
-  own.fusion = options.fuse;
-  own.graph = options.graph;
-  const CalibrationMaps& maps = job.plan_inputs.calibration;
-  return {v1::Config(job.toml),
-          own,
-          {{maps.dark.pixels.data(), v1::Type::float32},
-           {maps.flat.pixels.data(), v1::Type::float32},
-           {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
-}
 
 /// Buffers for a sweep's frames and results. Views beyond `kept` reuse earlier views' buffers.
 struct Stacks {
@@ -59,12 +37,12 @@ double time_sweeps(const BenchJob& job, const ComputeBackend& backend, const Ben
                    const Stacks& stacks, v1::Memory memory) {
   // The queue is deep enough for the next launch to wait while one runs.
   const int at_once = memory == v1::Memory::device ? kMaxLaunchViews : 1;
-  v1::Pipeline pipeline = build(job, backend, options,
-                                {.queue = std::max(8, 3 * std::min(stacks.views, at_once)),
-                                 .frame_memory = memory,
-                                 .result_memory = memory,
-                                 .external_results = true,
-                                 .on_result = [](v1::Result) {}});
+  v1::Pipeline pipeline = build_pipeline(job, backend, options,
+                                         {.queue = std::max(8, 3 * std::min(stacks.views, at_once)),
+                                          .frame_memory = memory,
+                                          .result_memory = memory,
+                                          .external_results = true,
+                                          .on_result = [](v1::Result) {}});
   std::vector<v1::Frame> frames(stacks.views);
   for (int view = 0; view < stacks.views; ++view) {
     frames[view] = {.data = stacks.input(view),
@@ -155,7 +133,7 @@ class Streamed {
   /// Times the latency of single frames. Each frame is written into a borrowed slot before the
   /// clock starts, also when the floor is timed.
   Timing time_frames() {
-    v1::Pipeline pipeline = build(job_, up_, options_, {.queue = 2});
+    v1::Pipeline pipeline = build_pipeline(job_, up_, options_, {.queue = 2});
     const auto lend = [&](int view) {
       auto* slot = static_cast<std::byte*>(pipeline.borrow());
       std::copy_n(stacks_.input(view), stacks_.in_bytes, slot);
@@ -224,8 +202,29 @@ class Streamed {
 
 }  // namespace
 
+v1::Pipeline build_pipeline(const BenchJob& job, const ComputeBackend& backend,
+                            const BenchOptions& options, v1::Options own) {
+  const SweepInfo& input = job.plan_inputs.input;
+  own.width = input.size.width;
+  own.height = input.size.height;
+  own.frame_type = input.type == DType::uint16 ? v1::Type::uint16 : v1::Type::float32;
+  if (job.plan_inputs.output_type == DType::float16) own.result_type = v1::Type::float16;
+  own.backend = backend.name() == "cuda" ? v1::Backend::cuda : v1::Backend::cpu;
+  own.device = options.backend.device;
+  own.threads = options.backend.threads;
+  own.fusion = options.fuse;
+  own.graph = options.graph;
+  const CalibrationMaps& maps = job.plan_inputs.calibration;
+  return {v1::Config(job.toml),
+          own,
+          {{maps.dark.pixels.data(), v1::Type::float32},
+           {maps.flat.pixels.data(), v1::Type::float32},
+           {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
+}
+
 Timing time_case(Route route, ComputeBackend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options) {
+  if (job.plan_inputs.slices) return time_volume(route, backend, job, frames, options);
   if (route == Route::resident) return time_resident(backend, job, frames, options);
   Streamed streamed(backend, job, frames, options);
   return route == Route::host ? streamed.time_whole() : streamed.time_frames();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <tomoprep/tomoprep.hpp>
 
 #include "app/bench/cases.hpp"
 #include "pipeline/backend/backend.hpp"
@@ -23,5 +24,13 @@ struct BenchOptions {
 /// was timed is wrong.
 Timing time_case(Route route, ComputeBackend& backend, const BenchJob& job,
                  std::span<const std::byte> frames, const BenchOptions& options);
+
+/// Builds the job's pipeline, with `own` for the options that the job leaves open.
+v1::Pipeline build_pipeline(const BenchJob& job, const ComputeBackend& backend,
+                            const BenchOptions& options, v1::Options own);
+
+/// time_case() for a job with slices.
+Timing time_volume(Route route, ComputeBackend& backend, const BenchJob& job,
+                   std::span<const std::byte> frames, const BenchOptions& options);
 
 }  // namespace tomoprep::app

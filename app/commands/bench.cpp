@@ -34,7 +34,7 @@ void bench(const CommandLine& line) {
 
   const bool as_json = line.has("json");
   if (!as_json)
-    fmt::print("{:<14}{:>10}{:>10}{:>9}{:>10}\n", "case", "ms", "floor ms", "x floor", "error");
+    fmt::print("{:<16}{:>10}{:>10}{:>9}{:>10}\n", "case", "ms", "floor ms", "x floor", "error");
   std::map<DType, std::vector<std::byte>> frames;
   Json results = Json::array();
   for (const BenchCase& work : cases) {
@@ -45,7 +45,7 @@ void bench(const CommandLine& line) {
     const Timing timing = time_case(work.route, *backend, job, frames[work.input], options);
     results.push_back({{"case", work.name}, {"ms", timing.ms}, {"floor_ms", timing.floor_ms}});
     if (as_json) continue;
-    fmt::print("{:<14}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}\n", work.name, timing.ms, timing.floor_ms,
+    fmt::print("{:<16}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}\n", work.name, timing.ms, timing.floor_ms,
                timing.ms / timing.floor_ms, timing.error);
   }
   if (as_json) fmt::print("{}", to_text(results));

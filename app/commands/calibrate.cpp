@@ -9,6 +9,7 @@
 #include "analysis/find_defects.hpp"
 #include "analysis/fit_lag.hpp"
 #include "app/command.hpp"
+#include "app/commands/calibrate_beads.hpp"
 #include "app/interrupt.hpp"
 #include "app/output_folder.hpp"
 #include "app/shared_options.hpp"
@@ -48,6 +49,14 @@ class Calibrator {
       : line_(line),
         folder_(line.required("output"), line.has("overwrite")),
         reading_(reading_options(line)) {
+    if (line.has("beads") != line.has("bead-layout"))
+      throw UsageError("--beads and --bead-layout go together");
+    const auto is_given = [&](const char* option) { return line.has(option); };
+    // Beads in images that a scanner has corrected need no other series.
+    if (line.has("beads") &&
+        std::ranges::none_of(std::array{"dark", "flat", "air-sweep", "linearity", "step"},
+                             is_given))
+      return;
     static_cast<void>(line.required("dark"));
     Exposure dark = average("dark", line.all("dark"));
     dark_ = std::move(dark.pixels);
@@ -63,6 +72,37 @@ class Calibrator {
 
  private:
   void add_files() {
+    if (line_.has("dark")) add_maps();
+    if (line_.has("beads")) add_poses();
+    // Written out, these defaults would override the geometry that an input brings.
+    for (const char* key : {"geometry.trajectory", "geometry.reverse_angles"})
+      config_.settings.erase(key);
+    folder_.add_text("calibration.toml", config_.to_toml());
+    folder_.add_text("summary.json", to_text(summary_));
+  }
+
+  void add_poses() {
+    Request request = read_request(line_);
+    const std::vector<std::string> files = line_.all("beads");
+    request.inputs = {files.begin(), files.end()};
+    Study study = open_input(request);
+    study.settle_direction();
+    const Path layout = line_.text("bead-layout");
+    std::ranges::copy(study.paths(), std::back_inserter(inputs_));
+    inputs_.push_back(layout);
+    const Json& fit = summary_["beads"] =
+        calibrate_beads(study, layout, {dark_.mean, flat_, defects_}, folder_, config_.settings);
+    tell("beads",
+         fmt::format("{}, fitted to {:.3f} pixels; beads.png shows the fit",
+                     counted(fit["views"].size(), "view"), fit["residual_px"].get<double>()));
+    for (std::size_t index = 0; const Json& view : fit["views"]) {
+      tell("", fmt::format("view {:<4}source {:8.2f} mm, {} beads, {:.3f} pixels", index++,
+                           fmt::join(view["source_mm"].get<std::vector<double>>(), " "),
+                           view["beads"].get<int>(), view["residual_px"].get<double>()));
+    }
+  }
+
+  void add_maps() {
     save("dark", dark_.mean, DType::float32);
     std::vector<FrameSource> sweeps = open_air_sweeps();
     std::optional<Exposure> flat;
@@ -82,12 +122,7 @@ class Calibrator {
     } else if (flat) {
       save_flat(*flat);
     }
-
-    // Written out, these defaults would override the geometry that an input brings.
-    for (const char* key : {"geometry.trajectory", "geometry.reverse_angles"})
-      config_.settings.erase(key);
-    folder_.add_text("calibration.toml", config_.to_toml());
-    folder_.add_text("summary.json", to_text(summary_));
+    if (flat) flat_ = std::move(flat->pixels.mean);
   }
 
   void warn(const std::string& message) {
@@ -311,6 +346,7 @@ class Calibrator {
   std::vector<Path> inputs_;
   Size size_;
   Average dark_;
+  FloatFrame flat_;
   double dark_level_ = 0;
   calibrate::LagFit lag_;
   Mask defects_;
@@ -322,7 +358,7 @@ Command calibrate_command() {
   return {
       .name = "calibrate",
       .arguments = "--dark STACK [--flat STACK] -o FOLDER [OPTIONS]",
-      .summary = "Build calibration maps, find defects and fit lag coefficients",
+      .summary = "Build calibration maps, find defects, and fit lag and geometry",
       .options =
           {output_options("FOLDER", "Gets the maps, calibration.toml for run -c, and summary.json"),
            {"Series",
@@ -343,10 +379,20 @@ Command calibrate_command() {
              {"lag-terms", "N", "From 1 to 4. Default: as many as the data supports"},
              {"saturation", "N",
               "The level at which the detector clips. Default: the top of the integer type"}}},
-           {"Raw files",
-            {{"config,c", "FILE", "A configuration, of which input.raw is used", true},
+           {"Geometry",
+            {{"beads", "STACK",
+              "A sweep of a holder with beads, to which each view's source is fitted", true, true},
+             {"bead-layout", "FILE",
+              "x y z in mm for each bead: from the nominal foot, and above the detector"},
+             {"scanner", "NAME", "Nominal geometry, in place of a configuration's"},
+             {"angles", "FILE", "The nominal angle of each view, in degrees"}}},
+           {"Configuration",
+            {{"config,c", "FILE",
+              "A configuration, of which input.raw and the nominal geometry are used", true},
              {"set", "KEY=VALUE", "Override one key, such as input.raw.width=512", true}}}},
       .examples = {"--dark darks/ --flat flats/ -o maps",
+                   "--dark d.tif --flat f.tif --beads beads.tif --bead-layout layout.txt -c "
+                   "rig.toml -o maps",
                    "--dark d.tif --flat f.tif --linearity 2=low.tif --linearity 8=high.tif --step "
                    "step.tif -o maps"},
       .run = [](const CommandLine& line) { Calibrator(line).run(); }};

@@ -97,6 +97,7 @@ void list_sweeps(const Request& request, bool as_json) {
   // The configuration's warnings have been printed already.
   Configuration config = load_config(request, [](const std::string&) {});
   config.stages.clear();
+  erase_slices(config.settings);
   Json sweeps = Json::array();
   std::size_t longest = std::string_view("name").size();
   for (const FoundStudy& found :

@@ -19,6 +19,8 @@ constexpr int kDefaultBinning = 4;
 SweepInfo choose_sweep(const CommandLine& line) {
   Arguments settings = load_config(read_request(line), print_warning).settings;
   Scanner scanner = find_scanner(line.has("scanner") ? line.text("scanner") : kDefaultScanner);
+  if (settings.has("geometry.poses"))
+    throw UsageError("phantom simulates a trajectory, not geometry.poses; see --roll and --wobble");
   const auto guess = [&](std::string_view key, Value value) {
     settings.set(key, std::move(value), Origin::scanner);
   };
@@ -69,11 +71,14 @@ void simulate(const CommandLine& line) {
       line.has("dicom") ? static_cast<Storage>(1 + line.choice("dicom", {"multiframe", "series"}))
                         : Storage::tiff;
 
+  const Bench bench{line.number("roll", 0, {-45, 45}), line.number("wobble", 0, {0, 50}),
+                    line.has("bead-plate")};
   OutputFolder folder(output, line.has("overwrite"));
   Progress progress(line.has("quiet"));
   std::string projections;
-  folder.write(
-      [&] { projections = write_phantom(folder, sweep, options, frames, storage, progress); });
+  folder.write([&] {
+    projections = write_phantom(folder, sweep, options, bench, frames, storage, progress);
+  });
   std::vector<Path> inputs = config_files(line);
   inputs.insert(inputs.end(), {line.text("angles"), line.text("bad-pixels")});
   folder.commit(inputs);
@@ -108,6 +113,11 @@ Command phantom_command() {
              {"size", "WIDTHxHEIGHT",
               "Pixels. The pitch changes so that the detector keeps its length"},
              {"views", "N", "Views over the scanner's arc"},
+             {"roll", "DEGREES",
+              "Turns the detector in its plane. scan.toml keeps the nominal geometry"},
+             {"wobble", "MM", "The source misses its places by this standard deviation"},
+             {"bead-plate", "",
+              "Also writes a sweep of a bead plate and its layout, for calibrate"},
              {"config,c", "FILE", "A configuration, of which [geometry] is used", true},
              {"angles", "FILE", "One angle per view, in degrees"},
              {"set", "KEY=VALUE", "Override one key, such as geometry.trajectory=linear", true}}},

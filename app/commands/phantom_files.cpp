@@ -4,6 +4,7 @@
 
 #include "app/interrupt.hpp"
 #include "app/phantom/projector.hpp"
+#include "data/poses.hpp"
 #include "io/formats/dicom/writer.hpp"
 #include "runs/json.hpp"
 
@@ -20,7 +21,7 @@ constexpr int kLevelCount = 13;
 Configuration scan_config(const SweepInfo& sweep, const Faults& faults, const char* dark,
                           const char* flat) {
   Configuration config;
-  config.settings = describe(sweep.geometry);
+  config.settings = describe(sweep.geometry, sweep.size);
   config.settings.erase("geometry.reverse_angles");
   if (faults.saturation > 0)
     config.settings.set("input.saturation", faults.saturation, Origin::configuration);
@@ -116,6 +117,26 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
     levels.add(detector.response(scaled(flood, exposure)));
 }
 
+void write_bead_sweep(OutputFolder& folder, const phantom::Detector& detector,
+                      const SweepInfo& sweep) {
+  const phantom::Object plate = phantom::make_bead_plate(sweep.geometry, sweep.size);
+  std::string layout =
+      "# x y z in mm: along the image's x and y from the foot, and above the detector\n";
+  for (const phantom::Ellipsoid& bead : plate.beads) {
+    const auto [u, v, z] = bead.centre;
+    const bool along_x = sweep.geometry.sweep_axis == Axis::x;
+    layout += fmt::format("{:.4f} {:.4f} {:.4f}\n", along_x ? u : v, along_x ? v : u, z);
+  }
+  folder.add_text("bead_layout.txt", layout);
+  OutputStack& views = folder.add_stack("beads.tif", {sweep.size, sweep.views, DType::uint16});
+  for (int view = 0; view < sweep.views; ++view) {
+    check_interrupt();
+    FloatFrame transmitted = phantom::project(plate, sweep.geometry, sweep.size, view);
+    for (float& value : transmitted.pixels) value = std::exp(-value);
+    views.add(detector.read_out(detector.absorb(transmitted, 1), Purpose::beads, view));
+  }
+}
+
 /// Returns, as text, everything that the projections' pixels depend on.
 std::string identity(const SweepInfo& sweep, const phantom::DetectorOptions& options) {
   std::string text =
@@ -165,13 +186,21 @@ class Projections {
 }  // namespace
 
 std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
-                          const phantom::DetectorOptions& options, int calibration_frames,
-                          Storage storage, Progress& progress) {
-  Projections raw(folder, sweep, options, storage);
+                          const phantom::DetectorOptions& options, const Bench& bench,
+                          int calibration_frames, Storage storage, Progress& progress) {
+  SweepInfo actual = sweep;
+  if (bench.roll_deg != 0 || bench.wobble_mm != 0) {
+    phantom::misalign(actual.geometry, bench.roll_deg, bench.wobble_mm, options.seed);
+    folder.add_text("true_poses.txt", poses_text(actual.geometry, sweep.size));
+  }
+  Projections raw(folder, actual, options, storage);
   const Faults& faults = options.faults;
   const phantom::Object object = phantom::make_breast(sweep.geometry, sweep.size, options.seed);
   folder.add_text("scan.toml", scan_config(sweep, faults, "darks.tif", "flats.tif").to_toml());
-  folder.add_text("corrections.toml", corrections(sweep, options).to_toml());
+  Configuration corrected = corrections(sweep, options);
+  if (!actual.geometry.free_poses.empty())
+    corrected.settings.set("geometry.poses", "true_poses.txt", Origin::configuration);
+  folder.add_text("corrections.toml", corrected.to_toml());
   folder.add_text("truth.json", truth_json(object));
   OutputStack& truth = folder.add_stack("line_integrals.tif", {sweep.size, sweep.views});
 
@@ -179,7 +208,7 @@ std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
   phantom::Afterglow afterglow(faults);
   for (int view = 0; view < sweep.views; ++view) {
     progress.update(view, sweep.views + 1);
-    const FloatFrame line_integrals = phantom::project(object, sweep.geometry, sweep.size, view);
+    const FloatFrame line_integrals = phantom::project(object, actual.geometry, sweep.size, view);
     FloatFrame photons =
         detector.absorb(faults.transmit(line_integrals, sweep.geometry), faults.mas(view));
     afterglow.add_to(photons);
@@ -188,6 +217,7 @@ std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
   }
   progress.update(sweep.views, sweep.views + 1);
   write_calibration(folder, detector, faults, calibration_frames);
+  if (bench.has_bead_plate) write_bead_sweep(folder, detector, actual);
   return raw.name;
 }
 

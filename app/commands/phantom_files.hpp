@@ -10,10 +10,17 @@ namespace tomoprep::app {
 /// How the projections are stored.
 enum class Storage : std::uint8_t { tiff, dicom_multiframe, dicom_series };
 
+/// How the rig differs from its nominal geometry, and what lies on it.
+struct Bench {
+  double roll_deg = 0;
+  double wobble_mm = 0;
+  bool has_bead_plate = false;  ///< Adds a sweep of a bead plate, for `calibrate --beads`.
+};
+
 /// Simulates the sweep, and adds the files that docs/phantom.md lists to `folder`. Returns the name
 /// of the projections' file or subfolder.
 std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
-                          const phantom::DetectorOptions& options, int calibration_frames,
-                          Storage storage, Progress& progress);
+                          const phantom::DetectorOptions& options, const Bench& bench,
+                          int calibration_frames, Storage storage, Progress& progress);
 
 }  // namespace tomoprep::app

@@ -33,14 +33,15 @@ class Places {
 /// Prints the passes and the memory as TOML comments, so that the whole output of `plan` is a valid
 /// configuration.
 void print_passes(const Plan& plan, int threads, bool on_cpu) {
-  fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input.size, plan.input.views, plan.input.type),
-             in_words(plan.output.size, plan.output.views, plan.output.type));
+  fmt::print("\n# {} in; {} out\n#\n", in_words(plan.input), in_words(plan.result()));
   Places places;
   int number = 0;
   for (const PlannedPass& planned : plan.passes) {
     const auto& [input, pattern, output] = planned.pass;
     const std::string from = places.name(input.place, input.image, "input");
-    const std::string to = places.name(output.place, output.image, "output");
+    const std::string to = std::holds_alternative<Backprojection>(pattern)
+                               ? "volume"
+                               : places.name(output.place, output.image, "output");
     fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
                printable(planned.work()));
@@ -53,6 +54,11 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
   fmt::print(
       "#   {:>10}  frames in flight; with a GPU they are pinned, and it holds up to four too\n",
       byte_size(slot_bytes(plan) * options.slots));
+  if (const auto& volume = plan.volume) {
+    fmt::print("#   {:>10}  the volume, in {}\n",
+               byte_size(volume->sum_bytes() + volume->extra_bytes()),
+               counted(volume->parts(), "part"));
+  }
   fmt::print("#   {:>10}  in all; the kernels' scratch, large for deglare, comes on top\n",
              byte_size(least_bytes(plan, options)));
 }
@@ -75,7 +81,8 @@ std::string to_dot(const Plan& plan) {
     if (input.place == Place::frame) dot += fmt::format("  input -> pass{};\n", i);
     if (input.place == Place::image)
       dot += fmt::format("  pass{} -> pass{};\n", writers[input.image.offset], i);
-    if (output.place == Place::frame) dot += fmt::format("  pass{} -> output;\n", i);
+    if (output.place == Place::frame || std::holds_alternative<Backprojection>(pattern))
+      dot += fmt::format("  pass{} -> output;\n", i);
     if (output.place == Place::image) writers[output.image.offset] = i;
     for (const std::size_t probe : probes)
       dot += fmt::format("  pass{} -> pass{} [style=dashed];\n", probe, i);
@@ -93,8 +100,12 @@ void plan(const CommandLine& line) {
   const RunOptions options = read_run_options(line);
   const Request request = read_request(line);
   Study study(request, load_config(request, print_warning), print_warning);
+  study.limit_volume(options.volume_bytes > 0 ? options.volume_bytes : kDefaultVolumeBytes);
   Plan planned;
-  with_threads(threads, [&] { planned = study.plan(options.fuse); });
+  with_threads(threads, [&] {
+    study.settle_direction();
+    planned = study.plan(options.fuse);
+  });
   // Refuse the geometry exports that `run` would refuse.
   geometry_files(options.exports, "", planned.output);
   if (line.has("dot")) {

@@ -71,11 +71,13 @@ void profile(const CommandLine& line) {
   const RunOptions options = read_run_options(line);
   const Request request = read_request(line);
   Study study(request, load_config(request, print_warning), print_warning);
+  study.limit_volume(options.volume_bytes > 0 ? options.volume_bytes : kDefaultVolumeBytes);
   Plan apart;
   Plan together;
   with_threads(usable_threads(where.threads), [&] {
+    study.settle_direction();
     apart = study.plan(false);
-    together = study.plan_first(study.config().stages.size(), options.fuse);
+    together = study.plan_first(study.config().stages.size(), options.fuse, true);
   });
   const auto backend = ComputeBackend::open(where);
   if (!line.has("quiet")) {

@@ -1,5 +1,3 @@
-#include "runs/run.hpp"
-
 #include <fmt/core.h>
 
 #include <chrono>
@@ -8,6 +6,7 @@
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
+#include "runs/run.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -37,11 +36,9 @@ void run(const CommandLine& line) {
                    .progress = [&](int done, int views) { progress.update(done, views); }});
   if (quiet) return;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  const SweepInfo& result = summary.output;
   print_note("pixels", counts_in_words(summary));
   print_note("output",
-             fmt::format("{}: {}, in {:.2f} s", output,
-                         in_words(result.size, result.views, result.type), elapsed.count()));
+             fmt::format("{}: {}, in {:.2f} s", output, in_words(summary.output), elapsed.count()));
 }
 
 }  // namespace

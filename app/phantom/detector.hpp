@@ -18,7 +18,17 @@ struct DetectorOptions {
 };
 
 /// The use of a stream of random numbers. Each use has its own stream, so they are independent.
-enum class Purpose : std::uint8_t { tissue, pattern, defects, projections, darks, flats, step };
+enum class Purpose : std::uint8_t {
+  tissue,
+  pattern,
+  defects,
+  projections,
+  darks,
+  flats,
+  step,
+  wobble,
+  beads
+};
 
 using RawFrame = Raster<std::uint16_t>;
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "app/phantom/random.hpp"
+#include "base/error.hpp"
 
 namespace tomoprep::phantom {
 namespace {
@@ -68,6 +70,46 @@ Object make_breast(const Geometry& geometry, Size size, std::uint64_t seed) {
   for (const Vec3& at : kBeads)
     object.beads.push_back({inside(at), {radius, radius, radius}, 0.3 / radius});
   return object;
+}
+
+Object make_bead_plate(const Geometry& geometry, Size size) {
+  // The breast's bounds are those within which a shadow stays on the detector.
+  const Object breast = make_breast(geometry, size, 0);
+  const Ellipsoid& bounds = breast.tissue.front();
+  const double side = breast.beads.front().centre[1] < 0 ? -1 : 1;
+  const double radius = 1.5 * breast.beads.front().radii[0];
+  constexpr int kBeadRows = 8;
+  Object object;
+  for (int i = 0; i < 2 * kBeadRows; ++i) {
+    // Each bead has a row of its own, so no two shadows meet as they move along the sweep.
+    const double along = 0.8 * ((2 * std::fmod(i * std::numbers::phi, 1)) - 1);
+    const double height = bounds.centre[2] + ((i % 2 == 0 ? -1 : 1) * bounds.radii[2]);
+    const double across = side * bounds.radii[1] * (i + 1) / (2 * kBeadRows) *
+                          (1 - (height / geometry.distance("phantom")));
+    object.beads.push_back(
+        {{along * bounds.radii[0], across, height}, {radius, radius, radius}, 1 / radius});
+    if (i < 2)
+      object.tissue.push_back(
+          {{0, 0, height}, {3 * bounds.radii[0], 3 * bounds.radii[1], 2}, 0.04});
+  }
+  return object;
+}
+
+void misalign(Geometry& geometry, double roll_deg, double wobble_mm, std::uint64_t seed) {
+  if (!geometry.has_poses() || geometry.trajectory == Trajectory::circular ||
+      !geometry.detector_angles_deg.empty())
+    throw UsageError("--roll and --wobble need a point source over a fixed detector");
+  Random random(seed, Purpose::wobble);
+  const double cosine = std::cos(radians(roll_deg));
+  const double sine = std::sin(radians(roll_deg));
+  std::vector<Pose> poses;
+  for (int view = 0; view < std::ssize(geometry.angles_deg); ++view) {
+    Vector3& source = poses.emplace_back(geometry.pose(view)).source;
+    source = {(cosine * source[0]) - (sine * source[1]), (sine * source[0]) + (cosine * source[1]),
+              source[2]};
+    for (double& part : source.parts) part += wobble_mm * random.normal(1);
+  }
+  geometry.free_poses = std::move(poses);
 }
 
 }  // namespace tomoprep::phantom

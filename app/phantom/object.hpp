@@ -29,4 +29,12 @@ struct Object {
 /// against the edge that the source is over, and shrinks to fit a small detector.
 Object make_breast(const Geometry& geometry, Size size, std::uint64_t seed);
 
+/// A holder for calibrating the geometry: steel beads on two thin plates, one above the other, in a
+/// pattern with no symmetry.
+Object make_bead_plate(const Geometry& geometry, Size size);
+
+/// Gives the geometry free poses: the detector is turned by `roll_deg` in its plane, and the source
+/// misses each of its places by `wobble_mm` along each axis, as a standard deviation.
+void misalign(Geometry& geometry, double roll_deg, double wobble_mm, std::uint64_t seed);
+
 }  // namespace tomoprep::phantom

@@ -15,13 +15,19 @@ struct Ray {
   Vec3 direction;  ///< A unit vector.
 };
 
-/// The length of the ray inside the ellipsoid, after each radius has grown by `margin`.
-double chord(const Ellipsoid& shape, const Ray& ray, double margin = 0) {
+bool comes_within(const Ray& ray, const Vec3& point, double distance) {
+  const Vec3 from = {point[0] - ray.point[0], point[1] - ray.point[1], point[2] - ray.point[2]};
+  const double along = dot(from, ray.direction);
+  return dot(from, from) - (along * along) < distance * distance;
+}
+
+/// The length of the ray inside the ellipsoid.
+double chord(const Ellipsoid& shape, const Ray& ray) {
   Vec3 from{};
   Vec3 step{};
   for (std::size_t i = 0; i < 3; ++i) {
-    from[i] = (ray.point[i] - shape.centre[i]) / (shape.radii[i] + margin);
-    step[i] = ray.direction[i] / (shape.radii[i] + margin);
+    from[i] = (ray.point[i] - shape.centre[i]) / shape.radii[i];
+    step[i] = ray.direction[i] / shape.radii[i];
   }
   const double spread =
       (dot(from, step) * dot(from, step)) - (dot(step, step) * (dot(from, from) - 1));
@@ -50,6 +56,11 @@ class Gantry {
       tilt = radians(geometry.detector_angles_deg.at(view));
     along_ = {std::cos(tilt), 0, -std::sin(tilt)};
     if (turns) foot_ = {-pivot * std::sin(angle), 0, -pivot * std::cos(angle)};
+    if (geometry.free_poses.empty()) return;
+    // The phantom takes free poses over a fixed detector only.
+    const Vector3 source = geometry.pose(view).source_over_foot();
+    const std::size_t along = index(geometry.sweep_axis);
+    source_ = {source[along], source[1 - along], source[2]};
   }
 
   [[nodiscard]] Ray ray(double x, double y) const {
@@ -90,9 +101,9 @@ FloatFrame project(const Object& object, const Geometry& geometry, Size size, in
     for (int first = 0; first < size.width; first += kStretch) {
       const Ray middle = gantry.ray(first + (kStretch / 2.0), y);
       near.clear();
-      std::ranges::copy_if(shapes, std::back_inserter(near), [&](Ellipsoid bound) {
-        bound.radii.fill(std::ranges::max(bound.radii));
-        return chord(bound, middle, kStretch * gantry.column_pitch()) > 0;
+      std::ranges::copy_if(shapes, std::back_inserter(near), [&](const Ellipsoid& shape) {
+        return comes_within(middle, shape.centre,
+                            std::ranges::max(shape.radii) + (kStretch * gantry.column_pitch()));
       });
       for (int x = first; x < std::min(first + kStretch, size.width); ++x) {
         const Ray ray = gantry.ray(x, y);

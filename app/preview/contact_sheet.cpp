@@ -1,10 +1,10 @@
 #include "app/preview/contact_sheet.hpp"
 
 #include <fmt/core.h>
-#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
 #include "base/order_statistics.hpp"
@@ -64,7 +64,7 @@ Raster<std::uint8_t> ContactSheet::draw() const {
     const int row_height = size.height + kLabelHeight;
     cv::Mat canvas(kTitleHeight + ((count + columns_ - 1) / columns_ * row_height), kWidth, CV_8U,
                    kBackground);
-    const auto [low, high] = window_of(panel.pictures);
+    const auto [low, high] = window_ ? *window_ : window_of(panel.pictures);
     write(canvas, fmt::format("{}   black {:.4g}, white {:.4g}", panel.title, low, high), kGap,
           kTitleHeight - 10, 0.6);
     const double gain = high > low ? 255 / (high - low) : 0;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "data/frame.hpp"
@@ -13,7 +15,9 @@ namespace tomoprep::app {
 class ContactSheet {
  public:
   /// A row holds `columns` pictures.
-  explicit ContactSheet(int columns) : columns_(columns) {}
+  /// With a `window`, its two values are black and white in every panel.
+  explicit ContactSheet(int columns, std::optional<std::pair<double, double>> window = {})
+      : columns_(columns), window_(std::move(window)) {}
 
   void begin_panel(std::string title);
   /// Adds a picture to the current panel. Only a copy resized to the sheet's scale is kept.
@@ -29,6 +33,7 @@ class ContactSheet {
   };
 
   int columns_;
+  std::optional<std::pair<double, double>> window_;
   std::vector<Panel> panels_;
 };
 

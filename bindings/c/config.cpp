@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "bindings/c/guard.hpp"
-#include "data/parameters/presets.hpp"
 #include "data/parameters/scanners.hpp"
 
 using tomoprep::c::guard;
@@ -14,8 +13,7 @@ tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** confi
     *required(config, "config") = nullptr;
     auto made = std::make_unique<tomoprep_config>();
     if (toml != nullptr) made->config = tomoprep::Configuration::parse(toml);
-    made->has_default_stages = !made->config.has_stage_list;
-    if (made->has_default_stages) made->config.use_preset(tomoprep::kDefaultPreset);
+    if (!made->config.has_stage_list) made->config.use_default_stages();
     *config = made.release();
   });
 }
@@ -23,10 +21,7 @@ tomoprep_status tomoprep_config_create(const char* toml, tomoprep_config** confi
 void tomoprep_config_destroy(tomoprep_config* config) { delete config; }
 
 tomoprep_status tomoprep_config_use_preset(tomoprep_config* config, const char* name) {
-  return guard([&] {
-    required(config, "config")->config.use_preset(required(name, "name"));
-    config->has_default_stages = false;
-  });
+  return guard([&] { required(config, "config")->config.use_preset(required(name, "name")); });
 }
 
 tomoprep_status tomoprep_config_use_scanner(tomoprep_config* config, const char* name) {
@@ -39,9 +34,7 @@ tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* t
                                           const char* name) {
   return guard([&] {
     tomoprep::StageConfig stage(required(type, "type"), name == nullptr ? "" : name);
-    if (required(config, "config")->has_default_stages) config->config.stages.clear();
-    config->has_default_stages = false;
-    config->config.add_stage(std::move(stage));
+    required(config, "config")->config.add_stage(std::move(stage));
   });
 }
 

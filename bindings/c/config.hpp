@@ -7,5 +7,4 @@
 struct tomoprep_config {
   tomoprep::Configuration config;
   std::string scanner;
-  bool has_default_stages = false;
 };

@@ -2,6 +2,7 @@
 
 #include "bindings/c/config.hpp"
 #include "bindings/c/guard.hpp"
+#include "data/poses.hpp"
 
 namespace tomoprep::c {
 namespace {
@@ -71,12 +72,13 @@ CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size 
 }
 
 Schedule to_schedule(const tomoprep_sweep& sweep) {
-  const auto list = [&](const double* values) {
+  const auto list = [&](const double* values, std::size_t each = 1) {
     if (values == nullptr) return std::span<const double>();
-    if (sweep.views <= 0) throw UsageError("a sweep with angles or mAs needs its `views`");
-    return std::span(values, sweep.views);
+    if (sweep.views <= 0) throw UsageError("a sweep with angles, poses or mAs needs its `views`");
+    return std::span(values, each * sweep.views);
   };
-  return {sweep.views, list(sweep.angles_deg), list(sweep.detector_angles_deg), list(sweep.mas)};
+  return {sweep.views, list(sweep.angles_deg), list(sweep.detector_angles_deg), list(sweep.mas),
+          list(sweep.poses, kPoseNumbers)};
 }
 
 SweepStart to_start(const tomoprep_sweep& sweep) {
@@ -125,7 +127,8 @@ tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline
           .non_finite = delivery.counts[Counter::non_finite],
           .overflowed = delivery.counts[Counter::overflowed],
           .flags = flags,
-          .air_level = delivery.counts.air.front().level};
+          .air_level = delivery.counts.air.front().level,
+          .slices = static_cast<std::uint64_t>(delivery.is_volume ? shape.views : 0)};
 }
 
 }  // namespace tomoprep::c

@@ -21,7 +21,7 @@ class Shared : public std::enable_shared_from_this<Shared> {
   Shared(Setup setup, const CalibrationSource& maps, const tomoprep_options& options)
       : pipeline(with_callbacks(std::move(setup), options), maps),
         device(pipeline.backend().description()),
-        held_(pipeline.options().slots) {}
+        held_(pipeline.stream().slot_count()) {}
 
   const tomoprep_result* hold(const Delivery& delivery) {
     return &(
@@ -131,7 +131,8 @@ tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_in
         .result_height = own.output().size.height,
         .dead = defects.dead,
         .repaired = defects.repaired,
-        .unrepaired = defects.unrepaired};
+        .unrepaired = defects.unrepaired,
+        .slices = static_cast<std::uint64_t>(own.output().heights ? own.output().views : 0)};
     std::memset(info, 0, size);
     std::memcpy(info, &known, std::min(size, sizeof(known)));
   });

@@ -1,5 +1,3 @@
-#include "pipeline/pipeline.hpp"
-
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -9,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python/arrays.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -64,11 +63,12 @@ class Live {
   }
 
   [[nodiscard]] std::uint64_t begin(int views, const List& angles, const List& tilts,
-                                    const List& mas, std::optional<std::uint64_t> first_id,
+                                    const List& mas, const List& poses,
+                                    std::optional<std::uint64_t> first_id,
                                     std::optional<int> idle_frames) const {
     const nb::gil_scoped_release unlocked;
     return call([&](Stream&) {
-      return pipeline_->begin({views, angles, tilts, mas}, {first_id, idle_frames});
+      return pipeline_->begin({views, angles, tilts, mas, poses}, {first_id, idle_frames});
     });
   }
 
@@ -88,14 +88,20 @@ class Live {
   void process(const Array& input, const Array& output) const {
     const Frames from(input, pipeline_->input(), pipeline_->options().frames, "the frames");
     const Frames to(output, pipeline_->output(), pipeline_->options().results, "out");
-    if (to.count != from.count)
-      throw UsageError("out has ", counted(to.count, "frame"), " but needs ", from.count);
+    const SweepInfo& result = pipeline_->output();
+    const int needed = result.heights ? result.views : from.count;
+    if (to.count != needed)
+      throw UsageError("out has ", counted(to.count, "frame"), " but needs ", needed);
+    if (result.heights && to.pitch != result.pitch())
+      throw UsageError("out must have no gaps between its rows");
     int sent = 0;
     int received = 0;
     const auto receive = [&](Stream& stream, Timeout timeout) {
-      const std::optional<Delivery> result = stream.next(timeout);
-      if (result) stream.release(result->slot);
-      received += result ? 1 : 0;
+      const std::optional<Delivery> next = stream.next(timeout);
+      if (!next) return;
+      ++received;
+      if (next->is_volume && next->data != nullptr) copy_volume(next->data, to);
+      stream.release(next->slot);
     };
     call([&](Stream& stream) {
       try {
@@ -109,6 +115,13 @@ class Live {
           return received == from.count;
         });
         stream.end();
+        if (!result.heights) return;
+        ++sent;
+        keep_trying(INFINITY, [&](Timeout slice) {
+          receive(stream, slice);
+          return received == sent;
+        });
+        stream.drain();  // Throws if the volume has failed.
       } catch (...) {
         // Nothing may touch the arrays once this has returned.
         const nb::gil_scoped_release unlocked;
@@ -123,6 +136,13 @@ class Live {
   int device = 0;
 
  private:
+  void copy_volume(const std::byte* volume, const Frames& to) const {
+    const std::size_t bytes = pipeline_->output().frame_bytes();
+    for (int slice = 0; slice < to.count; ++slice)
+      pipeline_->backend().copy(to.at(slice), volume + (slice * bytes), bytes);
+    pipeline_->backend().finish_copies();
+  }
+
   /// Submits the next batch of frames. False if there is nothing to send, or no room.
   bool send(Stream& stream, const Frames& from, const Frames& to, int& sent, bool is_idle) const {
     const auto frame = [&](int i) {
@@ -130,7 +150,7 @@ class Live {
                         .pitch = from.pitch,
                         .id = static_cast<std::uint64_t>(sent + i),
                         .in_place = true,
-                        .output = to.at(sent + i),
+                        .output = pipeline_->output().heights ? nullptr : to.at(sent + i),
                         .output_pitch = to.pitch};
     };
     int count = std::min(pipeline_->options().launch_views, from.count - sent);
@@ -165,17 +185,21 @@ class Result {
 
   [[nodiscard]] nb::object array() const {
     if (is_released_) throw UsageError("this result has been released");
-    if (delivery.data == nullptr) throw UsageError("frame ", delivery.id, " was not processed");
     const SweepInfo& shape = live_.pipeline().output();
+    if (shape.heights && !delivery.is_volume)
+      throw UsageError("frame ", delivery.id, " has gone into the volume, which follows end_sweep");
+    if (delivery.data == nullptr) throw UsageError("frame ", delivery.id, " was not processed");
     void* data = const_cast<std::byte*>(delivery.data);
-    const std::array<std::size_t, 2> sides = {static_cast<std::size_t>(shape.size.height),
-                                              static_cast<std::size_t>(shape.size.width)};
+    std::vector<std::size_t> sides = {static_cast<std::size_t>(shape.size.height),
+                                      static_cast<std::size_t>(shape.size.width)};
+    if (delivery.is_volume) sides.insert(sides.begin(), shape.views);
     const nb::object self = nb::find(*this);
     if (live_.pipeline().options().results == Side::host)
-      return nb::ndarray<nb::numpy>(data, 2, sides.data(), self, nullptr, to_dlpack(shape.type))
+      return nb::ndarray<nb::numpy>(data, sides.size(), sides.data(), self, nullptr,
+                                    to_dlpack(shape.type))
           .cast();
-    return nb::ndarray<nb::array_api>(data, 2, sides.data(), self, nullptr, to_dlpack(shape.type),
-                                      nb::device::cuda::value, live_.device)
+    return nb::ndarray<nb::array_api>(data, sides.size(), sides.data(), self, nullptr,
+                                      to_dlpack(shape.type), nb::device::cuda::value, live_.device)
         .cast();
   }
 
@@ -202,6 +226,7 @@ nb::dict facts_of(const Result& result) {
   facts["view"] = delivery.arrival.view;
   facts["missed"] = delivery.arrival.missed;
   facts["late"] = delivery.arrival.is_late;
+  facts["is_volume"] = delivery.is_volume;
   facts["counts"] = counts;
   nb::list flags;
   for (const std::string_view flag : flags_of(delivery.counts))
@@ -242,6 +267,14 @@ void bind_pipeline(nb::module_& module) {
            [](const Live& live) {
              const Size size = live.pipeline().output().size;
              return std::pair(size.height, size.width);
+           })
+      .def("heights",
+           [](const Live& live) {
+             List heights;
+             const SliceHeights all =
+                 live.pipeline().output().heights.value_or(SliceHeights{.count = 0});
+             for (int slice = 0; slice < all.count; ++slice) heights.push_back(all.at(slice));
+             return heights;
            })
       .def("recalibrate", &Live::recalibrate)
       .def("begin", &Live::begin)

@@ -9,7 +9,7 @@
 namespace tomoprep {
 
 std::string_view name(Origin origin) {
-  constexpr std::array kNames = {"default", "assumed",       "scanner preset",
+  constexpr std::array kNames = {"default", "assumed",       "scanner preset", "images",
                                  "file",    "configuration", "option"};
   return kNames.at(static_cast<std::size_t>(origin));
 }
@@ -58,10 +58,10 @@ bool Arguments::is_path(std::string_view name) const {
   return has(name) && parameter(name).is_path(value(name));
 }
 
-std::vector<std::string> Arguments::assumed() const {
+std::vector<std::string> Arguments::with_origin(Origin wanted) const {
   std::vector<std::string> names;
   for (const Parameter& known : parameters_) {
-    if (has(known.name) && origin(known.name) == Origin::assumed) names.push_back(known.name);
+    if (has(known.name) && origin(known.name) == wanted) names.push_back(known.name);
   }
   return names;
 }

@@ -16,7 +16,15 @@
 namespace tomoprep {
 
 /// Where a value came from, in rising order of precedence.
-enum class Origin : std::uint8_t { fallback, assumed, scanner, file, configuration, option };
+enum class Origin : std::uint8_t {
+  fallback,
+  assumed,
+  scanner,
+  images,
+  file,
+  configuration,
+  option
+};
 
 std::string_view name(Origin origin);
 
@@ -46,7 +54,8 @@ class Arguments {
   [[nodiscard]] bool is_number(std::string_view name) const;
   [[nodiscard]] bool is_path(std::string_view name) const;
   /// The names whose values are guesses.
-  [[nodiscard]] std::vector<std::string> assumed() const;
+  [[nodiscard]] std::vector<std::string> assumed() const { return with_origin(Origin::assumed); }
+  [[nodiscard]] std::vector<std::string> with_origin(Origin wanted) const;
 
   [[nodiscard]] bool flag(std::string_view name) const;
   [[nodiscard]] double number(std::string_view name) const;

@@ -97,8 +97,8 @@ bool takes(const Parameter& parameter, const std::string& text) {
   if (form == Form::frames) return is_frame_list(text);
   // The operating system would cut a path at a NUL, and open another file.
   return !text.empty() && text.find('\0') == std::string::npos &&
-         (form == Form::text || form == Form::path || form == Form::number_or_path ||
-          form == Form::number_or_paths);
+         (form == Form::text || form == Form::path || form == Form::list_or_path ||
+          form == Form::number_or_path || form == Form::number_or_paths);
 }
 
 bool takes(const Parameter& parameter, const std::vector<std::string>& paths) {
@@ -115,6 +115,7 @@ bool takes(const Parameter& parameter, const std::vector<double>& list) {
     case Form::rectangle: return is_rectangle(list);
     case Form::frames: return std::ranges::all_of(list, is_whole);
     case Form::list:
+    case Form::list_or_path:
     case Form::per_view: return !list.empty();
     default: return false;
   }
@@ -153,6 +154,7 @@ std::string Parameter::expectation() const {
     case Form::choice: return "one of " + join(choices);
     case Form::text: return "a string";
     case Form::path: return "a path";
+    case Form::list_or_path: return "a path, or a list of numbers";
     case Form::number_or_path:
       return "a number" + limits + ", or a path" + (choices.empty() ? "" : ", or " + join(choices));
     case Form::number_or_paths:
@@ -179,7 +181,8 @@ bool Parameter::is_path(const Value& value) const {
   if (std::holds_alternative<std::vector<std::string>>(value)) return true;
   const auto* text = std::get_if<std::string>(&value);
   return text != nullptr &&
-         (form == Form::path || form == Form::number_or_path || form == Form::number_or_paths) &&
+         (form == Form::path || form == Form::list_or_path || form == Form::number_or_path ||
+          form == Form::number_or_paths) &&
          std::ranges::count(choices, *text) == 0;
 }
 

@@ -40,6 +40,7 @@ enum class Form : std::uint8_t {
   path,
   number_or_path,   ///< A number, a path, or one of `choices`.
   number_or_paths,  ///< A number, a path, a list of paths, or one of `choices`.
+  list_or_path,     ///< A list of numbers, or the path of a file that holds them.
   frames,           ///< Indices and slices as text, or a list of indices.
 };
 

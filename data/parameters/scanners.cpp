@@ -18,6 +18,7 @@ constexpr std::array kScanners = {
 }  // namespace
 
 void Scanner::apply(Arguments& settings, Size frames) const {
+  if (settings.has("geometry.poses")) return;
   const auto set = [&](std::string_view key, Value value) {
     settings.set(key, std::move(value), Origin::scanner);
   };

@@ -10,7 +10,7 @@ std::span<const Parameter> setting_parameters() {
   static const std::vector<Parameter> parameters = {
       {.name = "input.domain",
        .form = Form::choice,
-       .choices = {"counts", "transmission", "line_integral", "filtered"},
+       .choices = {"counts", "transmission", "line_integral", "filtered", "slices"},
        .help = "What the input's numbers mean. Undeclared input is accepted by any first stage"},
       {.name = "input.dataset",
        .form = Form::text,
@@ -107,11 +107,24 @@ std::span<const Parameter> setting_parameters() {
        .form = Form::boolean,
        .fallback = false,
        .help = "Negates the source's and the detector's angles"},
+      {.name = "geometry.poses",
+       .form = Form::list_or_path,
+       .unit = "mm",
+       .help = "12 numbers for each view, as --export-geometry astra writes them, in place of all "
+               "other keys but the pivot's height"},
+      {.name = "slices.first_mm",
+       .unit = "mm",
+       .help = "The lowest slice's height. With it, the output is a volume"},
+      {.name = "slices.last_mm", .unit = "mm", .help = "The greatest height that a slice may have"},
+      {.name = "slices.step_mm",
+       .unit = "mm",
+       .range = kPositive,
+       .help = "From slice to slice. Default: 1"},
   };
   return parameters;
 }
 
-std::vector<std::string> setting_tables() { return {"input", "calibration", "geometry"}; }
+std::vector<std::string> setting_tables() { return {"input", "calibration", "geometry", "slices"}; }
 
 bool is_setting_table(std::string_view name) {
   return std::ranges::count(setting_tables(), name) > 0;

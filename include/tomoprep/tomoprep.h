@@ -174,6 +174,7 @@ typedef struct tomoprep_info {
   uint64_t dead; /* This and the next two count pixels, under the current calibration. */
   uint64_t repaired;
   uint64_t unrepaired;
+  uint64_t slices; /* The number of slices in a volume, or 0 if the configuration asks for none. */
 } tomoprep_info;
 
 /* Fills all of `info` but its `struct_size`. */
@@ -201,6 +202,9 @@ typedef struct tomoprep_sweep {
   /* Non-zero: the first frame to arrive is view 0, whatever its id. If the true first is lost, all
    * others then get the wrong angles, unnoticed until the sweep ends a view short. */
   int32_t any_first_id;
+  /* 12 numbers for each of the `views`, as in `geometry.poses`, in place of the angles. They must
+   * have the configuration's pitch and sweep axis. */
+  const double* poses;
 } tomoprep_sweep;
 
 /* Opens a sweep. Earlier sweeps may still be in flight. `sweep` may be NULL for all defaults.
@@ -300,6 +304,10 @@ struct tomoprep_result {
   uint64_t overflowed;
   uint64_t flags;   /* A sum of tomoprep_flag values. */
   double air_level; /* The level by which the first air search divided the view, or 0. */
+  /* Non-zero for a sweep's volume, whose `data` is that many slices without gaps, the lowest first.
+   * If the configuration has the table `slices`, tomoprep_end_sweep() queues this result after
+   * those of the frames, which then have no `data`. Later frames wait until it is released. */
+  uint64_t slices;
 };
 
 /* Waits for the next result. After a fatal error or a close it gives those that remain, and then

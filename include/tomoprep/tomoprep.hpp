@@ -185,6 +185,8 @@ struct Sweep {
   std::optional<std::uint64_t> first_id = 0;
   bool carry_lag = false;  ///< Whether `lag` carries over from the last sweep.
   int idle_frames = 0;     ///< With `carry_lag`, the frame periods between the two sweeps.
+  /// 12 numbers for each view, as in `geometry.poses`, in place of the angles.
+  std::vector<double> poses{};
 };
 
 struct Frame {
@@ -248,6 +250,8 @@ class Result {
   }
   /// The level by which the first air search divided the view, or 0.
   [[nodiscard]] double air_level() const { return held_->air_level; }
+  /// The number of slices, if this is a sweep's volume. 0 for a frame's result.
+  [[nodiscard]] int slices() const { return static_cast<int>(held_->slices); }
 
   void release() noexcept { held_.reset(); }
   /// Releases a result on the device that work in this cudaStream_t has yet to read. Does not wait.
@@ -299,6 +303,7 @@ struct Info {
   std::uint64_t dead = 0;  ///< This and the next two count pixels, under the current calibration.
   std::uint64_t repaired = 0;
   std::uint64_t unrepaired = 0;
+  int slices = 0;  ///< In a volume. 0 if the configuration asks for none.
 };
 
 namespace detail {
@@ -454,7 +459,8 @@ class Pipeline {
             own.result_height,
             own.dead,
             own.repaired,
-            own.unrepaired};
+            own.unrepaired,
+            static_cast<int>(own.slices)};
   }
 
   /// Replaces the images that are given, and keeps the others. Allowed only between sweeps.
@@ -468,16 +474,18 @@ class Pipeline {
     rethrow();
     auto own = detail::blank<tomoprep_sweep>();
     own.views = sweep.views;
-    const auto list = [&](const char* name, const std::vector<double>& values) -> const double* {
+    const auto list = [&](const char* name, const std::vector<double>& values,
+                          std::size_t each = 1) -> const double* {
       if (values.empty()) return nullptr;
-      if (own.views == 0) own.views = static_cast<std::int32_t>(values.size());
-      if (std::cmp_equal(values.size(), own.views)) return values.data();
+      if (own.views == 0) own.views = static_cast<std::int32_t>(values.size() / each);
+      if (values.size() == each * static_cast<std::size_t>(own.views)) return values.data();
       throw Error(TOMOPREP_INVALID, "the sweep has " + std::to_string(own.views) + " views, but " +
                                         std::to_string(values.size()) + " values in " + name);
     };
     own.angles_deg = list("angles_deg", sweep.angles_deg);
     own.detector_angles_deg = list("detector_angles_deg", sweep.detector_angles_deg);
     own.mas = list("mas", sweep.mas);
+    own.poses = list("poses", sweep.poses, 12);
     own.first_id = sweep.first_id.value_or(0);
     own.any_first_id = sweep.first_id ? 0 : 1;
     own.carry_lag = sweep.carry_lag ? 1 : 0;

@@ -86,8 +86,11 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
 }
 
 void File::extend(std::uint64_t bytes) const {
-  if (size() < bytes && ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0)
-    throw system_error(path_, "write it");
+  if (size() < bytes) truncate(bytes);
+}
+
+void File::truncate(std::uint64_t bytes) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) throw system_error(path_, "write it");
 }
 
 void File::start_writeback(std::uint64_t offset, std::size_t bytes) const {

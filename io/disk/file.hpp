@@ -48,6 +48,8 @@ class File {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
   /// Makes the file at least `bytes` long.
   void extend(std::uint64_t bytes) const;
+  /// Cuts the file off after `bytes`.
+  void truncate(std::uint64_t bytes) const;
   /// Starts to write a range back to the disk and does not wait, so that sync() has little left.
   void start_writeback(std::uint64_t offset, std::size_t bytes) const;
   /// Waits until what was written is on the disk.

@@ -264,9 +264,11 @@ std::unique_ptr<StackWriter> create_metaimage(const Path& path, const OutputInfo
       "CompressedData = False\nTransformMatrix = 1 0 0 0 1 0 0 0 1\n";
   if (info.pixel_mm) {
     const auto [x, y] = *info.pixel_mm;
-    header += concat("Offset = ", to_toml(0 - (info.foot_px[0] * x)), ' ',
-                     to_toml(0 - (info.foot_px[1] * y)), " 0\nElementSpacing = ", to_toml(x), ' ',
-                     to_toml(y), " 1\n");
+    const SliceHeights z = info.heights.value_or(SliceHeights{});
+    header +=
+        concat("Offset = ", to_toml(info.origin_mm(Axis::x)), ' ', to_toml(info.origin_mm(Axis::y)),
+               ' ', to_toml(z.first), "\nElementSpacing = ", to_toml(x), ' ', to_toml(y), ' ',
+               to_toml(z.step), '\n');
   }
   header += concat(
       "DimSize = ", info.size.width, ' ', info.size.height, ' ', info.frames, "\nElementType = ",

@@ -34,9 +34,9 @@ void StackWriter::write(int view, std::span<const std::byte> frame) {
   written_[view] = true;
 }
 
-void StackWriter::finish() const {
+void StackWriter::finish() {
   const auto missing = std::ranges::find_if(written_, [](const auto& done) { return !done; });
-  if (missing == written_.end()) return;
+  if (missing == written_.end()) return complete();
   throw std::logic_error(concat("frame ", missing - written_.begin(), " was never written"));
 }
 

@@ -10,6 +10,8 @@
 
 #include "data/dtype.hpp"
 #include "data/frame.hpp"
+#include "data/remap.hpp"
+#include "data/slices.hpp"
 #include "io/disk/file.hpp"
 
 namespace tomoprep {
@@ -21,7 +23,16 @@ struct OutputInfo {
   DType type = DType::float32;
   std::vector<double> angles_deg{};
   std::optional<std::array<double, 2>> pixel_mm{};
-  std::array<double, 2> foot_px{};  ///< The point, in pixels, that is (0, 0) in mm.
+  std::array<double, 2> foot_px{};        ///< The point, in pixels, that is (0, 0) in mm.
+  std::optional<SliceHeights> heights{};  ///< Set for a volume, which the members below describe.
+  bool is_attenuation = false;            ///< The voxels are in 1/mm.
+  std::vector<Remap> remaps{};            ///< From the input's grid to the volume's.
+  Path dicom_source{};                    ///< One of the input's files, if they are DICOM.
+
+  /// Where the first pixel lies along an axis, in mm. It needs the pitch.
+  [[nodiscard]] double origin_mm(Axis axis) const {
+    return 0 - (foot_px.at(index(axis)) * pixel_mm.value().at(index(axis)));
+  }
 
   [[nodiscard]] std::size_t frame_bytes() const { return size.pixels() * size_of(type); }
 };
@@ -39,13 +50,15 @@ class StackWriter {
   /// Writes `frame` directly at its offset in the file, with no buffering.
   void write(int view, std::span<const std::byte> frame);
   /// Throws if a frame was never written. Call it after the last write() has returned.
-  void finish() const;
+  void finish();
 
  protected:
   [[nodiscard]] std::size_t frame_bytes() const { return frame_bytes_; }
 
  private:
   virtual void put(int view, std::span<const std::byte> frame) = 0;
+  /// Does what can only be done once all frames are there.
+  virtual void complete() {}
 
   std::size_t frame_bytes_;
   std::vector<std::atomic<bool>> written_;

@@ -24,4 +24,10 @@ AngleList parse_angles(std::string_view text, const Path& source);
 /// those two columns.
 Mask parse_pixel_list(std::string_view text, const Path& source, Size size);
 
+/// Parses a table with `width` numbers in each row, after an optional index, and returns them row
+/// after row. `what` says in errors what a row should hold. A header that names the columns with
+/// the letters in `letters`, in any order, puts them in the order of the letters.
+std::vector<double> parse_rows(std::string_view text, const Path& source, std::size_t width,
+                               std::string_view what, std::string_view letters = {});
+
 }  // namespace tomoprep

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "kernels/cpu/half.hpp"
 #include "kernels/samples.hpp"
 
 namespace tomoprep::cpu {
@@ -47,17 +48,6 @@ Moments moments_of(const float* values, const float* excluded, int count) {
     total = total + Moments{counts[lane], sums[lane], squares[lane], mins[lane], maxes[lane]};
   }
   return total;
-}
-
-/// Returns the bits of the nearest float16, with ties to even. x must be within float16's range.
-std::uint16_t to_half(float x) {
-  const auto bits = bits_as<std::uint32_t>(absolute(x));
-  const std::uint32_t normal = (bits - ((127 - 15) << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
-  // From 0.5 up, floats are as far apart as the subnormal halves, so the addition does the
-  // rounding.
-  const std::uint32_t tiny =
-      bits_as<std::uint32_t>(absolute(x) + 0.5F) - bits_as<std::uint32_t>(0.5F);
-  return (bits_as<std::uint32_t>(x) >> 16 & 0x8000) | (absolute(x) < 0x1p-14F ? tiny : normal);
 }
 
 }  // namespace

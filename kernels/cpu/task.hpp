@@ -77,6 +77,7 @@ Kernel prepare(const Pass& pass, const MedianFilter& pattern);
 Kernel prepare(const Pass& pass, const Reshape& pattern);
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
+Kernel prepare(const Pass& pass, const Backprojection& pattern);
 
 /// A task's range of items, from `begin` up to, but not including, `end`.
 struct Share {

@@ -27,11 +27,15 @@ struct Descriptor {
   int count = 0;
   Alignment alignment;
   std::array<View, kMaxLaunchViews> views{};
+  std::array<ViewProjection, kMaxLaunchViews> projections{};  ///< Only for a plan with slices.
 };
 
 /// Fills the descriptor, and zeroes the views' counts, in stream order. The views travel as a
 /// kernel's arguments, so no host memory has to outlive the call.
 void describe(Descriptor* descriptor, std::span<const View> views, cudaStream_t stream);
+
+/// Copies the views' projections, which are in host memory, to the descriptor in the same way.
+void describe_projections(Descriptor* descriptor, std::span<const View> views, cudaStream_t stream);
 
 /// Whether this build's kernels can run on the current device.
 bool has_kernels();
@@ -63,6 +67,13 @@ struct Kernel {
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream);
 
+Kernel prepare_backprojection(const Pass& pass, const Backprojection& pattern);
+
+/// Enqueues the end of a volume: each voxel of `sums` is divided by the share of the path that has
+/// seen it. The result goes to `halves` as float16, or if that is null, stays in place.
+void finish_volume(const Backprojection& pattern, const ViewProjection* views, int count,
+                   bool has_all_views, float* sums, std::byte* halves, cudaStream_t stream);
+
 /// Returns a kernel with the pass's operations compiled in, if the pass is one of the fused chains.
 /// It is defined in pipeline/, which knows the operations' types.
 std::optional<Kernel> prepare_fused_chain(const Pass& pass);
@@ -93,5 +104,9 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
+template <class Ops>
+Kernel prepare(const Pass& pass, const Backprojection& pattern) {
+  return prepare_backprojection(pass, pattern);
+}
 
 }  // namespace tomoprep::cuda

@@ -45,11 +45,9 @@ struct alignas(16) RowRuns {
   __device__ __forceinline__ RowRuns(const RowLayout& layout, int first_line, int views) {
     static_assert(kMaxSide * kMaxLaunchViews <= 1 << 20 && Slot::kGroup * kChunk == kOverhang);
     const RowPlace place(layout);
-    float inverse_views;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse_views) : "f"(static_cast<float>(views)));
     const int line = first_line + place.row;
     x = (place.chunk / Slot::kGroup * kOverhang) + (4 * (place.chunk % Slot::kGroup));
-    y = small_quotient(line, inverse_views);
+    y = small_quotient(line, reciprocal(static_cast<float>(views)));
     view = line - (y * views);
     if (place.row >= layout.rows) y = -1;
   }

@@ -45,6 +45,8 @@ class ComputeBackend {
   /// The GPU's name; or the CPU's thread count and SIMD instruction set, and why no GPU is used.
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] std::string in_words() const { return name() + " (" + description() + ')'; }
+  /// All of the memory that its kernels work in, used or not.
+  [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
 
   /// Builds an executor, doing all allocation and graph capture. It must not outlive the back end.
   virtual std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) = 0;

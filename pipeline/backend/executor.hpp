@@ -49,6 +49,7 @@ struct Work {
   View view;
   const std::byte* feeds = nullptr;  ///< The feed room that holds the view's feeds.
   int slot = 0;
+  ViewProjection projection{};  ///< Only for a plan with slices.
   bool after_submitted = false;
   bool after_released = false;
 };
@@ -70,6 +71,11 @@ class Executor {
   /// such frame.
   [[nodiscard]] virtual std::byte* input(int slot) const = 0;
   [[nodiscard]] virtual std::byte* output(int slot) const = 0;
+  /// The finished volume, on the options' side for results. Its Mark is that of slot number
+  /// `slots`.
+  [[nodiscard]] virtual std::byte* volume() const = 0;
+  /// Returns a slice of the volume in host memory: in place if it is there, else copied to `room`.
+  virtual std::span<const std::byte> fetch_slice(int slice, std::span<std::byte> room) = 0;
   /// Whether the work runs off the CPU, so that threads can afford to spin-wait for it.
   [[nodiscard]] virtual bool is_remote() const = 0;
   /// Whether kernels can access this address. Does not block.
@@ -87,6 +93,9 @@ class Executor {
   [[nodiscard]] virtual int room() const = 0;
   /// Launches views of one sweep. On a GPU the launch is asynchronous.
   virtual void start(std::span<const Work> work, std::span<const Feed> feeds) = 0;
+  /// Launches the end of the volume, which these views have been added to. It needs room() like
+  /// start(), and is collected like a launch of one view.
+  virtual void finish_volume(std::span<const ViewProjection> views, bool has_all_views) = 0;
   /// Retires the oldest launch and returns its views' counts, which are valid until the next
   /// start(). Empty if that launch is still running.
   virtual std::span<const ViewCounts> collect() = 0;

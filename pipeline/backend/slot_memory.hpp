@@ -14,7 +14,7 @@ struct SlotLayout {
   static constexpr std::size_t kPage = 4096;
 
   SlotLayout(const Plan& plan, const ExecutorOptions& options)
-      : result(round_up(plan.output.frame_bytes(), kPage)),
+      : result(round_up(plan.result_bytes(), kPage)),
         input(options.frames == Side::host ? round_up(plan.input.frame_bytes(), kPage) : 0),
         output(options.external_results ? 0 : result) {}
 

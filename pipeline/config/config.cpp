@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/parameters/presets.hpp"
+#include "data/slices.hpp"
 #include "pipeline/config/toml.hpp"
 #include "stages/registry.hpp"
 
@@ -66,6 +67,8 @@ void Configuration::merge(std::string_view toml, const std::string& source,
     settings.erase("geometry.chest_wall");
     settings.erase("geometry.source_foot_px");
   }
+  // A later file that describes a trajectory of its own replaces earlier poses.
+  if (is_stated("geometry.angles_deg")) settings.erase("geometry.poses");
   for (const Parameter& parameter : settings.parameters()) {
     const std::string& key = parameter.name;
     if (is_stated(key)) settings.set(key, later.settings.value(key), later.settings.origin(key));
@@ -77,6 +80,7 @@ void Configuration::merge(std::string_view toml, const std::string& source,
 void Configuration::use_preset(std::string_view name) {
   std::vector<StageConfig> own = parse(find_preset(name).toml).stages;
   has_stage_list = true;
+  has_default_stages = false;
   std::erase_if(stages,
                 [&](const StageConfig& stage) { return stage.is_from_preset || own.empty(); });
   if (!own.empty() && rank_of(own.back()) < Rank::cosine_weight) {
@@ -86,7 +90,11 @@ void Configuration::use_preset(std::string_view name) {
     std::erase_if(stages,
                   [](const StageConfig& stage) { return rank_of(stage) >= Rank::cosine_weight; });
   }
-  for (StageConfig& stage : own) {
+  add_missing(std::move(own));
+}
+
+void Configuration::add_missing(std::vector<StageConfig> preset) {
+  for (StageConfig& stage : preset) {
     if (has_stage(stage.info->type)) continue;
     stage.is_from_preset = true;
     const auto place = place_for(rank_of(stage), stages);
@@ -94,7 +102,28 @@ void Configuration::use_preset(std::string_view name) {
   }
 }
 
+void Configuration::use_default_stages() {
+  use_preset(kDefaultPreset);
+  has_default_stages = true;
+  follow_slices();
+}
+
+/// Extends the default stages to `fbp` once slices are asked for. What has been set in them stays.
+void Configuration::follow_slices() {
+  if (has_default_stages && asks_for_slices(settings))
+    add_missing(parse(find_preset("fbp").toml).stages);
+}
+
+void Configuration::resume_default_stages(Domain domain) {
+  if (!has_default_stages || !asks_for_slices(settings)) return;
+  Rank done = Rank::anywhere;
+  if (domain == Domain::transmission) done = Rank::bad_pixels;
+  if (is_logarithmic(domain)) done = domain == Domain::line_integral ? Rank::log : Rank::ramp;
+  std::erase_if(stages, [&](const StageConfig& stage) { return rank_of(stage) <= done; });
+}
+
 void Configuration::add_stage(StageConfig stage) {
+  if (std::exchange(has_default_stages, false)) stages.clear();
   if (stages.size() == kMaxStages) throw UsageError("there can be at most ", kMaxStages, " stages");
   if (!stage.name.empty() && std::ranges::count(stages, stage.name, &StageConfig::name) > 0)
     throw UsageError("two stages are named '", stage.name, "'; rename one");
@@ -108,11 +137,13 @@ void Configuration::set(std::string_view assignment) {
   const auto [arguments, name] =
       locate(std::string(has_value ? trimmed(assignment.substr(0, equals)) : ""), assignment);
   set_from_toml(arguments, name, trimmed(assignment.substr(equals + 1)));
+  follow_slices();
 }
 
 void Configuration::set(const std::string& key, Value value) {
   const auto [arguments, name] = locate(key, key);
   arguments.set(name, std::move(value), Origin::option);
+  follow_slices();
 }
 
 std::pair<Arguments&, std::string> Configuration::locate(const std::string& key,

@@ -45,6 +45,11 @@ class Configuration {
   /// Makes the stage list end where the preset's does. Stages that belong before that end stay,
   /// unless an earlier preset added them. The preset's stages that are missing are inserted.
   void use_preset(std::string_view name);
+  /// Takes the stages for a configuration that names none: `fbp` for slices, else the default
+  /// preset.
+  void use_default_stages();
+  /// Drops those of the default stages that the input of this domain has had already, for slices.
+  void resume_default_stages(Domain domain);
 
   /// Appends a stage, whose keys can then be set.
   void add_stage(StageConfig stage);
@@ -62,10 +67,14 @@ class Configuration {
   std::vector<StageConfig> stages;
   /// Whether `stages` has been given, even as an empty list. If not, the default preset applies.
   bool has_stage_list = false;
+  bool has_default_stages = false;
+  std::filesystem::path poses_file;  ///< Where the numbers of `geometry.poses` were read from.
 
  private:
   /// The settings or stage arguments that hold `key`, and the key's name within them.
   std::pair<Arguments&, std::string> locate(const std::string& key, std::string_view given);
+  void add_missing(std::vector<StageConfig> preset);
+  void follow_slices();
   Arguments& stage_arguments(const std::string& label, const std::string& key);
 };
 

@@ -68,6 +68,8 @@ PlanInputs make_plan_inputs(Configuration& config, Size size, const Selection& v
   if (settings.has("input.padding")) inputs.padding = settings.pair("input.padding");
   inputs.calibration.flat_is_air =
       settings.has("calibration.flat") && settings.value("calibration.flat") == Value("auto");
+  inputs.slices = slice_heights(settings);
+  config.resume_default_stages(inputs.input.domain);
   inputs.stages = config.stages;
   check_stages(inputs.stages, inputs.input.domain);
   return inputs;

@@ -25,6 +25,8 @@ struct PlanInputs {
   CalibrationMaps calibration;
   std::vector<StageConfig> stages;
   DType output_type = DType::float32;  ///< float32 or float16.
+  std::optional<SliceHeights> slices;
+  std::size_t volume_bytes = 0;  ///< The most that one part of the volume may take. 0 for no limit.
   /// Whether the plan must serve sweeps and defect maps that are not yet known. `input.views` then
   /// only counts the per-view flats.
   bool is_open = false;

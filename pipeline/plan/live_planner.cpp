@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "data/parameters/scanners.hpp"
+#include "data/poses.hpp"
 
 namespace tomoprep {
 namespace {
 
 constexpr std::string_view kAngles = "geometry.angles_deg";
 constexpr std::string_view kTilts = "geometry.detector_angles_deg";
+constexpr std::string_view kPoses = "geometry.poses";
 
 /// Calls `use(arguments, name)` for each key of the configuration that has a value for each view.
 template <class Use>
@@ -20,6 +22,8 @@ void for_each_list(Configuration& config, Use use) {
 
 int listed_views(Configuration& config) {
   std::size_t views = 0;
+  if (config.settings.has(kPoses))
+    return static_cast<int>(config.settings.list(kPoses).size() / kPoseNumbers);
   std::string spaced;
   for_each_list(config, [&](const Arguments& arguments, const std::string& name) {
     const auto* spacing = std::get_if<Spacing>(&arguments.value(name));
@@ -46,10 +50,38 @@ PlanInputs open_inputs(Configuration config, const std::string& scanner, Size si
     // A placeholder for any sweep's list.
     arguments.set(name, Spacing{1, 1}, arguments.origin(name));
   });
-  PlanInputs inputs = make_plan_inputs(config, size, 1, type);
+  PlanInputs inputs =
+      make_plan_inputs(config, size,
+                       config.settings.has(kPoses) && !config.settings.is_path(kPoses)
+                           ? std::max(1, listed_views(config))
+                           : 1,
+                       type);
   inputs.output_type = output_type;
   inputs.is_open = true;
   return inputs;
+}
+
+/// The passes hold the pitch, the sweep axis and the foot. Checks a sweep's own poses against the
+/// first two, and refers them to the third.
+void fit_to_plan(Geometry& own, const Geometry& planned) {
+  if (own.sweep_axis != planned.sweep_axis) {
+    throw UsageError("the sweep's poses run along another image axis than the pipeline was built ",
+                     "for; set geometry.sweep_axis=", own.sweep_axis == Axis::x ? 'x' : 'y');
+  }
+  if (!planned.pixel_mm) return;
+  for (const Axis axis : {Axis::x, Axis::y}) {
+    const std::size_t i = index(axis);
+    const double pitch = own.pitch(axis, kPoses);
+    if (std::abs((pitch / planned.pitch(axis, kPoses)) - 1) > 1e-3) {
+      throw UsageError("the sweep's poses have a pitch of ", pitch,
+                       " mm, but the pipeline was built for ", planned.pitch(axis, kPoses),
+                       "; set geometry.pixel_mm");
+    }
+    for (Pose& pose : own.free_poses)
+      pose.foot =
+          pose.foot + ((planned.foot_px.at(i) - own.foot_px.at(i)) * pitch * pose.axes.at(i));
+  }
+  own.foot_px = planned.foot_px;
 }
 
 }  // namespace
@@ -82,6 +114,9 @@ SweepInfo LivePlanner::sweep(const Schedule& schedule) const {
   };
   replace(config.settings, kAngles, schedule.angles_deg);
   replace(config.settings, kTilts, schedule.detector_angles_deg);
+  if (!schedule.angles_deg.empty() && (config.settings.has(kPoses) || !schedule.poses.empty()))
+    throw UsageError("poses take the place of angles, so give this sweep poses or nothing");
+  replace(config.settings, kPoses, schedule.poses);
   for (StageConfig& stage : config.stages) {
     if (stage.needs().mas) replace(stage.arguments, "mas", schedule.mas);
   }
@@ -90,6 +125,7 @@ SweepInfo LivePlanner::sweep(const Schedule& schedule) const {
   const int views = schedule.views > 0 ? schedule.views : listed_views(config);
   SweepInfo sweep = resolve_sweep(config, frames.size, views, frames.type);
   offer_mas(sweep, schedule.mas);
+  if (!schedule.poses.empty()) fit_to_plan(sweep.geometry, frames.geometry);
   return sweep;
 }
 

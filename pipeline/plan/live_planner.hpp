@@ -16,6 +16,7 @@ struct Schedule {
   std::span<const double> angles_deg{};
   std::span<const double> detector_angles_deg{};
   std::span<const double> mas{};
+  std::span<const double> poses{};  ///< 12 numbers for each view, in place of the trajectory.
 };
 
 /// Makes plans from a configuration and its calibration, for frames and sweeps that are yet to

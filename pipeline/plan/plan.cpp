@@ -17,6 +17,8 @@ std::string PlannedPass::work() const { return stages.empty() ? "convert" : join
 
 std::size_t PlannedPass::traffic() const {
   const auto& [input, pattern, output] = pass;
+  if (const auto* slices = std::get_if<Backprojection>(&pattern))
+    return sizeof(float) * (input.size.pixels() + (2 * slices->voxels()));
   if (std::holds_alternative<SparseMedians>(pattern) || std::holds_alternative<LineEnds>(pattern) ||
       std::holds_alternative<FindBlades>(pattern))
     return 0;
@@ -32,6 +34,15 @@ std::size_t PlannedPass::traffic() const {
   }
   return (read * (sample_bytes(input) + (map_bytes / all))) +
          (output.size.pixels() * sample_bytes(output));
+}
+
+SweepInfo Plan::result() const {
+  SweepInfo made = output;
+  if (!volume) return made;
+  made.views = volume->heights.count;
+  made.domain = Domain::slices;
+  made.heights = volume->heights;
+  return made;
 }
 
 std::string Plan::pass_name(std::size_t index) const {
@@ -53,6 +64,8 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   state.geometry = inputs.input.geometry;
   state.calibration = std::move(inputs.calibration);
   state.input_is_integer = inputs.is_integer;
+  state.is_open = inputs.is_open;
+  state.makes_slices = inputs.slices.has_value();
   // The repair tables grow in steps of 0.5% of the pixels, so that a new defect map keeps the
   // layout. Most panels have fewer defects than that, and spare entries cost a launch little.
   if (inputs.is_open) state.repair_step = std::max<std::size_t>(256, state.size.pixels() / 200);
@@ -74,11 +87,22 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
     state.domain = stage->info->result.value_or(state.domain);
     if (!state.later.dark && state.per_count) state.calibration.dark = state.calibration.flat = {};
   }
+  plan.output = {state.size, state.views, inputs.output_type, state.domain, state.geometry};
+  plan.output.heights = plan.input.heights;
+  plan.remaps = state.remaps;
+  if (inputs.slices) {
+    plan.volume = plan_volume(plan.output, *inputs.slices, state.remaps, inputs.volume_bytes);
+    planner.begin_stage("slices");
+    planner.backproject(plan.volume->pattern);
+    planner.require([volume = *plan.volume](const SweepInfo& sweep) {
+      const Backprojector checked(volume, sweep);
+    });
+  } else {
+    planner.finish();
+  }
   if (!inputs.is_open) {
     for (const Requirement& require : plan.requirements) require(plan.input);
   }
-  plan.output = {state.size, state.views, inputs.output_type, state.domain, state.geometry};
-  planner.finish();
   plan.defects = state.defects;
   plan.notes = state.notes;
   return plan;

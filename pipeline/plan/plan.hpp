@@ -7,6 +7,7 @@
 #include "kernels/pass.hpp"
 #include "kernels/view.hpp"
 #include "pipeline/plan/inputs.hpp"
+#include "pipeline/plan/volume.hpp"
 
 namespace tomoprep {
 
@@ -43,6 +44,9 @@ struct Feed {
 struct Plan {
   SweepInfo input;
   SweepInfo output;
+  /// With slices, `output` describes the views that go into them, and no view leaves the passes.
+  std::optional<VolumePlan> volume;
+  std::vector<Remap> remaps;  ///< From the input's grid to the output's.
   DefectCounts defects;
   StageNotes notes;
   std::vector<PlannedPass> passes;
@@ -54,6 +58,11 @@ struct Plan {
   std::size_t view_bytes = 0;  ///< Working memory for each view of a launch.
   std::size_t feed_bytes = 0;  ///< Staging memory for one view's feeds.
   bool has_state = false;      ///< Whether a stage carries maps over from view to view.
+
+  /// What the plan makes: the volume if there is one, else the processed views.
+  [[nodiscard]] SweepInfo result() const;
+  /// The bytes that each view gives back. 0 with slices.
+  [[nodiscard]] std::size_t result_bytes() const { return volume ? 0 : output.frame_bytes(); }
 
   /// A pass's name, such as "pass 2: stencil", numbered from 1 as in `tomoprep plan`.
   [[nodiscard]] std::string pass_name(std::size_t index) const;

@@ -64,6 +64,13 @@ void Planner::finish() {
   plan_.passes.push_back(open_);
 }
 
+void Planner::backproject(const Backprojection& pattern) {
+  if (!is_stored()) close();
+  open_.pass.pattern = pattern;
+  open_.stages = {stage_};
+  plan_.passes.push_back(open_);
+}
+
 void Planner::require(Requirement requirement) {
   plan_.requirements.push_back(std::move(requirement));
 }

@@ -26,6 +26,8 @@ class Planner final : public Builder {
   void begin_stage(std::string label);
   /// Makes the last pass write the plan's output, whose type must be set.
   void finish();
+  /// In place of finish(), adds the frame to the volume.
+  void backproject(const Backprojection& pattern);
 
   [[nodiscard]] bool fuses() const override { return fuse_; }
   void require(Requirement requirement) override;

@@ -69,26 +69,41 @@ void Stream::dispatch() {
     if (finished_ < started_) {
       collect(lock);
     } else if (has_next()) {
-      finish(lock, at(started_++).sweep->is_aborted ? FrameOutcome::aborted : FrameOutcome::failed);
+      // Frames that still wait for the volume when the stream closes are dropped.
+      LiveSweep& sweep = *at(started_++).sweep;
+      sweep.is_aborted = sweep.is_aborted || !failure_;
+      finish(lock, sweep.is_aborted ? FrameOutcome::aborted : FrameOutcome::failed);
     } else {
       work_came_.wait(lock, {}, [&] { return has_next() || is_over(); });
     }
   }
 }
 
-bool Stream::has_next() { return started_ < accepted_ && at(started_).phase == Phase::queued; }
+bool Stream::waits_for_volume() {
+  return is_volume_taken_ && started_ < accepted_ && !at(started_).sweep->is_aborted && !failure_ &&
+         !is_closing_;
+}
 
-bool Stream::is_launchable() { return has_next() && !failure_ && !at(started_).sweep->is_aborted; }
+bool Stream::has_next() {
+  return started_ < accepted_ && at(started_).phase == Phase::queued && !waits_for_volume();
+}
 
-/// Launches the queued frames of one sweep. False if the executor has no room.
-bool Stream::launch(Lock& lock) {
+bool Stream::is_launchable() {
+  return has_next() && !failure_ && !is_volume_taken_ && !at(started_).sweep->is_aborted;
+}
+
+/// Fills `work` with the next frames that can share a launch, and returns their number.
+std::size_t Stream::gather(std::span<Work> work) {
   const std::uint64_t end = std::min(accepted_, started_ + executor_.room());
-  const LiveSweep& sweep = *at(started_).sweep;
-  std::array<Work, kMaxLaunchViews> work;
+  LiveSweep& sweep = *at(started_).sweep;
   std::size_t count = 0;
   for (; started_ + count < end; ++count) {
     Slot& slot = at(started_ + count);
-    if (slot.phase != Phase::queued || slot.sweep.get() != &sweep) break;
+    if (slot.phase != Phase::queued || slot.sweep.get() != &sweep || slot.delivery.is_volume) break;
+    if (sweep.backprojector) {
+      slot.work.projection.is_first = sweep.added.empty();
+      sweep.added.push_back(slot.work.projection);
+    }
     const std::uint64_t view = slot.delivery.arrival.view;
     const auto& periods = sweep.planned.periods;
     const std::uint64_t tick = sweep.first_tick + (periods.empty() ? view : periods[view]);
@@ -101,16 +116,29 @@ bool Stream::launch(Lock& lock) {
           static_cast<int>(std::clamp<std::uint64_t>(elapsed, 1, std::numeric_limits<int>::max()));
       launched_->tick += elapsed;
     }
-    work.at(count) = slot.work;
+    work[count] = slot.work;
     slot.work.after_released = false;
   }
-  if (count == 0) return false;
+  return count;
+}
+
+/// Launches the next frames, or the end of a volume. Returns false if the executor has no room.
+bool Stream::launch(Lock& lock) {
+  if (executor_.room() == 0) return false;
+  const LiveSweep& sweep = *at(started_).sweep;
+  const bool ends_volume = is_volume_taken_ = at(started_).delivery.is_volume;
+  std::array<Work, kMaxLaunchViews> work;
+  const std::size_t count = ends_volume ? 1 : gather(work);
 
   const std::uint64_t id = at(started_).delivery.id;
   lock.unlock();
   try {
     const trace::Range range("launch", id);
-    executor_.start(std::span(work).first(count), plan_.feeds);
+    if (ends_volume) {
+      executor_.finish_volume(sweep.added, std::ssize(sweep.added) == sweep.planned.views);
+    } else {
+      executor_.start(std::span(work).first(count), plan_.feeds);
+    }
     lock.lock();
     progress_ = Clock::now();
     started_ += count;
@@ -155,17 +183,17 @@ void Stream::collect(Lock& lock) {
 void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts) {
   Slot& slot = at(finished_);
   slot.delivery.outcome = outcome;
-  slot.delivery.counts = counts;
+  if (!slot.delivery.is_volume) slot.delivery.counts = counts;
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
-  if (outcome == FrameOutcome::done) {
+  if (outcome != FrameOutcome::done) {
+    slot.delivery.data = nullptr;
+  } else if (!slot.delivery.is_volume) {
     slot.delivery.counts[Counter::outside] += plan_.notes.unlit_pixels;
     const View& view = slot.work.view;
     sweep->warnings.add(slot.delivery.arrival.view, slot.delivery.counts,
                         executor_.options().frames == Side::host ? view.input : nullptr,
                         view.input_pitch);
-  } else {
-    slot.delivery.data = nullptr;
   }
   // Warn before the result is published, so that whoever waits for it has the warnings too.
   warn_of_gap(lock, slot.delivery);

@@ -55,9 +55,9 @@ void Stream::give_back(const std::byte* input) {
 bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& frame,
                     Timeout timeout, std::optional<std::uint64_t> sweep) {
   const trace::Range range("submit");
-  if (frames > slots_.size()) {
+  if (std::cmp_greater(frames, executor_.options().slots)) {
     throw UsageError(counted(frames, "frame"), " cannot be submitted at once to a queue of ",
-                     slots_.size(), "; submit fewer, or build a deeper one");
+                     executor_.options().slots, "; submit fewer, or build a deeper one");
   }
   const auto count = static_cast<int>(frames);
   int needed = 0;
@@ -117,6 +117,8 @@ void Stream::check_can_wait(Timeout timeout) const {
 void Stream::check_memory(const Submission& frame) const {
   const ExecutorOptions& options = executor_.options();
   if (frame.data == nullptr) throw UsageError("frame ", frame.id, " has no data");
+  if (frame.output != nullptr && plan_.volume)
+    throw UsageError("frame ", frame.id, " has an output, but goes into the volume");
   if (frame.output == nullptr && options.external_results)
     throw UsageError("frame ", frame.id, " needs an output, as the results are external");
   check_layout("data", frame.id, frame.data, frame.pitch, input_);
@@ -164,6 +166,10 @@ void Stream::accept(const Submission& frame) {
   slot.range = trace::begin("frame", frame.id);
   slot.work.slot = number;
   View& view = slot.work.view = open_->view(arrival.view, frame);
+  if (open_->backprojector) {
+    slot.work.projection = open_->backprojector->projection(static_cast<int>(arrival.view),
+                                                            open_->measured_angle(frame));
+  }
   view.input = frame.data;
   view.input_pitch = pitch_of(frame.pitch, input_);
   view.output = frame.output != nullptr ? frame.output : executor_.output(number);

@@ -39,12 +39,16 @@ Arrival ViewCounter::take(std::uint64_t id) {
   return arrival;
 }
 
+std::optional<double> LiveSweep::measured_angle(const Submission& frame) const {
+  if (!frame.angle_deg) return std::nullopt;
+  return std::remainder(start.reverses_angles ? -*frame.angle_deg : *frame.angle_deg, 360);
+}
+
 View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
   // Only a sweep with a planned end has per-view lists, and its view numbers fit in an int.
   const int place = planned.views > 0 ? static_cast<int>(index) : 0;
   const Geometry& geometry = planned.geometry;
-  std::optional<double> angle = frame.angle_deg;
-  if (angle) angle = std::remainder(start.reverses_angles ? -*angle : *angle, 360);
+  const std::optional<double> angle = measured_angle(frame);
   if (angle && (!std::isfinite(*angle) || (geometry.has_poses() && geometry.is_possible(place) &&
                                            !geometry.is_possible(place, angle)))) {
     throw UsageError("frame ", frame.id, ": at a measured angle of ", *frame.angle_deg,
@@ -59,9 +63,14 @@ View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
   View view;
   if (geometry.has_poses()) {
     const Pose pose = geometry.pose(place, angle);
-    view.angles = {static_cast<float>(pose.source_u), static_cast<float>(pose.source_z),
-                   static_cast<float>(std::sin(pose.ray_angle)),
-                   static_cast<float>(std::cos(pose.ray_angle))};
+    const std::size_t along = tomoprep::index(geometry.sweep_axis);
+    const auto narrowed = [](Vector3 vector) {
+      return std::array{static_cast<float>(vector[0]), static_cast<float>(vector[1]),
+                        static_cast<float>(vector[2])};
+    };
+    const std::array source = narrowed(pose.source_over_foot());
+    const std::array ray = narrowed(pose.local(pose.central_ray));
+    view.angles = {source[along], source[2], ray[along], ray[2], source[1 - along], ray[1 - along]};
   }
   view.mas = static_cast<float>(frame.mas.value_or(planned.mas.empty() ? 1 : planned.mas[place]));
   if (!planned.mas.empty()) view.first_mas = static_cast<float>(planned.mas.front());

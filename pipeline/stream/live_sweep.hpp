@@ -41,6 +41,8 @@ struct LiveSweep {
   /// A View with the frame's angles, mAs and air levels. Throws UsageError for an impossible
   /// measured angle or mAs.
   [[nodiscard]] View view(std::uint64_t index, const Submission& frame) const;
+  /// The angle that was measured for a frame, as the geometry counts it.
+  [[nodiscard]] std::optional<double> measured_angle(const Submission& frame) const;
 
   SweepInfo planned;
   SweepStart start;
@@ -48,6 +50,8 @@ struct LiveSweep {
   SweepWarnings warnings;
   /// Corrected levels for each view, if the sweep is repeated.
   std::vector<AirLevels> air_levels{};
+  std::optional<Backprojector> backprojector{};  ///< Set if the plan has slices.
+  std::vector<ViewProjection> added{};  ///< The views that have been launched into the volume.
   std::uint64_t number = 0;
   std::uint64_t epoch = 0;       ///< Sweeps that share lag state have the same epoch.
   std::uint64_t first_tick = 0;  ///< When view 0 is due, in frame periods.

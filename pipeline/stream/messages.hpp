@@ -50,6 +50,7 @@ struct SweepStart {
   /// If set, state carries over from the last sweep, with this many frame periods between the two.
   std::optional<int> idle_frames{};
   bool reverses_angles = false;  ///< Negates measured angles, to match the negated planned ones.
+  int first_slice = 0;           ///< Where the part of the volume starts that this sweep makes.
 };
 
 struct Submission {
@@ -84,6 +85,7 @@ struct Delivery {
   const std::byte* data = nullptr;  ///< The pixels. Null unless the outcome is `done`.
   std::size_t pitch = 0;
   ViewCounts counts;
+  bool is_volume = false;  ///< It is the sweep's volume, which follows the last frame's result.
 };
 
 enum class LogLevel : std::uint8_t { info, warning, error };

@@ -13,11 +13,13 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
       options_(std::move(options)),
       input_(plan.input),
       output_(plan.output),
-      slots_(executor.options().slots),
-      free_(slots_.size()),
+      slots_(plan.volume ? (2 * executor.options().slots) + 1 : executor.options().slots),
+      free_(executor.options().slots),
+      free_volumes_(slots_.size() - free_.size()),
       order_(slots_.size()) {
   std::iota(free_.rbegin(), free_.rend(), 0);
-  for (int slot = 0; slot < std::ssize(slots_) && executor.input(slot) != nullptr; ++slot)
+  std::iota(free_volumes_.begin(), free_volumes_.end(), executor.options().slots);
+  for (int slot = 0; slot < std::ssize(free_) && executor.input(slot) != nullptr; ++slot)
     inputs_.push_back(executor.input(slot));
   dispatcher_ = std::jthread(&Stream::dispatch, this);
   try {
@@ -37,6 +39,10 @@ std::uint64_t Stream::begin(SweepInfo sweep, const SweepStart& start) {
     if (const std::string advice = advise(sweep); !advice.empty()) log(LogLevel::warning, advice);
   }
   auto live = std::make_shared<LiveSweep>(std::move(sweep), start, counter, std::move(warnings));
+  if (plan_.volume) {
+    live->backprojector.emplace(*plan_.volume, live->planned, start.first_slice);
+    live->added.reserve(live->planned.views);
+  }
   const Lock lock(mutex_);
   check_usable();
   if (open_) throw UsageError("a sweep is open already; end or abort it first");
@@ -55,6 +61,7 @@ bool Stream::repeat() {
     return false;
   open_->counter = {open_->planned.views, open_->start.first_id};
   open_->warnings = {plan_, open_->planned.views};
+  open_->added.clear();
   due_ = {due_.epoch + 1, 0};
   open_->epoch = due_.epoch;
   open_->first_tick = 0;
@@ -67,6 +74,7 @@ std::uint64_t Stream::end() {
   if (!open_) throw UsageError("no sweep is open, so none can end");
   const std::uint64_t missing = open_->counter.missing();
   const std::uint64_t number = open_->number;
+  if (plan_.volume && missing < open_->counter.length()) queue_volume();
   conclude(lock, false);
   lock.unlock();
   if (missing > 0) {
@@ -74,6 +82,26 @@ std::uint64_t Stream::end() {
         concat("sweep ", number, " has ended with ", counted(missing, "view"), " missing"));
   }
   return missing;
+}
+
+void Stream::queue_volume() {
+  if (free_volumes_.empty())
+    throw UsageError("too many results of earlier sweeps are still held; release them first");
+  const int number = order_[accepted_++ % order_.size()] = free_volumes_.back();
+  free_volumes_.pop_back();
+  ++open_->unfinished;
+  slots_[number] = {.phase = Phase::queued,
+                    .work = {},
+                    .delivery = {.slot = number,
+                                 .sweep = open_->number,
+                                 .arrival = {},
+                                 .data = executor_.volume(),
+                                 .pitch = output_.pitch(),
+                                 .counts = {},
+                                 .is_volume = true},
+                    .sweep = open_,
+                    .range = trace::begin("volume", open_->number)};
+  work_came_.notify();
 }
 
 void Stream::abort(std::optional<std::uint64_t> number) {
@@ -85,12 +113,14 @@ void Stream::abort(std::optional<std::uint64_t> number) {
     LiveSweep& sweep = *at(position).sweep;
     if (number == sweep.number) sweep.is_aborted = true;
   }
+  work_came_.notify();
 }
 
 void Stream::conclude(Lock& lock, bool aborted) {
   const std::shared_ptr<LiveSweep> sweep = std::move(open_);
   sweep->is_over = true;
   sweep->is_aborted = aborted;
+  if (aborted) work_came_.notify();  // Its frames may be waiting for the volume.
   due_.tick = sweep->first_tick + (aborted ? sweep->counter.reached() : sweep->counter.length());
   slot_came_.notify();
   if (sweep->unfinished == 0) report(lock, *sweep);
@@ -126,7 +156,7 @@ void Stream::release(int slot, std::optional<void*> after) {
     slots_[slot].work.after_released = true;
     lock.unlock();
     try {
-      executor_.mark(slot, Mark::released, *after);
+      executor_.mark(std::min(slot, executor_.options().slots), Mark::released, *after);
       lock.lock();
     } catch (const DeviceError&) {
       lock.lock();
@@ -138,6 +168,11 @@ void Stream::release(int slot, std::optional<void*> after) {
 
 void Stream::free(int slot) {
   slots_[slot].phase = Phase::free;
+  if (slot >= executor_.options().slots) {
+    free_volumes_.push_back(slot);
+    if (slots_[slot].delivery.outcome == FrameOutcome::done) is_volume_taken_ = false;
+    return work_came_.notify();
+  }
   free_.push_back(slot);
   slot_came_.notify();
 }
@@ -157,8 +192,13 @@ void Stream::pause() {
   Lock lock(mutex_);
   check_usable();
   if (open_) throw UsageError("this can only be done between sweeps; end or abort the open one");
-  result_came_.wait(lock, {}, [&] { return finished_ == accepted_; });
+  const auto is_held_up = [&] {
+    return !options_.deliver && finished_ == started_ && waits_for_volume();
+  };
+  result_came_.wait(lock, {}, [&] { return finished_ == accepted_ || is_held_up(); });
   check_usable();
+  if (finished_ != accepted_)
+    throw UsageError("frames wait for an earlier volume; release that first");
 }
 
 bool Stream::forget() {

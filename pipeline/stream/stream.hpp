@@ -30,6 +30,9 @@ struct StreamOptions {
 ///
 /// Any thread may make any call. After a failure of the executor, every accepted frame is still
 /// delivered, and calls then throw that failure.
+///
+/// With slices, each frame's result has no pixels, and the end of a sweep queues one more result:
+/// the volume. There is one volume's memory, so later frames wait until that is released.
 class Stream {
  public:
   /// `executor` and `plan` must outlive the stream. The plan need not keep its constants.
@@ -80,6 +83,8 @@ class Stream {
   void close() noexcept;
 
   void log(LogLevel severity, const std::string& message) const;
+  /// An upper bound on Delivery::slot.
+  [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
   /// Whether the calling thread is in `deliver`.
   [[nodiscard]] bool is_delivering() const { return std::this_thread::get_id() == announcing_; }
   [[nodiscard]] bool has_failed() const;
@@ -114,6 +119,7 @@ class Stream {
   void report(Lock& lock, const LiveSweep& sweep) const;
   void fail(Lock& lock, const std::exception_ptr& failure);
   Delivery take();
+  void queue_volume();
 
   // In intake.cpp:
   [[nodiscard]] int slot_of(const std::byte* input) const;
@@ -129,6 +135,8 @@ class Stream {
   void dispatch();
   bool has_next();
   bool is_launchable();
+  bool waits_for_volume();
+  std::size_t gather(std::span<Work> work);
   bool launch(Lock& lock);
   void collect(Lock& lock);
   void finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts = {});
@@ -150,6 +158,8 @@ class Stream {
   Signal result_came_;
   std::vector<Slot> slots_;
   std::vector<int> free_;
+  /// The slots that stand for volumes. Each sweep whose frames wait in the queue may need one.
+  std::vector<int> free_volumes_;
   std::vector<int> order_;
   // How many frames have reached each step. No count exceeds the one above it.
   std::uint64_t accepted_ = 0;
@@ -166,6 +176,7 @@ class Stream {
   Clock::time_point progress_;
   std::exception_ptr failure_;
   bool is_stuck_ = false;
+  bool is_volume_taken_ = false;  ///< From the launch of a volume's end until its release.
   bool is_closing_ = false;
 
   std::atomic<std::thread::id> announcing_;

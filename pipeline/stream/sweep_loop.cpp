@@ -7,6 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/host_memory.hpp"
+#include "base/parallel.hpp"
 #include "base/trace.hpp"
 #include "pipeline/stream/stream.hpp"
 
@@ -85,7 +87,7 @@ void stream_views(Stream& stream, int slots, const Plan& plan, const ReadView& r
     const auto index = static_cast<int>(result.id);
     const bool goes_on = call(writes, index, [&] {
       const trace::Range range("write", index);
-      write(index, {result.data, plan.output.frame_bytes()}, result.counts);
+      write(index, {result.data, plan.result_bytes()}, result.counts);
     });
     stream.release(result.slot);
     return goes_on;
@@ -110,15 +112,41 @@ void stream_views(Stream& stream, int slots, const Plan& plan, const ReadView& r
   if (failure) std::rethrow_exception(failure);
 }
 
+/// Waits for the part of the volume that starts at slice `first`, and hands out its slices.
+void take_volume(Stream& stream, Executor& executor, const VolumePlan& volume, int first,
+                 const WriteSlice& write_slice) {
+  const Delivery result = stream.next().value();
+  if (result.outcome != FrameOutcome::done) stream.drain();  // Throws the cause.
+  const int slices = std::min(volume.pattern.slices, volume.heights.count - first);
+  const std::size_t bytes = volume.result_bytes() / volume.pattern.slices;
+  const int threads = std::min(executor.options().slots, 4);
+  parallel_for_blocking(threads, threads, [&](std::size_t thread) {
+    const HostMemory room = allocate_host(bytes);
+    for (auto slice = static_cast<int>(thread); slice < slices; slice += threads) {
+      const trace::Range range("write", first + slice);
+      write_slice(first + slice, executor.fetch_slice(slice, {room.get(), bytes}));
+    }
+  });
+  stream.release(result.slot);
+}
+
 }  // namespace
 
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
-                  const WriteView& write, Calls calls, const Warn& warn, Timeout watchdog) {
-  Stream stream(executor, plan, {.log = warnings_to(warn), .watchdog = watchdog});
-  stream.begin(plan.input);
-  for (bool again = true; again; again = stream.repeat())
-    stream_views(stream, executor.options().slots, plan, read, write, calls);
-  stream.end();
+                  const WriteView& write, Calls calls, const Warn& warn, Timeout watchdog,
+                  const WriteSlice& write_slice) {
+  const Warn silent;
+  for (int part = 0; part < (plan.volume ? plan.volume->parts() : 1); ++part) {
+    const int first_slice = plan.volume ? part * plan.volume->pattern.slices : 0;
+    // Every part has the same warnings.
+    Stream stream(executor, plan,
+                  {.log = warnings_to(part == 0 ? warn : silent), .watchdog = watchdog});
+    stream.begin(plan.input, {.first_slice = first_slice});
+    for (bool again = true; again; again = stream.repeat())
+      stream_views(stream, executor.options().slots, plan, read, write, calls);
+    stream.end();
+    if (plan.volume) take_volume(stream, executor, *plan.volume, first_slice, write_slice);
+  }
 }
 
 }  // namespace tomoprep

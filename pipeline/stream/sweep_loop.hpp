@@ -16,6 +16,9 @@ using ReadView = std::function<void(int view, std::span<std::byte> frame)>;
 using WriteView =
     std::function<void(int view, std::span<const std::byte> frame, const ViewCounts& counts)>;
 
+/// Takes a slice of a volume, which is valid during the call. Several threads call it at once.
+using WriteSlice = std::function<void(int slice, std::span<const std::byte> voxels)>;
+
 enum class Calls : std::uint8_t {
   in_order,  ///< One read at a time and one write at a time, each in the order of the views.
   at_once,   ///< Reads and writes run concurrently, one for each slot, in any order.
@@ -27,8 +30,11 @@ enum class Calls : std::uint8_t {
 /// flight. `warn` gets the sweep warnings. If the whole sweep shows that some views had the wrong
 /// air level, every view is read and written again. Throws HungDevice if no frame is finished
 /// within `watchdog`.
+///
+/// With slices, `write` gets each view's counts but no pixels, and `write_slice` gets the volume.
+/// All views are read again for each part of it.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
-                  Timeout watchdog = {});
+                  Timeout watchdog = {}, const WriteSlice& write_slice = {});
 
 }  // namespace tomoprep

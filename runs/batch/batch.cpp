@@ -11,6 +11,7 @@
 #include "io/disk/output_lock.hpp"
 #include "io/formats/formats.hpp"
 #include "runs/batch/record.hpp"
+#include "runs/direction.hpp"
 
 namespace tomoprep {
 namespace {
@@ -163,10 +164,14 @@ class Batch {
                        "--overwrite");
     }
     if (!record && !options_.dry_run) return;
-    const Study study(request_for(job), config_, [](const std::string&) {});
+    Study study(request_for(job), config_, [](const std::string&) {});
     job.assumed = study.config().settings.assumed();
-    if (record && record->is_current(study_digest(digest_, study), study, shared_.states))
-      job.state = JobState::skipped;
+    if (record && record->is_current(study_digest(digest_, study), study, shared_.states)) {
+      // The first release did not look at the views, which may correct what it assumed.
+      const bool is_corrected =
+          !record->has_direction() && assumes_direction(study.config()) && study.settle_direction();
+      if (!is_corrected) job.state = JobState::skipped;
+    }
   }
 
   void process_all() {
@@ -288,6 +293,7 @@ class Batch {
         .progress = [&](int done, int views) { advance(work, 1.0 * done / views); },
         .reporting =
             [&](Json& report, const OutputFiles& written, std::span<const FileState> inputs) {
+              job.assumed = report["assumed"];
               add_record(report, job.study, digest, written, inputs);
             }};
     const RunSummary summary = run_study(request_for(job), config_, std::move(warnings), options,

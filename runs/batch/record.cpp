@@ -107,6 +107,7 @@ void add_record(Json& report, const FoundStudy& study, const std::string& digest
   report["batch"] = {{"format_version", kRecordVersion},
                      {"study", study.name.string()},
                      {"settings", digest},
+                     {"direction", true},
                      {"stamps", stamps},
                      {"outputs", outputs}};
   if (study.is_dicom) report["batch"]["series"] = study.series_digest;
@@ -130,6 +131,7 @@ Record::Record(Path output, const Json& report) : output_(std::move(output)) {
   name_ = record.at("study").get<std::string>();
   digest_ = record.at("settings");
   series_ = record.value("series", "");
+  has_direction_ = record.value("direction", false);
   for (const Json& input : report.at("inputs")) {
     const Json& hash = input.at("xxh128");
     inputs_.push_back(

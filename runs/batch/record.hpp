@@ -36,6 +36,8 @@ class Record {
 
   /// The folder that the batch was writing to.
   [[nodiscard]] Path batch_folder() const;
+  /// Whether the run looked at the views for the sweep's direction.
+  [[nodiscard]] bool has_direction() const { return has_direction_; }
 
   /// The paths of the projections' files, in the form that as_reported() gives.
   [[nodiscard]] std::vector<std::string> paths() const;
@@ -65,6 +67,7 @@ class Record {
   Path name_;
   std::string digest_;
   std::string series_;
+  bool has_direction_ = false;
   std::vector<Input> inputs_;
   std::vector<std::pair<Path, std::uintmax_t>> outputs_;  ///< Each output file and its bytes.
 };

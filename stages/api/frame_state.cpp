@@ -4,25 +4,6 @@
 #include <utility>
 
 namespace tomoprep {
-namespace {
-
-void follow(const Remap& remap, Geometry& geometry) {
-  const std::array origin = {remap.x0, remap.y0};
-  const std::array step = {remap.step_x, remap.step_y};
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    // A bin's centre is half way across its pixels.
-    const double centre = origin[axis] + (std::max(step[axis] - 1, 0) / 2.0);
-    geometry.foot_px[axis] = 0 + ((geometry.foot_px[axis] - centre) / step[axis]);
-    if (geometry.pixel_mm) (*geometry.pixel_mm)[axis] *= std::abs(step[axis]);
-  }
-  if (remap.transposes) {
-    std::ranges::reverse(geometry.foot_px);
-    if (geometry.pixel_mm) std::ranges::reverse(*geometry.pixel_mm);
-    geometry.sweep_axis = other(geometry.sweep_axis);
-  }
-}
-
-}  // namespace
 
 PanelOf FrameState::panel() const {
   if (beam) return beam;
@@ -44,12 +25,10 @@ void FrameState::reshape(const Remap& remap, Builder& builder) {
   size = remap.size;
   remaps.push_back(remap);
 
-  if ((geometry.sweep_axis == Axis::x ? remap.step_x : remap.step_y) < 0) {
-    sweep_is_flipped = !sweep_is_flipped;
-    for (double& angle : geometry.angles_deg) angle = 0 - angle;
-    for (double& angle : geometry.detector_angles_deg) angle = 0 - angle;
-  }
-  follow(remap, geometry);
+  const bool is_along_x = geometry.sweep_axis == Axis::x;
+  if ((is_along_x ? remap.step_x : remap.step_y) < 0) sweep_is_flipped = !sweep_is_flipped;
+  if ((is_along_x ? remap.step_y : remap.step_x) < 0) across_is_flipped = !across_is_flipped;
+  geometry.follow(remap);
 
   calibration.change_levels([remap](const FloatFrame& map) { return remap(map); });
   calibration.bad_pixels = remap(calibration.bad_pixels);

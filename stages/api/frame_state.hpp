@@ -86,6 +86,9 @@ struct FrameState {
   bool follows_mas = true;        ///< The values still scale with each view's exposure.
   bool counts_rays_once = false;  ///< Redundant rays have been weighted.
   bool sweep_is_flipped = false;
+  bool across_is_flipped = false;  ///< The axis across the sweep has been reversed.
+  bool is_open = false;  ///< The sweeps are yet to come, and may bring poses of their own.
+  bool makes_slices = false;
   /// The size of one input count, once the frames have been divided by a flat or by the air level.
   std::optional<Table<float>> per_count;
   /// The default floor of `log`: half a count, and at least kLeastFloor. Set only for integer

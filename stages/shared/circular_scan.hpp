@@ -86,12 +86,16 @@ inline void advise_on_redundancy(const FrameState& state, Builder& builder) {
       !geometry.source_to_detector_mm ||
       (std::isfinite(*geometry.source_to_detector_mm) && !geometry.pixel_mm))
     return;
-  builder.advise([fan = Fan(state, "ramp")](const SweepInfo& sweep) -> std::string {
+  builder.advise([fan = Fan(state, "ramp"),
+                  makes_slices = state.makes_slices](const SweepInfo& sweep) -> std::string {
     if (sweep.geometry.angles_deg.size() < 2) return {};
     const Coverage scan(sweep.geometry.angles_deg);
     const bool is_uneven =
         scan.is_full_turn() ? fan.overlap() > 0 && fan.excess() > 0.1 * fan.length
                             : scan.range >= fan.least_range() && scan.range > 180 + (2 * scan.step);
+    if (!is_uneven && makes_slices && scan.is_full_turn())
+      return "a full turn measures each ray twice, so the slices read twice the attenuation; add "
+             "the stage `parker` before ramp";
     if (!is_uneven) return {};
     return concat(
         "a circular scan over ", scan.range, " degrees",

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "app/preview/plane.hpp"
 #include "runs/study.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/trial.hpp"
@@ -164,16 +163,15 @@ TEST_CASE("the measured head sweep brings the sinuses into focus at one height",
   must(folder, concat("run ", public_data() / "measured/head-sweep",
                       " -c head.toml --preset fbp --flat auto -o head.mha"));
   must(folder, "preview head.mha --plane-mm 40 -o plane.png");
-  Request request;
-  request.inputs = {folder / "head.mha"};
-  const Study study(request, {}, [](const std::string&) {});
-  REQUIRE(study.sweep().views == 11);
+  CHECK(load_json(folder / "head.mha.json")["from_images"] ==
+        nlohmann::json{"geometry.sweep_axis"});
+  must(folder, "run head.mha --slices=-40:40:80 -o slices.mha");
+  const std::vector<FloatFrame> slices = load(folder / "slices.mha");
   const auto mean = [&](int x, double height) {
-    Plane plane(study.sweep().geometry, {x, 292, 4, 16}, height);
-    for (int view = 0; view < 11; ++view) plane.add(view, study.stack().read_frame(view));
     double sum = 0;
-    const FloatFrame values = plane.mean();
-    for (const float value : values.pixels) sum += value;
+    for (const float value :
+         Remap{.size = {4, 16}, .x0 = x, .y0 = 292}(slices.at(height > 0 ? 1 : 0)).pixels)
+      sum += value;
     return sum / 64;
   };
   // Each sinus's inner wall, less the air beside it.

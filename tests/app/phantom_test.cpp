@@ -109,12 +109,11 @@ TEST_CASE("a bead's shadow falls where the source's pose puts it") {
   const double tilt = radians(turns ? 20 : (geometry.detector_angles_deg.empty() ? 0 : 4));
   const double u = (12 * std::cos(tilt)) - (30 * std::sin(tilt));
   const double z = (12 * std::sin(tilt)) + (30 * std::cos(tilt)) + (turns ? 50 : 0);
-  const Pose pose = geometry.pose(0);
-  const double magnification = pose.source_z / (pose.source_z - z);
+  const Vector3 source = geometry.pose(0).source_over_foot();
+  const double magnification = source[2] / (source[2] - z);
   const auto peak = std::ranges::max_element(frame.pixels);
   const auto place = std::div(static_cast<int>(peak - frame.pixels.begin()), 301);
-  CHECK(std::abs(place.rem -
-                 (150 + (2 * (pose.source_u + ((u - pose.source_u) * magnification))))) < 0.6);
+  CHECK(std::abs(place.rem - (150 + (2 * (source[0] + ((u - source[0]) * magnification))))) < 0.6);
   CHECK(std::abs(place.quot - (100 - (2 * 9 * magnification))) < 0.6);
   CHECK(std::abs(*peak - 1) < 0.02);
 }

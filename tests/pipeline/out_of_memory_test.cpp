@@ -1,5 +1,4 @@
 #include "pipeline/backend/out_of_memory.hpp"
-
 #include "pipeline/backend/slot_memory.hpp"
 #include "tests/support/trial.hpp"
 
@@ -13,6 +12,7 @@ class Cramped final : public ComputeBackend {
 
   [[nodiscard]] std::string name() const override { return real_->name(); }
   [[nodiscard]] std::string description() const override { return real_->description(); }
+  [[nodiscard]] std::size_t memory_bytes() const override { return real_->memory_bytes(); }
   std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) override {
     if (options.slots > room_) throw OutOfMemory("no room");
     return real_->build(plan, options);

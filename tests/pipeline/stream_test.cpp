@@ -1,9 +1,8 @@
 // A stream over an executor that fails or hangs when it is told to.
 
-#include "pipeline/stream/stream.hpp"
-
 #include <atomic>
 
+#include "pipeline/stream/stream.hpp"
 #include "pipeline/stream/sweep_loop.hpp"
 #include "tests/support/rig.hpp"
 
@@ -27,6 +26,11 @@ class Puppet final : public Executor {
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
   [[nodiscard]] int room() const override { return started - collected_ < 2 ? 1 : 0; }
   [[nodiscard]] std::byte* feed_room(int /*index*/) const override { return nullptr; }
+  [[nodiscard]] std::byte* volume() const override { return nullptr; }
+  std::span<const std::byte> fetch_slice(int /*slice*/, std::span<std::byte> room) override {
+    return room;
+  }
+  void finish_volume(std::span<const ViewProjection> /*views*/, bool /*has_all*/) override {}
   void start(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/) override {
     if (started == bad_start) throw DeviceError("cannot start");
     ++started;

@@ -115,6 +115,7 @@ class Chooser {
         return dice_.one_in(2) ? Value(number(parameter)) : file({map(parameter.range)});
       case Form::number: return number(parameter);
       case Form::number_or_paths:
+      case Form::list_or_path:
       case Form::frames:
       case Form::text: break;
     }

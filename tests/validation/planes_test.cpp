@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "app/preview/plane.hpp"
+#include "app/preview/planes.hpp"
 #include "runs/study.hpp"
 #include "tests/validation/figures.hpp"
 
@@ -15,10 +15,19 @@ Geometry geometry_of_output(const Scratch& folder) {
   return Study(request, {}, [](const std::string&) {}).sweep().geometry;
 }
 
-FloatFrame plane_of(const Frames& filtered, const Geometry& geometry, Rect region, double height) {
-  Plane plane(geometry, region, height);
-  for (int view = 0; view < std::ssize(filtered); ++view) plane.add(view, filtered[view]);
-  return plane.mean();
+Frames planes_of(const Frames& filtered, const Geometry& geometry, Rect region,
+                 SliceHeights heights) {
+  const SweepInfo sweep{filtered.front().size, static_cast<int>(filtered.size()), DType::float32,
+                        Domain::filtered, geometry};
+  Frames planes = backproject(
+      sweep,
+      [&](int view, std::span<std::byte> samples) {
+        std::ranges::copy(std::as_bytes(std::span(filtered[view].pixels)), samples.begin());
+      },
+      heights);
+  for (FloatFrame& plane : planes)
+    plane = Remap{.size = region.size(), .x0 = region.x, .y0 = region.y}(plane);
+  return planes;
 }
 
 /// How far the centre of the brightest blob near a bead is from its true place: in pixels across
@@ -34,15 +43,10 @@ std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& filtered
   constexpr int kLevels = 12;
   const Rect region{static_cast<int>(place[0]) - kReach, static_cast<int>(place[1]) - kReach,
                     2 * kReach, 2 * kReach};
-  Frames planes;
+  const Frames planes = planes_of(filtered, geometry, region,
+                                  {bead["z_mm"].get<double>() - kLevels, 1, (2 * kLevels) + 1});
   float peak = 0;
-  for (int level = -kLevels; level <= kLevels; ++level) {
-    peak = std::max(peak,
-                    std::ranges::max(planes
-                                         .emplace_back(plane_of(filtered, geometry, region,
-                                                                bead["z_mm"].get<double>() + level))
-                                         .pixels));
-  }
+  for (const FloatFrame& plane : planes) peak = std::max(peak, std::ranges::max(plane.pixels));
   std::array<double, 4> sums{};
   for (int level = 0; level < std::ssize(planes); ++level) {
     for (int y = 0; y < region.height; ++y) {
@@ -101,7 +105,7 @@ BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][progr
   const Rect seen_by_all{0, 90, kPhantomSize.width, kPhantomSize.height - 180};
   const auto plane_from = [&](const std::string& arguments) {
     const Frames filtered = result_of(folder, backend, arguments);
-    return Frames{plane_of(filtered, geometry_of_output(folder), seen_by_all, 42)};
+    return planes_of(filtered, geometry_of_output(folder), seen_by_all, {.first = 42});
   };
   const Frames truth = plane_from("open/line_integrals.tif -c filter.toml");
   const auto error_of = [&](const std::string& scan, const std::string& stages = " --preset fbp") {

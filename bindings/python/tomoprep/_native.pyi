@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
@@ -32,6 +33,7 @@ class Pipeline:
     def messages(self) -> _Messages: ...
     def backend(self) -> str: ...
     def result_shape(self) -> tuple[int, int]: ...
+    def heights(self) -> list[float]: ...
     def recalibrate(self, sources: dict[str, Any], /) -> None: ...
     def begin(
         self,
@@ -39,6 +41,7 @@ class Pipeline:
         angles: list[float],
         tilts: list[float],
         mas: list[float],
+        poses: list[float],
         first_id: int | None,
         idle_frames: int | None,
         /,
@@ -65,3 +68,7 @@ def run(
 def process_files(
     options: Options, inputs: list[_Path], calibration: dict[str, Any], /
 ) -> tuple[NDArray[Any], _Messages]: ...
+def direction_of(
+    options: Options, views: int, shape: tuple[int, int], read: Callable[[int], Any], /
+) -> tuple[dict[str, object], _Messages]: ...
+def makes_slices(options: Options, /) -> bool: ...

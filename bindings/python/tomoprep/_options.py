@@ -41,6 +41,10 @@ class Options(TypedDict, total=False):
     bad_pixels: Array | Path | None
     angles: ArrayLike | Path | None
     """Each view's angle in degrees, or a file that lists them."""
+    poses: ArrayLike | Path | None
+    """12 numbers for each view, as ASTRA's cone_vec has them, or a file that lists them."""
+    slices: Sequence[float] | None
+    """(first, last) or (first, last, step), in mm. The result is then a volume."""
     result_dtype: DTypeLike | None
     """float32, the default, or float16."""
     backend: Literal["auto", "cuda", "cpu"] | None
@@ -110,7 +114,11 @@ def to_native(options: Options) -> _native.Options:
         raise UsageError(f"backend must be one of {', '.join(BACKENDS)}, not {given['backend']!r}")
     if given.get("device", 0) < 0 or given.get("threads", 0) < 0:
         raise UsageError("the device and the threads cannot be negative")
-    settings = dict(given.get("settings", {}))
+    # Slices come first, as they choose the default stages that other settings may name.
+    settings = {**slice_settings(given.get("slices")), **given.get("settings", {})}
+    if "poses" in given:
+        poses = given["poses"]
+        settings["geometry.poses"] = poses if is_path(poses) else pose_list(poses)
     if is_array(given.get("angles")):
         settings["geometry.angles_deg"] = on_list(given["angles"], "angles")
     for name in MAPS:
@@ -154,3 +162,21 @@ def on_list(values: ArrayLike | None, what: str) -> list[float]:
     if array.ndim != 1 or array.size == 0:
         raise UsageError(f"{what} must be one number for each view, not of shape {array.shape}")
     return [float(value) for value in array]
+
+
+def pose_list(poses: ArrayLike | None) -> list[float]:
+    """The poses as one list, view after view. Empty for None."""
+    if poses is None:
+        return []
+    array = np.asarray(poses, np.float64)
+    if array.ndim != 2 or array.shape[1] != 12 or array.size == 0:
+        raise UsageError(f"poses must have the shape (views, 12), not {array.shape}")
+    return on_list(array.ravel(), "poses")
+
+
+def slice_settings(slices: Any) -> dict[str, object]:
+    if slices is None:
+        return {}
+    if np.shape(slices) not in {(2,), (3,)}:
+        raise UsageError(f"slices must be (first, last) or (first, last, step), not {slices!r}")
+    return dict(zip(("slices.first_mm", "slices.last_mm", "slices.step_mm"), slices, strict=False))

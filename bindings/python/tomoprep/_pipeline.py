@@ -43,6 +43,8 @@ class Result:
     """The view's problems, as in a report: "no_air", "air_saturated", "not_normalized"."""
     air_level: float | None
     """The level by which the first air search divided the view, or None."""
+    is_volume: bool
+    """Whether this is a sweep's volume, which follows its frames' results if slices are made."""
     _held: list[_native.Result] = field(repr=False)
 
     @property
@@ -121,6 +123,11 @@ class Pipeline:
     def result_shape(self) -> tuple[int, int]:
         return self._native.result_shape()
 
+    @property
+    def heights(self) -> list[float]:
+        """The height of each slice in mm. Empty unless the pipeline makes slices."""
+        return self._native.heights()
+
     def process(
         self,
         frames: Array,
@@ -128,18 +135,20 @@ class Pipeline:
         angles: ArrayLike | None = None,
         detector_angles: ArrayLike | None = None,
         mas: ArrayLike | None = None,
+        poses: ArrayLike | None = None,
         out: Array | None = None,
     ) -> Array:
         """Processes a stack of (views, rows, columns), or one frame, as a sweep of its own. The
-        result has as many dimensions, and is complete on return. No other frame may be in
-        flight."""
+        result has as many dimensions, or is the volume, and is complete on return. No other frame
+        may be in flight."""
         frames = _arrays.as_array(frames)
         stack = self._checked(_arrays.as_stack(frames, "the frames"))
         if self._pending:
             raise UsageError("wait for the results of the submitted frames first")
         if len(stack) == 0:
             raise UsageError("there are no frames")
-        shape = (*frames.shape[:-2], *self.result_shape)
+        leading = (len(self.heights),) if self.heights else frames.shape[:-2]
+        shape = (*leading, *self.result_shape)
         if out is None and self._result_memory == "host":
             out = np.empty(shape, self._result_dtype)
         elif out is None:
@@ -151,7 +160,9 @@ class Pipeline:
             if isinstance(stack, np.ndarray) and np.may_share_memory(stack, target):
                 raise UsageError("out must not overlap the frames")
         with self._processing, self._taking("process"):
-            self.begin_sweep(len(stack), angles=angles, detector_angles=detector_angles, mas=mas)
+            self.begin_sweep(
+                len(stack), angles=angles, detector_angles=detector_angles, mas=mas, poses=poses
+            )
             try:
                 self._native.process(_arrays.exported(stack), _arrays.exported(target))
             finally:
@@ -187,6 +198,7 @@ class Pipeline:
         angles: ArrayLike | None = None,
         detector_angles: ArrayLike | None = None,
         mas: ArrayLike | None = None,
+        poses: ArrayLike | None = None,
         first_id: int | None = 0,
         carry_lag: bool = False,
         idle_frames: int = 0,
@@ -200,9 +212,12 @@ class Pipeline:
             raise UsageError(f"an id cannot be negative, as {first_id} is")
         given = {"angles": angles, "detector_angles": detector_angles, "mas": mas}
         lists = [_options.on_list(values, name) for name, values in given.items()]
-        count = max(map(len, lists)) if views is None else views
+        vectors = _options.pose_list(poses)
+        count = max(*map(len, lists), len(vectors) // 12) if views is None else views
         idle = idle_frames if carry_lag else None
-        self._sweep = self._native.begin(count, lists[0], lists[1], lists[2], first_id, idle)
+        self._sweep = self._native.begin(
+            count, lists[0], lists[1], lists[2], vectors, first_id, idle
+        )
         return self._sweep
 
     def end_sweep(self) -> int:
@@ -271,7 +286,8 @@ class Pipeline:
         except BaseException:
             self._untold.appendleft(result)
             raise
-        self._forget((result.sweep, result.id))
+        if not result.is_volume:
+            self._forget((result.sweep, result.id))
         return result
 
     def close(self) -> None:

@@ -33,7 +33,9 @@ def process(
     results_gpu = gpu if out is None else _arrays.gpu_of(out)
     if options.get("device") is None:
         options["device"] = results_gpu if gpu is None else gpu
-    with _IntoArrays(
+    _settle_direction(stack, options)
+    kind = Pipeline if _native.makes_slices(_options.to_native(options)) else _IntoArrays
+    with kind(
         stack.shape[1:],
         stack.dtype,
         queue=min(max(len(stack), 1), 4 if gpu is None else 8),
@@ -62,6 +64,20 @@ def run(
     )
     tell((True, text) for text in report["warnings"])
     return report
+
+
+def _settle_direction(stack: Array, options: Options) -> None:
+    """Adds what the views show of the sweep's axis and sign to the options."""
+    if len(stack) < 2:
+        return
+    settled, messages = _native.direction_of(
+        _options.to_native(options),
+        len(stack),
+        stack.shape[1:],
+        lambda view: _arrays.as_stack(_arrays.on_host(stack[view]), "the frames"),
+    )
+    tell(messages)
+    options["settings"] = {**settled, **(options.get("settings") or {})}
 
 
 def _memory(gpu: int | None) -> Memory:

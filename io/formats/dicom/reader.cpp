@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "io/formats/dicom/compressed.hpp"
+#include "io/formats/dicom/writer.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/inflater.hpp"
 
@@ -165,12 +166,13 @@ std::unique_ptr<Stack> open(std::span<const Path> files, const ReadOptions& opti
 }  // namespace dicom
 
 Format dicom_format() {
-  return {"DICOM",
-          {".dcm", ".dicom", ".ima"},
-          dicom::recognizes,
-          [](const Path& path, const ReadOptions& options) {
-            return dicom::open({&path, 1}, options);
-          }};
+  return {
+      "DICOM",
+      {".dcm", ".dicom", ".ima"},
+      dicom::recognizes,
+      [](const Path& path, const ReadOptions& options) { return dicom::open({&path, 1}, options); },
+      dicom::create_volume,
+      false};
 }
 
 }  // namespace tomoprep

@@ -3,11 +3,11 @@
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcuid.h>
-#include <xxhash.h>
 
 #include <cmath>
 #include <numeric>
 
+#include "io/formats/dicom/item.hpp"
 #include "io/formats/dicom/library.hpp"
 
 namespace tomoprep::dicom {
@@ -20,53 +20,6 @@ constexpr const char* kTime = "120000";
 constexpr const char* kImageType = R"(ORIGINAL\PRIMARY\TOMOSYNTHESIS\NONE)";
 /// The breast support's height above the detector, in mm.
 constexpr double kSupportHeight = 20;
-
-/// A DICOM item that takes attributes as text, whatever their value representation.
-struct Item {
-  DcmItem& item;
-
-  void put(std::initializer_list<std::pair<DcmTagKey, std::string>> values) const {
-    for (const auto& [tag, value] : values) {
-      if (item.putAndInsertString(tag, value.c_str()).bad())
-        throw std::logic_error(concat("cannot store '", value, "' in ", tag.toString().c_str()));
-    }
-  }
-
-  /// Appends an item to a sequence.
-  [[nodiscard]] Item add(const DcmTagKey& sequence) const {
-    constexpr int kAppend = -2;
-    DcmItem* inner = nullptr;
-    if (item.findOrCreateSequenceItem(sequence, inner, kAppend).bad()) throw std::bad_alloc();
-    return {*inner};
-  }
-
-  /// Appends a code, which is SNOMED's unless another scheme is named.
-  [[nodiscard]] Item add_code(const DcmTagKey& sequence, const char* code, const char* meaning,
-                              const char* scheme = "SCT") const {
-    const Item inner = add(sequence);
-    inner.put(
-        {{DCM_CodeValue, code}, {DCM_CodingSchemeDesignator, scheme}, {DCM_CodeMeaning, meaning}});
-    return inner;
-  }
-};
-
-/// Formats numbers as a multi-valued decimal string, each within the limit of 16 characters.
-template <class... Numbers>
-std::string decimals(Numbers... numbers) {
-  return join(std::array{concat(numbers + 0.0)...}, "\\");
-}
-
-/// Hashes `text` into a UID under the root 2.25, which takes any UUID as a number.
-std::string make_uid(const std::string& text) {
-  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  constexpr std::uint64_t kVersion = std::uint64_t{0xf} << 12;  // The version field; 8 is custom.
-  const std::uint64_t high = (hash.high64 & ~kVersion) | (std::uint64_t{8} << 12);
-  const std::uint64_t low = (hash.low64 >> 2) | (std::uint64_t{1} << 63);
-  std::string digits;
-  for (auto rest = (static_cast<__uint128_t>(high) << 64) | low; rest != 0; rest /= 10)
-    digits.insert(digits.begin(), static_cast<char>('0' + (rest % 10)));
-  return "2.25." + digits;
-}
 
 class Header {
  public:
@@ -311,6 +264,8 @@ void check_writable(const Acquisition& acquisition) {
     throw UsageError(kUser, " has its source over the middle of an edge along the sweep; set ",
                      "geometry.chest_wall=", along == Axis::y ? "left or right" : "top or bottom");
   }
+  if (!geometry.free_poses.empty())
+    throw UsageError(kUser, " has no place for a pose for each view; write a TIFF");
   if (!geometry.has_poses())
     throw UsageError(kUser, " needs a finite geometry.source_to_detector_mm");
 }

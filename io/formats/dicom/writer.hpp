@@ -1,7 +1,7 @@
 #pragma once
 
-// Writes simulated projections as DICOM. Results are not written as DICOM, since these objects
-// cannot hold signed reals.
+// Writes DICOM: simulated projections, and volumes. Processed views are not written so, as
+// projection objects hold no signed reals.
 
 #include <memory>
 #include <optional>
@@ -28,5 +28,9 @@ void check_writable(const Acquisition& acquisition);
 /// as a Digital Mammography one. Both are For Processing, and cranio-caudal.
 std::unique_ptr<StackWriter> create(const Path& path, const Acquisition& acquisition,
                                     std::optional<int> view);
+
+/// Creates a Breast Tomosynthesis object for a float32 volume, in a new series of its input's
+/// study. Throws UsageError unless `info` is that of a volume from DICOM projections.
+std::unique_ptr<StackWriter> create_volume(const Path& path, const OutputInfo& info);
 
 }  // namespace tomoprep::dicom

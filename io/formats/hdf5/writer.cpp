@@ -72,12 +72,19 @@ std::uint64_t lay_out(const Path& path, const OutputInfo& info) {
                              static_cast<hsize_t>(info.size.height),
                              static_cast<hsize_t>(info.size.width)};
   const Id data = layout.add_dataset("exchange/data", *sample_type(info.type), shape, nullptr);
-  layout.add_attribute(data, "axes", "theta:y:x");
+  layout.add_attribute(data, "axes", info.heights ? "z:y:x" : "theta:y:x");
   if (info.pixel_mm) {
-    // Fiji and ilastik take their scale from this attribute. The view axis is not a length, and
+    // Fiji and ilastik take their scale from this attribute. An axis of views is not a length, and
     // gets the pitch along x.
     const auto [x, y] = *info.pixel_mm;
-    layout.add_attribute(data, "element_size_um", std::vector{1e3 * x, 1e3 * y, 1e3 * x});
+    layout.add_attribute(
+        data, "element_size_um",
+        std::vector{1e3 * (info.heights ? info.heights->step : x), 1e3 * y, 1e3 * x});
+    if (info.heights) {
+      layout.add_attribute(
+          data, "origin_mm",
+          std::vector{info.heights->first, info.origin_mm(Axis::y), info.origin_mm(Axis::x)});
+    }
     for (const auto& [axis, pitch] : {std::pair{"x", x}, std::pair{"y", y}}) {
       const std::string name = concat("measurement/instrument/detector/actual_pixel_size_", axis);
       layout.add_attribute(layout.add_dataset(name.c_str(), H5T_NATIVE_DOUBLE, {}, &pitch), "units",

@@ -11,14 +11,23 @@
 namespace tomoprep::tiff {
 namespace {
 
+std::string description_of(const OutputInfo& info) {
+  // tifffile takes the shape from this, so that even one view reads as a stack.
+  if (!info.heights || !info.pixel_mm)
+    return concat(R"({"shape": [)", info.frames, ", ", info.size.height, ", ", info.size.width,
+                  "]}");
+  // ImageJ takes a volume's scale from this, in the unit of the resolution, and its origin in
+  // voxels.
+  return concat("ImageJ=1.11a\nimages=", info.frames, "\nslices=", info.frames,
+                "\nunit=cm\nspacing=", info.heights->step / 10,
+                "\nloop=false\nxorigin=", info.foot_px[0], "\nyorigin=", info.foot_px[1],
+                "\nzorigin=", 0 - (info.heights->first / info.heights->step), '\n');
+}
+
 class Layout {
  public:
   Layout(const OutputInfo& info, bool big)
-      : info_(info),
-        word_(big ? 8 : 4),
-        // tifffile takes the shape from this, so that even one view reads as a stack.
-        description_(concat(R"({"shape": [)", info.frames, ", ", info.size.height, ", ",
-                            info.size.width, "]}", '\0')) {}
+      : info_(info), word_(big ? 8 : 4), description_(description_of(info) + '\0') {}
 
   /// A frame's file offset. `frame_at(frames)` is the file's size.
   [[nodiscard]] std::uint64_t frame_at(int frame) const {

@@ -1,5 +1,6 @@
 
 #include <tbb/parallel_for.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -21,6 +22,10 @@ class CpuBackend final : public ComputeBackend {
   [[nodiscard]] std::string description() const override {
     return concat(counted(threads_.count(), "thread"), ", ", cpu::name(cpu::simd()),
                   instead_of_gpu_.empty() ? "" : "; ", instead_of_gpu_);
+  }
+
+  [[nodiscard]] std::size_t memory_bytes() const override {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   }
 
   std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) override {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/cpu/backprojection.hpp"
 #include "pipeline/backend/cpu/passes.hpp"
 #include "pipeline/backend/slot_memory.hpp"
 
@@ -18,6 +19,8 @@ class CpuExecutor final : public Executor {
         output_(plan.output),
         layout_(plan, options),
         passes_(std::make_unique<CpuPasses>(plan, threads, options.launch_views)),
+        volume_(plan.volume),
+        sums_(allocate_host(volume_ ? volume_->sum_bytes() + volume_->extra_bytes() : 0)),
         feed_bytes_(plan.feed_bytes),
         feeds_(allocate_host(feed_bytes_ * feed_rooms())),
         memory_(options.memory ? options.memory
@@ -35,6 +38,12 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] std::byte* feed_room(int index) const override {
     return feeds_.get() + (index * feed_bytes_);
   }
+  [[nodiscard]] std::byte* volume() const override {
+    return sums_.get() + (volume_.value().extra_bytes() > 0 ? volume_.value().sum_bytes() : 0);
+  }
+  std::span<const std::byte> fetch_slice(int slice, std::span<std::byte> room) override {
+    return {volume() + (slice * room.size()), room.size()};
+  }
   [[nodiscard]] bool is_remote() const override { return false; }
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
@@ -45,7 +54,15 @@ class CpuExecutor final : public Executor {
     for (std::size_t view = 0; view < work.size(); ++view) {
       for (const Feed& feed : feeds) passes_->feed(view, feed, work[view].feeds + feed.staged);
     }
-    counts_ = passes_->run(work);
+    counts_ = passes_->run(work, volume_ ? sums_.get() : nullptr);
+  }
+
+  void finish_volume(std::span<const ViewProjection> views, bool has_all_views) override {
+    threads_.run([&] {
+      cpu::finish_volume(volume_.value().pattern, views, has_all_views,
+                         reinterpret_cast<float*>(sums_.get()), output_.type, volume());
+    });
+    counts_ = {&no_counts_, 1};
   }
 
   std::span<const ViewCounts> collect() override { return std::exchange(counts_, {}); }
@@ -53,6 +70,8 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
 
   void warm_up() override {
+    // After the first time, the volume may be in the caller's hands.
+    if (touched_ && volume_) return;
     if (!touched_) memory_->touch(threads_.count(), {});
     touched_ = true;
     // A dummy frame, one row with a pitch of 0, faults in the passes' memory and starts the
@@ -64,7 +83,8 @@ class CpuExecutor final : public Executor {
     view.input = row.get();
     view.output = result.get();
     view.output_pitch = output_.pitch();
-    passes_->run({&work, 1});
+    work.projection.is_first = true;
+    passes_->run({&work, 1}, volume_ ? sums_.get() : nullptr);
   }
 
   void load(const Plan& plan) override { passes_->load(plan); }
@@ -82,6 +102,9 @@ class CpuExecutor final : public Executor {
   SweepInfo output_;
   SlotLayout layout_;
   std::unique_ptr<CpuPasses> passes_;
+  std::optional<VolumePlan> volume_;
+  HostMemory sums_;  ///< The volume's sums, and after them any result of another type.
+  ViewCounts no_counts_;
   std::size_t feed_bytes_;
   HostMemory feeds_;
   std::shared_ptr<SlotMemory> memory_;
@@ -99,6 +122,7 @@ std::unique_ptr<Executor> make_cpu_executor(const Plan& plan, const ExecutorOpti
 Footprint cpu_memory_need(const Plan& plan, const ExecutorOptions& options, int threads) {
   return {(SlotLayout(plan, options).bytes() * options.slots) +
               (plan.feed_bytes * options.feed_rooms()) +
+              (plan.volume ? plan.volume->sum_bytes() + plan.volume->extra_bytes() : 0) +
               CpuPasses::bytes_for(plan, threads, options.launch_views),
           0};
 }

@@ -62,7 +62,8 @@ void CpuPasses::feed(std::size_t view, const Feed& feed, const std::byte* values
   std::copy_n(values, feed.bytes, memory(view).own + feed.offset);
 }
 
-std::span<const ViewCounts> CpuPasses::run(std::span<const Work> work) {
+std::span<const ViewCounts> CpuPasses::run(std::span<const Work> work, std::byte* volume) {
+  volume_ = volume;
   std::ranges::fill(counts_, ViewCounts{});
   threads_.run([&] {
     trace::Sequence stages;
@@ -97,6 +98,8 @@ void CpuPasses::run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<
     for (std::size_t view = first; view < end; ++view) {
       View own = work[view].view;
       own.counts = &counts_[view];
+      own.projection = &work[view].projection;
+      if (volume_ != nullptr) own.output = volume_;
       cpu::Task task(pass, own, memory(view), cpu::apply_chain<stages::Ops>, scratch);
       kernel.run(task, index);
       partials_[(view * kernel.tasks) + index] = {task.counts(), task.moments()};

@@ -34,6 +34,7 @@ class CudaBackend final : public ComputeBackend {
     cudaDeviceProp properties{};
     cuda::check(cudaGetDeviceProperties(&properties, device_), "describe the GPU");
     card_ = properties.name;
+    memory_bytes_ = properties.totalGlobalMem;
     if (!cuda::has_kernels()) {
       throw DeviceError("this build has no code for the ", card_,
                         ", so build it with CUDAARCHS=", properties.major, properties.minor);
@@ -50,6 +51,7 @@ class CudaBackend final : public ComputeBackend {
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return card_; }
+  [[nodiscard]] std::size_t memory_bytes() const override { return memory_bytes_; }
 
   std::unique_ptr<Executor> build(const Plan& plan, const ExecutorOptions& options) override {
     const cuda::DeviceScope scope(device_);
@@ -87,6 +89,7 @@ class CudaBackend final : public ComputeBackend {
  private:
   int device_;
   std::string card_;
+  std::size_t memory_bytes_ = 0;
   cuda::Stream copies_;
 };
 

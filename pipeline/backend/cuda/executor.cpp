@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "pipeline/backend/cuda/passes.hpp"
+#include "pipeline/backend/cuda/volume.hpp"
 #include "pipeline/backend/slot_memory.hpp"
 
 namespace tomoprep {
@@ -54,7 +55,8 @@ class CudaExecutor final : public Executor {
         pass_ms_(plan.passes.size()),
         device_slots_(cuda::allocate_device(layout_.slot_on_device * options.slots)),
         feeds_(cuda::allocate_pinned(layout_.feeds)),
-        marks_(options.slots) {
+        marks_(options.slots + 1) {
+    if (plan.volume) volume_.emplace(*plan.volume, options.results, compute_.get());
     for (int i = 0; i < layout_.flights; ++i) {
       flights_.push_back(
           {cuda::allocate_pinned(layout_.counts), cuda::allocate_device(layout_.flight_on_device)});
@@ -92,6 +94,16 @@ class CudaExecutor final : public Executor {
     return feeds_.get() + (layout_.feeds / feed_rooms() * index);
   }
 
+  [[nodiscard]] std::byte* volume() const override { return volume_.value().result(); }
+
+  std::span<const std::byte> fetch_slice(int slice, std::span<std::byte> room) override {
+    const cuda::DeviceScope scope(device_);
+    cuda::copy(room.data(), volume_.value().on_device() + (slice * room.size()), room.size(),
+               late_download_.get());
+    cuda::wait(late_download_.get());
+    return room;
+  }
+
   [[nodiscard]] bool is_remote() const override { return true; }
 
   [[nodiscard]] bool reaches(const void* address) const override {
@@ -120,6 +132,11 @@ class CudaExecutor final : public Executor {
     for (std::size_t i = 0; i < work.size(); ++i) {
       views.at(i) = work[i].view;
       views[i].counts = reinterpret_cast<ViewCounts*>(flight.device.get()) + i;
+      if (volume_) {
+        views[i].projection = &work[i].projection;
+        views[i].output = volume_->sums();
+        if (work[i].projection.is_first) cuda::follow(compute_.get(), marks_.back().released);
+      }
       const Marks& marks = marks_[work[i].slot];
       if (work[i].after_submitted) cuda::follow(compute_.get(), marks.submitted);
       if (work[i].after_released) cuda::follow(compute_.get(), marks.released);
@@ -127,7 +144,8 @@ class CudaExecutor final : public Executor {
         passes_.feed(static_cast<int>(i), feed, work[i].feeds + feed.staged);
     }
     if (options().frames == Side::host) upload(views[0], flight);
-    if (options().results == Side::host) {
+    const bool downloads = options().results == Side::host && !volume_;
+    if (downloads) {
       views[0].output = result_of(flight);
       views[0].output_pitch = output_.pitch();
     }
@@ -137,7 +155,7 @@ class CudaExecutor final : public Executor {
     cuda::copy(flight.host.get(), flight.device.get(), sizeof(ViewCounts) * work.size(),
                download_.get());
     flight.unpinned.reset();
-    if (options().results == Side::host) {
+    if (downloads) {
       const View& view = work[0].view;
       if (view.output == output(work[0].slot) || is_pinned(view.output)) {
         download(view, flight, download_.get());
@@ -146,6 +164,15 @@ class CudaExecutor final : public Executor {
       }
     }
     cuda::record(flight.downloaded, download_.get());
+    ++started_;
+  }
+
+  void finish_volume(std::span<const ViewProjection> views, bool has_all_views) override {
+    const cuda::DeviceScope scope(device_);
+    Flight& flight = flights_[started_ % flights_.size()];
+    flight.views = 1;
+    volume_.value().finish(views, has_all_views, compute_.get());
+    cuda::record(flight.downloaded, compute_.get());
     ++started_;
   }
 
@@ -240,6 +267,7 @@ class CudaExecutor final : public Executor {
   CudaPasses passes_;
   std::vector<double> pass_ms_;
   cuda::DeviceMemory device_slots_;
+  std::optional<CudaVolume> volume_;
   cuda::PinnedMemory feeds_;
   /// The slots' host memory, unless the options lend memory that can be pinned.
   cuda::PinnedMemory pinned_;
@@ -259,8 +287,12 @@ std::unique_ptr<Executor> make_cuda_executor(const Plan& plan, const ExecutorOpt
 
 Footprint cuda_memory_need(const Plan& plan, const ExecutorOptions& options) {
   const Layout layout(plan, options);
-  return {(layout.slot_on_host * options.slots) + (layout.counts * layout.flights) + layout.feeds,
-          (layout.slot_on_device * options.slots) + (layout.flight_on_device * layout.flights) +
+  const Footprint volume =
+      plan.volume ? CudaVolume::footprint(*plan.volume, options.results) : Footprint{};
+  return {volume.host + (layout.slot_on_host * options.slots) + (layout.counts * layout.flights) +
+              layout.feeds,
+          volume.device + (layout.slot_on_device * options.slots) +
+              (layout.flight_on_device * layout.flights) +
               CudaPasses::bytes_for(plan, options.launch_views)};
 }
 

@@ -50,6 +50,7 @@ void CudaPasses::feed(int view, const Feed& feed, const std::byte* pinned) const
 void CudaPasses::launch(std::span<const View> views) const {
   const int count = static_cast<int>(views.size());
   cuda::describe(descriptor_, views, stream_);
+  if (views.front().projection != nullptr) cuda::describe_projections(descriptor_, views, stream_);
   if (graphs_.empty()) return enqueue(count, false);
   const trace::Range range("graph");
   const auto fitting = std::ranges::lower_bound(graphs_, count, {}, &Captured::views);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "app/output_folder.hpp"
+#include "runs/json.hpp"
+#include "runs/study.hpp"
+
+namespace tomoprep::app {
+
+/// What the other series have shown of the panel. Each map may be empty.
+struct PanelMaps {
+  FloatFrame dark;
+  FloatFrame flat;
+  Mask bad_pixels;
+};
+
+/// Fits the sources of the sweep in `study` to the beads of the file `layout`. It adds poses.txt
+/// and beads.png to `folder`, names the poses in `settings`, and returns its part of the summary.
+Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& maps,
+                     OutputFolder& folder, Arguments& settings);
+
+}  // namespace tomoprep::app
