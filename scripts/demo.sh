@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds tomoprep, runs it on a simulated sweep, and draws the frames before and after.
+# Builds tomoprep, makes slices of a simulated sweep, and draws the raw views above them.
 # Everything goes to demo/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -23,6 +23,7 @@ show() {
   "$@" --overwrite
 }
 show "$tomoprep" phantom -o demo/scan
-show "$tomoprep" run demo/scan/projections.tif -c demo/scan/corrections.toml -o demo/line-integrals.tif
+show "$tomoprep" run demo/scan/projections.tif -c demo/scan/corrections.toml --preset fbp \
+  --slices 32:58 -o demo/slices.tif
 show "$tomoprep" preview demo/scan/projections.tif -c demo/scan/scan.toml \
-  --compare demo/line-integrals.tif -o demo/before-after.png
+  --compare demo/slices.tif -o demo/before-after.png
