@@ -19,9 +19,10 @@ scripts/install-dependencies.sh
 if [[ ${options[*]} == *-DTOMOPREP_PYTHON=ON* ]]; then
   scripts/install-dependencies.sh python
   venv=$(realpath --canonicalize-missing "$build/venv")
-  if [[ ! -x $venv/bin/pytest ]]; then
+  if [[ ! -x $venv/bin/pydicom ]]; then
     "${PYTHON:-python3}" -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check 'nanobind>=3.1,<4' numpy pytest
+    "$venv/bin/pip" install --quiet --disable-pip-version-check \
+      'nanobind>=3.1,<4' numpy pytest pydicom
   fi
   options+=("-DPython_EXECUTABLE=$venv/bin/python")
 fi

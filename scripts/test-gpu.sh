@@ -5,7 +5,7 @@
 #   scripts/test-gpu.sh [FOLDER]    the folder of the programs: build/bin, or a bundle's bin
 #
 # The Python package must have been built for python3, or for the interpreter that PYTHON names,
-# which needs pytest, CuPy and PyTorch.
+# which needs pytest, pydicom, CuPy and PyTorch.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/..")
 programs=$(realpath "${1:-$source/build/bin}")

@@ -31,7 +31,7 @@ TEST_CASE("wrong usage exits with 2 and changes nothing") {
            {"run p.tif -o a.tif --flat 1 --threads 0", "--threads: must be"},
            {"run p.tif -o a.tif --flat 1 --backend gpu", "--backend"},
            {"run p.tif -o a.tif", "needs a flat"},
-           {"run p.tif -o a.jpg --flat 1", "end it in .tif, .h5, .npy"},
+           {"run p.tif -o a.jpg --flat 1", ".tif, .h5, .npy"},
            {"run p.tif -o earlier.tif --flat 1", "--overwrite"},
            {"run p.tif -o other.tif --flat 1", "other.tif.json exists"},
            {"run p.tif -o p.tif --flat 1 --overwrite", "would replace the input"},
@@ -49,7 +49,7 @@ TEST_CASE("wrong usage exits with 2 and changes nothing") {
            {"preview p.tif -o a.tif", ".png"},
            {"phantom -o new --size 10", "WIDTHxHEIGHT"},
            {"phantom -o new --fault lagg", "did you mean 'lag'"},
-           {"preview p.tif --plane-mm 10 -o a.png", "geometry.angles_deg"},
+           {"preview p.tif --plane-mm 10 -o a.png", "backprojection needs geometry."},
            {"bench --case fbp", "unknown case"}}) {
     CHECK_HAS(place.fails(row.first, 2), row.second);
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Validates the phantom's two DICOM forms with dicom3tools. Skipped without it.
+# Validates the phantom's two DICOM forms, and the slices of each, with dicom3tools. Skipped without it.
 #
 #   tests/peers/dciodvfy.sh build/bin/tomoprep
 set -euo pipefail
@@ -25,6 +25,9 @@ for setting in chest_wall=left chest_wall=right sweep_axis=x trajectory=linear t
   for form in multiframe series; do
     "$1" phantom -o "$scratch/$form" --dicom "$form" --size 40x50 --views 3 --fault drift \
       --set "geometry.$setting" --overwrite --quiet
+    "$1" run "$scratch/$form"/projections* --flat auto --slices 10:30:10 -o "$scratch/slices.dcm" \
+      --overwrite --quiet
+    validate "$scratch/slices.dcm" BreastTomosynthesisImage
   done
   validate "$scratch/multiframe/projections.dcm" BreastProjectionXRayImage
   for file in "$scratch"/series/projections/*; do
