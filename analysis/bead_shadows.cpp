@@ -93,19 +93,23 @@ std::optional<Point2> refine(const FloatFrame& view, Point2 centre, double scale
 
 }  // namespace
 
-double find_bead_scale(const FloatFrame& line_integrals, int beads) {
-  double best = 1;
-  float strongest = 0;
+std::vector<double> find_bead_scales(const FloatFrame& line_integrals, int beads) {
+  // A blob far enough down the order of strength speaks for the beads, as screws may outshine them.
+  const std::array ranks = {(beads + 1) / 2, beads, (3 * beads / 2) + 2};
+  std::array<float, ranks.size()> strongest{};
+  std::vector<double> best(ranks.size(), 1);
   const double largest = std::min(line_integrals.size.width, line_integrals.size.height) / 30.0;
   for (int step = 0; std::pow(1.25, step) <= largest; ++step) {
     const double scale = std::pow(1.25, step);
-    // The middle bead speaks for all, as some may be hidden and a screw may outshine them.
-    const std::size_t middle = (beads + 1) / 2;
-    const std::vector<Blob> blobs = find_blobs(line_integrals, scale, middle);
-    if (blobs.size() < middle || blobs.back().strength <= strongest) continue;
-    strongest = blobs.back().strength;
-    best = scale;
+    const std::vector<Blob> blobs = find_blobs(line_integrals, scale, ranks.back());
+    for (std::size_t i = 0; i < ranks.size() && ranks.at(i) <= std::ssize(blobs); ++i) {
+      const float strength = blobs[ranks.at(i) - 1].strength;
+      if (strength <= strongest.at(i)) continue;
+      strongest.at(i) = strength;
+      best[i] = scale;
+    }
   }
+  best.erase(std::ranges::unique(best).begin(), best.end());
   return best;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
@@ -21,18 +22,22 @@ constexpr int kMostViews = 9;
 /// The wider of the two Gaussians whose difference keeps the detail, in pixels of a thumbnail.
 constexpr int kCoarse = 4;
 
-/// The views about the middle of the sweep, a degree or more apart where the sweep is that long.
+/// The views about the middle of the sweep, in the order of their angles, and a degree or more
+/// apart where the sweep is that long.
 std::vector<int> choose_views(int views, std::span<const double> angles) {
+  std::vector<int> order(views);
+  std::iota(order.begin(), order.end(), 0);
   const int count = std::min(views, kMostViews);
   int stride = 1;
   if (const int middle = views / 2; !angles.empty()) {
-    const double step = std::abs(angles[middle + 1] - angles[middle - 1]) / 2;
+    std::ranges::sort(order, {}, [&](int view) { return std::pair(angles[view], view); });
+    const double step = (angles[order[middle + 1]] - angles[order[middle - 1]]) / 2;
     stride = static_cast<int>(
         std::clamp(std::ceil(0.9 / std::max(step, 1e-6)), 1.0, (views - 1.0) / (count - 1)));
   }
   std::vector<int> chosen(count);
   for (int i = 0; i < count; ++i)
-    chosen[i] = ((views - 1 - (stride * (count - 1))) / 2) + (i * stride);
+    chosen[i] = order[((views - 1 - (stride * (count - 1))) / 2) + (i * stride)];
   return chosen;
 }
 
@@ -77,7 +82,9 @@ cv::Mat1b field_of(const Thumbnails& views, bool is_logarithmic) {
     const cv::Range x = lit_columns(view, is_logarithmic);
     const cv::Range y = lit_columns(view.t(), is_logarithmic);
     lit &= cv::Rect(x.start, y.start, std::max(0, x.size()), std::max(0, y.size()));
-    if (!is_logarithmic) has_signal &= view > 0;
+    // A blank view says nothing of the field.
+    if (const cv::Mat1b own(view > 0); !is_logarithmic && cv::mean(own)[0] > 0.25 * 255)
+      has_signal &= own;
   }
   cv::morphologyEx(has_signal, has_signal, cv::MORPH_CLOSE, cv::Mat());  // Dead pixels are no edge.
   cv::Mat1b field(has_signal.size(), 0);
@@ -187,11 +194,8 @@ std::optional<ShadowMotion> find_shadow_motion(const FrameSource& views,
   std::vector<cv::Mat> spectra(count);
   tbb::parallel_for(0, count, [&](int i) { spectra[i] = spectrum_of(small[i], field, reach); });
   Thumbnails pairs(count - 1);
-  tbb::parallel_for(0, count - 1, [&](int i) {
-    const auto& angles = search.angles_deg;
-    const bool falls = !angles.empty() && angles[chosen[i + 1]] < angles[chosen[i]];
-    pairs[i] = odd_correlation(spectra[falls ? i + 1 : i], spectra[falls ? i : i + 1], reach);
-  });
+  tbb::parallel_for(0, count - 1,
+                    [&](int i) { pairs[i] = odd_correlation(spectra[i], spectra[i + 1], reach); });
   return judge(pairs, reach);
 }
 

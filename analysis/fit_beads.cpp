@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
+#include "analysis/bead_checks.hpp"
 #include "base/least_squares.hpp"
 #include "base/order_statistics.hpp"
 #include "data/geometry.hpp"
 
 namespace tomoprep {
 namespace {
-
-/// Five shadows give ten equations for a source's three unknowns: enough to show a false one.
-constexpr int kLeastBeads = 5;
 
 double apart(Point2 a, Point2 b) { return std::hypot(a[0] - b[0], a[1] - b[1]); }
 
@@ -49,7 +46,7 @@ class BeadFitter {
   BeadFit run() {
     // The first matches rest on the nominal geometry. Each later round has a better one, and so can
     // take in beads that were missed and be stricter with those that are false.
-    for (std::size_t view = 0; view < sources_.size(); ++view) match_by_vote(view);
+    match_outwards();
     for (const double pixels : {16.0, 8.0, 4.0, 2.0}) {
       constexpr int kSteps = 6;
       scale_ = pixels * scan_.pitch_mm / 2;
@@ -90,10 +87,8 @@ class BeadFitter {
     return matches;
   }
 
-  /// Tries the shift that takes each bead to each shadow nearby, and keeps the one that explains
-  /// most.
-  void match_by_vote(std::size_t view) {
-    constexpr double kFurthestMm = 15;
+  /// How far from a bead's place a shadow may lie and still be no other bead's.
+  [[nodiscard]] double widest_reach(std::size_t view) const {
     const std::vector<Point2> places = predicted(view);
     std::vector<float> spacings;
     for (const Point2& place : places) {
@@ -102,25 +97,50 @@ class BeadFitter {
         least = &other == &place ? least : std::min(least, apart(place, other));
       spacings.push_back(static_cast<float>(least));
     }
-    const double reach = std::min(0.4 * quantile(spacings, 0.5), 5.0);
+    return std::min(0.4 * quantile(spacings, 0.5), 5.0);
+  }
+
+  /// Matches the most upright view first. An error in the holder's height moves the shadows more
+  /// with each degree, so each other view starts from its neighbour's shift.
+  void match_outwards() {
+    const auto slant = [](Vector3 source) { return source.level().length() / source[2]; };
+    const std::size_t upright = std::ranges::min_element(sources_, {}, slant) - sources_.begin();
+    const Point2 first = match_by_vote(upright, {});
+    Point2 shift = first;
+    for (std::size_t view = upright + 1; view < sources_.size(); ++view)
+      shift = match_by_vote(view, shift);
+    shift = first;
+    for (std::size_t view = upright; view-- > 0;) shift = match_by_vote(view, shift);
+  }
+
+  /// Tries the shift that takes each bead to each shadow nearby. Keeps the one that explains most,
+  /// and returns it.
+  Point2 match_by_vote(std::size_t view, Point2 expected) {
+    constexpr double kFurthestMm = 15;
+    const std::vector<Point2> places = predicted(view);
+    const double reach = widest_reach(view);
+    // Where a regular grid runs off the detector, a slip by one row explains a few shadows more.
+    const double cost_per_mm = (1 + (0.1 * static_cast<double>(places.size()))) / (2 * kFurthestMm);
     double best = 0;
+    Point2 chosen = expected;
     for (const Point2 place : places) {
       for (const Point2 shadow : scan_.shadows[view]) {
-        if (apart(place, shadow) > kFurthestMm) continue;
         const Point2 shift = {shadow[0] - place[0], shadow[1] - place[1]};
+        if (apart(shift, expected) > kFurthestMm) continue;
         const auto is_explained = [&](Point2 other) {
           return std::ranges::any_of(scan_.shadows[view], [&](Point2 seen) {
             return apart(seen, {other[0] + shift[0], other[1] + shift[1]}) <= reach;
           });
         };
-        // Of shifts that explain as much, as on a regular grid, the least wins.
         const double score = static_cast<double>(std::ranges::count_if(places, is_explained)) -
-                             (apart(place, shadow) / (2 * kFurthestMm));
+                             (cost_per_mm * apart(shift, expected));
         if (score <= best) continue;
         best = score;
-        matches_[view] = match(view, shift, reach);
+        chosen = shift;
       }
     }
+    matches_[view] = match(view, chosen, reach);
+    return chosen;
   }
 
   /// Each match's error along x and y.
@@ -203,7 +223,11 @@ class BeadFitter {
                 .beads = placed(scan_.layout, holder_),
                 .holder_shift_mm = {holder_[0], holder_[1], holder_[2]},
                 .holder_turn_deg = (1 / radians(1)) * Vector3(holder_[3], holder_[4], holder_[5])};
+    std::size_t near = 0;
+    std::size_t kept = 0;
     for (std::size_t view = 0; view < sources_.size(); ++view) {
+      kept += matches_[view].size();
+      near += std::max(matches_[view].size(), match(view, {}, widest_reach(view)).size());
       double squares = 0;
       for (const double error : errors(view, holder_, sources_[view])) squares += error * error;
       const auto beads = static_cast<int>(matches_[view].size());
@@ -212,6 +236,7 @@ class BeadFitter {
       fit.residual_px =
           std::hypot(fit.residual_px, fit.views.back().residual_px / std::sqrt(sources_.size()));
     }
+    fit.rejected = near == 0 ? 0 : 1 - (static_cast<double>(kept) / static_cast<double>(near));
     return fit;
   }
 
@@ -222,31 +247,6 @@ class BeadFitter {
   double scale_ = 1;  ///< The miss in mm at which a match has half its weight.
 };
 
-void check_fit(const BeadScan& scan, const BeadFit& fit) {
-  constexpr std::string_view kCheck =
-      "; check the layout, and the nominal geometry's pitch, foot, sweep_axis and reverse_angles";
-  for (std::size_t view = 0; view < fit.views.size(); ++view) {
-    const auto found = static_cast<int>(std::min(scan.shadows[view].size(), scan.layout.size()));
-    if (fit.views[view].beads >= std::max(kLeastBeads, found / 2)) continue;
-    throw DataError(
-        "too few beads: view ", view, " shows ", counted(scan.shadows[view].size(), "shadow"),
-        ", of which ", fit.views[view].beads, " match the layout",
-        found < kLeastBeads ? concat(", and each view needs ", kLeastBeads, " that lie apart")
-                            : std::string(kCheck));
-  }
-  // A pixel's worth of blur is what the calibration is meant to remove.
-  if (!(fit.residual_px < std::max(0.7, 0.05 / scan.pitch_mm)))
-    throw DataError("the fit is poor: the shadows lie ", static_cast<float>(fit.residual_px),
-                    " pixels from it", kCheck);
-  for (std::size_t view = 0; view < fit.views.size(); ++view) {
-    const Vector3 nominal = scan.nominal_sources[view];
-    const double off = (fit.views[view].source - nominal).length();
-    if (!(off < 0.15 * nominal.length()))
-      throw DataError("the fit is poor: it puts the source of view ", view, ' ', std::round(off),
-                      " mm from its nominal place", kCheck);
-  }
-}
-
 }  // namespace
 
 Point2 shadow_of(Vector3 point, Vector3 source) {
@@ -255,16 +255,10 @@ Point2 shadow_of(Vector3 point, Vector3 source) {
 }
 
 BeadFit fit_beads(const BeadScan& scan) {
-  if (scan.layout.size() < kLeastBeads)
-    throw DataError("too few beads: the layout has ", scan.layout.size(), ", and the fit needs ",
-                    kLeastBeads);
-  for (const Vector3& bead : scan.layout) {
-    if (!(bead[2] > 0 && bead[2] < 0.9 * scan.nominal_sources.front()[2] && bead.length() < 1e4))
-      throw DataError("the layout has a bead at z = ", bead[2],
-                      "; z is in mm above the detector, and under the source");
-  }
+  check_layout(scan);
   BeadFit fit = BeadFitter(scan).run();
   check_fit(scan, fit);
+  fit.warnings = doubts_about(scan, fit);
   return fit;
 }
 

@@ -3,6 +3,7 @@
 // Measures the source positions of a sweep over a fixed detector, from the shadows of beads.
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/vector3.hpp"
@@ -31,6 +32,9 @@ struct BeadFit {
   Vector3 holder_shift_mm;
   Vector3 holder_turn_deg;
   double residual_px = 0;
+  /// The share of the shadows that lie near a bead's place, but too far from it to be fitted.
+  double rejected = 0;
+  std::vector<std::string> warnings{};
 };
 
 /// Where the shadow of `point` falls on the detector.

@@ -25,16 +25,22 @@ std::string in_words(const Value& value) {
 void print_summary(const Study& study) {
   const StackInfo& info = study.stack().info();
   const Selection& selection = study.selection();
+  SweepInfo stored = study.sweep();
+  stored.type = info.type;
   print_note("input",
-             concat(in_words(info.size, info.frames, info.type), ", ", info.format,
+             concat(in_words(stored), ", ", info.format,
                     selection.is_all() ? "" : ", out of " + counted(selection.frames(), "frame")));
 
   std::vector<std::string> labels;
   for (const StageConfig& stage : study.config().stages) labels.push_back(stage.label());
   print_note("stages", labels.empty() ? "none" : join(labels));
   if (const auto heights = slice_heights(study.config().settings)) {
-    print_note("slices", concat(heights->count, " from ", heights->first, " to ",
-                                heights->at(heights->count - 1), " mm"));
+    print_note("slices",
+               concat(heights->count, " from ", heights->first, " to ",
+                      heights->at(heights->count - 1), " mm",
+                      study.is_filtered()
+                          ? ""
+                          : "; the mean of the views, as there is no ramp (--preset fbp has one)"));
   }
   print_geometry(study);
 }
@@ -49,7 +55,7 @@ void print_geometry(const Study& study) {
     const std::string& key = parameter.name;
     if (!key.starts_with(kTable) || !settings.has(key) || settings.origin(key) == Origin::fallback)
       continue;
-    if (settings.has("geometry.poses") && is_replaced_by_poses(key)) continue;
+    if (settings.has("geometry.poses") && key != "geometry.pivot_height_mm") continue;
     if (settings.value(key) == Value(false) && settings.origin(key) > Origin::images) continue;
     (settings.origin(key) == Origin::assumed  ? assumed
      : settings.origin(key) == Origin::images ? seen
@@ -60,6 +66,17 @@ void print_geometry(const Study& study) {
     if (!key.starts_with(kTable))
       assumed.push_back(
           concat(key.substr(key.find('.') + 1), " = ", in_words(settings.value(key))));
+  }
+  if (const Geometry& geometry = study.sweep().geometry; !geometry.free_poses.empty()) {
+    const Path& file = study.config().poses_file;
+    print_note(
+        "poses",
+        concat(file.empty() ? "" : file.string() + ": ", "a pitch of ",
+               fmt::format(
+                   "{:.4g} mm, the source {:.1f} mm away, from {:.1f} to {:.1f} degrees along ",
+                   geometry.pitch(Axis::x, "poses"), geometry.distance("poses"),
+                   geometry.angles_deg.front(), geometry.angles_deg.back()),
+               geometry.sweep_axis == Axis::x ? 'x' : 'y'));
   }
   if (!given.empty()) print_note("geometry", join(given));
   if (!seen.empty()) print_note("images", join(seen));

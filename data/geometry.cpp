@@ -243,6 +243,17 @@ double Geometry::height_of_pivot() const {
   return trajectory == Trajectory::circular && free_poses.empty() ? 0 : pivot_height_mm;
 }
 
+std::array<double, 2> Geometry::volume_foot_px() const {
+  std::array foot = foot_px;
+  for (std::size_t i = 0; i < 2 && !free_poses.empty(); ++i) {
+    const Pose pose = upright();
+    // To a billionth of a pixel, so that what rounding leaves of a zero stays out of headers.
+    const double shift = dot(pose.foot.level(), pose.axes.at(i)) / pixel_mm.value().at(i);
+    foot.at(i) = std::round((foot.at(i) - shift) * 1e9) / 1e9;
+  }
+  return foot;
+}
+
 void Geometry::follow(const Remap& remap) {
   const std::array origin = {remap.x0, remap.y0};
   const std::array step = {remap.step_x, remap.step_y};
@@ -267,6 +278,23 @@ void Geometry::follow(const Remap& remap) {
 
 bool is_replaced_by_poses(std::string_view key) {
   return key.starts_with("geometry.") && key != kPoses && key != kPivot;
+}
+
+std::string overruled_by_poses(const Arguments& settings, const Geometry& geometry) {
+  if (geometry.free_poses.empty()) return {};
+  std::vector<std::string> keys;
+  for (const Parameter& parameter : settings.parameters()) {
+    const std::string& key = parameter.name;
+    if (is_replaced_by_poses(key) && settings.has(key) && settings.origin(key) == Origin::option)
+      keys.push_back(key);
+  }
+  const double pitch = geometry.pitch(Axis::x, kPoses);
+  if (settings.has(kPitch) && std::abs((settings.pair(kPitch)[0] / pitch) - 1) > 0.05) {
+    return concat(kPoses, " has steps of ", static_cast<float>(pitch), " mm, which are used, but ",
+                  kPitch, " is ", settings.pair(kPitch)[0],
+                  "; check that the poses are in mm, and for this binning");
+  }
+  return keys.empty() ? "" : concat(join(keys), ": no effect, as ", kPoses, " takes its place");
 }
 
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views) {

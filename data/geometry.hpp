@@ -67,6 +67,8 @@ struct Geometry {
   [[nodiscard]] Pose upright() const;
   /// The height of the pivot on the scale of a volume's slices.
   [[nodiscard]] double height_of_pivot() const;
+  /// The voxel at X = Y = 0. It is the foot, unless free poses have their origin elsewhere.
+  [[nodiscard]] std::array<double, 2> volume_foot_px() const;
   /// How far the detector has turned: with the source, by its own angle, or not at all.
   [[nodiscard]] double detector_turn_deg(int view) const;
   /// Whether the view's source is above the detector.
@@ -78,6 +80,9 @@ struct Geometry {
 
 /// Whether `geometry.poses` takes the place of this key.
 bool is_replaced_by_poses(std::string_view key);
+/// A warning if free poses overrule an option among `settings`, or contradict its pitch. Else
+/// empty.
+std::string overruled_by_poses(const Arguments& settings, const Geometry& geometry);
 
 /// The geometry that `settings` describe for a stack. Each guess is added to them as assumed.
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <regex>
 #include <utility>
 
 #include "base/error.hpp"
@@ -114,6 +115,10 @@ Geometry geometry_of_poses(std::span<const double> numbers, Size size) {
   // The foot lies under the upright view's source.
   const Vector3 over = geometry.upright().source_over_foot();
   geometry.source_to_detector_mm = over[2];
+  if (constexpr double kLeastDistanceMm = 5; over[2] < kLeastDistanceMm) {
+    throw DataError(kPosesKey, " puts the source ", static_cast<float>(over[2]),
+                    " mm from the detector; its lengths must be in mm, not in metres");
+  }
   for (const Axis axis : {Axis::x, Axis::y}) {
     const std::size_t i = index(axis);
     geometry.foot_px[i] = ((size.along(axis) - 1) / 2.0) + (over[i] / geometry.pitch(axis, ""));
@@ -149,6 +154,13 @@ std::string poses_text(const Geometry& geometry, Size size) {
   for (const double number : pose_numbers(geometry, size))
     text += to_toml(number) + (++written % kPoseNumbers == 0 ? '\n' : ' ');
   return text;
+}
+
+std::optional<Size> stated_frame_size(const std::string& text) {
+  static const std::regex kLine(R"(# rows (\d{1,9}), columns (\d{1,9}))");
+  std::smatch found;
+  if (!std::regex_search(text, found, kLine)) return std::nullopt;
+  return Size{std::stoi(found[2]), std::stoi(found[1])};
 }
 
 std::size_t nearest_to_upright(std::span<const double> angles_deg) {

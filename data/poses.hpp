@@ -21,6 +21,8 @@ Geometry geometry_of_poses(std::span<const double> numbers, Size size);
 std::vector<double> pose_numbers(const Geometry& geometry, Size size);
 /// The same numbers as a file, with a line for each view.
 std::string poses_text(const Geometry& geometry, Size size);
+/// The size of frame that a text from poses_text() is for. Other texts state none.
+std::optional<Size> stated_frame_size(const std::string& text);
 
 /// The index of the angle that is nearest to 0, give or take whole turns.
 std::size_t nearest_to_upright(std::span<const double> angles_deg);

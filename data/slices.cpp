@@ -12,6 +12,15 @@ constexpr std::array kSliceKeys = {"slices.first_mm", "slices.last_mm", "slices.
 
 }  // namespace
 
+SliceHeights SliceHeights::among(std::span<const int> slices) const {
+  if (slices.empty()) return *this;
+  const int stride = slices.size() > 1 ? slices[1] - slices[0] : 1;
+  const auto is_uneven = [&](int lower, int upper) { return upper - lower != stride; };
+  if (stride <= 0 || std::ranges::adjacent_find(slices, is_uneven) != slices.end())
+    throw UsageError("the slices that are taken from a volume must be evenly spaced, as in 4:20:2");
+  return {at(slices.front()), step * stride, static_cast<int>(slices.size())};
+}
+
 bool asks_for_slices(const Arguments& settings) {
   return std::ranges::any_of(kSliceKeys, [&](const char* key) { return settings.has(key); });
 }

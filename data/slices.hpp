@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "data/parameters/arguments.hpp"
@@ -14,6 +15,9 @@ struct SliceHeights {
   int count = 1;
 
   [[nodiscard]] double at(int slice) const { return first + (step * slice); }
+  /// The heights of some of the slices, or of all for an empty list. Throws UsageError unless they
+  /// are evenly spaced upwards.
+  [[nodiscard]] SliceHeights among(std::span<const int> slices) const;
 };
 
 /// Whether the settings have any key of the table `slices`.

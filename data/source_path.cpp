@@ -89,7 +89,11 @@ SourcePath fit_source_path(std::span<const Point2> sources) {
   for (const bool is_short : {true, false}) {
     const SourcePath circle = fit_circle(straight.line, sources, is_short);
     const double off = squared_misses(circle, sources);
-    if (!circle.is_circle() || !(off < least) || !(circle.centre[1] < highest)) continue;
+    // A full turn leaves the short fit a radius so large that rounding hides its misses.
+    constexpr double kLargestRadiusMm = 1e7;
+    if (!circle.is_circle() || circle.radius > kLargestRadiusMm || !(off < least) ||
+        !(circle.centre[1] < highest))
+      continue;
     best = circle;
     least = off;
   }

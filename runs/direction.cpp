@@ -28,7 +28,7 @@ bool matters(const Configuration& config, const SweepInfo& sweep) {
   const auto follows_axis = [](const StageConfig& stage) {
     return stage.info->rank == Rank::field || stage.info->rank == Rank::ramp;
   };
-  return sweep.geometry.free_poses.empty() && sweep.domain != Domain::slices &&
+  return sweep.domain != Domain::slices &&
          (!sweep.geometry.angles_deg.empty() || std::ranges::any_of(config.stages, follows_axis));
 }
 
@@ -36,8 +36,25 @@ bool matters(const Configuration& config, const SweepInfo& sweep) {
 /// source.
 bool shows_sign(const Geometry& geometry) {
   if (geometry.angles_deg.empty() || geometry.trajectory == Trajectory::circular) return false;
+  const auto has_moved = [&](const Pose& pose) {
+    return (pose.foot - geometry.free_poses.front().foot).length() > 1;
+  };
+  if (std::ranges::any_of(geometry.free_poses, has_moved)) return false;
   const auto [low, high] = std::ranges::minmax(geometry.angles_deg);
   return high > low && high - low < 90;
+}
+
+/// Free poses are never changed, so evidence against them is only reported.
+void check_poses(const Geometry& geometry, ShadowMotion motion, const Warn& warn) {
+  if (motion.axis != geometry.sweep_axis) {
+    warn(
+        "the shadows move across the sources' track in geometry.poses; check that each view has "
+        "its column step before its row step");
+  } else if (motion.is_forward && shows_sign(geometry)) {
+    warn(
+        "the shadows move with the sources in geometry.poses, where they should move against "
+        "them; check the order of its views, and the sign of its steps");
+  }
 }
 
 }  // namespace
@@ -55,6 +72,10 @@ bool settle_direction(Configuration& config, const SweepInfo& sweep, const Frame
       views, {geometry.angles_deg, geometry.pixel_mm ? std::ranges::max(*geometry.pixel_mm) : 0,
               is_logarithmic(sweep.domain)});
   if (!motion) return false;
+  if (!geometry.free_poses.empty()) {
+    check_poses(geometry, *motion, warn);
+    return false;
+  }
 
   Arguments& settings = config.settings;
   const std::string axis = motion->axis == Axis::x ? "x" : "y";

@@ -27,9 +27,8 @@ class ReportReader {
 
   EarlierRun read() {
     const Json& output = report_.at("output");
-    // The configuration that made a volume also serves to look at it.
-    if (output.contains("slices") && is_repeated("geometry.poses"))
-      settings_.erase("geometry.poses");
+    // The report's poses have followed the frame, and replace those that they came from.
+    if (is_repeated("geometry.poses")) config_.poses_size.reset();
     if (const Json& domain = output.at("domain"); !domain.is_null()) {
       take("input.domain", from_json(domain), Origin::file);
       // These two keys classify raw samples, and mean nothing for processed ones.
@@ -50,12 +49,21 @@ class ReportReader {
     const Json tables = {{"input", earlier.value("input", Json::object())},
                          {"geometry", earlier.at("geometry")}};
     EarlierRun run{report_.value("original", tables), floor, output.value("not_counts", "")};
-    if (const Json slices = output.value("slices", Json()); !slices.is_null())
-      run.heights = {slices.at("first_mm"), slices.at("step_mm"), output.at("frames")};
+    if (output.contains("slices")) run.heights = read_slices(output);
     return run;
   }
 
  private:
+  /// A volume's frames are no views, so it drops what a configuration says of each view.
+  SliceHeights read_slices(const Json& output) {
+    for (const char* key : {"geometry.poses", "geometry.angles_deg", "geometry.detector_angles_deg",
+                            "geometry.chest_wall", "geometry.source_foot_px"})
+      settings_.erase(key);
+    const Json& slices = output.at("slices");
+    settings_.set("geometry.source_foot_px", from_json(slices.at("origin_px")), Origin::file);
+    return {slices.at("first_mm"), slices.at("step_mm"), output.at("frames")};
+  }
+
   [[nodiscard]] bool is_stated(std::string_view key) const {
     return settings_.has(key) && settings_.origin(key) > Origin::file;
   }
@@ -99,12 +107,9 @@ class ReportReader {
     if (is_repeated("geometry.chest_wall")) settings_.erase("geometry.chest_wall");
     for (const auto& [name, json] : report_.at("geometry").items()) {
       const std::string key = "geometry." + name;
-      // A volume's frames are no views. A trajectory that the user states anew replaces poses.
+      // A trajectory that the user states anew replaces the report's poses.
+      if (key == "geometry.poses" && has_new_trajectory()) continue;
       const Form form = settings_.parameter(key).form;
-      const bool is_volume = report_.at("output").contains("slices");
-      if (form == Form::per_view ? is_volume
-                                 : key == "geometry.poses" && (is_volume || has_new_trajectory()))
-        continue;
       Value value = from_json(json);
       auto* angles = std::get_if<std::vector<double>>(&value);
       if (angles != nullptr && form == Form::per_view && was_reversed()) {

@@ -133,19 +133,12 @@ OutputInfo output_info(const SweepInfo& output, const Study& study,
   if (!output.heights) return info;
   info.angles_deg.clear();
   info.heights = output.heights;
-  info.is_attenuation =
-      std::ranges::count(study.config().stages, Rank::ramp,
-                         [](const StageConfig& stage) { return stage.info->rank; }) > 0 ||
-      study.sweep().domain == Domain::filtered;
+  info.is_attenuation = study.is_filtered();
   info.remaps = remaps;
-  if (const StackInfo& stack = study.stack().info(); stack.format == dicom_format().name)
+  info.foot_px = geometry.volume_foot_px();
+  if (const StackInfo& stack = study.stack().info(); stack.format == dicom_format().name) {
     info.dicom_source = stack.files.front();
-  // A volume's X and Y are those of the poses, whose foot need not be at their origin.
-  for (const Axis axis : {Axis::x, Axis::y}) {
-    if (geometry.free_poses.empty()) break;
-    const Pose upright = geometry.upright();
-    info.foot_px.at(index(axis)) -=
-        dot(upright.foot.level(), upright.axes.at(index(axis))) / geometry.pitch(axis, "slices");
+    info.gantry_deg = stack.gantry_deg;
   }
   return info;
 }

@@ -121,7 +121,9 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
   if (const auto found = settings.with_origin(Origin::images); !found.empty())
     report["from_images"] = found;
   if (const auto& heights = output.heights)
-    report["output"]["slices"] = {{"first_mm", heights->first}, {"step_mm", heights->step}};
+    report["output"]["slices"] = {{"first_mm", heights->first},
+                                  {"step_mm", heights->step},
+                                  {"origin_px", output.geometry.volume_foot_px()}};
   const EarlierRun& earlier = study.earlier();
   const Json floor = summary.log_floor ? Json(*summary.log_floor) : earlier.log_floor;
   if (!floor.is_null() && output.domain == Domain::transmission)

@@ -44,8 +44,10 @@ void read_poses(Configuration& config) {
   Arguments& settings = config.settings;
   if (!settings.is_path(kKey)) return;
   const Path& file = config.poses_file = settings.text(kKey);
+  const std::string text = read_text_file(file);
+  config.poses_size = stated_frame_size(text);
   settings.set(kKey,
-               parse_rows(read_text_file(file), file, kPoseNumbers,
+               parse_rows(text, file, kPoseNumbers,
                           "a view's source, detector centre, column step and row step: 12 numbers"),
                settings.origin(kKey));
 }

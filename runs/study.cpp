@@ -63,7 +63,7 @@ Study::Study(const Request& request, Configuration config, Warn warn,
   for (const Path& file : info.files) note("projections", file);
   for (const Path& file : request.config_files) note("configuration", file);
   if (!request.angles_file.empty()) note("angles", request.angles_file);
-  if (!config_.poses_file.empty()) note("angles", config_.poses_file);
+  if (!config_.poses_file.empty()) note("poses", config_.poses_file);
   std::ignore = first_stamp(report_path(request.inputs.front()));
   earlier_ = add_metadata(request, info, config_, warn_);
   if (!earlier_.report.empty()) note("report", earlier_.report);
@@ -75,9 +75,12 @@ Study::Study(const Request& request, Configuration config, Warn warn,
     warn_(cause);
   }
   check_logarithm(config_, not_counts(0));
+  const Arguments given = config_.settings;
   plan_inputs_ = make_plan_inputs(config_, info.size, selection, info.type);
+  if (const std::string warning = overruled_by_poses(given, sweep().geometry); !warning.empty())
+    warn_(warning);
   plan_inputs_.output_type = request.output_type;
-  if (selection.is_all()) plan_inputs_.input.heights = earlier_.heights;
+  if (earlier_.heights) plan_inputs_.input.heights = earlier_.heights->among(selection.taken());
   channels_ = info.channels.count;
   if (!selection.is_all()) stack_ = only(std::move(stack_), selection.taken());
   offer_mas(plan_inputs_.input, stack_->info().mas);
@@ -129,6 +132,12 @@ std::string Study::plan_key() const {
   if (needs_of(config_.stages).dark && (embedded("dark") || embedded("flat"))) return {};
   return concat(sweep().size, ' ', selection().key(), ' ', name(stack_->info().type), ' ',
                 name(plan_inputs_.output_type), '\n', config_.to_toml());
+}
+
+bool Study::is_filtered() const {
+  Domain domain = sweep().domain;
+  for (const StageConfig& stage : config_.stages) domain = stage.info->result.value_or(domain);
+  return domain == Domain::filtered;
 }
 
 std::string Study::not_counts(std::size_t stages) const {

@@ -56,6 +56,8 @@ class Study {
   [[nodiscard]] const Configuration& config() const { return config_; }
   [[nodiscard]] const SweepInfo& sweep() const { return plan_inputs_.input; }
   [[nodiscard]] const Selection& selection() const { return plan_inputs_.selection; }
+  /// Whether the views have been through a ramp, once all stages have run.
+  [[nodiscard]] bool is_filtered() const;
   /// Why the values after the first `stages` are not proportional to the beam. Empty if they are.
   [[nodiscard]] std::string not_counts(std::size_t stages) const;
   /// The earlier run's details from its report, if the stack is an earlier output.

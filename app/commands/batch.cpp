@@ -1,5 +1,3 @@
-#include "runs/batch/batch.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
+#include "runs/batch/batch.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -134,7 +133,8 @@ Command batch_command() {
       "Redo every study, and replace outputs that no batch wrote";
   const OptionGroup own{
       "Batch",
-      {{"format", "EXT", "The outputs' format: tif, the default, h5, npy, mha or raw"},
+      {{"format", "EXT",
+        "The outputs' format: tif, the default, h5, npy, mha, raw or, for slices, dcm"},
        {"dry-run", "", "List the work, and write nothing"},
        {"json", "", "Print the summary as JSON"},
        {"devices", "N,N...", "Spread the studies over these GPUs"},

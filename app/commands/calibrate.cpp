@@ -91,7 +91,8 @@ class Calibrator {
     std::ranges::copy(study.paths(), std::back_inserter(inputs_));
     inputs_.push_back(layout);
     const Json& fit = summary_["beads"] =
-        calibrate_beads(study, layout, {dark_.mean, flat_, defects_}, folder_, config_.settings);
+        calibrate_beads(study, layout, {dark_.mean, flat_, defects_}, folder_, config_.settings,
+                        [&](const std::string& message) { warn(message); });
     tell("beads",
          fmt::format("{}, fitted to {:.3f} pixels; beads.png shows the fit",
                      counted(fit["views"].size(), "view"), fit["residual_px"].get<double>()));
@@ -357,7 +358,7 @@ class Calibrator {
 Command calibrate_command() {
   return {
       .name = "calibrate",
-      .arguments = "--dark STACK [--flat STACK] -o FOLDER [OPTIONS]",
+      .arguments = "[--dark STACK] [--flat STACK] [--beads STACK] -o FOLDER [OPTIONS]",
       .summary = "Build calibration maps, find defects, and fit lag and geometry",
       .options =
           {output_options("FOLDER", "Gets the maps, calibration.toml for run -c, and summary.json"),

@@ -83,6 +83,20 @@ Raster<std::uint8_t> draw_fit(const FloatFrame& view, double scale,
   return picture;
 }
 
+/// The first size of shadow that gives a fit, with that fit. If none does, the first one's error.
+std::pair<double, BeadFit> first_that_fits(const std::vector<double>& sizes,
+                                           const std::function<BeadFit(double)>& fit_with) {
+  std::exception_ptr first_error;
+  for (const double size : sizes) {
+    try {
+      return {size, fit_with(size)};
+    } catch (const DataError&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_error);
+}
+
 Json summary_of(const BeadFit& fit) {
   Json views = Json::array();
   for (const BeadFit::View& view : fit.views)
@@ -98,7 +112,7 @@ Json summary_of(const BeadFit& fit) {
 }  // namespace
 
 Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& maps,
-                     OutputFolder& folder, Arguments& settings) {
+                     OutputFolder& folder, Arguments& settings, const Warn& warn) {
   const SweepInfo& sweep = study.sweep();
   Geometry geometry = sweep.geometry;
   geometry.require_poses(kBeadsOption);
@@ -118,19 +132,19 @@ Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& ma
   const BeadViews views(study, maps);
   const auto upright = static_cast<int>(nearest_to_upright(geometry.angles_deg));
   const FloatFrame shown = views(upright);
-  const double scale = find_bead_scale(shown, beads);
-  tbb::parallel_for(0, sweep.views, [&](int view) {
-    scan.shadows[view] = find_bead_shadows(views(view), scale, (3 * beads / 2) + 4);
-  });
-  const std::vector<Point2> found = scan.shadows[upright];
-  for (int view = 0; view < sweep.views; ++view) {
+  for (int view = 0; view < sweep.views; ++view)
     scan.nominal_sources.push_back(geometry.pose(view).source_over_foot());
-    for (Point2& shadow : scan.shadows[view]) {
-      for (const std::size_t i : {0, 1})
-        shadow.at(i) = (shadow.at(i) - geometry.foot_px.at(i)) * pitch.at(i);
-    }
-  }
-  const BeadFit fit = fit_beads(scan);
+  const auto [scale, fit] = first_that_fits(find_bead_scales(shown, beads), [&](double size) {
+    tbb::parallel_for(0, sweep.views, [&](int view) {
+      scan.shadows[view] = find_bead_shadows(views(view), size, (2 * beads) + 4);
+      for (Point2& shadow : scan.shadows[view]) {
+        for (const std::size_t i : {0, 1})
+          shadow.at(i) = (shadow.at(i) - geometry.foot_px.at(i)) * pitch.at(i);
+      }
+    });
+    return fit_beads(scan);
+  });
+  std::ranges::for_each(fit.warnings, warn);
 
   std::vector<Pose> poses;
   for (int view = 0; view < sweep.views; ++view) {
@@ -144,11 +158,15 @@ Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& ma
   settings.set("geometry.poses", "poses.txt", Origin::configuration);
   settings.set("geometry.pivot_height_mm", geometry.pivot_height_mm, Origin::configuration);
 
+  const auto to_pixels = [&](Point2 mm) {
+    return Point2{geometry.foot_px[0] + (mm[0] / pitch[0]),
+                  geometry.foot_px[1] + (mm[1] / pitch[1])};
+  };
   std::vector<Point2> fitted;
-  for (const Vector3& bead : fit.beads) {
-    const auto [x, y] = shadow_of(bead, fit.views[upright].source);
-    fitted.push_back({geometry.foot_px[0] + (x / pitch[0]), geometry.foot_px[1] + (y / pitch[1])});
-  }
+  for (const Vector3& bead : fit.beads)
+    fitted.push_back(to_pixels(shadow_of(bead, fit.views[upright].source)));
+  std::vector<Point2>& found = scan.shadows[upright];
+  std::ranges::transform(found, found.begin(), to_pixels);
   write_png(folder.add("beads.png"), draw_fit(shown, scale, fitted, found));
   return summary_of(fit);
 }

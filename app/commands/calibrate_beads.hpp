@@ -16,6 +16,6 @@ struct PanelMaps {
 /// Fits the sources of the sweep in `study` to the beads of the file `layout`. It adds poses.txt
 /// and beads.png to `folder`, names the poses in `settings`, and returns its part of the summary.
 Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& maps,
-                     OutputFolder& folder, Arguments& settings);
+                     OutputFolder& folder, Arguments& settings, const Warn& warn);
 
 }  // namespace tomoprep::app

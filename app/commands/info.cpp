@@ -50,6 +50,8 @@ void print_table(const Study& study) {
   row("frames", stack.frames);
   row("width x height", concat(stack.size));
   row("dtype", name(stack.type));
+  if (const auto& heights = study.sweep().heights)
+    row("heights", concat(heights->first, " to ", heights->at(heights->count - 1), " mm"));
   if (const int darks = frames_of(study.stack().darks()); darks > 0) row("dark frames", darks);
   if (const int flats = frames_of(study.stack().flats()); flats > 0) row("flat frames", flats);
   if (!stack.mas.empty()) row("mAs", in_words(stack.mas));

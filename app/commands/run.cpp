@@ -47,12 +47,11 @@ Command run_command() {
   return {.name = "run",
           .arguments = "INPUT... -o OUTPUT [OPTIONS]",
           .summary = "Process one stack: a file, a folder, or several files in the order given",
-          .options =
-              {result_options(
-                   "OUTPUT",
-                   "Its extension picks the format: .tif, .h5, .npy, .mha or .raw; FOLDER/ gets a "
-                   "numbered series. A report goes to OUTPUT.json"),
-               input_options(), stage_options(), execution_options()},
+          .options = {result_options("OUTPUT",
+                                     "Its extension picks the format: .tif, .h5, .npy, .mha, .raw "
+                                     "or, for slices, .dcm; FOLDER/ gets a "
+                                     "numbered series. A report goes to OUTPUT.json"),
+                      input_options(), stage_options(), execution_options()},
           .examples = {"tiffs/ --dark dark.tif --flat flat.tif -o out.tif",
                        "scan.h5 --set log.floor=1e-4 -o out.h5",
                        "sweep.tif --flat 9000 --preset fbp --scanner victre --set "

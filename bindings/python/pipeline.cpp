@@ -104,6 +104,7 @@ class Live {
       stream.release(next->slot);
     };
     call([&](Stream& stream) {
+      stream.check_idle();
       try {
         keep_trying(INFINITY, [&](Timeout slice) {
           const auto end =

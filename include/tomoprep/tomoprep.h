@@ -306,7 +306,8 @@ struct tomoprep_result {
   double air_level; /* The level by which the first air search divided the view, or 0. */
   /* Non-zero for a sweep's volume, whose `data` is that many slices without gaps, the lowest first.
    * If the configuration has the table `slices`, tomoprep_end_sweep() queues this result after
-   * those of the frames, which then have no `data`. Later frames wait until it is released. */
+   * those of the frames, which then have no `data`. Later frames wait until it is released. The
+   * volume of a sweep with no frame is aborted. */
   uint64_t slices;
 };
 

@@ -49,6 +49,8 @@ struct StackInfo {
   /// Why the frames are not one sweep, so that some must be selected. In a message, this text
   /// follows the file's name.
   std::string mixture;
+  /// The angle of the detector's normal from the vertical, if a DICOM header gives it.
+  double gantry_deg = 0;
   /// Why the values are not proportional to the beam, if the header says so.
   std::string not_counts;
   /// Whether the first release read other frames or values from this file, so that a batch must

@@ -28,6 +28,7 @@ struct OutputInfo {
   bool is_attenuation = false;            ///< The voxels are in 1/mm.
   std::vector<Remap> remaps{};            ///< From the input's grid to the volume's.
   Path dicom_source{};                    ///< One of the input's files, if they are DICOM.
+  double gantry_deg = 0;                  ///< As in StackInfo.
 
   /// Where the first pixel lies along an axis, in mm. It needs the pitch.
   [[nodiscard]] double origin_mm(Axis axis) const {

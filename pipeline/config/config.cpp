@@ -67,8 +67,6 @@ void Configuration::merge(std::string_view toml, const std::string& source,
     settings.erase("geometry.chest_wall");
     settings.erase("geometry.source_foot_px");
   }
-  // A later file that describes a trajectory of its own replaces earlier poses.
-  if (is_stated("geometry.angles_deg")) settings.erase("geometry.poses");
   for (const Parameter& parameter : settings.parameters()) {
     const std::string& key = parameter.name;
     if (is_stated(key)) settings.set(key, later.settings.value(key), later.settings.origin(key));

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "data/frame.hpp"
 #include "data/parameters/arguments.hpp"
 #include "data/parameters/settings.hpp"
 #include "stages/api/stage.hpp"
@@ -69,6 +71,7 @@ class Configuration {
   bool has_stage_list = false;
   bool has_default_stages = false;
   std::filesystem::path poses_file;  ///< Where the numbers of `geometry.poses` were read from.
+  std::optional<Size> poses_size;    ///< The size of frame that this file says it is for.
 
  private:
   /// The settings or stage arguments that hold `key`, and the key's name within them.

@@ -39,6 +39,11 @@ std::vector<double> planned_mas(const std::vector<StageConfig>& stages, const Se
 SweepInfo resolve_sweep(Configuration& config, Size size, const Selection& views,
                         DType stored_type) {
   Arguments& settings = config.settings;
+  if (settings.has("geometry.poses") && config.poses_size.value_or(size) != size) {
+    throw DataError(config.poses_file.string(), ": has poses for frames of ",
+                    config.poses_size.value(), ", but the input's are ", size,
+                    "; calibrate with the same binning and region, or change its steps and size");
+  }
   return {size,
           views.views(),
           working_type(stored_type),

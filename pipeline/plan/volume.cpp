@@ -78,9 +78,40 @@ Backprojector::Backprojector(const VolumePlan& volume, const SweepInfo& input, i
     throw UsageError("a slice at a height of ", top, " mm is not under the source");
 }
 
-ViewProjection Backprojector::projection(int view, std::optional<double> measured_deg) const {
-  if (measured_deg && reverses_angles_) measured_deg = -*measured_deg;
-  const Pose pose = geometry_.pose(view, measured_deg);
+std::optional<double> Backprojector::angle_of(const ArrivedView& arrived) const {
+  if (!arrived.measured_deg) return std::nullopt;
+  // A measured angle is known only up to whole turns.
+  const double planned = geometry_.angles_deg[arrived.view];
+  const double measured = reverses_angles_ ? -*arrived.measured_deg : *arrived.measured_deg;
+  return measured + (360 * std::round((planned - measured) / 360));
+}
+
+bool Backprojector::follow_arrivals(std::span<const ArrivedView> arrivals,
+                                    std::span<ViewProjection> added) const {
+  const bool has_all = arrivals.size() == lengths_.size();
+  if (!weights_by_distance_) return has_all;
+  Geometry covered = geometry_;
+  covered.angles_deg.clear();
+  covered.detector_angles_deg.clear();
+  covered.free_poses.clear();
+  for (const ArrivedView& arrived : arrivals) {
+    covered.angles_deg.push_back(geometry_.angles_deg[arrived.view]);
+    if (!geometry_.free_poses.empty()) {
+      covered.free_poses.push_back(geometry_.free_poses[arrived.view]);
+    } else if (const auto measured = angle_of(arrived)) {
+      covered.angles_deg.back() = *measured;
+    }
+  }
+  const std::vector<double> lengths = path_lengths(covered);
+  const double level = std::accumulate(lengths.begin(), lengths.end(), 0.0) / total_length_;
+  if (!(level > 0) || std::abs(level - 1) < 1e-7) return has_all;
+  for (ViewProjection& view : added) view.path = static_cast<float>(view.path / level);
+  return false;
+}
+
+ViewProjection Backprojector::projection(const ArrivedView& arrived) const {
+  const int view = arrived.view;
+  const Pose pose = geometry_.pose(view, angle_of(arrived));
   const Vector3 over_foot = pose.source - pose.foot;
   const double height = dot(over_foot, pose.normal);
   ViewProjection projection{.path = static_cast<float>(lengths_[view] / total_length_),

@@ -30,6 +30,11 @@ struct VolumePlan {
 VolumePlan plan_volume(const SweepInfo& views, SliceHeights heights, std::vector<Remap> remaps,
                        std::size_t most_bytes);
 
+struct ArrivedView {
+  int view = 0;
+  std::optional<double> measured_deg{};  ///< Takes the place of the view's own angle.
+};
+
 /// Works out how each view of one sweep is added to the volume.
 class Backprojector {
  public:
@@ -37,10 +42,17 @@ class Backprojector {
   /// something, or if the slices are not under its sources.
   Backprojector(const VolumePlan& volume, const SweepInfo& input, int first_slice = 0);
 
-  /// A measured angle takes the place of the view's own.
-  [[nodiscard]] ViewProjection projection(int view, std::optional<double> measured_deg = {}) const;
+  [[nodiscard]] ViewProjection projection(const ArrivedView& arrived) const;
+
+  /// Views are weighted as they arrive, by the planned path. This scales their shares in `added`,
+  /// so that the volume gets the level of the path that they have really covered. Returns whether
+  /// all views have arrived and the level is as planned.
+  bool follow_arrivals(std::span<const ArrivedView> arrivals,
+                       std::span<ViewProjection> added) const;
 
  private:
+  [[nodiscard]] std::optional<double> angle_of(const ArrivedView& arrived) const;
+
   Geometry geometry_;  ///< After the stages.
   bool reverses_angles_ = false;
   bool weights_by_distance_;

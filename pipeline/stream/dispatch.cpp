@@ -125,8 +125,8 @@ std::size_t Stream::gather(std::span<Work> work) {
 /// Launches the next frames, or the end of a volume. Returns false if the executor has no room.
 bool Stream::launch(Lock& lock) {
   if (executor_.room() == 0) return false;
-  const LiveSweep& sweep = *at(started_).sweep;
-  const bool ends_volume = is_volume_taken_ = at(started_).delivery.is_volume;
+  LiveSweep& sweep = *at(started_).sweep;
+  const bool ends_volume = at(started_).delivery.is_volume;
   std::array<Work, kMaxLaunchViews> work;
   const std::size_t count = ends_volume ? 1 : gather(work);
 
@@ -135,13 +135,16 @@ bool Stream::launch(Lock& lock) {
   try {
     const trace::Range range("launch", id);
     if (ends_volume) {
-      executor_.finish_volume(sweep.added, std::ssize(sweep.added) == sweep.planned.views);
+      const bool is_as_planned =
+          sweep.backprojector.value().follow_arrivals(sweep.arrivals, sweep.added);
+      executor_.finish_volume(sweep.added, is_as_planned);
     } else {
       executor_.start(std::span(work).first(count), plan_.feeds);
     }
     lock.lock();
     progress_ = Clock::now();
     started_ += count;
+    is_volume_taken_ = ends_volume;
     expect(result_came_);
   } catch (...) {
     lock.lock();

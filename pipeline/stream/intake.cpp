@@ -167,8 +167,9 @@ void Stream::accept(const Submission& frame) {
   slot.work.slot = number;
   View& view = slot.work.view = open_->view(arrival.view, frame);
   if (open_->backprojector) {
-    slot.work.projection = open_->backprojector->projection(static_cast<int>(arrival.view),
-                                                            open_->measured_angle(frame));
+    const ArrivedView& arrived =
+        open_->arrivals.emplace_back(static_cast<int>(arrival.view), open_->measured_angle(frame));
+    slot.work.projection = open_->backprojector->projection(arrived);
   }
   view.input = frame.data;
   view.input_pitch = pitch_of(frame.pitch, input_);

@@ -51,6 +51,7 @@ struct LiveSweep {
   /// Corrected levels for each view, if the sweep is repeated.
   std::vector<AirLevels> air_levels{};
   std::optional<Backprojector> backprojector{};  ///< Set if the plan has slices.
+  std::vector<ArrivedView> arrivals{};  ///< The views that have been submitted for the volume.
   std::vector<ViewProjection> added{};  ///< The views that have been launched into the volume.
   std::uint64_t number = 0;
   std::uint64_t epoch = 0;       ///< Sweeps that share lag state have the same epoch.

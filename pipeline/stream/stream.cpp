@@ -42,6 +42,7 @@ std::uint64_t Stream::begin(SweepInfo sweep, const SweepStart& start) {
   if (plan_.volume) {
     live->backprojector.emplace(*plan_.volume, live->planned, start.first_slice);
     live->added.reserve(live->planned.views);
+    live->arrivals.reserve(live->planned.views);
   }
   const Lock lock(mutex_);
   check_usable();
@@ -62,6 +63,7 @@ bool Stream::repeat() {
   open_->counter = {open_->planned.views, open_->start.first_id};
   open_->warnings = {plan_, open_->planned.views};
   open_->added.clear();
+  open_->arrivals.clear();
   due_ = {due_.epoch + 1, 0};
   open_->epoch = due_.epoch;
   open_->first_tick = 0;
@@ -74,7 +76,10 @@ std::uint64_t Stream::end() {
   if (!open_) throw UsageError("no sweep is open, so none can end");
   const std::uint64_t missing = open_->counter.missing();
   const std::uint64_t number = open_->number;
-  if (plan_.volume && missing < open_->counter.length()) queue_volume();
+  if (plan_.volume) {
+    queue_volume();
+    open_->is_aborted = open_->arrivals.empty();
+  }
   conclude(lock, false);
   lock.unlock();
   if (missing > 0) {
@@ -119,7 +124,7 @@ void Stream::abort(std::optional<std::uint64_t> number) {
 void Stream::conclude(Lock& lock, bool aborted) {
   const std::shared_ptr<LiveSweep> sweep = std::move(open_);
   sweep->is_over = true;
-  sweep->is_aborted = aborted;
+  sweep->is_aborted = sweep->is_aborted || aborted;
   if (aborted) work_came_.notify();  // Its frames may be waiting for the volume.
   due_.tick = sweep->first_tick + (aborted ? sweep->counter.reached() : sweep->counter.length());
   slot_came_.notify();
@@ -248,6 +253,12 @@ void Stream::check_usable() const {
 void Stream::log(LogLevel severity, const std::string& message) const {
   const std::scoped_lock lock(logging_);
   if (options_.log) options_.log(severity, message);
+}
+
+void Stream::check_idle() const {
+  const Lock lock(mutex_);
+  if (delivered_ < accepted_) throw UsageError("wait for the results of earlier sweeps first");
+  if (is_volume_taken_) throw UsageError("an earlier volume is still held; release it first");
 }
 
 bool Stream::has_failed() const {

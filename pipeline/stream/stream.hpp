@@ -87,6 +87,8 @@ class Stream {
   [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
   /// Whether the calling thread is in `deliver`.
   [[nodiscard]] bool is_delivering() const { return std::this_thread::get_id() == announcing_; }
+  /// Throws UsageError if a result has yet to be taken, or if a volume is held.
+  void check_idle() const;
   [[nodiscard]] bool has_failed() const;
   /// Whether the watchdog has fired, so that waiting for the executor might never end.
   [[nodiscard]] bool is_stuck() const;

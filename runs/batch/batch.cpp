@@ -8,6 +8,7 @@
 
 #include "base/parallel.hpp"
 #include "data/parameters/scanners.hpp"
+#include "data/slices.hpp"
 #include "io/disk/output_lock.hpp"
 #include "io/formats/formats.hpp"
 #include "runs/batch/record.hpp"
@@ -61,6 +62,8 @@ class Batch {
       tell(observer_.warn, message);
     };
     config_ = shared_.load(request, warn);
+    if (is_dicom("STUDY" + extension) && !asks_for_slices(config_.settings))
+      throw UsageError("--format ", options_.format, " holds slices only; add --slices");
     config_warnings_ = summary_.warnings;
     settle_paths(config_);
     digest_ = batch_digest(request, config_, options_.run);

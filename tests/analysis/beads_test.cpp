@@ -79,6 +79,13 @@ TEST_CASE("the bead fit places other points within the shadows' noise", "[beads]
   CHECK(rig.worst_miss() < 0.15);
 }
 
+TEST_CASE("a bead fit that cannot vouch for its heights says so", "[beads]") {
+  BeadRig rig;
+  CHECK(fit_beads(rig.scan).warnings.empty());
+  for (Vector3& source : rig.scan.nominal_sources) source = 1.04 * source;
+  CHECK_HAS(join(fit_beads(rig.scan).warnings), "times their nominal height");
+}
+
 TEST_CASE("too few beads or a wrong layout is an error", "[beads]") {
   BeadRig rig;
   SECTION("a view with three shadows") {

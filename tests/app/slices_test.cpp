@@ -29,6 +29,47 @@ BACKEND_TEST("exported poses give the trajectory's slices", "[slices][program]")
   check_alike(result_of(folder, backend, scan + " --set geometry.poses=poses.txt"), nominal);
 }
 
+TEST_CASE("the poses of a full turn give that turn's slices", "[slices][program]") {
+  const int views = GENERATE(8, 36, 45);
+  const Scratch folder;
+  save(folder / "views.npy", random_frames({40, 12}, views, 0, 1));
+  save_bytes(folder / "turn.toml",
+             concat("input.domain = 'line_integral'\n[geometry]\ntrajectory = 'circular'\n"
+                    "pixel_mm = 1\nsource_to_detector_mm = 500\npivot_height_mm = 200\n"
+                    "sweep_axis = 'x'\nangles_deg = {first = 0, last = ",
+                    360 - (360 / views), "}"));
+  const std::string scan = "views.npy --slices -4:4:4 ";
+  const Frames nominal =
+      result_of(folder, BackendKind::cpu, scan + "-c turn.toml --export-geometry astra");
+  std::filesystem::rename(folder / "out.npy.astra.txt", folder / "poses.txt");
+  check_alike(result_of(folder, BackendKind::cpu,
+                        scan + "--set input.domain=line_integral --set geometry.poses=poses.txt"),
+              nominal);
+}
+
+TEST_CASE("poses for other frames, or in metres, are refused", "[slices][program]") {
+  const Scratch folder;
+  must(folder, concat(kSmall, "--wobble 1"));
+  save(folder / "binned.npy", random_frames({44, 56}, 7, 0, 1));
+  save(folder / "two.npy", random_frames({44, 56}, 2, 0, 1));
+  save_bytes(folder / "metres.txt",
+             "-0.1 0 0.6 0 0 0 1e-4 0 0 0 1e-4 0\n0.1 0 0.6 0 0 0 1e-4 0 0 0 1e-4 0\n");
+  const std::string run = "run -o v.npy --flat 1 --slices 0:0 --set geometry.poses=";
+  CHECK_HAS(tomoprep(folder, run + "true_poses.txt binned.npy").err, "poses for frames of");
+  CHECK_HAS(tomoprep(folder, run + "metres.txt two.npy").err, "not in metres");
+}
+
+TEST_CASE("slices that are taken from a volume keep their heights", "[slices][program]") {
+  const Scratch folder;
+  must(folder, std::string(kSmall));
+  must(folder, concat("run ", kScan, "--slices 10:20:2 -o v.npy"));
+  must(folder, "run v.npy --preset none --select 1::2 -o part.npy");
+  const auto heights = load_json(folder / "part.npy.json")["output"]["slices"];
+  CHECK(heights["first_mm"] == 12);
+  CHECK(heights["step_mm"] == 4);
+  CHECK_HAS(tomoprep(folder, "run v.npy --preset none --select 0,1,3 -o odd.npy").err, "evenly");
+}
+
 BACKEND_TEST("free poses follow the frame and reach a second run", "[slices][program]") {
   const Scratch folder;
   must(folder, concat(kSmall, "--roll 2 --wobble 2"));
@@ -93,6 +134,8 @@ TEST_CASE("a batch redoes its studies for other slices", "[slices][program]") {
   CHECK(std::filesystem::last_write_time(folder / "out/a.tif") == written);
   must(folder, batch + "10:14 --overwrite");
   CHECK(load(folder / "out/a.tif").size() == 5);
+  CHECK_HAS(tomoprep(folder, "batch in -c scan.toml -o new --format dcm --dry-run").err,
+            "--slices");
 }
 
 TEST_CASE("slices that cannot be made are refused", "[slices][program]") {

@@ -129,6 +129,29 @@ BACKEND_TEST("a lost view leaves a volume's level as it is", "[stream][slices]")
   sweep.check();
 }
 
+BACKEND_TEST("a volume has the level of the angles that were measured", "[stream][slices]") {
+  FilteredSweep sweep(backend, {200, 100});
+  const std::vector<double> planned = {12, 6, 0, -6, -12};
+  sweep.angles = {10, 5, 0, -5, -10};
+  v1::Pipeline pipeline = sweep.build();
+  pipeline.begin_sweep({.angles_deg = planned});
+  for (std::uint64_t view = 0; view < planned.size(); ++view)
+    pipeline.submit(
+        {.data = sweep.views[view].pixels.data(), .id = view, .angle_deg = sweep.angles[view]});
+  pipeline.end_sweep();
+  sweep.check(next_volume(pipeline));
+}
+
+BACKEND_TEST("a sweep with no frame ends with an aborted volume", "[stream][slices]") {
+  const FilteredSweep sweep(backend, {70, 40});
+  v1::Pipeline pipeline = sweep.build();
+  pipeline.begin_sweep({.angles_deg = sweep.angles});
+  pipeline.end_sweep();
+  CHECK(next_of(pipeline).outcome() == v1::Outcome::aborted);
+  sweep.send(pipeline);
+  sweep.check(next_volume(pipeline));
+}
+
 BACKEND_TEST("later sweeps wait while a volume is held", "[stream][slices]") {
   const FilteredSweep first(backend, {70, 40});
   FilteredSweep second(backend, first.size);

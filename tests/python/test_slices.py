@@ -68,6 +68,19 @@ def test_each_sweep_of_a_stream_has_its_own_poses(backend):
             np.testing.assert_array_equal(volume_from(pipeline, views, poses=poses), whole)
 
 
+def test_process_never_returns_the_volume_of_an_earlier_sweep(backend):
+    poses = poses_at(np.linspace(-20, 20, 3))
+    views = cylinder(poses)
+    with tomoprep.Pipeline(SHAPE, np.float32, backend=backend, **OPTIONS) as pipeline:
+        pipeline.begin_sweep(poses=poses)
+        for view, frame in enumerate(views):
+            pipeline.submit(frame, id=view)
+            pipeline.wait(120)
+        pipeline.end_sweep()
+        with pytest.raises(tomoprep.UsageError, match="earlier sweeps"):
+            pipeline.process(views, poses=poses)
+
+
 def test_a_volume_stays_on_the_device(library):
     angles = np.linspace(-20, 20, 21)
     views = cylinder(poses_at(angles))

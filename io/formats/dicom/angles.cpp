@@ -259,6 +259,7 @@ Angles find_angles(const std::vector<const View*>& views, const std::string& gro
   }
   const int sign = find_sign(zero, growing, angles);
   angles.source = measured_from(gantry.source, zero, sign);
+  angles.zero = zero;
   angles.is_circular = gantry.is_circular();
   if (!angles.is_circular && varies(gantry.detector))
     angles.detector = measured_from(gantry.detector, zero, sign);

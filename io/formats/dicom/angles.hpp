@@ -12,6 +12,7 @@ namespace tomoprep::dicom {
 struct Angles {
   std::vector<double> source;    ///< The source's angles. Empty if the headers give none.
   std::vector<double> detector;  ///< The detector's angles. Empty unless it tilts.
+  double zero = 0;               ///< The gantry's angle that has been subtracted.
   bool is_circular = false;
   bool sign_is_assumed = false;
   std::string axis;  ///< The sweep axis, if the attribute that gives the angles implies one.

@@ -209,6 +209,7 @@ class Interpreter {
       return *views_[views_.size() / 2];
     }
     check_repeats(angles.source);
+    info_.gantry_deg = angles.zero;
     state("geometry.angles_deg", angles.source, false,
           angles.remarks.empty() ? ""
                                  : about(join(angles.remarks, "; "),

@@ -10,22 +10,12 @@
 #include "io/formats/dicom/instance.hpp"
 #include "io/formats/dicom/item.hpp"
 #include "io/formats/dicom/library.hpp"
+#include "io/formats/dicom/patient_axes.hpp"
 
 namespace tomoprep::dicom {
 namespace {
 
 constexpr const char* kVolumeType = R"(DERIVED\PRIMARY\TOMOSYNTHESIS\NONE)";
-
-/// The direction that letters such as "FR" stand for, in the patient's axes: left, back and head.
-Vector3 direction_of(std::string_view letters) {
-  Vector3 sum;
-  for (const char letter : letters) {
-    if (const std::size_t at = std::string_view("LPHRAF").find(letter);
-        at != std::string_view::npos)
-      sum[at % 3] += at < 3 ? 1 : -1;
-  }
-  return sum;
-}
 
 class VolumeHeader {
  public:
@@ -35,7 +25,19 @@ class VolumeHeader {
         file_.loadFileUntilTag(info.dicom_source.c_str(), EXS_Unknown, EGL_noChange,
                                DCM_MaxReadLength, ERM_autoDetect, DCM_PixelData);
     if (status.bad()) throw file_error(info.dicom_source, "cannot read it: ", status.text());
-    find_axes();
+    const auto refusal = [&](std::string_view cause) {
+      return file_error(
+          info.dicom_source, cause,
+          ", so its slices cannot be a Breast Tomosynthesis object; choose another format");
+    };
+    const Instance source = read_header(info.dicom_source);
+    if (!source.is_of_breast) throw refusal("is no mammogram");
+    if (given(DCM_BurnedInAnnotation) == "YES") throw refusal("has text burned into its pixels");
+    try {
+      find_axes(source.views.at(0).orientation);
+    } catch (const DataError& error) {
+      throw refusal(error.what());
+    }
   }
 
   void write() {
@@ -72,19 +74,16 @@ class VolumeHeader {
   }
 
   /// Finds the patient's directions of the volume's x, y and height.
-  void find_axes() {
-    const std::array letters = read_header(info_.dicom_source).views.at(0).orientation;
-    axes_ = {direction_of(letters[0]), direction_of(letters[1]), {}};
-    // Mammograms are stored as seen from the source. One from above has its source at the head.
-    axes_[2] = cross(axes_[1], axes_[0]);
-    if (axes_[2].length() == 0) {
-      throw file_error(info_.dicom_source, "has no Patient Orientation, without which a Breast ",
-                       "Tomosynthesis object cannot place its slices; choose another format");
-    }
-    const bool is_from_below = given(DCM_ViewPosition) == "FB";
-    if ((is_from_below ? -1 : 1) * axes_[2][2] < 0) axes_[2] = -1 * axes_[2];
-    axes_[1] = cross(cross(axes_[0], axes_[1]), axes_[0]);
-    for (Vector3& axis : axes_) axis = axis.normalized();
+  void find_axes(const std::array<std::string, 2>& orientation) {
+    for (const DcmTagKey& tag : {DCM_Laterality, DCM_ImageLaterality, DCM_FrameLaterality})
+      side_ = given(tag).empty() ? side_ : given(tag);
+    DcmItem* coded = nullptr;
+    OFString code;
+    if (file_.getDataset()->findAndGetSequenceItem(DCM_ViewCodeSequence, coded).good())
+      coded->findAndGetOFString(DCM_CodeValue, code);
+    view_ = find_breast_view({code.data(), code.size()}, given(DCM_ViewPosition));
+    axes_ = patient_axes({orientation, side_, view_, info_.gantry_deg});
+    if (view_ == nullptr) view_ = &view_from(axes_[2], side_);
     for (const Remap& remap : info_.remaps) {
       if (remap.step_x < 0) axes_[0] = -1 * axes_[0];
       if (remap.step_y < 0) axes_[1] = -1 * axes_[1];
@@ -162,18 +161,18 @@ class VolumeHeader {
     top_.item.insertEmptyElement(DCM_AcquisitionContextSequence);
   }
 
-  /// Without a view code of the source's, the view follows from where the source stood.
   void write_view() {
+    for (const DcmTagKey& tag :
+         {DCM_PartialView, DCM_PartialViewDescription, DCM_PartialViewCodeSequence})
+      copy(tag);
+    // The object must say yes or no, even where the projections do not.
     top_.put({{DCM_BreastImplantPresent, given(DCM_BreastImplantPresent) == "YES" ? "YES" : "NO"}});
     DcmItem* view = nullptr;
     if (!copy(DCM_ViewCodeSequence) ||
         top_.item.findAndGetSequenceItem(DCM_ViewCodeSequence, view).bad()) {
-      const double up = axes_[2][2];
-      const auto [code, meaning] = up > 0.9    ? std::pair("399162004", "cranio-caudal")
-                                   : up > 0.1  ? std::pair("399368009", "medio-lateral oblique")
-                                   : up > -0.1 ? std::pair("399260004", "medio-lateral")
-                                               : std::pair("399196006", "caudo-cranial");
-      view = &top_.add_code(DCM_ViewCodeSequence, code, meaning).item;
+      view = &top_.add_code(DCM_ViewCodeSequence, std::string(view_->code).c_str(),
+                            std::string(view_->meaning).c_str())
+                  .item;
     }
     if (!view->tagExists(DCM_ViewModifierCodeSequence))
       view->insertEmptyElement(DCM_ViewModifierCodeSequence);
@@ -189,15 +188,9 @@ class VolumeHeader {
     groups.add(DCM_PlaneOrientationSequence)
         .put({{DCM_ImageOrientationPatient, decimals(axes_[0][0], axes_[0][1], axes_[0][2],
                                                      axes_[1][0], axes_[1][1], axes_[1][2])}});
-    std::string side = "U";
-    for (const DcmTagKey& tag : {DCM_Laterality, DCM_ImageLaterality, DCM_FrameLaterality})
-      side = given(tag).empty() ? side : given(tag);
     const Item anatomy = groups.add(DCM_FrameAnatomySequence);
-    anatomy.put({{DCM_FrameLaterality, side}});
-    if (file_.getDataset()
-            ->findAndInsertCopyOfElement(DCM_AnatomicRegionSequence, &anatomy.item)
-            .bad())
-      static_cast<void>(anatomy.add_code(DCM_AnatomicRegionSequence, "76752008", "Breast"));
+    anatomy.put({{DCM_FrameLaterality, side_}});
+    static_cast<void>(anatomy.add_code(DCM_AnatomicRegionSequence, "76752008", "Breast"));
     groups.add(DCM_PixelValueTransformationSequence)
         .put({{DCM_RescaleIntercept, "0"}, {DCM_RescaleSlope, "1"}, {DCM_RescaleType, "US"}});
     const auto [black, white] = scale_.window;
@@ -235,6 +228,8 @@ class VolumeHeader {
   const VoxelScale& scale_;
   Item top_;
   DcmFileFormat file_;  ///< The source.
+  std::string side_ = "U";
+  const BreastView* view_ = nullptr;
   std::array<Vector3, 3> axes_;
 };
 
