@@ -210,7 +210,7 @@ struct alignas(16) TileShadow {
 
 /// A voxel's final value, from its sum and from the share of the source's path that has seen it.
 TOMOPREP_PORTABLE float rescaled(float sum, float share, float largest) {
-  return share > 0 ? made_finite(sum / share, largest) : 0;
+  return share > 1e-30F ? made_finite(sum * reciprocal(share), largest) : 0;
 }
 
 }  // namespace tomoprep
