@@ -50,7 +50,7 @@ class StudyRun {
       if (role != "configuration" && role != "angles") own_.insert(path);
     }
     Hashing own_files({own_.begin(), own_.end()}, own_states_, divide_up(threads_, 4));
-    with_threads(threads_, [&] { study_.settle_direction(); });
+    with_threads(threads_, [&] { study_.settle_direction(true); });
     if (study_.makes_slices())
       study_.limit_volume(executors_.device().volume_bytes(options_.volume_bytes));
 
@@ -167,20 +167,20 @@ class StudyRun {
       done_ = std::min(done_ + 1, goal);
       tell(observer_.progress, done_, total_);
     };
-    executors_.sweep(
-        [&](int view, std::span<std::byte> frame) { study_.stack().read(view, frame); },
-        [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
-          if (!volume) writer.write(view, frame);
-          const std::scoped_lock lock(mutex);
-          summary.views[view] = counts;
-          advance();
-        },
-        [&](const std::string& message) { summary.warnings.push_back(message); }, options_.watchdog,
-        [&](int slice, std::span<const std::byte> voxels) {
-          writer.write(slice, voxels);
-          const std::scoped_lock lock(mutex);
-          advance();
-        });
+    executors_.sweep([&](int view, std::span<std::byte> frame) { study_.read_view(view, frame); },
+                     [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
+                       if (!volume) writer.write(view, frame);
+                       const std::scoped_lock lock(mutex);
+                       summary.views[view] = counts;
+                       advance();
+                     },
+                     [&](const std::string& message) { summary.warnings.push_back(message); },
+                     options_.watchdog,
+                     [&](int slice, std::span<const std::byte> voxels) {
+                       writer.write(slice, voxels);
+                       const std::scoped_lock lock(mutex);
+                       advance();
+                     });
     writer.finish();
     for (const ViewCounts& counts : summary.views) summary.counts += counts;
   }

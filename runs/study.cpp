@@ -1,6 +1,7 @@
 #include "runs/study.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "data/parameters/scanners.hpp"
 #include "io/discovery/file_names.hpp"
@@ -88,15 +89,22 @@ Study::Study(const Request& request, Configuration config, Warn warn,
     config_.settings.set("calibration.dark", 0.0, Origin::assumed);
 }
 
-bool Study::settle_direction() {
+bool Study::settle_direction(bool keeps_views) {
+  if (keeps_views && stack_->info().decodes_slowly) kept_views_.resize(sweep().views);
   FrameSource views = stack_->frame_source();
   views.read = [this, read = views.read](int view, std::span<std::byte> samples) {
     poll_();
     read(view, samples);
+    if (!kept_views_.empty()) kept_views_[view].assign(samples.begin(), samples.end());
   };
   if (!tomoprep::settle_direction(config_, sweep(), views, warn_)) return false;
   plan_inputs_.input.geometry = resolve_geometry(config_.settings, sweep().size, selection());
   return true;
+}
+
+void Study::read_view(int view, std::span<std::byte> samples) {
+  if (kept_views_.empty() || kept_views_[view].empty()) return stack_->read(view, samples);
+  std::ranges::copy(std::exchange(kept_views_[view], {}), samples.begin());
 }
 
 Plan Study::plan(bool fuse, std::map<std::string, FrameSource> given) {

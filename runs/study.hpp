@@ -33,8 +33,11 @@ class Study {
         std::shared_ptr<CalibrationCache> cache = {});
 
   /// Looks at the views for the sweep's axis and sign, which settle those that are only assumed.
-  /// Returns whether that has changed the geometry. It comes before plan().
-  bool settle_direction();
+  /// Returns whether that has changed the geometry. It comes before plan(). With `keeps_views`,
+  /// those that were slow to decode wait for read_view().
+  bool settle_direction(bool keeps_views = false);
+  /// Reads a view as the stack does. Several threads may call it at once, for different views.
+  void read_view(int view, std::span<std::byte> samples);
   /// Has any volume made in parts of at most so many bytes.
   void limit_volume(std::size_t bytes) { plan_inputs_.volume_bytes = bytes; }
   [[nodiscard]] bool makes_slices() const { return plan_inputs_.slices.has_value(); }
@@ -79,6 +82,7 @@ class Study {
   /// Returns `options`, extended to record each file's stamp before it is opened.
   [[nodiscard]] ReadOptions stamping(ReadOptions options) const;
 
+  std::vector<std::vector<std::byte>> kept_views_;  ///< Empty but for those that have been kept.
   Configuration config_;
   Warn warn_;
   std::function<void()> poll_;

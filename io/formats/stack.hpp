@@ -44,6 +44,7 @@ struct StackInfo {
   std::vector<Path> linked;  ///< Other files that the stack links to, for angles, darks or flats.
   bool has_darks = false;
   bool has_flats = false;
+  bool decodes_slowly = false;  ///< A frame costs far more to read again than to keep.
   Gaps gaps;
   Channels channels;
   /// Why the frames are not one sweep, so that some must be selected. In a message, this text

@@ -95,6 +95,7 @@ class Reader final : public Stack {
       add(images_.emplace_back(read_header(file)));
     }
     interpret(images_, info_);
+    info_.decodes_slowly = images_.front().layout.coding != Coding::plain;
   }
 
   void read(int frame, std::span<std::byte> samples) override {
