@@ -27,7 +27,9 @@ void check_layout(const BeadScan& scan) {
     throw DataError("too few beads: the layout has ", scan.layout.size(), ", and the fit needs ",
                     kLeastBeads);
   for (const Vector3& bead : scan.layout) {
-    if (!(bead[2] > 0 && bead[2] < 0.9 * scan.nominal_sources.front()[2] && bead.length() < 1e4))
+    const bool is_in_beam =
+        bead[2] > 0 && bead[2] < 0.9 * scan.nominal_sources.front()[2] && bead.length() < 1e4;
+    if (!is_in_beam)
       throw DataError("the layout has a bead at z = ", bead[2],
                       "; z is in mm above the detector, and under the source");
   }

@@ -65,7 +65,7 @@ cv::Range lit_columns(const cv::Mat1f& view, bool is_logarithmic) {
   cv::Mat1f brightest;
   cv::reduce(smooth, brightest, 0, cv::REDUCE_MAX);
   if (is_logarithmic) cv::exp(cv::min(brightest, 30), brightest);
-  const float dark = 0.3F * *std::max_element(brightest.begin(), brightest.end());
+  const float dark = 0.3F * *std::ranges::max_element(std::span(brightest[0], brightest.total()));
   const auto depth = [&](int first, int step) {
     int count = 0;
     while (3 * count < view.cols && brightest(first + (step * count)) < dark) ++count;
@@ -95,7 +95,7 @@ cv::Mat1b field_of(const Thumbnails& views, bool is_logarithmic) {
 
 /// Replaces a view by the fine detail of its logarithm.
 void keep_detail(cv::Mat1f& view, bool is_logarithmic) {
-  if (!is_logarithmic) cv::log(cv::max(view, 1e-4 * cv::mean(cv::abs(view))[0] + 1e-30), view);
+  if (!is_logarithmic) cv::log(cv::max(view, (1e-4 * cv::mean(cv::abs(view))[0]) + 1e-30), view);
   cv::Mat1f coarse;
   cv::GaussianBlur(view, coarse, {}, kCoarse);
   cv::GaussianBlur(view, view, {}, 1);
@@ -120,8 +120,8 @@ void remove_still_parts(Thumbnails& views) {
 cv::Mat spectrum_of(cv::Mat1f view, const cv::Mat1b& field, int reach) {
   const double limit = 4 * cv::mean(cv::abs(view), field)[0];
   view = cv::min(cv::max(view, -limit), limit);
-  cv::Mat1f padded(cv::getOptimalDFTSize(view.rows + reach),
-                   cv::getOptimalDFTSize(view.cols + reach), 0.0F);
+  const cv::Mat1f padded(cv::getOptimalDFTSize(view.rows + reach),
+                         cv::getOptimalDFTSize(view.cols + reach), 0.0F);
   cv::Mat1f(view / std::max(limit, 1e-6)).copyTo(padded(cv::Rect({}, view.size())), field);
   cv::Mat spectrum;
   cv::dft(padded, spectrum);

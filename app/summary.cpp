@@ -22,6 +22,22 @@ std::string in_words(const Value& value) {
   return fmt::format("[{:g}, {:g}, ..., {:g}]", list->front(), (*list)[1], list->back());
 }
 
+namespace {
+
+void print_poses(const Study& study) {
+  const Geometry& geometry = study.sweep().geometry;
+  if (geometry.free_poses.empty()) return;
+  const Path& file = study.config().poses_file;
+  print_note("poses",
+             fmt::format("{}a pitch of {:.4g} mm, the source {:.1f} mm away, from {:.1f} to {:.1f} "
+                         "degrees along {}",
+                         file.empty() ? "" : file.string() + ": ", geometry.pitch(Axis::x, "poses"),
+                         geometry.distance("poses"), geometry.angles_deg.front(),
+                         geometry.angles_deg.back(), geometry.sweep_axis == Axis::x ? 'x' : 'y'));
+}
+
+}  // namespace
+
 void print_summary(const Study& study) {
   const StackInfo& info = study.stack().info();
   const Selection& selection = study.selection();
@@ -67,17 +83,7 @@ void print_geometry(const Study& study) {
       assumed.push_back(
           concat(key.substr(key.find('.') + 1), " = ", in_words(settings.value(key))));
   }
-  if (const Geometry& geometry = study.sweep().geometry; !geometry.free_poses.empty()) {
-    const Path& file = study.config().poses_file;
-    print_note(
-        "poses",
-        concat(file.empty() ? "" : file.string() + ": ", "a pitch of ",
-               fmt::format(
-                   "{:.4g} mm, the source {:.1f} mm away, from {:.1f} to {:.1f} degrees along ",
-                   geometry.pitch(Axis::x, "poses"), geometry.distance("poses"),
-                   geometry.angles_deg.front(), geometry.angles_deg.back()),
-               geometry.sweep_axis == Axis::x ? 'x' : 'y'));
-  }
+  print_poses(study);
   if (!given.empty()) print_note("geometry", join(given));
   if (!seen.empty()) print_note("images", join(seen));
   if (!assumed.empty()) print_note("assumed", join(assumed));

@@ -43,7 +43,7 @@ def score(rates: Vector, taps: Vector) -> float:
     terms = []
     for rate in rates:
         for parity in (0, 1):
-            term = np.exp(-np.minimum(rate * DISTANCES, 200)) * (DISTANCES % 2 == parity)
+            term = np.exp(-np.minimum(rate * DISTANCES, 200)) * (parity == DISTANCES % 2)
             term[-1] = np.exp(-rate * (LENGTH + parity)) / -np.expm1(-2 * rate)
             terms.append(term)
     basis = np.array(terms).T

@@ -163,6 +163,7 @@ Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& ma
                   geometry.foot_px[1] + (mm[1] / pitch[1])};
   };
   std::vector<Point2> fitted;
+  fitted.reserve(fit.beads.size());
   for (const Vector3& bead : fit.beads)
     fitted.push_back(to_pixels(shadow_of(bead, fit.views[upright].source)));
   std::vector<Point2>& found = scan.shadows[upright];

@@ -14,6 +14,15 @@ namespace {
 
 using List = std::vector<double>;
 
+/// Throws unless `out` can take the result of so many views.
+void check_room(const Frames& out, const SweepInfo& result, int views) {
+  const int needed = result.heights ? result.views : views;
+  if (out.count != needed)
+    throw UsageError("out has ", counted(out.count, "frame"), " but needs ", needed);
+  if (result.heights && out.pitch != result.pitch())
+    throw UsageError("out must have no gaps between its rows");
+}
+
 /// The native side of Python's Pipeline. Its results keep it alive.
 class Live {
  public:
@@ -89,11 +98,7 @@ class Live {
     const Frames from(input, pipeline_->input(), pipeline_->options().frames, "the frames");
     const Frames to(output, pipeline_->output(), pipeline_->options().results, "out");
     const SweepInfo& result = pipeline_->output();
-    const int needed = result.heights ? result.views : from.count;
-    if (to.count != needed)
-      throw UsageError("out has ", counted(to.count, "frame"), " but needs ", needed);
-    if (result.heights && to.pitch != result.pitch())
-      throw UsageError("out must have no gaps between its rows");
+    check_room(to, result, from.count);
     int sent = 0;
     int received = 0;
     const auto receive = [&](Stream& stream, Timeout timeout) {

@@ -21,6 +21,15 @@ std::vector<std::size_t> lettered_columns(const NumberTable::Names& names,
   return columns;
 }
 
+void refuse_other_units(const NumberTable& table) {
+  for (const std::string& name : table.names) {
+    for (const std::string_view word : letter_runs(name)) {
+      if (word == "cm" || word == "m" || word == "um" || word == "px" || word == "inch")
+        throw table.error(table.heading, "has lengths in ", word, "; give them in mm");
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<double> parse_rows(std::string_view text, const Path& source, std::size_t width,
@@ -31,12 +40,7 @@ std::vector<double> parse_rows(std::string_view text, const Path& source, std::s
   const NumberTable table(text, source, kMaxViews / width, is_known, [](std::string_view) {});
   if (table.rows.empty()) throw file_error(source, "has no rows; each should be ", what);
   const std::vector<std::size_t> columns = lettered_columns(table.names, letters);
-  for (const std::string& name : table.names) {
-    for (const std::string_view word : letter_runs(name)) {
-      if (word == "cm" || word == "m" || word == "um" || word == "px" || word == "inch")
-        throw table.error(table.heading, "has lengths in ", word, "; give them in mm");
-    }
-  }
+  refuse_other_units(table);
   std::vector<double> all;
   std::optional<double> index;
   for (const NumberTable::Line& row : table.rows) {

@@ -16,7 +16,7 @@ constexpr std::string_view kSlicesUser = "backprojection";
 /// kernels can tell that the view is only scaled and shifted.
 void clear_rounding(ViewProjection& view) {
   auto& m = view.matrix;
-  for (double* term : {&m[0][1], &m[1][0]}) *term = std::abs(*term) < 1e-11 ? 0 : *term;
+  for (double* term : {&m[0][1], m[1].data()}) *term = std::abs(*term) < 1e-11 ? 0 : *term;
   for (double* term : {m[2].data(), &m[2][1]}) *term = std::abs(*term) < 1e-15 ? 0 : *term;
 }
 

@@ -47,8 +47,8 @@ class Backprojector {
   /// Views are weighted as they arrive, by the planned path. This scales their shares in `added`,
   /// so that the volume gets the level of the path that they have really covered. Returns whether
   /// all views have arrived and the level is as planned.
-  bool follow_arrivals(std::span<const ArrivedView> arrivals,
-                       std::span<ViewProjection> added) const;
+  [[nodiscard]] bool follow_arrivals(std::span<const ArrivedView> arrivals,
+                                     std::span<ViewProjection> added) const;
 
  private:
   [[nodiscard]] std::optional<double> angle_of(const ArrivedView& arrived) const;

@@ -51,7 +51,7 @@ View LiveSweep::view(std::uint64_t index, const Submission& frame) const {
   const std::optional<double> angle = measured_angle(frame);
   if (angle && (!std::isfinite(*angle) || (geometry.has_poses() && geometry.is_possible(place) &&
                                            !geometry.is_possible(place, angle)))) {
-    throw UsageError("frame ", frame.id, ": at a measured angle of ", *frame.angle_deg,
+    throw UsageError("frame ", frame.id, ": at a measured angle of ", frame.angle_deg.value(),
                      " degrees the source is not above the detector");
   }
   const auto is_exposure = [](double mas) {
