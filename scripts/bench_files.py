@@ -3,10 +3,11 @@
 
 The work is flat field, log and ramp on random uint16 sweeps, TIFF in and out. The parts are
 
-  sweep   one sweep, beside CuPy; and where tomoprep's time goes
+  sweep   one sweep, beside CuPy and beside dd writing as many bytes; and where the time goes
   batch   many sweeps in one process, beside CuPy
   cpu     one sweep on the CPU back end, beside SciPy, both held to the same cores
   views   one sweep, and ten joined into one: time and resident memory
+  lists   the preset fbp on the CPU back end, alone and with deglare, scatter and slice_cutoff
 
 Outputs are compared with the peer's. It prints JSON, and each figure to stderr as it comes. At the
 default sizes FOLDER needs 32 GB. The peers are in bench_files_peer.py, which must lie beside this.
@@ -35,9 +36,21 @@ Array = Any
 Figures = dict[str, Any]
 Command = Sequence[str | Path]
 
-PARTS = ("sweep", "batch", "cpu", "views")
+PARTS = ("sweep", "batch", "cpu", "views", "lists")
 CALIBRATION_FRAMES = 4
 STAGES = 'stage = [{type = "flat_field"}, {type = "log"}, {type = "ramp", pad = "zero"}]\n'
+GEOMETRY = """[geometry]
+pixel_mm = 0.085
+source_to_detector_mm = 650
+sweep_axis = "x"
+angles_deg = {first = -25, last = 25}
+"""
+CORRECTIONS = """stage = [
+  {type = "deglare", fraction = 0.08, range_mm = 2},
+  {type = "scatter", widths_mm = [8, 24], amplitudes = [0.1, 0.2]},
+  {type = "ramp", slice_cutoff = 0.1},
+]
+"""
 
 
 class BenchError(Exception):
@@ -186,6 +199,8 @@ class Bench:
             self.once(command)  # Loads the libraries, and fills CuPy's cache of compiled kernels.
             results.append((self.median(command), sample(output, self.step)))
         (ours, our_rows), (theirs, their_rows) = results
+        mebibytes = -(-self.counts.size * 4 // 2**20)
+        dd = ["dd", "if=/dev/zero", f"of={output}", "bs=1M", f"count={mebibytes}", "conv=fsync"]
         tiny: Command = [
             *(self.program, "run", self.folder / "tiny.tif", "-o", output, "--flat", "1000"),
             *("-c", self.folder / "stages.toml", "--backend", self.options.backend),
@@ -202,7 +217,8 @@ class Bench:
             "alone: a run on one tiny view": least.seconds,
         }
         return compared(ours.seconds, theirs.seconds, difference(our_rows, their_rows)) | {
-            "phases_s": {name: round(seconds, 3) for name, seconds in phases.items()}
+            "dd_with_fsync_s": round(self.median(dd).seconds, 3),
+            "phases_s": {name: round(seconds, 3) for name, seconds in phases.items()},
         }
 
     def batch(self) -> Figures:
@@ -239,6 +255,17 @@ class Bench:
                 figures[str(threads)] = compared(ours, theirs, error)
         return {"threads": figures}
 
+    def lists(self) -> Figures:
+        source = self.studies(1)
+        seconds = []
+        for stages in ("stage = []\n", CORRECTIONS):
+            (self.folder / "list.toml").write_text(stages + GEOMETRY)
+            command = self.ours("run", source, self.out / source[0].name, "cpu")
+            options: Command = ["-c", self.folder / "list.toml", "--preset", "fbp"]
+            seconds.append(self.median([*command, *options], patience=20).seconds)
+        preset, corrected = (round(time, 3) for time in seconds)
+        return {"preset_s": preset, "corrected_s": corrected, "ratio": round(corrected / preset, 2)}
+
     def views(self) -> Figures:
         sources = self.studies(10)
         output = self.out / "joined.tif"
@@ -261,7 +288,7 @@ def parse() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("program", type=Path, help="the tomoprep executable")
-    parser.add_argument("folder", type=Path, help="where the data goes, such as /dev/shm")
+    parser.add_argument("folder", type=Path, help="where the data goes, on the disk to be measured")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--width", type=int, default=3584)
     parser.add_argument("--height", type=int, default=2816)
@@ -290,7 +317,9 @@ def main() -> None:
         bench = Bench(options, Path(folder).resolve())
         room = shutil.disk_usage(folder).free
         # In this order, each part finds the sweeps of the one before.
-        for part in sorted(set(options.parts), key=("sweep", "cpu", "views", "batch").index):
+        for part in sorted(
+            set(options.parts), key=("sweep", "cpu", "lists", "views", "batch").index
+        ):
             need = sweep_bytes * {"batch": options.batch, "views": 10}.get(part, 1)
             try:
                 if need > room:

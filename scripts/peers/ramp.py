@@ -35,10 +35,7 @@ class Ramp:
     def __init__(self, library: Library, sweep: Sweep, layout: Layout) -> None:
         self.library, self.sweep, self.layout = library, sweep, layout
         length, pair = layout.length, layout.pair
-        response = np.zeros(length)
-        response[:SAMPLES] = sweep.taps
-        response[-SAMPLES + 1 :] = sweep.taps[:0:-1]
-        spectrum = (np.fft.fft if pair == 2 else np.fft.rfft)(response).real / length
+        spectrum = sweep.spectrum(length)[: length if pair == 2 else length // 2 + 1] / length
         lines = (layout.batch, LINES // pair)
         padded = cp.zeros((length, *lines) if layout.strided else (*lines, length), "fF"[pair - 1])
         self.convolve = library.convolution(

@@ -16,7 +16,7 @@ ROI = np.s_[..., : LINES // 16, : SAMPLES // 16]
 
 def hann_taps() -> Array:
     """h[0], h[1], ...: the Ram-Lak taps smoothed by (1/4, 1/2, 1/4)."""
-    n = np.arange(-1, SAMPLES + 1)
+    n: Array = np.arange(-1, SAMPLES + 1)
     ram_lak = np.where(n == 0, 0.25, -(n % 2) / (np.pi * np.maximum(np.abs(n), 1)) ** 2)
     return np.convolve(ram_lak, [0.25, 0.5, 0.25], "valid") / PITCH
 
@@ -71,6 +71,14 @@ class Sweep:
 
     def table(self, values: Array) -> Array:
         return self.stored(cp.asarray(values, cp.float32))
+
+    def spectrum(self, length: int, with_tail: bool = False) -> Array:
+        """Of the taps, padded to `length`. `with_tail` appends the sum of all further taps."""
+        taps = np.append(self.taps, self.tail[-1]) if with_tail else self.taps
+        response = np.zeros(length)
+        response[: len(taps)] = taps
+        response[1 - len(taps) :] = taps[:0:-1]
+        return np.fft.fft(response).real
 
     def expected(self, case: str) -> Array:
         """The last view's result, by formulas that share nothing with the timed work."""
