@@ -38,3 +38,10 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 find_package(CUDAToolkit REQUIRED)
 message(STATUS "Building with CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
+
+# The kernels are the same for 7.5 and 8.0, so one run of the compiler's front end serves both.
+if("75-real" IN_LIST CMAKE_CUDA_ARCHITECTURES AND "80-real" IN_LIST CMAKE_CUDA_ARCHITECTURES
+   AND "90" IN_LIST CMAKE_CUDA_ARCHITECTURES)
+  list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 75-real 80-real)
+  string(APPEND CMAKE_CUDA_FLAGS " --generate-code=arch=compute_75,code=[sm_75,sm_80]")
+endif()

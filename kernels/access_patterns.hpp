@@ -15,6 +15,7 @@
 #include "kernels/backprojection.hpp"
 #include "kernels/blades.hpp"
 #include "kernels/border.hpp"
+#include "kernels/cells.hpp"
 #include "kernels/line_ends.hpp"
 #include "kernels/memory.hpp"
 
@@ -38,6 +39,20 @@ struct Stencil {
   Border border = Border::reflect;
 
   bool operator==(const Stencil&) const = default;
+};
+
+/// A filter along one axis, with taps that are too long for a Stencil and too short for an FFT to
+/// pay: out[i] = sum over k of taps[k] in[i + k - radius].
+struct LineStencil {
+  static constexpr std::string_view kName = "line stencil";
+  static constexpr int kMaxRadius = 96;
+
+  Axis axis = Axis::x;
+  Border border = Border::reflect;
+  int radius = 0;
+  Table<float> taps;
+
+  bool operator==(const LineStencil&) const = default;
 };
 
 /// The first-order recurrence y[i] = a[i] y[i - 1] + b x[i] along each line.
@@ -75,13 +90,13 @@ struct LineFilter {
   Table<float> first_weights;
   Table<float> last_weights;
 
-  /// The tables of the GPU kernel that keeps rows in shared memory from load to store. If the radix
+  /// The tables of the GPU kernels that transform lines in shared memory. If the radix
   /// is 0, cuFFT does the work instead.
   struct InBlock {
-    static constexpr int kPoints = 4096;  ///< Complex points per block, and the longest row.
+    static constexpr int kPoints = 4096;  ///< Complex points per block, and the longest line.
     static constexpr int kStride = 256;
 
-    int radix = 0;  ///< A row has up to radix * kStride pixels.
+    int radix = 0;  ///< A line has up to radix * kStride pixels.
     Table<float> spectrum;
     Table<Complex> twiddles;
 
@@ -160,6 +175,18 @@ struct MedianFilter {
     return is_far && off * off >= mad(own.slope, scale, own.base) ? median : x;
   }
 
+  /// Whether choose() keeps x for every median from `least` to `greatest`.
+  [[nodiscard]] TOMOPREP_PORTABLE bool surely_keeps(float x, float least, float greatest,
+                                                    Noise own) const {
+    const float scale = at_least(at_least(least, -greatest), 0);
+    const float allowed = mad(own.slope, scale, own.base);
+    const float over = x - least;
+    const float under = greatest - x;
+    const float farthest =
+        at_least(over > above * scale ? over : -1, under > below * scale ? under : -1);
+    return farthest < 0 || farthest * farthest < allowed;
+  }
+
   bool operator==(const MedianFilter&) const = default;
 };
 
@@ -198,7 +225,8 @@ struct PlaneFilter {
 };
 
 using AccessPattern =
-    std::variant<Pointwise, Stencil, Scan, LineFilter, RecursiveFilter, SparseMedians, FindBlades,
-                 LineEnds, MedianFilter, Reshape, PlaneFilter, HistogramSearch, Backprojection>;
+    std::variant<Pointwise, Stencil, LineStencil, Scan, LineFilter, RecursiveFilter, SparseMedians,
+                 FindBlades, LineEnds, MedianFilter, Reshape, CellMeans, PlaneFilter,
+                 HistogramSearch, Backprojection>;
 
 }  // namespace tomoprep

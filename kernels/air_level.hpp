@@ -8,11 +8,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <string_view>
 
 #include "data/frame.hpp"
 #include "kernels/histogram.hpp"
 #include "kernels/memory.hpp"
+#include "kernels/pixel_mask.hpp"
 #include "kernels/view.hpp"
 
 namespace tomoprep {
@@ -97,7 +99,7 @@ struct HistogramSearch {
   };
 
   Rect region;
-  PassImage excluded;            ///< A mask: its non-zero pixels are left out.
+  PixelMask excluded;
   PerView<Histogram> histogram;  ///< Each launch leaves it cleared for the next.
   PerView<Found> found;
   Carried<History> history;
@@ -114,6 +116,13 @@ struct HistogramSearch {
   Table<float> clipped_level;  ///< A peak from here up is saturated.
   Table<float> half_count;
   float least_floor = 0;
+
+  /// The histogram takes every so many rows of the region, which leaves it about a million pixels.
+  /// The step is odd, so that it does not follow a pattern of the panel's read-out.
+  [[nodiscard]] constexpr int row_step() const {
+    return static_cast<int>(region.size().pixels() >> 20) | 1;
+  }
+  [[nodiscard]] constexpr int rows() const { return divide_up(region.height, row_step()); }
 
   [[nodiscard]] bool can_clip(bool reads_frame) const {
     return reads_frame ? frame_clips : image_clips;
@@ -140,7 +149,9 @@ struct HistogramSearch {
     const std::uint32_t clipped = can_clip ? peak.clipped : 0;
     if (reading.level != peak.level || !peak.clear) ++counts[Counter::no_air];
     if (clipped > 0 || peak.level >= *memory.at(clipped_level)) ++counts[Counter::air_saturated];
-    if (search == 0 && peak.clip < saturation) counts[Counter::saturated] += clipped;
+    if (search == 0 && peak.clip < saturation)
+      counts[Counter::saturated] +=
+          static_cast<std::uint32_t>(std::uint64_t{clipped} * region.height / rows());
   }
 
   bool operator==(const HistogramSearch&) const = default;

@@ -67,10 +67,10 @@ struct FindBlades {
 
   /// Whether a pixel holds image data. Padding, and pixels that are unlit in the flat, do not, and
   /// count as no signal.
-  [[nodiscard]] TOMOPREP_PORTABLE bool has_image(PlanMemory memory, int line, int end,
-                                                 int depth) const {
+  [[nodiscard]] TOMOPREP_PORTABLE bool has_image(PlanMemory memory, const View& view, int line,
+                                                 int end, int depth) const {
     return depth >= lines.unlit_depth(memory, line, end) &&
-           !lines.is_padding(memory, line, lines.position(end, depth));
+           !lines.is_padding(memory, view, line, lines.position(end, depth));
   }
 
   bool operator==(const FindBlades&) const = default;

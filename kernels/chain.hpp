@@ -12,12 +12,14 @@
 //     run.size(), run[i]       the pixels, to be changed in place
 //     run.x, run.y             where the first one is
 //     run.view()               the View
-//     run.read(map or image)   the same pixels of a Map or an PassImage
-//     run.read_columns(table)  the same columns of a PerView with a word for each
+//     run.read(map or image)   the same pixels of a Map or a PassImage
+//     run.read_columns(table)  the same columns of a Table with a word for each
 //     run.read_one(table)      the value of a Table that has one
 //     run.at(table)            the address of a Table or of a PerView
-//     run.memory               for pixels elsewhere in an PassImage
+//     run.in_quads(use)        calls use(first, count) for its part of each aligned four pixels
+//     run.memory               for pixels elsewhere in a PassImage
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
+//     run.add(counter, count)  counts that many of its pixels, which must be inside the frame
 //
 // An operation may leave its loads to a member `fetch(run)`, and take the result as a second
 // argument. A GPU kernel can then have those loads in flight together with the pixels' own.
@@ -28,6 +30,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 #include <typeindex>
@@ -111,8 +114,14 @@ struct Chain {
   static constexpr int kCapacity = 10;
 
   int length = 0;
+  /// For a GPU, a bit for each index of `ops`. A kernel walks the operations in `walked` at run
+  /// time, in order. Those in `compiled` have been moved to the indices at which a fused chain
+  /// expects them.
+  std::uint16_t walked = 0;
+  std::uint16_t compiled = 0;
   bool stands_alone = false;
   bool reads_maps = false;
+  bool has_state = false;
   std::array<AnyOp, kCapacity> ops{};
 };
 

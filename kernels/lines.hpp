@@ -2,24 +2,10 @@
 
 // A frame as lines along one axis, which are walked inwards from either end.
 
-#include <cstdint>
-
 #include "data/frame.hpp"
-#include "kernels/memory.hpp"
+#include "kernels/pixel_mask.hpp"
 
 namespace tomoprep {
-
-/// The part of a line that is kept: positions first() up to, but not including, end().
-struct Extent {
-  std::uint32_t bits;  ///< One word, so that a GPU thread gets four in one access.
-
-  /// Makes an extent, which is empty unless `first` < `end`.
-  static constexpr Extent of(int first, int end) {
-    return {first < end ? first + (static_cast<std::uint32_t>(end) << 16) : 0};
-  }
-  [[nodiscard]] constexpr int first() const { return static_cast<int>(bits & 0xffff); }
-  [[nodiscard]] constexpr int end() const { return static_cast<int>(bits >> 16); }
-};
 
 /// A frame's rows or columns. End 0 of a line is its first pixel, and end 1 its last. A depth
 /// counts pixels inwards from an end.
@@ -27,7 +13,7 @@ struct Lines {
   Axis axis = Axis::x;
   int length = 0;
   int count = 0;
-  PassImage padding;  ///< A mask, non-zero at pixels that are padding.
+  PixelMask padding;
   bool has_lit_parts = false;
   Table<Extent> lit_parts;  ///< Each line's part that is lit in the flat.
 
@@ -49,8 +35,9 @@ struct Lines {
     return end == 0 ? lit.first() : length - lit.end();
   }
 
-  [[nodiscard]] TOMOPREP_PORTABLE bool is_padding(PlanMemory memory, int line, int position) const {
-    return padding && *memory.at(padding, x(line, position), y(line, position)) != 0;
+  [[nodiscard]] TOMOPREP_PORTABLE bool is_padding(PlanMemory memory, const View& view, int line,
+                                                  int position) const {
+    return padding.has(memory, view, x(line, position), y(line, position));
   }
 
   bool operator==(const Lines&) const = default;

@@ -29,8 +29,8 @@ struct Input {
 
 /// A request for statistics of a pass's output.
 struct Measure {
-  Rect region;         ///< Empty if no statistics are wanted.
-  PassImage excluded;  ///< A mask: its non-zero pixels are left out.
+  Rect region;  ///< Empty if no statistics are wanted.
+  PixelMask excluded;
   PerView<Statistics> result;
 
   constexpr explicit operator bool() const { return region.width > 0; }

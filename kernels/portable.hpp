@@ -22,6 +22,13 @@
 #define TOMOPREP_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+// A rare loop stays rolled on the GPU, where each kernel has many copies of it.
+#ifdef __CUDA_ARCH__
+#define TOMOPREP_ROLLED _Pragma("unroll 1")
+#else
+#define TOMOPREP_ROLLED
+#endif
+
 namespace tomoprep {
 
 template <class To, class From>

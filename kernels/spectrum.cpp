@@ -38,7 +38,7 @@ std::vector<LineFilter::Complex> twiddles_for(int length) {
 
 /// Transforms taps into a spectrum. It works in double, so that a response which cancels at low
 /// frequencies keeps its digits there.
-class LineTables::Transform {
+class LineTableMaker::Transform {
  public:
   explicit Transform(int length) : fft_(length, false), response_(length), spectrum_(length) {}
 
@@ -77,41 +77,38 @@ int fast_length(int least) {
   return best;
 }
 
-LineTables::LineTables(std::span<const double> taps, int samples, Border border, bool in_block)
+LineTableMaker::LineTableMaker(std::span<const double> taps, int samples, Border border,
+                               bool in_block)
     : samples_(samples), border_(border) {
   const bool reflects = border == Border::reflect;
   reach = std::min(static_cast<int>(taps.size() / 2), reflects ? samples : samples - 1);
   // The transform is circular, so the two ends of a line can share their zeros.
   length = fast_length(samples + (reach * (reflects ? 2 : 1)));
   whole_ = std::make_unique<Transform>(length);
-  spectrum.resize(length);
-  if (border == Border::nearest) {
-    first_weights.resize(samples);
-    last_weights.resize(samples);
-  }
   if (in_block && samples <= kPoints && !reflects &&
       std::equal(taps.begin(), taps.end(), taps.rbegin())) {
     block_radix = 4;
     while (block_radix * kStride < samples) block_radix *= 2;
     in_block_ = std::make_unique<Transform>(2 * block_radix * kStride);
-    block_spectrum.resize(2 * kPoints);
     block_twiddles = twiddles_for(2 * block_radix * kStride);
   }
-  take(taps);
 }
 
-LineTables::~LineTables() = default;
+LineTableMaker::~LineTableMaker() = default;
 
-void LineTables::take(std::span<const double> taps) {
+void LineTableMaker::make(std::span<const double> taps, LineTables& tables) {
+  tables.spectrum.resize(length);
   std::ranges::transform(whole_->of(taps, reach, border_ == Border::reflect ? samples_ : 0),
-                         spectrum.begin(), narrowed);
-  if (border_ == Border::nearest) take_end_weights(taps);
-  if (in_block_) take_in_block(taps);
+                         tables.spectrum.begin(), narrowed);
+  if (border_ == Border::nearest) add_end_weights(taps, tables);
+  if (in_block_) add_block_spectrum(taps, tables.block_spectrum);
 }
 
 /// Position i's weight for a line's first value is the sum of the taps that fall before the line;
 /// for its last value, of those that fall after it.
-void LineTables::take_end_weights(std::span<const double> taps) {
+void LineTableMaker::add_end_weights(std::span<const double> taps, LineTables& tables) const {
+  tables.first_weights.resize(samples_);
+  tables.last_weights.resize(samples_);
   const int radius = static_cast<int>(taps.size() / 2);
   double before = 0;
   double after = 0;
@@ -119,21 +116,22 @@ void LineTables::take_end_weights(std::span<const double> taps) {
     before += taps[radius - distance];
     after += taps[radius + distance];
     if (distance > samples_) continue;
-    first_weights[distance - 1] = static_cast<float>(before);
-    last_weights[samples_ - distance] = static_cast<float>(after);
+    tables.first_weights[distance - 1] = static_cast<float>(before);
+    tables.last_weights[samples_ - distance] = static_cast<float>(after);
   }
 }
 
 /// Stores the spectrum in the order of cuda::BlockFft's threads. Thread 16 r + k2 ends up with the
 /// bins r % radix + radix (k2 + 16 k3) of the even half, then of the odd half, and loads four k3 at
 /// a time.
-void LineTables::take_in_block(std::span<const double> taps) {
+void LineTableMaker::add_block_spectrum(std::span<const double> taps, std::vector<float>& gains) {
+  gains.resize(std::size_t{2} * kPoints);
   const auto bins = in_block_->of(taps, samples_ - 1, 0);
-  for (int i = 0; i < std::ssize(block_spectrum); ++i) {
+  for (int i = 0; i < std::ssize(gains); ++i) {
     const int thread = i / 4 % kStride;
     const int k3 = (i % 4) + (4 * (i / (4 * kStride) % 4));
     const int bin = (thread / 16 % block_radix) + (block_radix * ((thread % 16) + (16 * k3)));
-    block_spectrum[i] = static_cast<float>(bins[(2 * bin) + (i / kPoints)].real());
+    gains[i] = static_cast<float>(bins[(2 * bin) + (i / kPoints)].real());
   }
 }
 

@@ -19,6 +19,27 @@ TOMOPREP_PORTABLE float median_of_three(float a, float b, float c) {
   return at_least(a, at_most(b, c));
 }
 
+struct MedianBounds {
+  float least;
+  float greatest;
+};
+
+/// Returns bounds on the median of a 5 x 5 window: the extremes of its three middle rows, which are
+/// over half of it. Neighbouring windows share most of that work.
+template <class At>
+TOMOPREP_PORTABLE MedianBounds median_bounds(At at) {
+  MedianBounds bounds{};
+  TOMOPREP_UNROLL
+  for (int i = -2; i <= 2; ++i) {
+    const float least = at_most(at_most(at(i, 1), at(i, 0)), at(i, -1));
+    const float greatest = at_least(at_least(at(i, 1), at(i, 0)), at(i, -1));
+    bounds = i == -2
+                 ? MedianBounds{least, greatest}
+                 : MedianBounds{at_most(bounds.least, least), at_least(bounds.greatest, greatest)};
+  }
+  return bounds;
+}
+
 /// Returns the median of `at(i, j)` for i and j from -kRadius to kRadius.
 template <int kRadius, class At>
 TOMOPREP_PORTABLE float window_median(At at) {

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "data/defects.hpp"
-#include "stages/api/stage.hpp"
+#include "stages/shared/outside.hpp"
 
 namespace tomoprep::stages {
 
@@ -43,37 +43,46 @@ struct Field {
   struct Replace {
     PerView<Extent> extents;
     PerView<EndValues> end_values;
-    bool marks = false;  ///< Whether to write 1 on outside pixels, to make a mask.
 
+    struct Row {
+      Extent extent;
+      EndValues ends;
+    };
+
+    /// All runs of a row share what it fetches, so a row's end values come with its extent.
     template <class PixelRun>
     [[nodiscard]] TOMOPREP_PORTABLE auto fetch(const PixelRun& run) const {
       if constexpr (kAxis == Axis::x) {
-        return std::array{run.at(extents)[run.y]};
+        return Row{run.at(extents)[run.y], run.at(end_values)[run.y]};
       } else {
-        return run.read_columns(extents);
+        return run.read_columns(extents.as_table());
+      }
+    }
+
+    template <class PixelRun>
+    TOMOPREP_PORTABLE void operator()(PixelRun& run, const Row& row) const {
+      if (run.x >= row.extent.first() && run.x + run.size() <= row.extent.end()) return;
+      run.count_if(Counter::outside, [&](int i) { return !row.extent.has(run.x + i); });
+      for (int i = 0; i < run.size(); ++i) {
+        const float beyond = run.x + i < row.extent.first() ? row.ends.first : row.ends.last;
+        run[i] = row.extent.has(run.x + i) ? run[i] : beyond;
       }
     }
 
     template <class PixelRun, class Extents>
-    TOMOPREP_PORTABLE void operator()(PixelRun& run, const Extents& lines) const {
-      constexpr bool kInRow = kAxis == Axis::x;
-      const auto position = [&](int i) { return kInRow ? run.x + i : run.y; };
+    TOMOPREP_PORTABLE void operator()(PixelRun& run, const Extents& columns) const {
       int first = 0;
       int end = kMaxSide;
-      for (int i = 0; i < (kInRow ? 1 : run.size()); ++i) {
-        first = std::max(first, lines[i].first());
-        end = std::min(end, lines[i].end());
-      }
-      if (position(0) >= first && position(run.size() - 1) < end) return;
-
-      const auto is_before = [&](int i) { return position(i) < lines[kInRow ? 0 : i].first(); };
-      const auto is_outside = [&](int i) {
-        return is_before(i) || position(i) >= lines[kInRow ? 0 : i].end();
-      };
-      if (!marks) run.count_if(Counter::outside, is_outside);
       for (int i = 0; i < run.size(); ++i) {
-        const EndValues ends = run.at(end_values)[kInRow ? run.y : run.x + i];
-        if (is_outside(i)) run[i] = marks ? 1 : (is_before(i) ? ends.first : ends.last);
+        first = std::max(first, columns[i].first());
+        end = std::min(end, columns[i].end());
+      }
+      if (run.y >= first && run.y < end) [[likely]]
+        return;
+      run.count_if(Counter::outside, [&](int i) { return !columns[i].has(run.y); });
+      for (int i = 0; i < run.size(); ++i) {
+        const EndValues ends = run.at(end_values)[run.x + i];
+        if (!columns[i].has(run.y)) run[i] = run.y < columns[i].first() ? ends.first : ends.last;
       }
     }
 
@@ -202,15 +211,14 @@ struct Field {
                            .blank = 1,
                            .extents = extents,
                            .end_values = end_values});
-    const auto replace = [&](bool marking) {
-      if (axis == Axis::x) return builder.point(Replace<Axis::x>{extents, end_values, marking});
-      builder.point(Replace<Axis::y>{extents, end_values, marking});
-    };
-    replace(false);
+    if (axis == Axis::x) {
+      builder.point(Replace<Axis::x>{extents, end_values});
+    } else {
+      builder.point(Replace<Axis::y>{extents, end_values});
+    }
     state.has_padding_left = state.has_unlit_left = false;
     state.notes.field_pixels = state.size.pixels();
-    if (state.later.exclusion_mask)
-      state.excluded = builder.branch(state.excluded, [&] { replace(true); });
+    if (state.later.exclusion_mask) add_beyond(state.excluded, extents, state, builder);
   }
 };
 

@@ -79,7 +79,7 @@ struct FlatField {
 
     bool operator==(const OffsetAndViewGain&) const = default;
   };
-  using Ops = TypeList<OffsetAndGain, OffsetAndViewGain, DivideByAir, MarkRange, SetOutside>;
+  using Ops = TypeList<OffsetAndGain, OffsetAndViewGain, DivideByAir, DrawMask, SetOutside>;
 
   /// Finds the Panel of a flat that is the mean of `frames` frames, and adds the user's bad pixels.
   static Panel panel_of(FloatFrame flat, int frames, const CalibrationMaps& maps,
@@ -162,10 +162,7 @@ struct FlatField {
     }
     state.notes.unlit_pixels = unlit;
     state.has_unlit_left = state.unlit_is_air = unlit > 0;
-    if (unlit > 0 && state.later.exclusion_mask) {
-      const SetOutside mark = set_unlit(state, builder);
-      state.excluded = builder.branch(state.excluded, [&] { builder.point(mark); });
-    }
+    if (unlit > 0 && state.later.exclusion_mask) add_unlit(state.excluded, state, builder);
     if (state.per_count) return;
 
     const CalibrationMaps& maps = state.calibration;

@@ -55,7 +55,7 @@ struct Log {
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
       const float floor = run.read_one(floors);
       const auto is_under = [&](int i) { return !(run[i] >= floor); };
-      if (run.count_if(Counter::clamped, is_under)) {
+      if (run.count_if(Counter::clamped, is_under)) [[unlikely]] {
         const int row = std::min(run.y, size.height - 1 - run.y);
         const auto column = [&](int i) { return std::min(run.x + i, size.width - 1 - run.x - i); };
         if (row < corner.height) {

@@ -34,18 +34,29 @@ struct Parker {
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-      const float* first = run.at(weights) + (axis == Axis::x ? run.x : run.y);
-      const int step = axis == Axis::x ? 1 : 0;
-      for (int i = 0; i < run.size(); ++i) run[i] *= first[i * step];
+      if (axis == Axis::x) {
+        const auto own = run.read_columns(weights);
+        for (int i = 0; i < run.size(); ++i) run[i] *= own[i];
+      } else {
+        const float own = run.at(weights)[run.y];
+        for (int i = 0; i < run.size(); ++i) run[i] *= own;
+      }
     }
 
     bool operator==(const RedundancyWeights&) const = default;
   };
   using Ops = TypeList<RedundancyWeights>;
 
-  /// A sin^2 transition from 0 to 1, as `part` goes from 0 to `whole`.
+  /// A sin^2 transition from 0 to 1, as `part` goes from 0 to `whole`. The host evaluates it for
+  /// each pixel of each view's line, and std::sin would take longer than the GPU takes for the
+  /// view. The series is right to 1e-9.
   static double rise(double part, double whole) {
-    return part >= whole ? 1 : std::pow(std::sin(kPi / 2 * part / whole), 2);
+    if (part >= whole) return 1;
+    const double angle = kPi / 2 * part / whole;
+    double sine = 1;
+    for (const double n : {12, 10, 8, 6, 4, 2})
+      sine = 1 - (sine * (angle * angle * (1 / (n * (n + 1)))));
+    return angle * sine * angle * sine;
   }
 
   /// A pixel's weight in a full turn, which measures its ray again at its mirror image about the
@@ -86,16 +97,18 @@ struct Parker {
             "at pixel ", fan.foot, " of ", fan.length, "; check geometry.source_foot_px");
       }
     });
-    const auto weigh = [fan, flipped = state.sweep_is_flipped](const SweepInfo& sweep, int view,
-                                                               std::span<float> line) {
+    std::vector<double> gammas(fan.length);
+    for (int i = 0; i < fan.length; ++i) gammas[i] = fan.gamma(i);
+    const auto weigh = [fan, gammas, flipped = state.sweep_is_flipped](
+                           const SweepInfo& sweep, int view, std::span<float> line) {
       const Coverage scan(sweep.geometry.angles_deg);
       const double into = std::min(scan.into(sweep.geometry.angles_deg[view]), scan.range);
       const double beta = radians(flipped ? scan.range - into : into);
-      for (int i = 0; i < fan.length; ++i) {
-        line[i] = static_cast<float>(scan.is_full_turn()
-                                         ? weight_in_turn(fan, i)
-                                         : weight(beta, fan.gamma(i), radians(scan.range)));
-      }
+      const double range = radians(scan.range);
+      const bool is_full_turn = scan.is_full_turn();
+      for (int i = 0; i < fan.length; ++i)
+        line[i] = static_cast<float>(is_full_turn ? weight_in_turn(fan, i)
+                                                  : weight(beta, gammas[i], range));
     };
     builder.point(RedundancyWeights{builder.feed<float>(fan.length, weigh), geometry.sweep_axis});
     state.counts_rays_once = true;

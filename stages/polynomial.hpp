@@ -24,18 +24,27 @@ struct Polynomial {
   }
 
   struct Evaluate {
-    std::array<float, kMaxTerms> c{};
+    /// Most polynomials are cubics at most, and skip the other terms.
+    static constexpr int kFewTerms = 4;
 
+    std::array<float, kMaxTerms> c{};
+    bool has_few_terms = false;
+
+    template <int kTerms = kMaxTerms>
     [[nodiscard]] TOMOPREP_PORTABLE float of(float x) const {
-      float sum = c[kMaxTerms - 1];
+      float sum = c[kTerms - 1];
       TOMOPREP_UNROLL
-      for (int k = kMaxTerms - 2; k >= 0; --k) sum = mad(sum, x, c[k]);
+      for (int k = kTerms - 2; k >= 0; --k) sum = mad(sum, x, c[k]);
       return sum;
     }
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-      for (int i = 0; i < run.size(); ++i) run[i] = of(run[i]);
+      if (has_few_terms) {
+        for (int i = 0; i < run.size(); ++i) run[i] = of<kFewTerms>(run[i]);
+      } else {
+        for (int i = 0; i < run.size(); ++i) run[i] = of(run[i]);
+      }
     }
 
     bool operator==(const Evaluate&) const = default;
@@ -48,7 +57,7 @@ struct Polynomial {
       throw UsageError(arguments.key("coefficients"), " has ", coefficients.size(),
                        " values; float32 does not bear more than ", kMaxTerms);
     }
-    Evaluate op;
+    Evaluate op{.has_few_terms = coefficients.size() <= Evaluate::kFewTerms};
     std::ranges::transform(coefficients, op.c.begin(),
                            [](double c) { return static_cast<float>(c); });
     builder.point(op);

@@ -124,15 +124,17 @@ struct Ramp {
                                      border == Border::nearest);
       if (fit) return builder.filter(*fit);
     }
-    Retune by_angle;
+    TapsByView by_angle;
     if (evens_slices) {
       builder.require([](const SweepInfo& sweep) {
         static_cast<void>(sweep.geometry.angles("ramp.slice_cutoff"));
       });
-      by_angle = [=, slice = arguments.real("slice_cutoff")](const SweepInfo& sweep, int view,
-                                                             std::span<double> h) {
-        const double tangent = std::tan(radians(sweep.geometry.angles_deg[view]));
-        fill_taps(window, cutoff, cutoff * std::abs(tangent) / slice, pitch, h);
+      by_angle.setting = [=, slice = arguments.real("slice_cutoff")](const SweepInfo& sweep,
+                                                                     int view) {
+        return cutoff * std::abs(std::tan(radians(sweep.geometry.angles_deg[view]))) / slice;
+      };
+      by_angle.fill = [=](double slope, std::span<double> h) {
+        fill_taps(window, cutoff, slope, pitch, h);
       };
     }
     builder.filter(line_filter(builder, state.size, axis, border,

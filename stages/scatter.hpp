@@ -57,23 +57,6 @@ struct Scatter {
     bool operator==(const Rare&) const = default;
   };
 
-  /// Writes 0 on excluded pixels. The others keep their value or, with `as_one`, become 1, which
-  /// binning turns into each cell's coverage.
-  struct Include : Rare {
-    PassImage excluded;
-    bool as_one = false;
-
-    template <class PixelRun>
-    TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-      for (int i = 0; i < run.size(); ++i) {
-        const bool is_out = excluded && *run.memory.at(excluded, run.x + i, run.y) != 0;
-        run[i] = is_out ? 0 : (as_one ? 1 : run[i]);
-      }
-    }
-
-    bool operator==(const Include&) const = default;
-  };
-
   /// One iteration for a cell's primary P: P = T P / (P + S). With no scatter estimate S yet, P is
   /// the transmission T.
   struct Update : Rare {
@@ -113,49 +96,45 @@ struct Scatter {
     bool operator==(const Emit&) const = default;
   };
 
-  struct Accumulate : Rare {
+  struct Accumulate {
     PassImage sum;
     float amplitude = 0;
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-      for (int i = 0; i < run.size(); ++i)
-        run[i] = mad(amplitude, run[i], sum ? *run.memory.at(sum, run.x + i, run.y) : 0);
+      for (int i = 0; i < run.size(); ++i) run[i] *= amplitude;
+      if (!sum) return;
+      const auto earlier = run.read(sum);
+      for (int i = 0; i < run.size(); ++i) run[i] += earlier[i];
     }
 
     bool operator==(const Accumulate&) const = default;
   };
 
-  struct Subtract : Rare {
-    PassImage scatter;
-    Size grid;
-    float per_pixel = 1;  ///< Grid cells per pixel.
+  template <bool kByQuads>
+  struct Subtract {
+    static constexpr bool kStandsAlone = !kByQuads;
+    CellValues scatter;
     float max_fraction = 0;
-
-    /// Interpolates linearly between the cells' centres, and extrapolates beyond the outermost.
-    template <class Value>
-    [[nodiscard]] TOMOPREP_PORTABLE float interpolate(int pixel, int cells, Value value) const {
-      const float position = mad(static_cast<float>(pixel) + 0.5F, per_pixel, -0.5F);
-      const int before = std::max(0, std::min(static_cast<int>(position), cells - 2));
-      const float first = value(before);
-      return mad(position - static_cast<float>(before),
-                 value(std::min(before + 1, cells - 1)) - first, first);
-    }
 
     template <class PixelRun>
     TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-      for (int i = 0; i < run.size(); ++i) {
-        const float estimate = interpolate(run.y, grid.height, [&](int y) {
-          return interpolate(run.x + i, grid.width,
-                             [&](int x) { return *run.memory.at(scatter, x, y); });
-        });
+      scatter.for_each<kByQuads>(run, [&](int i, float estimate) {
         run[i] -= at_least(at_most(estimate, max_fraction * run[i]), 0);
-      }
+      });
     }
 
     bool operator==(const Subtract&) const = default;
   };
-  using Ops = TypeList<Include, Update, Emit, Accumulate, Subtract>;
+  using Ops = TypeList<Update, Emit, Accumulate, Subtract<false>, Subtract<true>>;
+
+  /// Returns a cell's side: about a quarter of the narrowest Gaussian's standard deviation. From 8
+  /// on it is a multiple of 8, which makes the interpolation cheaper.
+  static int cell_side(double width_in_pixels) {
+    const int side =
+        static_cast<int>(std::clamp<double>(width_in_pixels / 4, 1, +CellGrid::kMaxSide));
+    return side < 8 ? side : std::min((side + (side / 8)) / 8 * 8, +CellGrid::kMaxSide);
+  }
 
   static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {
     const std::vector<double>& widths = arguments.list("widths_mm");
@@ -169,24 +148,17 @@ struct Scatter {
       throw UsageError("scatter works on transmission, so it must come after flat_field");
     const std::array pitch = {state.geometry.pitch(Axis::x, "scatter"),
                               state.geometry.pitch(Axis::y, "scatter")};
-    // The grid has about four cells to the narrowest Gaussian's standard deviation.
-    const int cell = static_cast<int>(
-        std::clamp(std::ranges::min(widths) / (4 * std::ranges::max(pitch)), 1.0, 64.0));
-    const Size grid{divide_up(state.size.width, cell), divide_up(state.size.height, cell)};
+    const int cell = cell_side(std::ranges::min(widths) / std::ranges::max(pitch));
+    const CellGrid grid = CellGrid::of_boxes(state.size, cell);
     const auto taps = [&](double width_mm, double pitch_mm) {
       // Binning and interpolation already blur with a variance of a quarter of a cell squared.
       const double cells = std::min<double>(width_mm / (pitch_mm * cell), kMaxSide);
       return gaussian_taps(std::sqrt((cells * cells) - ((1 - (1.0 / (cell * cell))) / 4)));
     };
-    const auto binned = [&](const KeptImage& source, bool as_one) {
-      return builder.branch(source, [&] {
-        if (as_one || state.excluded) builder.point(Include{{}, state.excluded, as_one});
-        builder.filter(Reshape{{.size = grid, .step_x = cell, .step_y = cell}});
-      });
-    };
 
-    const KeptImage signal = binned(builder.keep(), false);
-    const KeptImage coverage = binned({}, true);
+    const Builder::Cells cells = builder.average(grid, state.excluded);
+    const KeptImage& signal = cells.means;
+    const KeptImage& coverage = cells.coverage;
     KeptImage primary = signal;
     KeptImage scatter;
     for (int done = 0; done < arguments.integer("iterations"); ++done) {
@@ -198,14 +170,16 @@ struct Scatter {
       scatter = {};
       for (std::size_t k = 0; k < widths.size(); ++k) {
         scatter = builder.branch(source, [&] {
-          convolve(builder, grid, {taps(widths[k], pitch[0]), taps(widths[k], pitch[1])},
+          convolve(builder, grid.size, {taps(widths[k], pitch[0]), taps(widths[k], pitch[1])},
                    Border::zero);
-          builder.point(Accumulate{{}, scatter, static_cast<float>(amplitudes[k])});
+          builder.point(Accumulate{scatter, static_cast<float>(amplitudes[k])});
         });
       }
     }
-    builder.point(Subtract{
-        {}, scatter, grid, 1.0F / static_cast<float>(cell), arguments.real("max_fraction")});
+    const CellValues estimate(scatter, grid);
+    const float most = arguments.real("max_fraction");
+    if (CellValues::serves_quads(grid)) return builder.point(Subtract<true>{estimate, most});
+    builder.point(Subtract<false>{estimate, most});
   }
 };
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pipeline/plan/plan.hpp"
 
@@ -22,13 +23,23 @@ enum class Route : std::uint8_t {
   volume_latency,
 };
 
+enum class Content : std::uint8_t {
+  random,  ///< Uniform random counts.
+  object,  ///< A thick object with air around it, with photon noise and a few stray hits.
+  padded,  ///< That object, with 0 in the 64 pixels at each end of the lines.
+};
+
 struct BenchCase {
-  std::string_view name;
+  std::string name;
   DType input;
-  std::string_view stages;    ///< The elements of the TOML array `stage`.
+  std::string stages;         ///< The elements of the TOML array `stage`.
   Axis sweep_axis = Axis::x;  ///< Axis::y also swaps the frames' width and height.
   Route route = Route::resident;
   bool makes_slices = false;  ///< The result is a volume of 60 slices, 1 mm apart.
+  Content content = Content::random;
+  std::vector<std::string> settings{};  ///< Overrides, as `--set` takes them.
+  /// The case that this one adds something to. Its stages then join those of the preset `fbp`.
+  std::string base{};
 };
 
 std::span<const BenchCase> bench_cases();
@@ -42,8 +53,5 @@ struct BenchJob {
 };
 
 BenchJob bench_job(const BenchCase& work, Size size, int views);
-
-/// Random counts between the dark and the flat of bench_job().
-std::vector<std::byte> random_frames(DType type, std::size_t pixels);
 
 }  // namespace tomoprep::app

@@ -208,6 +208,7 @@ v1::Pipeline build_pipeline(const BenchJob& job, const ComputeBackend& backend,
   own.width = input.size.width;
   own.height = input.size.height;
   own.frame_type = input.type == DType::uint16 ? v1::Type::uint16 : v1::Type::float32;
+  if (input.type == DType::int16) own.frame_type = v1::Type::int16;
   if (job.plan_inputs.output_type == DType::float16) own.result_type = v1::Type::float16;
   own.backend = backend.name() == "cuda" ? v1::Backend::cuda : v1::Backend::cpu;
   own.device = options.backend.device;
@@ -218,7 +219,7 @@ v1::Pipeline build_pipeline(const BenchJob& job, const ComputeBackend& backend,
   return {v1::Config(job.toml),
           own,
           {{maps.dark.pixels.data(), v1::Type::float32},
-           {maps.flat.pixels.data(), v1::Type::float32},
+           {maps.flat_is_air ? nullptr : maps.flat.pixels.data(), v1::Type::float32},
            {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
 }
 

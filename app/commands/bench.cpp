@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "app/bench/cases.hpp"
+#include "app/bench/frames.hpp"
 #include "app/bench/measure.hpp"
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
@@ -15,10 +17,17 @@ namespace {
 
 std::vector<std::string> case_names() { return names_of(bench_cases(), &BenchCase::name); }
 
+/// The cases that are named, or all. A case's base comes before it, named or not.
 std::vector<BenchCase> chosen_cases(const CommandLine& line) {
   std::vector<BenchCase> chosen;
-  for (const std::string& name : line.has("case") ? line.all("case") : case_names())
-    chosen.push_back(find_named(bench_cases(), &BenchCase::name, name, "case"));
+  const auto choose = [&](const BenchCase& work) {
+    if (std::ranges::count(chosen, work.name, &BenchCase::name) == 0) chosen.push_back(work);
+  };
+  for (const std::string& name : line.has("case") ? line.all("case") : case_names()) {
+    const BenchCase& work = find_named(bench_cases(), &BenchCase::name, name, "case");
+    if (!work.base.empty()) choose(find_named(bench_cases(), &BenchCase::name, work.base, "case"));
+    choose(work);
+  }
   return chosen;
 }
 
@@ -34,19 +43,26 @@ void bench(const CommandLine& line) {
 
   const bool as_json = line.has("json");
   if (!as_json)
-    fmt::print("{:<16}{:>10}{:>10}{:>9}{:>10}\n", "case", "ms", "floor ms", "x floor", "error");
-  std::map<DType, std::vector<std::byte>> frames;
+    fmt::print("{:<16}{:>10}{:>10}{:>9}{:>10}{:>8}\n", "case", "ms", "floor ms", "x floor", "error",
+               "adds");
+  std::map<std::string, Timing> timings;
   Json results = Json::array();
   for (const BenchCase& work : cases) {
-    if (!frames.contains(work.input))
-      frames[work.input] = random_frames(work.input, size.pixels() * views);
     BenchJob job = bench_job(work, size, views);
     job.plan_inputs.output_type = output_type;
-    const Timing timing = time_case(work.route, *backend, job, frames[work.input], options);
+    const Timing timing = timings[work.name] =
+        time_case(work.route, *backend, job, bench_frames(work.content, job.plan_inputs), options);
     results.push_back({{"case", work.name}, {"ms", timing.ms}, {"floor_ms", timing.floor_ms}});
+    std::string adds;
+    if (!work.base.empty() && work.base != work.name) {
+      const Timing& base = timings.at(work.base);
+      const double floors = (timing.ms - base.ms) / base.floor_ms;
+      results.back()["added_floors"] = floors;
+      adds = fmt::format("{:>8.2f}", floors);
+    }
     if (as_json) continue;
-    fmt::print("{:<16}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}\n", work.name, timing.ms, timing.floor_ms,
-               timing.ms / timing.floor_ms, timing.error);
+    fmt::print("{:<16}{:>10.3f}{:>10.3f}{:>9.2f}{:>10.1e}{}\n", work.name, timing.ms,
+               timing.floor_ms, timing.ms / timing.floor_ms, timing.error, adds);
   }
   if (as_json) fmt::print("{}", to_text(results));
 }

@@ -9,6 +9,7 @@
 #include "base/parallel.hpp"
 #include "io/disk/pending_file.hpp"
 #include "io/disk/text_file.hpp"
+#include "pipeline/plan/gpu_kernel.hpp"
 #include "runs/run.hpp"
 #include "runs/slots.hpp"
 
@@ -42,9 +43,9 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
     const std::string to = std::holds_alternative<Backprojection>(pattern)
                                ? "volume"
                                : places.name(output.place, output.image, "output");
-    fmt::print("# pass {:<3}{:<18}{:<22}{}\n", ++number, planned.kind(),
+    fmt::print("# pass {:<3}{:<18}{:<22}{}\n#{:26}on a GPU: {}\n", ++number, planned.kind(),
                concat(from.empty() ? "zeros" : from, " -> ", to.empty() ? "table" : to),
-               printable(planned.work()));
+               printable(planned.work()), "", gpu_kernel(planned.pass).in_words());
   }
   const ExecutorOptions options = options_for_files(plan, threads, on_cpu);
   fmt::print("#\n# Memory, which does not grow with the views:\n");
@@ -59,7 +60,7 @@ void print_passes(const Plan& plan, int threads, bool on_cpu) {
                byte_size(volume->sum_bytes() + volume->extra_bytes()),
                counted(volume->parts(), "part"));
   }
-  fmt::print("#   {:>10}  in all; the kernels' scratch, large for deglare, comes on top\n",
+  fmt::print("#   {:>10}  in all; the kernels' scratch, large for a ramp along y, comes on top\n",
              byte_size(least_bytes(plan, options)));
 }
 

@@ -27,7 +27,7 @@ void take_profile(Task& task, const FindBlades& find, int end, int band) {
       const int line = find.sample_line(band, sample);
       const int depth = find.sample_depth(index, sample);
       const int position = lines.position(end, depth);
-      if (!find.has_image(memory, line, end, depth)) continue;
+      if (!find.has_image(memory, task.view(), line, end, depth)) continue;
       sum += values[((lines.y(line, position) - area.y) * area.width) + lines.x(line, position) -
                     area.x];
     }

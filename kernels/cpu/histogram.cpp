@@ -9,7 +9,7 @@ namespace tomoprep::cpu {
 namespace {
 
 bool is_excluded(const Task& task, const HistogramSearch& pattern, int x, int y) {
-  return pattern.excluded && *task.memory().at(pattern.excluded, x, y) != 0;
+  return pattern.excluded.has(task.memory(), task.view(), x, y);
 }
 
 /// Adds row y of the region to the histogram `own`. It reads the row from column `left` on.
@@ -62,8 +62,8 @@ Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
   // First phase: each task counts its rows in a private histogram, and adds that to the view's.
   const auto count = [=, adding = std::make_shared<std::mutex>()](Task& task, Share rows) {
     Histogram own{};
-    for (int y = region.y + rows.begin; y < region.y + rows.end; ++y)
-      count_row(task, pattern, left, y, own);
+    for (int row = rows.begin; row < rows.end; ++row)
+      count_row(task, pattern, left, region.y + (row * pattern.row_step()), own);
     const std::scoped_lock lock(*adding);
     Histogram& all = *task.memory().at(pattern.histogram);
     for (int bin = 0; bin < Histogram::kBins; ++bin) {
@@ -90,7 +90,7 @@ Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
     pattern.settle(task.view(), memory, can_clip);
   };
   const std::size_t row = round_up(region.x + region.width - left, kRowAlignment);
-  return then(in_shares(region.height, divide_up(1 << 18, region.width), 2 * row, count),
+  return then(in_shares(pattern.rows(), divide_up(1 << 16, region.width), 2 * row, count),
               {1, 0, search});
 }
 

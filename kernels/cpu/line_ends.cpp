@@ -41,7 +41,8 @@ class EndWalker {
   }
 
   void take(DarkRun& run, int line, float value) const {
-    run.take(value, lines_.is_padding(task_.memory(), line, lines_.position(end_, run.next())));
+    run.take(value, lines_.is_padding(task_.memory(), task_.view(), line,
+                                      lines_.position(end_, run.next())));
   }
 
   void walk_row(int y, DarkRun& run) {
@@ -82,8 +83,9 @@ class EndWalker {
       task_.read(area.x, y, std::span(values_.data(), area.width));
       for (int i = 0; i < area.width; ++i) {
         const int x = area.x + i;
-        const bool is_padding = lines_.axis == Axis::x ? lines_.is_padding(memory, y, x)
-                                                       : lines_.is_padding(memory, x, y);
+        const bool is_padding = lines_.axis == Axis::x
+                                    ? lines_.is_padding(memory, task_.view(), y, x)
+                                    : lines_.is_padding(memory, task_.view(), x, y);
         lit += values_[i] > faint && !is_padding ? 1 : 0;
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/chain.hpp"
@@ -32,13 +33,23 @@ struct PixelRun {
     return memory.at(plane, x, y);
   }
   template <class T>
-  [[nodiscard]] const T* read_columns(PerView<T> table) const {
+  [[nodiscard]] const T* read_columns(Table<T> table) const {
     return memory.at(table) + x;
   }
   [[nodiscard]] float read_one(Table<float> table) const { return *memory.at(table); }
   template <class Handle>
   [[nodiscard]] const auto* at(Handle handle) const {
     return memory.at(handle);
+  }
+  template <class Use>
+  void in_quads(Use use) const {
+    int first = std::min(length, -x & 3);
+    if (first > 0) use(0, first);
+    for (; first + 4 <= length; first += 4) use(first, 4);
+    if (first < length) use(first, length - first);
+  }
+  void add(Counter counter, int count) const {
+    if (counts != nullptr) (*counts)[counter] += count;
   }
   template <class Predicate>
   bool count_if(Counter counter, Predicate is) {

@@ -2,39 +2,19 @@
 #include <array>
 
 #include "kernels/cpu/task.hpp"
+#include "kernels/cpu/weighted_sum.hpp"
 
 namespace tomoprep::cpu {
 namespace {
-
-/// The pixels that are summed at a time, in vector registers.
-constexpr int kBlock = 64;
-
-using Rows = std::array<const float*, (2 * Stencil::kMaxRadius) + 1>;
-
-/// Computes out[i] = sum over k of taps[k] rows[k][i]. `width` is a multiple of kBlock.
-void weighted_sum(const Rows& rows, const Stencil& stencil, Axis axis, int width, float* out) {
-  const int radius = stencil.radius[index(axis)];
-  const float* taps = &stencil.taps[index(axis)][Stencil::kMaxRadius - radius];
-  vectorized([&] {
-    for (int x = 0; x < width; x += kBlock) {
-      std::array<float, kBlock> sums{};
-      for (int k = 0; k <= 2 * radius; ++k) {
-        const float* row = rows[k] + x;
-        for (int i = 0; i < kBlock; ++i) sums[i] = mad(taps[k], row[i], sums[i]);
-      }
-      std::ranges::copy(sums, out + x);
-    }
-  });
-}
 
 /// Filters a band of rows. A ring buffer keeps only the last 2r + 1 rows, already filtered along x.
 class Band {
  public:
   Band(const Stencil& stencil, Size size)
-      : stencil_(stencil), size_(size), pitch_(round_up(size.width, kBlock)) {}
+      : stencil_(stencil), size_(size), pitch_(round_up(size.width, kSumBlock)) {}
 
   [[nodiscard]] std::size_t scratch() const {
-    return row_offset(ring_rows() + 1) + pitch_ + kBlock;
+    return row_offset(ring_rows() + 1) + pitch_ + kSumBlock;
   }
 
   void operator()(Task& task, Share band) const {
@@ -48,14 +28,19 @@ class Band {
       filter_row(task, y, y >= band.begin && y < band.end, ring(y));
       if (y < band.begin + radius) continue;
       // Filter the buffered rows along y, and write their middle row through the epilogue.
-      Rows rows{};
+      std::array<const float*, (2 * Stencil::kMaxRadius) + 1> rows{};
       for (int k = 0; k <= 2 * radius; ++k) rows[k] = ring(y - (2 * radius) + k);
-      weighted_sum(rows, stencil_, Axis::y, pitch_, result);
+      weighted_sum(taps(Axis::y), [&](int k) { return rows[k]; }, pitch_, result);
       task.write(0, y - radius, {result, result + size_.width});
     }
   }
 
  private:
+  [[nodiscard]] std::span<const float> taps(Axis axis) const {
+    const int radius = stencil_.radius[index(axis)];
+    return std::span(stencil_.taps[index(axis)])
+        .subspan(Stencil::kMaxRadius - radius, (2 * radius) + 1);
+  }
   [[nodiscard]] int ring_rows() const { return (2 * stencil_.radius[1]) + 1; }
   [[nodiscard]] std::size_t row_offset(int row) const {
     return static_cast<std::size_t>(row) * pitch_;
@@ -65,9 +50,7 @@ class Band {
     float* line = task.scratch() + row_offset(ring_rows() + 1) + Stencil::kMaxRadius;
     const int radius = stencil_.radius[0];
     task.read_extended(y, line, radius, stencil_.border, counted);
-    Rows shifted{};
-    for (int k = 0; k <= 2 * radius; ++k) shifted[k] = line + k - radius;
-    weighted_sum(shifted, stencil_, Axis::x, pitch_, out);
+    weighted_sum(taps(Axis::x), [=](int k) { return line + k - radius; }, pitch_, out);
   }
 
   Stencil stencil_;

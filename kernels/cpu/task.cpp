@@ -144,7 +144,12 @@ void Task::measure(const PixelRun& run) {
   const int begin = std::max(run.x, wanted.region.x);
   const int end = std::min(run.x + run.length, wanted.region.x + wanted.region.width);
   if (begin >= end || !wanted.region.contains(begin, run.y)) return;
-  const float* excluded = wanted.excluded ? memory_.at(wanted.excluded, begin, run.y) : nullptr;
+  std::array<float, PixelRun::kMaxSize> marks;
+  const float* excluded = nullptr;
+  if (wanted.excluded) {
+    vectorized([&] { wanted.excluded.draw(run, marks); });
+    excluded = &marks[begin - run.x];
+  }
   vectorized([&] { moments_ = moments_ + moments_of(&run[begin - run.x], excluded, end - begin); });
 }
 

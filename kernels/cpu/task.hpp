@@ -67,6 +67,7 @@ struct Kernel {
 
 Kernel prepare(const Pass& pass, const Pointwise& pattern);
 Kernel prepare(const Pass& pass, const Stencil& pattern);
+Kernel prepare(const Pass& pass, const LineStencil& pattern);
 Kernel prepare(const Pass& pass, const Scan& pattern);
 Kernel prepare(const Pass& pass, const LineFilter& pattern);
 Kernel prepare(const Pass& pass, const RecursiveFilter& pattern);
@@ -75,6 +76,7 @@ Kernel prepare(const Pass& pass, const FindBlades& pattern);
 Kernel prepare(const Pass& pass, const LineEnds& pattern);
 Kernel prepare(const Pass& pass, const MedianFilter& pattern);
 Kernel prepare(const Pass& pass, const Reshape& pattern);
+Kernel prepare(const Pass& pass, const CellMeans& pattern);
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
 Kernel prepare(const Pass& pass, const Backprojection& pattern);

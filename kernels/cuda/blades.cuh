@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kThreads)
       const int position = lines.position(end, depth);
       runs[r] = block.run<1>(job.input.size, lines.x(line, position), lines.y(line, position));
       runs[r].counted = false;
-      counts[r] = first + r < samples && find.has_image(memory, line, end, depth);
+      counts[r] = first + r < samples && find.has_image(memory, block.view(), line, end, depth);
     }
     read<Ops>(job.input, runs);
 #pragma unroll

@@ -85,16 +85,16 @@ inline dim3 tiles_over(Size size, Size tile) {
 /// Prepares a pass that is one kernel, with `tiles` blocks for each view. Blocks that run together
 /// share the cache: they take the same tile of all views if there are maps to share, and otherwise
 /// neighbouring tiles, which share their halos and their pages of memory.
-template <class AccessPattern>
-Kernel tiled(void (*kernel)(Job, AccessPattern), const Pass& pass, const AccessPattern& pattern,
-             dim3 tiles, std::size_t shared_bytes = 0) {
+template <class AccessPattern, class... More>
+Kernel tiled(void (*kernel)(Job, AccessPattern, More...), const Pass& pass,
+             const AccessPattern& pattern, dim3 tiles, std::size_t shared_bytes = 0, More... more) {
   const bool views_first = pass.reads_maps();
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
           .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
             launch(kernel,
                    views_first ? dim3(views, tiles.x, tiles.y) : dim3(tiles.x, tiles.y, views),
                    {kThreads, shared_bytes}, stream,
-                   Job{buffers, pass.input, pass.output, views_first}, pattern);
+                   Job{buffers, pass.input, pass.output, views_first}, pattern, more...);
           }};
 }
 
@@ -103,12 +103,12 @@ Kernel tiled(void (*kernel)(Job, AccessPattern), const Pass& pass, const AccessP
 template <int kViews>
 class BlockViews {
  public:
-  /// Copies the views from `first` on to shared memory, and ends in a barrier. Returns false, for
-  /// the whole block, if the launch has no such view.
-  __device__ __forceinline__ bool begin(const Buffers& buffers, int first) {
+  /// Copies up to `most` views, from `first` on, to shared memory, and ends in a barrier. Returns
+  /// false, for the whole block, if the launch has no such view.
+  __device__ __forceinline__ bool begin(const Buffers& buffers, int first, int most = kViews) {
     buffers_ = &buffers;
     first_ = first;
-    const int count = min(kViews, __ldg(&buffers.descriptor->count) - first);
+    const int count = min(most, __ldg(&buffers.descriptor->count) - first);
     if (threadIdx.x == 0) {
       shared().count = count;
       shared().input_alignment = __ldg(&buffers.descriptor->alignment.input);
@@ -138,6 +138,9 @@ class BlockViews {
 
   __device__ int first() const { return first_; }
   __device__ int count() const { return shared().count; }
+  __device__ static const View& view(int slot = 0) {
+    return reinterpret_cast<const View*>(shared().views)[slot];
+  }
   __device__ PlanMemory memory(int slot = 0) const { return buffers_->memory(first_ + slot); }
 
   /// Returns the run at (x, y) in frames of `size`, with no values yet. x is a multiple of kLanes.
@@ -176,9 +179,6 @@ class BlockViews {
   __device__ static Shared& shared() {
     __shared__ Shared storage;
     return storage;
-  }
-  __device__ static const View& view(int slot) {
-    return reinterpret_cast<const View*>(shared().views)[slot];
   }
 
   const Buffers* buffers_;

@@ -25,6 +25,10 @@ struct BlockFft {
   float2 exchange[16][16 * 17];            ///< A pitch of 17 avoids bank conflicts.
   float2 twiddles[16][16];
 
+  __device__ Vector<float, 4>& quad(int row, int position) {
+    return reinterpret_cast<Vector<float, 4>&>(rows[row][position]);
+  }
+
   /// Copies the radix-16 twiddle factors to shared memory. A barrier must follow.
   __device__ __forceinline__ void load_twiddles(const LineFilter::InBlock& tables,
                                                 PlanMemory memory) {
@@ -156,5 +160,18 @@ struct BlockFft {
     for (int j = 0; j < 16; ++j) points[j] = row[(17 * lane) + j];
   }
 };
+
+/// For the `nearest` border, adds what a line's first and last value give to its four outputs at
+/// `position`.
+__device__ __forceinline__ Vector<float, 4> with_ends(const LineFilter& filter, PlanMemory memory,
+                                                      int position, float2 ends,
+                                                      Vector<float, 4> sums) {
+  if (filter.border != Border::nearest) return sums;
+  const auto of_first = vector_at<4>(memory.at(filter.first_weights) + position);
+  const auto of_last = vector_at<4>(memory.at(filter.last_weights) + position);
+#pragma unroll
+  for (int i = 0; i < 4; ++i) sums[i] = mad(ends.x, of_first[i], mad(ends.y, of_last[i], sums[i]));
+  return sums;
+}
 
 }  // namespace tomoprep::cuda

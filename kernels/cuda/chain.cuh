@@ -48,15 +48,17 @@ template <Tile kTile, class... Ops, int kLanes, int kRuns>
 __device__ __forceinline__ void apply_chain(TypeList<Ops...> all, const Chain& chain,
                                             PixelRun<kLanes> (&runs)[kRuns]) {
 #pragma unroll 1
-  for (int k = 0; k < chain.length; ++k) {
+  for (unsigned left = chain.walked; left != 0; left &= left - 1) {
     const int nothing = optimization_barrier(0);
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
       const bool shares_place = kTile == Tile::stacked && r > 0;
-      runs[r].x = shares_place ? runs[0].x : runs[r].x | nothing;
+      const int start = (runs[r].x - runs[r].shift) | nothing;
+      runs[r].x = shares_place ? runs[0].x : start + runs[r].shift;
       runs[r].y = shares_place ? runs[0].y : runs[r].y | nothing;
+      runs[r].valid = shares_place ? runs[0].valid : runs[r].valid | nothing;
     }
-    chain.ops[k].visit(all, [&](const auto& op) { apply_op<kTile>(op, runs); });
+    chain.ops[__ffs(left) - 1].visit(all, [&](const auto& op) { apply_op<kTile>(op, runs); });
   }
 }
 

@@ -1,53 +1,13 @@
 #pragma once
 
-// A kernel's `Ops` is either the TypeList of all operations, for chains that are walked at run
-// time, or a Compiled, for fused chains that are fixed at compile time.
+// Runs a fused chain on a thread's pixels.
 
-#include <optional>
 #include <utility>
 
 #include "kernels/cuda/chain.cuh"
+#include "kernels/fused_chain.hpp"
 
 namespace tomoprep::cuda {
-
-/// Marks an operation of a Compiled chain as optional: a pass may have it or lack it.
-template <class Op>
-struct Maybe {};
-
-template <class Step>
-struct StepTraits {
-  using Op = Step;
-  static constexpr bool kOptional = false;
-};
-template <class Wrapped>
-struct StepTraits<Maybe<Wrapped>> {
-  using Op = Wrapped;
-  static constexpr bool kOptional = true;
-};
-
-template <class... Steps>
-struct InOrder {
-  static_assert(sizeof...(Steps) <= Chain::kCapacity);
-  static constexpr int kAbsent = -1;
-
-  /// Moves each operation of the chain to the index of its step. Returns false if an operation has
-  /// no step, or a required step has no operation.
-  template <class Ops>
-  static bool arrange(Chain& chain) {
-    const Chain given = chain;
-    int taken = 0;
-    int place = 0;
-    [[maybe_unused]] const auto take = [&](int type, bool optional) {
-      const bool has = taken < given.length && given.ops[taken].type == type;
-      chain.ops[place++] = has ? given.ops[taken++] : AnyOp{.type = kAbsent};
-      return has || optional;
-    };
-    return (take(index_of(typeid(typename StepTraits<Steps>::Op), Ops{}),
-                 StepTraits<Steps>::kOptional) &&
-            ...) &&
-           taken == given.length;
-  }
-};
 
 template <class Op, class PixelRun>
 struct Fetched {
@@ -63,8 +23,9 @@ struct Fetched<Op, PixelRun> {
 template <class Step, int kLanes, int kRuns>
 class Staged {
  public:
-  __device__ __forceinline__ Staged(const AnyOp& op, const PixelRun<kLanes> (&runs)[kRuns])
-      : op_(op) {
+  __device__ __forceinline__ Staged(const Chain& chain, int index,
+                                    const PixelRun<kLanes> (&runs)[kRuns])
+      : chain_(chain), op_(chain.ops[index]), index_(index) {
     if constexpr (kFetches) {
       if (is_absent()) return;
 #pragma unroll
@@ -75,7 +36,9 @@ class Staged {
   template <Tile kTile>
   __device__ __forceinline__ void apply(PixelRun<kLanes> (&runs)[kRuns]) const {
     if (is_absent()) return;
-    if constexpr (kFetches) {
+    if constexpr (StepTraits<Step>::kWalks) {
+      apply_chain<Tile::spread>(Op{}, chain_, runs);
+    } else if constexpr (kFetches) {
 #pragma unroll
       for (int r = 0; r < kRuns; ++r) op_.as<Op>()(runs[r], fetched_[r]);
     } else {
@@ -88,10 +51,13 @@ class Staged {
   static constexpr bool kFetches = Fetches<Op, PixelRun<kLanes>>;
 
   __device__ bool is_absent() const {
-    return StepTraits<Step>::kOptional && op_.type == InOrder<>::kAbsent;
+    if (StepTraits<Step>::kWalks) return chain_.walked == 0;
+    return StepTraits<Step>::kOptional && (chain_.compiled >> index_ & 1) == 0;
   }
 
+  const Chain& chain_;
   const AnyOp& op_;
+  int index_;
   typename Fetched<Op, PixelRun<kLanes>>::Type fetched_[kRuns] = {};
 };
 
@@ -103,46 +69,8 @@ __device__ __forceinline__ void load_and_apply(InOrder<Steps...> /*steps*/, cons
     (staged.template apply<kTile>(runs), ...);
   };
   [&]<std::size_t... kPlace>(std::index_sequence<kPlace...>) {
-    apply_all(Staged<Steps, kLanes, kRuns>(chain.ops[kPlace], runs)...);
+    apply_all(Staged<Steps, kLanes, kRuns>(chain, kPlace, runs)...);
   }(std::index_sequence_for<Steps...>{});
 }
-
-/// The `Sample` of a kernel that learns the input's sample type at run time.
-struct AnySample {};
-
-/// A fused chain: a pass that reads `Sample`, has these steps before and after its access pattern,
-/// and does not both store and measure. Its kernel has the same arithmetic as the general one and
-/// gives the same bits, with fewer registers and instructions.
-template <class Sample, class Before = InOrder<>, class After = InOrder<>>
-struct Compiled {
-  /// Returns the pass with its chains arranged for this kernel, or nothing if it does not match.
-  template <class Ops>
-  static std::optional<Pass> fit(Pass pass) {
-    bool fits = pass.input.place != Place::none &&
-                (!pass.output.measure || pass.output.place == Place::none);
-    with_sample_type(pass.input.type, [&]<class T>(T) {
-      fits = fits && (std::is_same_v<Sample, T> || std::is_same_v<Sample, AnySample>);
-    });
-    fits = fits && Before::template arrange<Ops>(pass.input.prologue) &&
-           After::template arrange<Ops>(pass.output.epilogue);
-    return fits ? std::optional(pass) : std::nullopt;
-  }
-};
-
-/// What a kernel's `Ops` says of a pass.
-template <class Ops>
-struct OpsTraits {
-  static constexpr bool kCompiled = false;
-  using Sample = AnySample;
-  using Prologue = Ops;
-  using Epilogue = Ops;
-};
-template <class Type, class Before, class After>
-struct OpsTraits<Compiled<Type, Before, After>> {
-  static constexpr bool kCompiled = true;
-  using Sample = Type;
-  using Prologue = Before;
-  using Epilogue = After;
-};
 
 }  // namespace tomoprep::cuda

@@ -4,8 +4,10 @@
 
 namespace tomoprep::cuda {
 
-/// A tile has as many pixels as a block can add up in 32-bit `rests` without overflow.
-inline constexpr Size kHistogramTile{4 * kWarp, (1 << (32 - Histogram::kRestBits)) / (4 * kWarp)};
+/// A tile is short, as a thread waits for each of its rows in turn. Its pixels must be few enough
+/// to add up in 32-bit `rests`.
+inline constexpr Size kHistogramTile{4 * kWarp, 8 * kWarps};
+static_assert(kHistogramTile.pixels() <= 1 << (32 - Histogram::kRestBits));
 
 /// Merges a warp's greatest input value, and its count, into the histogram's. The result does not
 /// depend on the order.
@@ -37,23 +39,24 @@ __global__ void __launch_bounds__(kThreads)
   if (!block.begin(job.buffers, job.view())) return;
   const int x =
       (find.region.x / 4 * 4) + (job.tile_x() * kHistogramTile.width) + (4 * lane_index());
-  const int top = find.region.y + (job.tile_y() * kHistogramTile.height);
-  const int bottom = min(top + kHistogramTile.height, find.region.y + find.region.height);
+  const int top = job.tile_y() * kHistogramTile.height;
+  const int bottom = min(top + kHistogramTile.height, find.rows());
   // Each thread counts its pixels in the block's bins, and watches the input values for clipping.
   Top greatest;
   unsigned zigzags = 0;
-  for (int y = top + warp_index(); y < bottom; y += kWarps) {
+  for (int row = top + warp_index(); row < bottom; row += kWarps) {
+    const int y = find.region.y + (row * find.row_step());
     Quad runs[1] = {block.run(job.input.size, x, y)};
     Quad& run = runs[0];
     run.counted = false;
     load<AnySample>(job.input, runs);
     const Vector<float, 4> samples = run.values;
     apply_chain<Tile::spread>(Ops{}, job.input.prologue, runs);
-    const auto excluded = find.excluded ? run.read(find.excluded) : Vector<float, 4>{};
+    const unsigned excluded = find.excluded.bits(run.memory, run.view(), run.x, run.y, 4);
     int included = 0;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      if (!find.region.contains(x + i, y) || excluded[i] != 0) continue;
+      if (!find.region.contains(x + i, y) || (excluded >> i & 1) != 0) continue;
       atomicAdd(&counts[Histogram::bin_of(run[i])], 1);
       atomicAdd(&rests[Histogram::bin_of(run[i])], Histogram::rest_of(run[i]));
       if (samples[i] > 0) greatest = greatest + Top{samples[i], 1};
@@ -95,7 +98,7 @@ __global__ void __launch_bounds__(kThreads)
     for (int i = 0; i < 4; ++i) sum += i < square.width ? runs[0][i] : 0;
   }
   // Store the mean, or 0 if the square's first pixel is excluded.
-  const bool is_excluded = find.excluded && *memory.at(find.excluded, square.x, square.y) != 0;
+  const bool is_excluded = find.excluded.has(memory, block.view(), square.x, square.y);
   memory.at(find.found)->samples.means[threadIdx.x] =
       is_excluded ? 0 : sum / static_cast<float>(square.size().pixels());
 }
@@ -146,7 +149,7 @@ static __global__ void __launch_bounds__(kThreads)
 
 template <class Ops>
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
-  const Size area{pattern.region.width + (pattern.region.x % 4), pattern.region.height};
+  const Size area{pattern.region.width + (pattern.region.x % 4), pattern.rows()};
   const Kernel counting = tiled(count_values<Ops>, pass, pattern, tiles_over(area, kHistogramTile));
   const Kernel sampling = tiled(sample_squares<Ops>, pass, pattern, 1);
   const bool can_clip = pattern.can_clip(pass.input.place == Place::frame);

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstddef>
 #include <functional>
-#include <optional>
 #include <span>
 
 #include "kernels/pass.hpp"
@@ -74,10 +73,6 @@ Kernel prepare_backprojection(const Pass& pass, const Backprojection& pattern);
 void finish_volume(const Backprojection& pattern, const ViewProjection* views, int count,
                    bool has_all_views, float* sums, std::byte* halves, cudaStream_t stream);
 
-/// Returns a kernel with the pass's operations compiled in, if the pass is one of the fused chains.
-/// It is defined in pipeline/, which knows the operations' types.
-std::optional<Kernel> prepare_fused_chain(const Pass& pass);
-
 // `Ops` lists the types of the operations in the pass's chains. Each definition is in the header of
 // its kernel, and is instantiated in pipeline/, which knows that list.
 template <class Ops>
@@ -86,10 +81,6 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const Stencil& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Scan& pattern);
-template <class Ops>
-Kernel prepare(const Pass& pass, const LineFilter& pattern);
-template <class Ops>
-Kernel prepare(const Pass& pass, const RecursiveFilter& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const SparseMedians& pattern);
 template <class Ops>
@@ -104,9 +95,5 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const HistogramSearch& pattern);
-template <class Ops>
-Kernel prepare(const Pass& pass, const Backprojection& pattern) {
-  return prepare_backprojection(pass, pattern);
-}
 
 }  // namespace tomoprep::cuda

@@ -6,9 +6,10 @@
 
 #include <algorithm>
 #include <memory>
-#include <vector>
 
+#include "kernels/cuda/branches.hpp"
 #include "kernels/cuda/cufft.hpp"
+#include "kernels/cuda/line_tile.cuh"
 #include "kernels/cuda/sink.cuh"
 
 namespace tomoprep::cuda {
@@ -23,29 +24,16 @@ struct LineBatch {
   int blocks;     ///< The number of blocks that unpack the whole view.
 };
 
-/// A square tile of a view in shared memory, indexed by line and position. It transposes the pixels
-/// if the lines are columns.
-struct LineTile {
-  static constexpr int kSide = 64;
-  static constexpr int kRuns = kSide * kSide / (4 * kThreads);
-
-  float values[kSide][kSide + 1];
-
+/// The block's tile of a batch.
+struct BatchTile : LineTile {
   __device__ static int first_position() { return blockIdx.x * kSide; }
   __device__ static int first_line() { return blockIdx.y * kSide; }  // Counted within the batch.
-  __device__ static int column() { return 4 * (threadIdx.x % (kSide / 4)); }
-  __device__ static int row(int r) { return (threadIdx.x / (kSide / 4)) + (r * kSide / kRuns); }
 
   __device__ static Quad run(const BlockView& block, const LineBatch& batch, Size size, int r) {
     const int line = batch.first_line + first_line();
     return batch.filter.axis == Axis::x
                ? block.run(size, first_position() + column(), line + row(r))
                : block.run(size, line + column(), first_position() + row(r));
-  }
-
-  /// Returns the tile's element for lane i of the thread's run r.
-  __device__ float& pixel(Axis axis, int r, int i) {
-    return axis == Axis::x ? values[row(r)][column() + i] : values[column() + i][row(r)];
   }
 
   /// Calls `use(line, position, element)` for the tile's elements of `batch.pairs`, with lines and
@@ -64,40 +52,36 @@ struct LineTile {
   }
 };
 
-/// Packs pairs of real lines into zero-padded complex lines. A block takes one LineTile.
+/// Packs pairs of real lines into zero-padded complex lines. A block takes one BatchTile.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     pack_lines(const __grid_constant__ Job job, const __grid_constant__ LineBatch batch) {
-  __shared__ LineTile tile;
+  __shared__ BatchTile tile;
   const Axis axis = batch.filter.axis;
   const int samples = job.input.size.along(axis);
   BlockView block;
   // A tile beyond the lines' end, or of a view that the launch lacks, is all zeros.
-  if (LineTile::first_position() >= samples || !block.begin(job.buffers, batch.slot)) {
-    LineTile::for_pairs(batch, [](int, int, float2& element) { element = {0, 0}; });
+  if (BatchTile::first_position() >= samples || !block.begin(job.buffers, batch.slot)) {
+    BatchTile::for_pairs(batch, [](int, int, float2& element) { element = {0, 0}; });
     return;
   }
   // Load the tile into shared memory through the prologue.
-  Quad runs[LineTile::kRuns];
+  Quad runs[BatchTile::kRuns];
 #pragma unroll
-  for (int r = 0; r < LineTile::kRuns; ++r)
-    runs[r] = LineTile::run(block, batch, job.input.size, r);
+  for (int r = 0; r < BatchTile::kRuns; ++r)
+    runs[r] = BatchTile::run(block, batch, job.input.size, r);
   read<Ops>(job.input, runs);
-#pragma unroll
-  for (int r = 0; r < LineTile::kRuns; ++r) {
-#pragma unroll
-    for (int i = 0; i < 4; ++i) tile.pixel(axis, r, i) = runs[r].has(i) ? runs[r][i] : 0;
-  }
+  tile.put(axis, runs);
   block.end();  // Its barrier also completes the tile.
   // Write neighbouring lines as the real and imaginary parts of one complex line.
-  LineTile::for_pairs(batch, [&](int line, int position, float2& element) {
+  BatchTile::for_pairs(batch, [&](int line, int position, float2& element) {
     element = {tile.values[line][position], tile.values[line + 1][position]};
   });
   // Save each line's first and last value, for the `nearest` border.
-  if (threadIdx.x < 2 * LineTile::kSide) {
-    const int position = (threadIdx.x % 2 == 0 ? 0 : samples - 1) - LineTile::first_position();
-    if (position >= 0 && position < LineTile::kSide) {
-      batch.ends[(2 * LineTile::first_line()) + threadIdx.x] =
+  if (threadIdx.x < 2 * BatchTile::kSide) {
+    const int position = (threadIdx.x % 2 == 0 ? 0 : samples - 1) - BatchTile::first_position();
+    if (position >= 0 && position < BatchTile::kSide) {
+      batch.ends[(2 * BatchTile::first_line()) + threadIdx.x] =
           tile.values[threadIdx.x / 2][position];
     }
   }
@@ -139,23 +123,23 @@ static __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// Unpacks the filtered complex lines into the pass's output. A block takes one LineTile.
+/// Unpacks the filtered complex lines into the pass's output. A block takes one BatchTile.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads)
     unpack_lines(const __grid_constant__ Job job, const __grid_constant__ LineBatch batch) {
-  __shared__ LineTile tile;
+  __shared__ BatchTile tile;
   const Axis axis = batch.filter.axis;
   const int samples = job.output.size.along(axis);
   // Split the pairs into the tile, adding the end values' share for the `nearest` border.
-  const int own = LineTile::first_position() + (threadIdx.x % LineTile::kSide);
+  const int own = BatchTile::first_position() + (threadIdx.x % BatchTile::kSide);
   const bool keeps_ends = batch.filter.border == Border::nearest && own < samples;
   const PlanMemory memory = job.buffers.memory(batch.slot);
   const float of_first = keeps_ends ? memory.at(batch.filter.first_weights)[own] : 0;
   const float of_last = keeps_ends ? memory.at(batch.filter.last_weights)[own] : 0;
-  LineTile::for_pairs(batch, [&](int line, int position, const float2& element) {
+  BatchTile::for_pairs(batch, [&](int line, int position, const float2& element) {
     const float2 sum = __ldg(&element);
     const float4 ends =
-        __ldg(reinterpret_cast<float4*>(batch.ends + (2 * (LineTile::first_line() + line))));
+        __ldg(reinterpret_cast<float4*>(batch.ends + (2 * (BatchTile::first_line() + line))));
     tile.values[line][position] = mad(ends.x, of_first, mad(ends.y, of_last, sum.x));
     tile.values[line + 1][position] = mad(ends.z, of_first, mad(ends.w, of_last, sum.y));
   });
@@ -163,17 +147,17 @@ __global__ void __launch_bounds__(kThreads)
   if (!block.begin(job.buffers, batch.slot)) return;  // Its barrier also completes the tile.
 
   // Each thread gathers its runs from the tile, in the frame's orientation.
-  Quad runs[LineTile::kRuns];
+  Quad runs[BatchTile::kRuns];
 #pragma unroll
-  for (int r = 0; r < LineTile::kRuns; ++r) {
-    runs[r] = LineTile::run(block, batch, job.output.size, r);
+  for (int r = 0; r < BatchTile::kRuns; ++r) {
+    runs[r] = BatchTile::run(block, batch, job.output.size, r);
 #pragma unroll
     for (int i = 0; i < 4; ++i) runs[r][i] = runs[r].has(i) ? tile.pixel(axis, r, i) : 0;
   }
   // Run the epilogue, store and measure.
   Sink<Ops> sink(job, block);
   sink.write(runs);
-  const int tile_row = (batch.first_line / LineTile::kSide) + blockIdx.y;
+  const int tile_row = (batch.first_line / BatchTile::kSide) + blockIdx.y;
   sink.end((tile_row * gridDim.x) + blockIdx.x, batch.blocks);
 }
 
@@ -186,37 +170,24 @@ class LineFilterPass {
         samples_(pass.input.size.along(filter.axis)),
         batches_(count_batches(pass.input.size.across(filter.axis), filter.length)),
         lines_(round_up(divide_up(pass.input.size.across(filter.axis), batches_), kSide)),
-        fft_(filter.length, lines_ / 2) {
-    for (int i = 0; i < kBranches; ++i)
-      branches_.push_back({make_stream("tomoprep fft"), make_event()});
-  }
+        fft_(filter.length, lines_ / 2),
+        branches_(kBranches) {}
 
   int blocks() const { return batches_ * (lines_ / kSide) * divide_up(samples_, kSide); }
   std::size_t work_bytes() const { return kBranches * branch_bytes(); }
 
   void launch_all(const Buffers& buffers, int views, cudaStream_t stream) const {
-    const int total = views * batches_;
-    if (total == 1) return launch_batch(buffers, 0, buffers.work, stream);
-    const int used = std::min(total, kBranches);
-    for (int b = 0; b < used; ++b) order(stream, branches_[b].event, branches_[b].stream.get());
-    for (int i = 0; i < total; ++i) {
-      const int b = i % used;
-      launch_batch(buffers, i, buffers.work + (b * branch_bytes()), branches_[b].stream.get());
-    }
-    for (int b = 0; b < used; ++b) order(branches_[b].stream.get(), branches_[b].event, stream);
+    branches_.spread(views * batches_, stream, [&](int index, int branch, cudaStream_t own) {
+      launch_batch(buffers, index, buffers.work + (branch * branch_bytes()), own);
+    });
   }
 
  private:
-  static constexpr int kSide = LineTile::kSide;
+  static constexpr int kSide = BatchTile::kSide;
   // Four batches of 6 MiB are in flight: the half of a Hopper's L2 cache that one multiprocessor
   // reaches quickly.
   static constexpr int kBranches = 4;
   static constexpr int kBatchBytes = 6 << 20;
-
-  struct Branch {
-    Stream stream;
-    Event event;
-  };
 
   static int count_batches(int lines, int length) {
     const int tile_bytes = kSide * length * static_cast<int>(sizeof(float));
@@ -260,7 +231,7 @@ class LineFilterPass {
   int batches_;  ///< Batches in a view.
   int lines_;    ///< Lines in a batch: a multiple of the tile's side.
   FftPlan fft_;
-  std::vector<Branch> branches_;
+  Branches branches_;
 };
 
 template <class Ops>

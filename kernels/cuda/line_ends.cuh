@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kThreads)
       const int position = lines.position(end, run.next() + min(member, count - 1));
       const float value = value_at(line, position);
       const unsigned padding =
-          __ballot_sync(group, lines.is_padding(memory, line, position)) >> leader;
+          __ballot_sync(group, lines.is_padding(memory, block.view(), line, position)) >> leader;
 #pragma unroll 1
       for (int i = 0; i < count && !run.is_over(); ++i)
         run.take(__shfl_sync(group, value, i, kLineGroup), (padding >> i & 1) != 0);
@@ -49,7 +49,8 @@ __global__ void __launch_bounds__(kThreads)
         const int other = window.first_line + (i / window.depths);
         const int position = lines.position(end, window.first_depth + (i % window.depths));
         const float value = value_at(other, position);
-        lit += value > *memory.at(ends.faint) && !lines.is_padding(memory, other, position);
+        lit += value > *memory.at(ends.faint) &&
+               !lines.is_padding(memory, block.view(), other, position);
       }
 #pragma unroll
       for (int step = kLineGroup / 2; step > 0; step /= 2) lit += __shfl_xor_sync(group, lit, step);

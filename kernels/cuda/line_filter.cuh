@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/block_fft.cuh"
+#include "kernels/cuda/column_filter.cuh"
 #include "kernels/cuda/line_batches.cuh"
 #include "kernels/cuda/sink.cuh"
 
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads, 3)
     return block.run(size, column(r), (job.tile_x() * Fft::kRows) + row(batch, r));
   };
   const auto quad = [&](int batch, int r) -> Vector<float, 4>& {
-    return *reinterpret_cast<Vector<float, 4>*>(&fft.rows[row(batch, r)][column(r)]);
+    return fft.quad(row(batch, r), column(r));
   };
 
   // Load the twiddles, and the rows through the prologue, into shared memory; pad with zeros.
@@ -63,13 +63,7 @@ __global__ void __launch_bounds__(kThreads, 3)
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) {
       Quad& run = runs[r] = run_at(batch, r);
-      run.values = quad(batch, r);
-      if (filter.border != Border::nearest) continue;
-      const auto of_first = vector_at<4>(run.at(filter.first_weights) + run.x);
-      const auto of_last = vector_at<4>(run.at(filter.last_weights) + run.x);
-      const float2 end = ends[row(batch, r)];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) run[i] = mad(end.x, of_first[i], mad(end.y, of_last[i], run[i]));
+      run.values = with_ends(filter, run.memory, run.x, ends[row(batch, r)], quad(batch, r));
     }
     sink.write(runs);
   }
@@ -77,7 +71,8 @@ __global__ void __launch_bounds__(kThreads, 3)
 }
 
 template <class Ops, int kRadix>
-Kernel prepare_rows(const Pass& pass, const LineFilter& pattern) {
+Kernel prepare_in_block(const Pass& pass, const LineFilter& pattern) {
+  if (pattern.axis == Axis::y) return prepare_columns<Ops, kRadix>(pass, pattern);
   constexpr int kBytes = sizeof(BlockFft<kRadix>);
   reserve_shared(filter_rows<Ops, kRadix>, kBytes);
   return tiled(filter_rows<Ops, kRadix>, pass, pattern,
@@ -100,9 +95,9 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const LineFilter& pattern) {
   const int radix = pattern.in_block.radix;
   if (radix == 0 || !fits_block_fft()) return prepare_batches<Ops>(pass, pattern);
-  if (radix == 4) return prepare_rows<Ops, 4>(pass, pattern);
-  if (radix == 8) return prepare_rows<Ops, 8>(pass, pattern);
-  return prepare_rows<Ops, 16>(pass, pattern);
+  if (radix == 4) return prepare_in_block<Ops, 4>(pass, pattern);
+  if (radix == 8) return prepare_in_block<Ops, 8>(pass, pattern);
+  return prepare_in_block<Ops, 16>(pass, pattern);
 }
 
 }  // namespace tomoprep::cuda

@@ -40,13 +40,13 @@ __device__ __forceinline__ void map_views(const Job& job, const Block& block, in
 template <class Ops>
 inline constexpr int kStackBlocks = OpsTraits<Ops>::kCompiled ? tuned_blocks(4) : 2;
 
-/// Runs a Pointwise pass. A thread takes four pixels through all views in order, so maps and state
-/// come from memory once.
+/// Runs a Pointwise pass. A thread takes four pixels through `views_each` views in order, so maps
+/// and state come from memory once for those.
 template <class Ops>
 __global__ void __launch_bounds__(kThreads, kStackBlocks<Ops>)
-    map_stacks(const __grid_constant__ Job job) {
+    map_stacks(const __grid_constant__ Job job, int views_each) {
   BlockViews<kMaxLaunchViews> block;
-  if (!block.begin(job.buffers, 0)) return;
+  if (!block.begin(job.buffers, blockIdx.y * views_each, views_each)) return;
   const int quads_in_row = divide_up(job.input.size.width, 4);
   const int quad = (blockIdx.x * kThreads) + threadIdx.x;
   const int x = 4 * (quad % quads_in_row);
@@ -75,7 +75,11 @@ Kernel prepare_map(const Pass& pass, const Pointwise& pattern) {
   return {.launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
     if (views < kMapRuns && !pass.input.prologue.stands_alone)
       return tiles.launch(buffers, views, stream);
-    launch(map_stacks<Ops>, stacks, {kThreads}, stream, Job{buffers, pass.input, pass.output});
+    // A small frame has too few pixels to fill the GPU, so its views go side by side if they may.
+    constexpr int kFewBlocks = 256;
+    const int each = stacks < kFewBlocks && !pass.input.prologue.has_state ? 1 : views;
+    launch(map_stacks<Ops>, dim3(stacks, views / each), {kThreads}, stream,
+           Job{buffers, pass.input, pass.output}, each);
   }};
 }
 

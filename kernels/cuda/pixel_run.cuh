@@ -55,6 +55,10 @@ struct PixelRun {
   __device__ float& operator[](int i) { return values[i]; }
   __device__ const View& view() const { return *of_view; }
   __device__ bool has(int lane) const { return lane < valid; }
+  template <class Use>
+  __device__ __forceinline__ void in_quads(Use use) const {
+    use(0, kLanes);
+  }
 
   /// Returns this run, which must start a row, moved to x = `to` + `constant`. That may lie in the
   /// overhang.
@@ -87,7 +91,7 @@ struct PixelRun {
     return v;
   }
   template <class T>
-  __device__ Vector<T, kLanes> read_columns(PerView<T> table) const {
+  __device__ Vector<T, kLanes> read_columns(Table<T> table) const {
     using Words = std::conditional_t<kLanes == 4, uint4, unsigned>;
     return bits_as<Vector<T, kLanes>>(__ldg(reinterpret_cast<const Words*>(memory.at(table) + x)));
   }
@@ -103,12 +107,15 @@ struct PixelRun {
     return memory.at(handle);
   }
 
+  __device__ void add(Counter counter, int count) const {
+    if (counted && has(0)) atomicAdd(&(*counts)[counter], count);
+  }
   template <class Predicate>
   __device__ __forceinline__ bool count_if(Counter counter, Predicate is) {
     bool any = false;
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) any |= is(i);
-    if (any && counted) {
+    if (any && counted) [[unlikely]] {
       // An optimisation barrier makes the compiler repeat the tests on this rare path, rather than
       // keep their results in registers.
 #pragma unroll

@@ -1,10 +1,11 @@
 #pragma once
 
-// A 2-D convolution through cuFFT, one view after another in one work area.
+// A 2-D convolution through cuFFT, view by view. Small planes go several at a time.
 
 #include <algorithm>
 #include <memory>
 
+#include "kernels/cuda/branches.hpp"
 #include "kernels/cuda/cufft.hpp"
 #include "kernels/cuda/reshape.cuh"
 
@@ -64,21 +65,31 @@ Kernel prepare(const Pass& pass, const PlaneFilter& pattern) {
   const auto rows_of = [height = pattern.period.height](int width) {
     return dim3(height, divide_up(width, kThreads));
   };
+  const std::size_t branch_bytes =
+      plane_bytes +
+      round_up<std::size_t>(std::max(forward->work_bytes(), inverse->work_bytes()), 256);
+  // One small plane leaves most of the GPU idle, and 48 MiB of them stay in a Hopper's L2 cache.
+  const int count = static_cast<int>(std::clamp<std::size_t>((48 << 20) / branch_bytes, 1, 8));
+  const auto filter_view = [=](const Buffers& buffers, int slot, std::byte* work,
+                               cudaStream_t stream) {
+    forward->bind(stream, work + plane_bytes);
+    inverse->bind(stream, work + plane_bytes);
+    const Plane plane{pattern, slot, reinterpret_cast<float2*>(work)};
+    launch(extend_plane, rows_of(pattern.period.width), {kThreads}, stream, buffers,
+           pass.input.image, pass.input.size, plane);
+    forward->forward(plane.bins);
+    launch(weigh_plane, rows_of(pattern.bins()), {kThreads}, stream, buffers, plane);
+    inverse->inverse(plane.bins);
+    launch(cut_plane<Ops>, dim3(1, tiles.x, tiles.y), {kThreads}, stream,
+           Job{buffers, pass.input, pass.output}, plane);
+  };
   return {.blocks = static_cast<int>(tiles.x * tiles.y),
-          .work_bytes = plane_bytes + std::max(forward->work_bytes(), inverse->work_bytes()),
-          .launch = [=](const Buffers& buffers, int views, cudaStream_t stream) {
-            forward->bind(stream, buffers.work + plane_bytes);
-            inverse->bind(stream, buffers.work + plane_bytes);
-            for (int slot = 0; slot < views; ++slot) {
-              const Plane plane{pattern, slot, reinterpret_cast<float2*>(buffers.work)};
-              launch(extend_plane, rows_of(pattern.period.width), {kThreads}, stream, buffers,
-                     pass.input.image, pass.input.size, plane);
-              forward->forward(plane.bins);
-              launch(weigh_plane, rows_of(pattern.bins()), {kThreads}, stream, buffers, plane);
-              inverse->inverse(plane.bins);
-              launch(cut_plane<Ops>, dim3(1, tiles.x, tiles.y), {kThreads}, stream,
-                     Job{buffers, pass.input, pass.output}, plane);
-            }
+          .work_bytes = count * branch_bytes,
+          .launch = [=, branches = std::make_shared<Branches>(count)](
+                        const Buffers& buffers, int views, cudaStream_t stream) {
+            branches->spread(views, stream, [&](int slot, int branch, cudaStream_t own) {
+              filter_view(buffers, slot, buffers.work + (branch * branch_bytes), own);
+            });
           }};
 }
 

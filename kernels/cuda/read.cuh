@@ -77,7 +77,7 @@ __device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> 
   bool are_vectors = runs[0].alignment.input >= sizeof(T) * kLanes;
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) are_vectors &= runs[r].has(kLanes - 1);
-  if (are_vectors) {
+  if (are_vectors) [[likely]] {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) samples[r].load(addresses[r]);
   } else {
@@ -95,7 +95,9 @@ __device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> 
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) runs[r][i] = samples[r][i];
   }
-  if (all_below(samples, input.saturation)) return;  // One branch skips all runs' checks.
+  // One branch skips all runs' checks.
+  if (all_below(samples, input.saturation)) [[likely]]
+    return;
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) check_input<T>(runs[r], input.saturation);
 }

@@ -47,7 +47,7 @@ __device__ __forceinline__ float& column_pixel(int j) {
 /// a time, down and then up again. In a tile, a warp has one square of 32 x 32 pixels and a lane
 /// one column of it, which is a chunk.
 template <class Ops>
-__global__ void __launch_bounds__(kThreads, OpsTraits<Ops>::kCompiled ? tuned_blocks(3) : 2)
+__global__ void __launch_bounds__(kThreads, tuned_blocks(3))
     recursive_columns(const __grid_constant__ Job job,
                       const __grid_constant__ RecursiveFilter filter) {
   __shared__ float ends[2][kWarp];

@@ -82,7 +82,7 @@ __device__ __forceinline__ void carry_along_rows(const RecursiveFilter& filter,
 /// The launch bounds allow 72 registers, with which four blocks of seven warps fit a
 /// multiprocessor.
 template <class Ops>
-__global__ void __launch_bounds__(kThreads + kWarp, OpsTraits<Ops>::kCompiled ? tuned_blocks(3) : 2)
+__global__ void __launch_bounds__(kThreads + kWarp, tuned_blocks(3))
     recursive_rows(const __grid_constant__ Job job, const __grid_constant__ RecursiveFilter filter,
                    const __grid_constant__ RowLayout layout) {
   __shared__ float ends[RowLayout::kMostRows][2];

@@ -65,10 +65,10 @@ __device__ __forceinline__ Moments moments_of(const Measure& measure, Quad (&run
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) {
     const Quad& run = runs[r];
-    const auto excluded = measure.excluded ? run.read(measure.excluded) : Vector<float, 4>{};
+    const unsigned excluded = measure.excluded.bits(run.memory, run.view(), run.x, run.y, 4);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      if (run.has(i) && region.contains(run.x + i, run.y) && excluded[i] == 0) {
+      if (run.has(i) && region.contains(run.x + i, run.y) && (excluded >> i & 1) == 0) {
         included |= 1U << ((4 * r) + i);
       }
     }
@@ -103,7 +103,7 @@ class Sink {
   }
 
  private:
-  __device__ bool measures() const { return !OpsTraits<Ops>::kCompiled && job_.output.measure; }
+  __device__ bool measures() const { return OpsTraits<Ops>::kMeasures && job_.output.measure; }
 
   const Job& job_;
   const BlockView& block_;

@@ -30,7 +30,8 @@ std::size_t PlannedPass::traffic() const {
   std::size_t read = all;
   if (output.place == Place::none) {
     const auto* peak = std::get_if<HistogramSearch>(&pattern);
-    read = (peak != nullptr ? peak->region : output.region()).size().pixels();
+    read = (peak != nullptr ? Size{peak->region.width, peak->rows()} : output.region().size())
+               .pixels();
   }
   return (read * (sample_bytes(input) + (map_bytes / all))) +
          (output.size.pixels() * sample_bytes(output));
@@ -73,10 +74,7 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   Plan plan;
   plan.input = inputs.input;
   Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
-  if (const auto& padding = inputs.padding; padding) {
-    planner.begin_stage("padding");
-    stages::mark_padding(*padding, state, planner);
-  }
+  if (inputs.padding) stages::mark_padding(*inputs.padding, inputs.input.type, state);
   for (auto stage = inputs.stages.begin(); stage != inputs.stages.end(); ++stage) {
     state.later = needs_of({stage + 1, inputs.stages.end()});
     // Between the flat field and the logarithm, only `bad_pixels` leaves unlit pixels at 1.

@@ -123,16 +123,18 @@ std::size_t Planner::add_carried(std::size_t bytes) { return append(plan_.fixed_
 
 std::size_t Planner::add_per_view(std::size_t bytes) { return append(plan_.view_bytes, bytes); }
 
-void Planner::add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) {
+void Planner::add_point(std::type_index type, AnyOp op, OpTraits traits) {
   const auto chain = [&]() -> Chain& {
     return has_pattern() ? open_.pass.output.epilogue : open_.pass.input.prologue;
   };
-  if ((stands_alone && has_pattern()) || chain().length == Chain::kCapacity) close();
+  if ((traits.stands_alone && has_pattern()) || chain().length == Chain::kCapacity) close();
   hold_kept_images();
   op.type = op_index(type);
+  chain().walked |= 1U << chain().length;
   chain().ops[chain().length++] = op;
-  chain().stands_alone = chain().stands_alone || stands_alone;
-  chain().reads_maps = chain().reads_maps || reads_maps;
+  chain().stands_alone = chain().stands_alone || traits.stands_alone;
+  chain().reads_maps = chain().reads_maps || traits.reads_maps;
+  chain().has_state = chain().has_state || traits.has_state;
   open_.map_bytes += std::exchange(map_bytes_, 0);
   note(open_.stages, stage_);
 }
@@ -150,7 +152,7 @@ void Planner::filter(const AccessPattern& pattern) {
 
 void Planner::probe(const AccessPattern& pattern) { emit_probe(pattern, {}); }
 
-PerView<Statistics> Planner::measure(Rect region, PassImage excluded) {
+PerView<Statistics> Planner::measure(Rect region, const PixelMask& excluded) {
   const Measure measure{region, excluded, per_view<Statistics>(1)};
   // A recursive filter cannot also reduce, as one of its blocks may hold rows of several views.
   if (has_pattern() && !std::holds_alternative<RecursiveFilter>(open_.pass.pattern)) {
@@ -161,6 +163,17 @@ PerView<Statistics> Planner::measure(Rect region, PassImage excluded) {
     emit_probe(Pointwise{}, measure);
   }
   return measure.result;
+}
+
+Builder::Cells Planner::average(const CellGrid& grid, const PixelMask& excluded) {
+  if (!can_repeat()) close();
+  Cells cells{acquire(grid.size), grid.has_tents ? KeptImage{} : acquire(grid.size)};
+  emit_probe(CellMeans{grid, excluded, cells.coverage}, {});
+  Output& output = plan_.passes.back().pass.output;
+  output.place = Place::image;
+  output.size = grid.size;
+  output.image = cells.means;
+  return cells;
 }
 
 KeptImage Planner::keep() {

@@ -38,7 +38,8 @@ class Planner final : public Builder {
   State state(int planes) override;
   void filter(const AccessPattern& pattern) override;
   void probe(const AccessPattern& pattern) override;
-  PerView<Statistics> measure(Rect region, PassImage excluded) override;
+  PerView<Statistics> measure(Rect region, const PixelMask& excluded) override;
+  Cells average(const CellGrid& grid, const PixelMask& excluded) override;
   KeptImage branch(const KeptImage& source, const std::function<void()>& steps) override;
 
  private:
@@ -46,7 +47,7 @@ class Planner final : public Builder {
   std::size_t add_carried(std::size_t bytes) override;
   std::size_t add_per_view(std::size_t bytes) override;
   std::size_t add_feed(std::size_t bytes, Fill fill) override;
-  void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) override;
+  void add_point(std::type_index type, AnyOp op, OpTraits traits) override;
 
   struct Buffer {
     std::size_t offset;

@@ -88,8 +88,20 @@ bool Stream::has_next() {
   return started_ < accepted_ && at(started_).phase == Phase::queued && !waits_for_volume();
 }
 
+/// Whether frames that could share the next launch still lack their feeds, while the executor has
+/// work to go on with. Two launches would cost more than the wait.
+bool Stream::waits_for_feeds() {
+  const std::uint64_t end = std::min(accepted_, started_ + executor_.room());
+  for (std::uint64_t position = started_; position < end && finished_ < started_; ++position) {
+    if (at(position).sweep != at(started_).sweep) break;
+    if (at(position).phase == Phase::unfed) return true;
+  }
+  return false;
+}
+
 bool Stream::is_launchable() {
-  return has_next() && !failure_ && !is_volume_taken_ && !at(started_).sweep->is_aborted;
+  return has_next() && !failure_ && !is_volume_taken_ && !at(started_).sweep->is_aborted &&
+         !waits_for_feeds();
 }
 
 /// Fills `work` with the next frames that can share a launch, and returns their number.

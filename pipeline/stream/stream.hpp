@@ -138,6 +138,7 @@ class Stream {
   bool has_next();
   bool is_launchable();
   bool waits_for_volume();
+  bool waits_for_feeds();
   std::size_t gather(std::span<Work> work);
   bool launch(Lock& lock);
   void collect(Lock& lock);

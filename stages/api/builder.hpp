@@ -44,6 +44,13 @@ struct KeptImage : PassImage {
   std::shared_ptr<void> lease{};
 };
 
+/// What the planner must know of an operation. kernels/chain.hpp explains each.
+struct OpTraits {
+  bool stands_alone;
+  bool reads_maps;
+  bool has_state;
+};
+
 /// The interface through which a stage tells the planner the memory it needs, and its steps in
 /// order. The planner decides which steps share a pass.
 ///
@@ -86,7 +93,7 @@ class Builder {
       return table(values);
     }
     return feed<T>(capacity, [make](const SweepInfo&, int view, std::span<T> room) {
-      const std::vector<T> values = make(view);
+      const std::vector<T>& values = make(view);
       if (values.size() > room.size()) throw DataError("a flat changed while it was being read");
       std::ranges::copy(values, room.begin());
     });
@@ -120,7 +127,7 @@ class Builder {
   /// Applies a pointwise operation, which the stage must list in its `Ops`.
   template <class Op>
   void point(const Op& op) {
-    add_point(typeid(Op), AnyOp::of(op), StandsAlone<Op>, ReadsMaps<Op>);
+    add_point(typeid(Op), AnyOp::of(op), {StandsAlone<Op>, ReadsMaps<Op>, Stateful<Op>});
   }
 
   /// Replaces the frame with the output of an access pattern.
@@ -129,9 +136,15 @@ class Builder {
   /// Runs an access pattern that only reads the frame and writes a small table.
   virtual void probe(const AccessPattern& pattern) = 0;
 
-  /// Measures the frame's statistics inside `region`, leaving out the pixels that are non-zero in
-  /// `excluded`.
-  virtual PerView<Statistics> measure(Rect region, PassImage excluded) = 0;
+  /// Measures the frame's statistics inside `region`, leaving out the pixels in `excluded`.
+  virtual PerView<Statistics> measure(Rect region, const PixelMask& excluded) = 0;
+
+  struct Cells {
+    KeptImage means;     ///< Excluded pixels count as 0.
+    KeptImage coverage;  ///< The share of each box that is in the frame and not excluded.
+  };
+  /// Averages the frame over a grid's cells. The frame itself is unchanged, and is not stored.
+  virtual Cells average(const CellGrid& grid, const PixelMask& excluded) = 0;
 
   /// Keeps the frame as it is at this step, for later operations to read.
   virtual KeptImage keep() = 0;
@@ -145,7 +158,7 @@ class Builder {
   virtual std::size_t add_carried(std::size_t bytes) = 0;
   virtual std::size_t add_per_view(std::size_t bytes) = 0;
   virtual std::size_t add_feed(std::size_t bytes, Fill fill) = 0;
-  virtual void add_point(std::type_index type, AnyOp op, bool stands_alone, bool reads_maps) = 0;
+  virtual void add_point(std::type_index type, AnyOp op, OpTraits traits) = 0;
 };
 
 }  // namespace tomoprep

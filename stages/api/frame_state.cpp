@@ -5,6 +5,15 @@
 
 namespace tomoprep {
 
+KeptMask drawn(const KeptMask& mask, Builder& builder, const Remap* remap) {
+  const KeptImage image = builder.branch({}, [&] {
+    builder.point(DrawMask{mask});
+    if (remap != nullptr) builder.filter(Reshape{*remap});
+  });
+  return {{.image = image, .width = remap != nullptr ? remap->size.width : mask.width},
+          image.lease};
+}
+
 PanelOf FrameState::panel() const {
   if (beam) return beam;
   return [panel = Panel{{}, calibration.bad_pixels}](int) -> const Panel& { return panel; };
@@ -17,11 +26,10 @@ void FrameState::change_counts(const CalibrationMaps::Change& change) {
 }
 
 void FrameState::reshape(const Remap& remap, Builder& builder) {
-  const auto move = [&] { builder.filter(Reshape{remap}); };
-  const bool is_all_padding = excluded.lease == padding.lease;
-  if (padding) padding = builder.branch(padding, move);
-  if (excluded) excluded = is_all_padding ? padding : builder.branch(excluded, move);
-  move();
+  const bool is_all_padding = static_cast<const PixelMask&>(excluded) == padding;
+  if (padding) padding = drawn(padding, builder, &remap);
+  if (excluded) excluded = is_all_padding ? padding : drawn(excluded, builder, &remap);
+  builder.filter(Reshape{remap});
   size = remap.size;
   remaps.push_back(remap);
 

@@ -64,6 +64,27 @@ struct StageNotes {
 /// Returns a view's Panel. The reference is valid until the next call for another view.
 using PanelOf = std::function<const Panel&(int view)>;
 
+/// A mask, with a lease on its image.
+struct KeptMask : PixelMask {
+  std::shared_ptr<void> lease{};
+};
+
+/// Writes 1 on a mask's pixels, and 0 elsewhere.
+struct DrawMask {
+  static constexpr bool kStandsAlone = true;
+  PixelMask mask;
+
+  template <class PixelRun>
+  TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
+    mask.draw(run, run);
+  }
+
+  bool operator==(const DrawMask&) const = default;
+};
+
+/// Returns the same pixels as an image alone, moved by `remap` if that is not null.
+KeptMask drawn(const KeptMask& mask, Builder& builder, const Remap* remap = nullptr);
+
 /// What is known of the frames at one point of the stage list. Each stage brings it up to date.
 struct FrameState {
   static constexpr float kLeastFloor = 1e-5F;
@@ -109,9 +130,9 @@ struct FrameState {
   Size detector_size;
   std::vector<Remap> remaps;  ///< The remaps that lead from the detector's grid to the frame's.
 
-  KeptImage padding;  ///< Non-zero where the input is padding, not image.
-  /// Non-zero where a pixel stays out of statistics. Kept up only if a later stage needs it.
-  KeptImage excluded;
+  KeptMask padding;  ///< Where the input is padding, not image.
+  /// The pixels that stay out of statistics. Kept up only if a later stage needs it.
+  KeptMask excluded;
   bool has_padding_left = false;  ///< No stage has replaced the padding yet.
   bool has_unlit_left = false;    ///< No stage has replaced the flat's unlit pixels yet.
   bool unlit_is_air = false;      ///< The unlit pixels still hold the 1 from `flat_field`.

@@ -16,7 +16,7 @@ struct DivideByAir {
 
   template <class PixelRun>
   TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-    const float factor = *run.at(scale);
+    const float factor = run.read_one(scale.as_table());
     if (factor > 0) {
       for (int i = 0; i < run.size(); ++i) run[i] *= factor;
     } else if (is_flat) {

@@ -2,11 +2,52 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "kernels/spectrum.hpp"
 
 namespace tomoprep::stages {
+namespace {
+
+/// The tables of the latest settings of a TapsByView. Making them takes about a millisecond, so
+/// they are kept for a view's mirror image and for later sweeps.
+class TableCache {
+ public:
+  TableCache(std::shared_ptr<LineTableMaker> maker, TapsByView by_view, std::vector<double> taps,
+             const LineTables& plain)
+      : maker_(std::move(maker)),
+        by_view_(std::move(by_view)),
+        taps_(std::move(taps)),
+        entries_(kEntries, {std::numeric_limits<double>::quiet_NaN(), plain}) {}
+
+  const LineTables& of(const SweepInfo& sweep, int view) {
+    const double setting = by_view_.setting(sweep, view);
+    const auto found = std::ranges::find(entries_, setting, &Entry::setting);
+    if (found != entries_.end()) return found->tables;
+    Entry& oldest = entries_[made_++ % kEntries];
+    by_view_.fill(setting, taps_);
+    maker_->make(taps_, oldest.tables);
+    oldest.setting = setting;
+    return oldest.tables;
+  }
+
+ private:
+  static constexpr std::size_t kEntries = 64;
+
+  struct Entry {
+    double setting;
+    LineTables tables;
+  };
+
+  std::shared_ptr<LineTableMaker> maker_;
+  TapsByView by_view_;
+  std::vector<double> taps_;
+  std::vector<Entry> entries_;
+  std::size_t made_ = 0;
+};
+
+}  // namespace
 
 std::vector<double> gaussian_taps(double sigma) {
   const auto radius = static_cast<int>(std::floor((4.0 * static_cast<float>(sigma)) + 0.5));
@@ -19,32 +60,29 @@ std::vector<double> gaussian_taps(double sigma) {
 }
 
 LineFilter line_filter(Builder& builder, Size size, Axis axis, Border border,
-                       std::vector<double> taps, const Retune& retune) {
-  const auto tables = std::make_shared<LineTables>(taps, size.along(axis), border,
-                                                   axis == Axis::x && builder.fuses());
-  if (retune) {
-    // Feeds are filled in order, so this empty feed recomputes the tables that the next ones copy.
-    builder.feed<float>(0, [=, own = std::make_shared<std::vector<double>>(std::move(taps))](
-                               const SweepInfo& sweep, int view, std::span<float>) {
-      retune(sweep, view, *own);
-      tables->take(*own);
-    });
-  }
+                       const std::vector<double>& taps, const TapsByView& by_view) {
+  const auto maker =
+      std::make_shared<LineTableMaker>(taps, size.along(axis), border, builder.fuses());
+  LineTables plain;
+  maker->make(taps, plain);
+  const auto cache =
+      by_view.setting ? std::make_shared<TableCache>(maker, by_view, taps, plain) : nullptr;
   const auto table = [&]<class T>(std::vector<T> LineTables::* part) {
-    if (!retune) return builder.table(*tables.*part);
-    return builder.feed<T>((*tables.*part).size(), [=](const SweepInfo&, int, std::span<T> values) {
-      std::ranges::copy(*tables.*part, values.begin());
-    });
+    if (!cache) return builder.table(plain.*part);
+    return builder.feed<T>((plain.*part).size(),
+                           [=](const SweepInfo& sweep, int view, std::span<T> values) {
+                             std::ranges::copy(cache->of(sweep, view).*part, values.begin());
+                           });
   };
   return {.axis = axis,
-          .length = tables->length,
+          .length = maker->length,
           .border = border,
-          .reach = tables->reach,
+          .reach = maker->reach,
           .spectrum = table(&LineTables::spectrum),
           .first_weights = table(&LineTables::first_weights),
           .last_weights = table(&LineTables::last_weights),
-          .in_block = {tables->block_radix, table(&LineTables::block_spectrum),
-                       builder.table(tables->block_twiddles)}};
+          .in_block = {maker->block_radix, table(&LineTables::block_spectrum),
+                       builder.table(maker->block_twiddles)}};
 }
 
 void convolve(Builder& builder, Size size, const Taps& taps, Border border, int iterations) {
@@ -56,7 +94,12 @@ void convolve(Builder& builder, Size size, const Taps& taps, Border border, int 
     const int radius = static_cast<int>(own.size() / 2);
     if (radius > Stencil::kMaxRadius) {
       stencil.taps[index(axis)][Stencil::kMaxRadius] = 1;
-      patterns.emplace_back(line_filter(builder, size, axis, border, own));
+      if (radius > LineStencil::kMaxRadius) {
+        patterns.emplace_back(line_filter(builder, size, axis, border, own));
+      } else {
+        patterns.emplace_back(LineStencil{
+            axis, border, radius, builder.table(std::vector<float>(own.begin(), own.end()))});
+      }
       continue;
     }
     stencil.radius[index(axis)] = radius;

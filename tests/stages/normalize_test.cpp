@@ -125,4 +125,38 @@ BACKEND_TEST("padding stays out of statistics wherever the frame moves", "[stage
       });
 }
 
+BACKEND_TEST("padding of any type and two fields stay out of the statistics", "[stage]") {
+  const DType type = GENERATE(DType::uint8, DType::int16, DType::uint16, DType::float32);
+  const std::string stages =
+      GENERATE("", "{type = 'field', margin_mm = 0}, {type = 'field', margin_mm = 0}, ");
+  FloatFrame frame({70, 9}, 7);
+  for (int y = 0; y < frame.size.height; ++y) {
+    for (int x = 3 + y; x < 61; ++x) frame(x, y) = x == 3 + y ? 90 : 100;
+  }
+  // A row has 58 - y pixels of image, of which one is 90.
+  const double mean = 100 - (10.0 / 54);
+  const Result result = process(
+      backend,
+      {"input.padding = 7\nstage = [" + stages + "{type = 'normalize'}]", {frame}, {}, type});
+  CHECK(std::abs(result.frames[0](30, 4) - (100 / mean)) < 1e-6);
+}
+
+BACKEND_TEST("a large frame's air level and clipping are found from a sample of its rows",
+             "[stage][large]") {
+  // Air covers 3% of the rows, and even and odd rows differ in gain.
+  const Size size{2100, 1101};
+  FloatFrame frame = random_counts(size, 1, 900, 1100).front();
+  const FloatFrame air = random_counts(size, 1, 9900, 10100).front();
+  const float top = GENERATE(20000, 9950);
+  for (int y = 0; y < 36; ++y) {
+    for (int x = 0; x < size.width; ++x)
+      frame(x, y) = std::min(air(x, y) + (y % 2 == 0 ? 20 : -20), top);
+  }
+  const Result result =
+      process(backend, {one_stage("normalize", "method = 'air'"), {frame}, {}, DType::uint16});
+  const auto clipped = static_cast<double>(std::ranges::count(frame.pixels, top));
+  CHECK(std::abs(result.counts[Counter::saturated] - clipped) <= 0.02 * clipped);
+  if (clipped == 0) CHECK(std::abs(result.views[0].air[0].level - 10000) < 5);
+}
+
 }  // namespace tomoprep::test

@@ -27,11 +27,12 @@ BACKEND_TEST("scatter's coarse grid is close to the full one and leaves out the 
   }
   const auto outside = reference::all_but(widen(frame), 20, 0, 111, 90);
   const auto filled = reference::field(widen(frame), outside, 'x');
-  const auto expected = reference::scatter(filled, {{13}, {0.3}}, outside);
+  const double width = GENERATE(13, 33);  // Cells of 3 pixels, and of 8.
+  const auto expected = reference::scatter(filled, {{width}, {0.3}}, outside);
   check_against(
       backend,
-      {"stage = [{type = 'field', margin_mm = 0}, {type = 'scatter', widths_mm = [13], amplitudes "
-       "= [0.3]}]\ngeometry.pixel_mm = 1",
+      {concat("stage = [{type = 'field', margin_mm = 0}, {type = 'scatter', widths_mm = [", width,
+              "], amplitudes = [0.3]}]\ngeometry.pixel_mm = 1"),
        {frame}},
       [&](const auto&, int) { return reference::Picture(expected); }, 2e-3);
 }

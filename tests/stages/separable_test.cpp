@@ -15,8 +15,10 @@ std::vector<double> random_taps(int radius) {
 BACKEND_TEST("separable matches its formula at each border", "[stage]") {
   const Size size = GENERATE(from_range(kAwkwardSizes));
   const std::string border = GENERATE("reflect", "nearest", "zero");
-  // Each size of the stencil's halo, one axis alone, and taps long enough for the FFT.
-  const auto radii = GENERATE(Size{1, 4}, Size{8, 0}, Size{5, 16}, Size{17, 2}, Size{0, 40});
+  // Each size of the stencil's halo, one axis alone, line stencils, and taps long enough for the
+  // FFT.
+  const auto radii = GENERATE(Size{1, 4}, Size{8, 0}, Size{5, 16}, Size{17, 2}, Size{0, 40},
+                              Size{96, 97}, Size{100, 32});
   const std::vector<double> x = random_taps(radii.width);
   const std::vector<double> y = random_taps(radii.height);
   check_against(backend,

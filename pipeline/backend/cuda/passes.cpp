@@ -1,9 +1,10 @@
 #include "pipeline/backend/cuda/passes.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/trace.hpp"
-#include "stages/all.hpp"
+#include "pipeline/backend/cuda/kernels.hpp"
 
 namespace tomoprep {
 
@@ -42,9 +43,17 @@ void CudaPasses::load(const Plan& plan) const {
   cuda::wait(stream_);
 }
 
-void CudaPasses::feed(int view, const Feed& feed, const std::byte* pinned) const {
-  if (feed.bytes > 0)
-    cuda::copy(buffers_.memory(view).own + feed.offset, pinned, feed.bytes, stream_);
+void CudaPasses::feed(int first, int count, std::size_t offset, const std::byte* pinned,
+                      std::size_t bytes, std::size_t pitch) const {
+  if (bytes == 0) return;
+  // One copy for all views saves a few microseconds for each, but its pitch is limited.
+  constexpr std::size_t kMostPitch = std::numeric_limits<int>::max();
+  if (buffers_.view_bytes <= kMostPitch) {
+    return cuda::copy_rows(buffers_.memory(first).own + offset, buffers_.view_bytes, pinned, pitch,
+                           bytes, count, stream_);
+  }
+  for (int i = 0; i < count; ++i)
+    cuda::copy(buffers_.memory(first + i).own + offset, pinned + (i * pitch), bytes, stream_);
 }
 
 void CudaPasses::launch(std::span<const View> views) const {
@@ -69,10 +78,9 @@ std::vector<CudaPasses::Prepared> CudaPasses::prepare(const Plan& plan) {
   std::vector<Prepared> passes;
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
-    const auto any = [&](const auto& pattern) { return cuda::prepare<stages::Ops>(pass, pattern); };
-    const std::optional<cuda::Kernel> kernel = cuda::prepare_fused_chain(pass);
-    passes.push_back({kernel ? *kernel : std::visit(any, pass.pattern), pass.output.measure,
-                      planned.work(), plan.pass_name(passes.size())});
+    const auto kernel = [&](const auto& pattern) { return cuda::kernel_for(pass, pattern); };
+    passes.push_back({std::visit(kernel, pass.pattern), pass.output.measure, planned.work(),
+                      plan.pass_name(passes.size())});
   }
   return passes;
 }
