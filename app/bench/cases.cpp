@@ -121,6 +121,9 @@ BenchJob bench_job(const BenchCase& work, Size size, int views) {
     if (work.stages.empty()) config.set("input.domain=filtered");
   }
   BenchJob job{config.to_toml(), make_plan_inputs(config, size, views, work.input)};
+  if (work.content != Content::random)
+    job.allowance = 1e-6 * object_line_integral() /
+                    (2 * job.plan_inputs.input.geometry.pitch(work.sweep_axis, "bench"));
   if (config.has_stage("flat_field")) add_random_maps(size, job.plan_inputs.calibration);
   return job;
 }

@@ -50,6 +50,9 @@ struct BenchJob {
   /// The plan inputs for `toml`. If it has `flat_field`, they hold random calibration maps in which
   /// 0.2% of the pixels are marked bad.
   PlanInputs plan_inputs;
+  /// The manual's allowance for cancellation in the ramp, as a root mean square. It is 0 for random
+  /// frames, in which little cancels.
+  double allowance = 0;
 };
 
 BenchJob bench_job(const BenchCase& work, Size size, int views);

@@ -15,7 +15,8 @@ namespace {
 /// Compares timed results with the CPU's, frame by frame.
 class Comparison {
  public:
-  explicit Comparison(const PlanInputs& plan_inputs) : plan_(make_plan(plan_inputs, false)) {}
+  explicit Comparison(const PlanInputs& plan_inputs, double allowance = 0)
+      : plan_(make_plan(plan_inputs, false)), allowance_(allowance) {}
 
   /// `result` gives what was timed for a view, or with slices, for a slice.
   double run(const FrameOf& input, const FrameOf& result) {
@@ -33,8 +34,7 @@ class Comparison {
           compare(view, frame);
         },
         Calls::in_order, {}, {}, compare);
-    constexpr double kChainTolerance = 1e-4;
-    if (worst_ > kChainTolerance)
+    if (!is_within_)
       throw DeviceError("the timed result differs from the CPU's by ", worst_, " of its norm");
     return worst_;
   }
@@ -52,19 +52,25 @@ class Comparison {
       norm += double{expected_[i]} * expected_[i];
     }
     worst_ = std::isfinite(off) ? std::max(worst_, std::sqrt(off / norm)) : INFINITY;
+    constexpr double kChainTolerance = 1e-4;
+    const double allowed =
+        (kChainTolerance * std::sqrt(norm)) + (allowance_ * std::sqrt(timed_.size()));
+    is_within_ = is_within_ && std::sqrt(off) <= allowed;
   }
 
   Plan plan_;
+  double allowance_;
   std::vector<float> timed_ = std::vector<float>(plan_.output.size.pixels());
   std::vector<float> expected_ = timed_;
   std::mutex mutex_;
   double worst_ = 0;
+  bool is_within_ = true;
 };
 
 }  // namespace
 
-double checked_error(const PlanInputs& plan_inputs, const FrameOf& input, const FrameOf& result) {
-  return Comparison(plan_inputs).run(input, result);
+double checked_error(const BenchJob& job, const FrameOf& input, const FrameOf& result) {
+  return Comparison(job.plan_inputs, job.allowance).run(input, result);
 }
 
 double checked_volume_error(PlanInputs plan_inputs, const FrameOf& input, const FrameOf& result) {

@@ -79,6 +79,15 @@ void add_random_maps(Size size, CalibrationMaps& maps) {
   }
 }
 
+double object_line_integral() {
+  constexpr int kSteps = 100;
+  const auto place = [](int step) { return (static_cast<float>(step) + 0.5F) / kSteps; };
+  double squares = 0;
+  for (int i = 0; i < kSteps * kSteps; ++i)
+    squares += std::pow(std::log(transmission(place(i % kSteps), place(i / kSteps), 0.5F)), 2);
+  return std::sqrt(squares) / kSteps;
+}
+
 std::vector<std::byte> bench_frames(Content content, const PlanInputs& inputs) {
   const SweepInfo& sweep = inputs.input;
   std::vector<std::byte> bytes(sweep.frame_bytes() * sweep.views);

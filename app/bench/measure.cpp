@@ -82,8 +82,7 @@ Timing time_resident(ComputeBackend& backend, const BenchJob& job,
 
   std::vector<std::byte> result(stacks.out_bytes);
   timing.error = checked_error(
-      job.plan_inputs,
-      [&](int view) { return frames.subspan(view * stacks.in_bytes, stacks.in_bytes); },
+      job, [&](int view) { return frames.subspan(view * stacks.in_bytes, stacks.in_bytes); },
       [&](int view) {
         backend.copy(result.data(), stacks.output(view), result.size());
         backend.finish_copies();
@@ -181,8 +180,7 @@ class Streamed {
 
   [[nodiscard]] double error() const {
     return checked_error(
-        job_.plan_inputs,
-        [&](int view) { return std::span(stacks_.input(view), stacks_.in_bytes); },
+        job_, [&](int view) { return std::span(stacks_.input(view), stacks_.in_bytes); },
         [&](int view) {
           return std::span(stacks_.output(view),
                            view + stacks_.kept < stacks_.views ? 0 : stacks_.out_bytes);

@@ -62,6 +62,12 @@ struct Kernel {
   std::function<void(const Buffers&, int views, cudaStream_t)> launch;
 };
 
+/// Enqueues the copy of `bytes` from each of `pinned` to `offset` in the memory of the view with
+/// that index. Both ends must be aligned to 16 bytes, and have room up to the next multiple of
+/// that.
+void upload_feed(const Buffers& buffers, std::size_t offset,
+                 std::span<const std::byte* const> pinned, std::size_t bytes, cudaStream_t stream);
+
 /// Enqueues the merging of a pass's partial sums.
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream);

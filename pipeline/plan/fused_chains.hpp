@@ -35,11 +35,12 @@ using NarrowStencils = TypeList<Compiled<float, InOrder<Rescale>, InOrder<Maybe<
 using Medians = TypeList<Compiled<float>, OfCounts<Patch>>;
 using Scans = TypeList<Compiled<float>>;
 
-/// The steps of the preset `fbp`, with any others before, between or after its last two. The
-/// last chain of Ramps fits every pass.
+/// The steps in the manual's order, with any others before or after the logarithm. The last chain
+/// of Ramps fits every pass.
 template <Axis kAxis, class First>
 using BeforeRamp =
-    InOrder<First, Air, Patch, Field<kAxis>, Maybe<FastLog>, Cosine, Rest, Maybe<FastLog>, Cosine>;
+    InOrder<First, Air, Patch, Field<kAxis>, Maybe<FastLog>, Rest, Maybe<FastLog>,
+            Maybe<stages::Polynomial::Evaluate>, Cosine, Maybe<stages::Parker::RedundancyWeights>>;
 template <Axis kAxis>
 using Ramps = TypeList<Compiled<std::uint16_t, BeforeRamp<kAxis, OffsetAndGain>>,
 

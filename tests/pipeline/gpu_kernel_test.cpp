@@ -49,8 +49,8 @@ TEST_CASE("corrections that no fused chain names join the ramp's kernel") {
   CHECK(with("{type = 'normalize', method = 'air'}") == Kernels{"recursive_rows, fused, walks 1"});
   CHECK(with("{type = 'normalize', method = 'exposure', mas = [1, 2]}") ==
         Kernels{"recursive_rows, fused, walks 1"});
-  CHECK(with("{type = 'polynomial', coefficients = [0, 1]}") ==
-        Kernels{"recursive_rows, fused, walks 1"});
+  CHECK(with("{type = 'polynomial', coefficients = [0, 1]}") == Kernels{"recursive_rows, fused"});
+  CHECK(with("{type = 'log'}, {type = 'normalize'}") == Kernels{"recursive_rows, fused, walks 1"});
   CHECK(with("{type = 'scatter', widths_mm = [8], amplitudes = [0.1]}") ==
         Kernels{"cell_means, fused, walks 1", "recursive_rows, fused, walks 1"});
   CHECK(with("{type = 'deglare', fraction = 0.08, range_mm = 2}") ==

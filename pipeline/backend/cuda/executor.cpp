@@ -91,7 +91,7 @@ class CudaExecutor final : public Executor {
   }
 
   [[nodiscard]] std::byte* feed_room(int index) const override {
-    return feeds_.get() + (room_bytes() * index);
+    return feeds_.get() + (layout_.feeds / feed_rooms() * index);
   }
 
   [[nodiscard]] std::byte* volume() const override { return volume_.value().result(); }
@@ -141,7 +141,7 @@ class CudaExecutor final : public Executor {
       if (work[i].after_submitted) cuda::follow(compute_.get(), marks.submitted);
       if (work[i].after_released) cuda::follow(compute_.get(), marks.released);
     }
-    upload_feeds(work, feeds);
+    passes_.feed(work, feeds);
     if (options().frames == Side::host) upload(views[0], flight);
     const bool downloads = options().results == Side::host && !volume_;
     if (downloads) {
@@ -234,26 +234,6 @@ class CudaExecutor final : public Executor {
     cuda::Event submitted = cuda::make_event();
     cuda::Event released = cuda::make_event();
   };
-
-  [[nodiscard]] std::size_t room_bytes() const { return layout_.feeds / feed_rooms(); }
-
-  /// One copy takes feeds that follow each other in a view's memory, for views whose rooms follow
-  /// each other.
-  void upload_feeds(std::span<const Work> work, std::span<const Feed> feeds) const {
-    for (int first = 0, end = 1; first < std::ssize(work) && !feeds.empty(); first = end++) {
-      while (end < std::ssize(work) && work[end].feeds == work[end - 1].feeds + room_bytes()) ++end;
-      for (auto feed = feeds.begin(); feed != feeds.end();) {
-        const auto last =
-            std::ranges::adjacent_find(feed, feeds.end(), [](const Feed& a, const Feed& b) {
-              return b.offset - a.offset != b.staged - a.staged;
-            });
-        const auto next = last == feeds.end() ? last : last + 1;
-        passes_.feed(first, end - first, feed->offset, work[first].feeds + feed->staged,
-                     next[-1].staged + next[-1].bytes - feed->staged, room_bytes());
-        feed = next;
-      }
-    }
-  }
 
   void upload(View& view, const Flight& flight) const {
     std::byte* frame = flight.device.get() + layout_.counts;

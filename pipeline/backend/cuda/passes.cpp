@@ -1,7 +1,7 @@
 #include "pipeline/backend/cuda/passes.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <array>
 
 #include "base/trace.hpp"
 #include "pipeline/backend/cuda/kernels.hpp"
@@ -18,6 +18,7 @@ CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStr
 
   // With no views in the descriptor, these runs load the kernels' code and touch no state.
   cuda::describe(descriptor_, {}, stream_);
+  if (!plan.feeds.empty()) cuda::upload_feed(buffers_, 0, {}, 0, stream_);
   enqueue(1, false);
   for (int views = 1; options.graph;) {
     graphs_.push_back(capture(views));
@@ -43,17 +44,15 @@ void CudaPasses::load(const Plan& plan) const {
   cuda::wait(stream_);
 }
 
-void CudaPasses::feed(int first, int count, std::size_t offset, const std::byte* pinned,
-                      std::size_t bytes, std::size_t pitch) const {
-  if (bytes == 0) return;
-  // One copy for all views saves a few microseconds for each, but its pitch is limited.
-  constexpr std::size_t kMostPitch = std::numeric_limits<int>::max();
-  if (buffers_.view_bytes <= kMostPitch) {
-    return cuda::copy_rows(buffers_.memory(first).own + offset, buffers_.view_bytes, pinned, pitch,
-                           bytes, count, stream_);
+void CudaPasses::feed(std::span<const Work> work, std::span<const Feed> feeds) const {
+  for (const Feed& feed : feeds) {
+    std::array<const std::byte*, kMaxLaunchViews> pinned{};
+    std::ranges::transform(work, pinned.begin(),
+                           [&](const Work& one) { return one.feeds + feed.staged; });
+    if (feed.bytes > 0)
+      cuda::upload_feed(buffers_, feed.offset, std::span(pinned).first(work.size()), feed.bytes,
+                        stream_);
   }
-  for (int i = 0; i < count; ++i)
-    cuda::copy(buffers_.memory(first + i).own + offset, pinned + (i * pitch), bytes, stream_);
 }
 
 void CudaPasses::launch(std::span<const View> views) const {

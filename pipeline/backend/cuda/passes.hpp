@@ -24,10 +24,8 @@ class CudaPasses {
 
   /// Uploads the plan's constants, and waits until they are on the device.
   void load(const Plan& plan) const;
-  /// Enqueues a copy of `bytes` to `offset` in the memory of `count` of the next launch's views,
-  /// from number `first` on. Their values are `pitch` bytes apart.
-  void feed(int first, int count, std::size_t offset, const std::byte* pinned, std::size_t bytes,
-            std::size_t pitch) const;
+  /// Enqueues the copies of the next launch's feeds.
+  void feed(std::span<const Work> work, std::span<const Feed> feeds) const;
   /// Enqueues all passes for views whose frames and counts are in device memory.
   void launch(std::span<const View> views) const;
   /// Reads each pass's time in the last launch, which must have ended. Needs
