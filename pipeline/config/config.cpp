@@ -1,6 +1,7 @@
 #include "pipeline/config/config.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "data/parameters/presets.hpp"
 #include "data/slices.hpp"
