@@ -12,11 +12,16 @@ enum class Border : std::uint8_t {
   zero,
 };
 
+/// The position in the line that is nearest to one on the extended line.
+constexpr int clamped(int position, int length) {
+  return std::max(0, std::min(position, length - 1));
+}
+
 /// Maps a position on the extended line to its source in the line, or to -1 where the value is 0.
 constexpr int source_position(int position, int length, Border border) {
   if (position >= 0 && position < length) return position;
   if (border == Border::zero) return -1;
-  if (border == Border::nearest) return position < 0 ? 0 : length - 1;
+  if (border == Border::nearest) return clamped(position, length);
   const int folded = (position < 0 ? -1 - position : position) % (2 * length);
   return std::min(folded, (2 * length) - 1 - folded);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "kernels/border.hpp"
 #include "kernels/pixel_mask.hpp"
 
 namespace tomoprep {
@@ -48,8 +49,10 @@ struct CellGrid {
   [[nodiscard]] TOMOPREP_PORTABLE float weight(int i) const {
     return has_tents ? (static_cast<float>(i) + 0.5F) * reciprocal(static_cast<float>(side)) : 1;
   }
-  static constexpr int nearest(int position, int length) {
-    return std::max(0, std::min(position, length - 1));
+  /// The rows of cells for one task or block. 32 rows of pixels pay for its start, and tents read
+  /// one interval more than they have rows.
+  [[nodiscard]] constexpr int rows_at_once() const {
+    return std::max(divide_up(32, side), has_tents ? 8 : 1);
   }
 
   /// Returns a cell's mean, from the weighted sums of its columns.
@@ -57,8 +60,8 @@ struct CellGrid {
   [[nodiscard]] TOMOPREP_PORTABLE float mean(int cell, int width, ColumnSum column_sum) const {
     float sum = 0;
     for (int i = 0; i < pixels(cell, width); ++i) {
-      sum = mad(weight(i), column_sum(nearest(start(cell) + i, width)), sum);
-      if (has_tents) sum = mad(1 - weight(i), column_sum(nearest(start(cell + 1) + i, width)), sum);
+      sum = mad(weight(i), column_sum(clamped(start(cell) + i, width)), sum);
+      if (has_tents) sum = mad(1 - weight(i), column_sum(clamped(start(cell + 1) + i, width)), sum);
     }
     return made_finite(sum / static_cast<float>(side * side));
   }

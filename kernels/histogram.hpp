@@ -80,15 +80,11 @@ struct Histogram {
   /// Finds the brightest peak, by going down from the brightest value to the first peak that the
   /// density falls away from. The tallest peak is often the patient, and hot pixels make peaks too
   /// slight to count.
-  [[nodiscard]] TOMOPREP_PORTABLE Peak brightest_peak() const {
+  /// `pixels` is the sum of the counts, and `last` the highest bin that has any.
+  [[nodiscard]] TOMOPREP_PORTABLE Peak brightest_peak(std::uint32_t pixels, int last) const {
     constexpr float kFall = 0.6F;
     constexpr float kSubstantial = 0.01F;
-    float total = 0;
-    int last = 0;
-    for (int bin = 0; bin < kBins; ++bin) {
-      total += static_cast<float>(counts[bin]);
-      if (counts[bin] > 0) last = bin;
-    }
+    const auto total = static_cast<float>(pixels);
     if (last == 0) return {};
     int summit = last;
     float height = 0;
@@ -117,16 +113,16 @@ struct Histogram {
     // The heel effect and a detector's gain pattern spread the open beam over up to 40%.
     const bool clear = height >= kSubstantial * total && edge(high) < 1.4F * edge(low) &&
                        brighter < 2 * kSubstantial * total;
-    return {level, clear, is_clipped(low, total) ? top.count : 0, top.value};
+    return {level, clear, is_clipped(low, last, total) ? top.count : 0, top.value};
   }
 
  private:
   /// Whether the greatest value is a spike among the pixels from the bin `low` up.
-  [[nodiscard]] TOMOPREP_PORTABLE bool is_clipped(int low, float total) const {
+  [[nodiscard]] TOMOPREP_PORTABLE bool is_clipped(int low, int last, float total) const {
     const auto spike = static_cast<float>(top.count);
     if (spike < 16 || spike < 0.01F * total) return false;
     float bright = 0;
-    for (int bin = low; bin < kBins; ++bin) bright += static_cast<float>(counts[bin]);
+    for (int bin = low; bin <= last; ++bin) bright += static_cast<float>(counts[bin]);
     return spike >= 0.2F * bright && is_noisy(2.0 * zigzags, total - spike);
   }
 };

@@ -49,26 +49,11 @@ struct PixelMask {
            in_image_or_samples(memory, view, x, y, count);
   }
 
-  // These two give the bits of some parts alone.
-
+  /// Returns the bits of `bytes` alone.
   [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t in_bytes(PlanMemory memory, int x, int y,
                                                          int count) const {
     if (!has_bytes) return 0;
     return where(x, count, [&](int column) { return memory.at(bytes)[(y * width) + column] != 0; });
-  }
-
-  [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t in_image_or_samples(PlanMemory memory,
-                                                                    const View& view, int x, int y,
-                                                                    int count) const {
-    if (!image && !has_samples) return 0;
-    const std::byte* row = view.input + (static_cast<std::size_t>(y) * view.input_pitch);
-    return where(x, count, [&](int column) {
-      if (image) return *memory.at(image, column, y) != 0;
-      float sample = 0;
-      with_sample_type(sample_type,
-                       [&]<class T>(T) { sample = reinterpret_cast<const T*>(row)[column]; });
-      return samples.has(sample);
-    });
   }
 
   [[nodiscard]] TOMOPREP_PORTABLE bool has(PlanMemory memory, const View& view, int x,
@@ -102,6 +87,20 @@ struct PixelMask {
     TOMOPREP_ROLLED
     for (int i = 0; i < std::min(count, width - x); ++i) found |= is_in(x + i) ? 1U << i : 0;
     return found;
+  }
+
+  [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t in_image_or_samples(PlanMemory memory,
+                                                                    const View& view, int x, int y,
+                                                                    int count) const {
+    if (!image && !has_samples) return 0;
+    const std::byte* row = view.input + (static_cast<std::size_t>(y) * view.input_pitch);
+    return where(x, count, [&](int column) {
+      if (image) return *memory.at(image, column, y) != 0;
+      float sample = 0;
+      with_sample_type(sample_type,
+                       [&]<class T>(T) { sample = reinterpret_cast<const T*>(row)[column]; });
+      return samples.has(sample);
+    });
   }
 
   [[nodiscard]] TOMOPREP_PORTABLE std::uint32_t beyond_extents(PlanMemory memory, int x, int y,

@@ -48,15 +48,14 @@ struct Parker {
   using Ops = TypeList<RedundancyWeights>;
 
   /// A sin^2 transition from 0 to 1, as `part` goes from 0 to `whole`. The host evaluates it for
-  /// each pixel of each view's line, and std::sin would take longer than the GPU takes for the
-  /// view. The series is right to 1e-9.
-  static double rise(double part, double whole) {
-    if (part >= whole) return 1;
-    const double angle = kPi / 2 * part / whole;
-    double sine = 1;
-    for (const double n : {12, 10, 8, 6, 4, 2})
-      sine = 1 - (sine * (angle * angle * (1 / (n * (n + 1)))));
-    return angle * sine * angle * sine;
+  /// each pixel of each view's line while the GPU waits, so it is a series that vectorises.
+  static float rise(float part, float whole) {
+    const float angle = std::numbers::pi_v<float> / 2 * part / whole;
+    float sine = 1;
+    TOMOPREP_UNROLL
+    for (int n = 12; n > 0; n -= 2)
+      sine = 1 - (sine * (angle * angle * (1 / static_cast<float>(n * (n + 1)))));
+    return part >= whole ? 1 : angle * sine * angle * sine;
   }
 
   /// A pixel's weight in a full turn, which measures its ray again at its mirror image about the
@@ -67,17 +66,20 @@ struct Parker {
     const double u = (2 * fan.foot < fan.length - 1 ? 1 : -1) * (pixel - fan.foot);
     // Equal weights give the least noise, so a slight offset changes them near the edges only.
     const double transition = std::min(fan.overlap(), std::max(fan.excess(), fan.overlap() / 4));
-    const double nearer = rise(std::max(0.0, fan.overlap() - std::abs(u)), transition) / 2;
+    const double nearer = rise(static_cast<float>(std::max(0.0, fan.overlap() - std::abs(u))),
+                               static_cast<float>(transition)) /
+                          2;
     return u > 0 ? 1 - nearer : nearer;
   }
 
   /// Parker's weight for the ray at the fan angle `gamma`, in the view `beta` into a short scan
   /// over `range`, all in radians. That ray is measured again at beta + pi - 2 gamma.
-  static double weight(double beta, double gamma, double range) {
-    const double spare = (range - kPi) / 2;
-    if (beta < 2 * (spare + gamma)) return rise(beta, 2 * (spare + gamma));
-    if (range - beta < 2 * (spare - gamma)) return rise(range - beta, 2 * (spare - gamma));
-    return 1;
+  static float weight(double beta, double gamma, double range) {
+    const auto start = static_cast<float>(range - kPi + (2 * gamma));
+    const auto end = static_cast<float>(range - kPi - (2 * gamma));
+    const bool is_starting = static_cast<float>(beta) < start;
+    return rise(is_starting ? static_cast<float>(beta) : static_cast<float>(range - beta),
+                is_starting ? start : end);
   }
 
   static void plan(const Arguments& /*arguments*/, FrameState& state, Builder& builder) {
@@ -98,17 +100,19 @@ struct Parker {
       }
     });
     std::vector<double> gammas(fan.length);
-    for (int i = 0; i < fan.length; ++i) gammas[i] = fan.gamma(i);
-    const auto weigh = [fan, gammas, flipped = state.sweep_is_flipped](
+    std::vector<float> in_turn(fan.length);
+    for (int i = 0; i < fan.length; ++i) {
+      gammas[i] = fan.gamma(i);
+      in_turn[i] = static_cast<float>(weight_in_turn(fan, i));
+    }
+    const auto weigh = [gammas, in_turn, flipped = state.sweep_is_flipped](
                            const SweepInfo& sweep, int view, std::span<float> line) {
       const Coverage scan(sweep.geometry.angles_deg);
       const double into = std::min(scan.into(sweep.geometry.angles_deg[view]), scan.range);
       const double beta = radians(flipped ? scan.range - into : into);
       const double range = radians(scan.range);
-      const bool is_full_turn = scan.is_full_turn();
-      for (int i = 0; i < fan.length; ++i)
-        line[i] = static_cast<float>(is_full_turn ? weight_in_turn(fan, i)
-                                                  : weight(beta, gammas[i], range));
+      if (scan.is_full_turn()) return static_cast<void>(std::ranges::copy(in_turn, line.begin()));
+      for (std::size_t i = 0; i < line.size(); ++i) line[i] = weight(beta, gammas[i], range);
     };
     builder.point(RedundancyWeights{builder.feed<float>(fan.length, weigh), geometry.sweep_axis});
     state.counts_rays_once = true;

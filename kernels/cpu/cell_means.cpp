@@ -53,8 +53,8 @@ Kernel prepare(const Pass& pass, const CellMeans& pattern) {
       std::fill_n(sums.missing, pitch, 0.0F);
       const int rows = grid.pixels(interval, size.height);
       for (int i = 0; i < rows; ++i) {
-        add_row(task, pattern, CellGrid::nearest(grid.start(interval) + i, size.height),
-                grid.weight(i), std::span(task.scratch(), size.width), sums);
+        add_row(task, pattern, clamped(grid.start(interval) + i, size.height), grid.weight(i),
+                std::span(task.scratch(), size.width), sums);
       }
       // Sum the columns of each cell that is now complete.
       if (!grid.has_tents) {
@@ -66,9 +66,7 @@ Kernel prepare(const Pass& pass, const CellMeans& pattern) {
       }
     }
   };
-  // A task of tents reads one interval more than it has rows of cells.
-  const int rows_each = std::max(divide_up(32, grid.side), grid.has_tents ? 8 : 1);
-  return in_shares(grid.size.height, rows_each, 4 * pitch, average);
+  return in_shares(grid.size.height, grid.rows_at_once(), 4 * pitch, average);
 }
 
 }  // namespace tomoprep::cpu

@@ -81,7 +81,9 @@ Kernel prepare(const Pass& pass, const HistogramSearch& pattern) {
     HistogramSearch::Found& found = *memory.at(pattern.found);
     AirSamples& before = memory.at(pattern.history)->samples;
     // Find the brightest peak, and clear the histogram for the next view.
-    found.peak = all.brightest_peak();
+    int last = Histogram::kBins - 1;
+    while (last > 0 && all.counts[last] == 0) --last;
+    found.peak = all.brightest_peak(std::reduce(all.counts.begin(), all.counts.end()), last);
     all = {};
     // Compare the view's samples with those of the view before, and advance the air track.
     found.samples = take_samples(task, pattern, size);

@@ -19,10 +19,9 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
   const CellGrid& grid = pattern.grid;
   const int first_cell = job.tile_x() * tile.width;
   const int end_cell = min(first_cell + tile.width, grid.size.width);
-  const int left = CellGrid::nearest(grid.start(first_cell), size.width) / 4 * 4;
+  const int left = clamped(grid.start(first_cell), size.width) / 4 * 4;
   const int x = left + (4 * threadIdx.x);
-  const bool has_columns =
-      x <= CellGrid::nearest(grid.start(grid.intervals(end_cell)) - 1, size.width);
+  const bool has_columns = x <= clamped(grid.start(grid.intervals(end_cell)) - 1, size.width);
   const int first_row = job.tile_y() * tile.height;
   const int end_interval = grid.intervals(min(first_row + tile.height, grid.size.height));
   Vector<float, 4> own{};
@@ -38,8 +37,7 @@ __global__ void __launch_bounds__(kThreads, tuned_blocks(3))
       Quad runs[kRuns];
 #pragma unroll
       for (int r = 0; r < kRuns; ++r) {
-        runs[r] =
-            block.run(size, x, CellGrid::nearest(grid.start(interval) + done + r, size.height));
+        runs[r] = block.run(size, x, clamped(grid.start(interval) + done + r, size.height));
         runs[r].counted = false;
       }
       read<Ops>(job.input, runs);
@@ -87,10 +85,8 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const CellMeans& pattern) {
   const CellGrid& grid = pattern.grid;
   const int most_cells = (((4 * kThreads) - 3) / grid.side) - grid.intervals(0);
-  // 32 rows of pixels pay for a block's start. A block of tents reads one interval more than it has
-  // rows of cells.
   const Size tile{divide_up(grid.size.width, divide_up(grid.size.width, most_cells)),
-                  std::max(divide_up(32, grid.side), grid.has_tents ? 8 : 1)};
+                  grid.rows_at_once()};
   return tiled(cell_means<Ops>, pass, pattern, tiles_over(grid.size, tile), 0, tile);
 }
 

@@ -113,13 +113,27 @@ static __global__ void __launch_bounds__(kThreads)
   const PlanMemory memory = buffers.memory(view);
   Histogram& all = *memory.at(find.histogram);
   HistogramSearch::Found& found = *memory.at(find.found);
+  // All threads count the histogram's pixels and find its highest bin.
+  __shared__ unsigned pixels;
+  __shared__ int last;
+  if (threadIdx.x == 0) pixels = last = 0;
+  __syncthreads();
+#pragma unroll
+  for (int first = 0; first < Histogram::kBins; first += kThreads) {
+    const int bin = first + threadIdx.x;
+    if (const unsigned count = all.counts[bin]; count != 0) {
+      atomicAdd(&pixels, count);
+      atomicMax(&last, bin);
+    }
+  }
+  __syncthreads();
   // Each thread compares one sample with the view before, and one thread finds the peak.
   const AirSamples& before = view == 0 ? memory.at(find.history)->samples
                                        : buffers.memory(view - 1).at(find.found)->samples;
   ratios[threadIdx.x] =
       AirSamples::ratio(before.means[threadIdx.x], found.samples.means[threadIdx.x]);
   if (threadIdx.x == 0) {
-    found.peak = all.brightest_peak();
+    found.peak = all.brightest_peak(pixels, last);
     found.ratio = 0;
     all.top = {};
     all.zigzags = 0;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "kernels/pass.hpp"
@@ -60,6 +61,8 @@ struct Kernel {
   std::size_t view_work_bytes = 0;  ///< Further scratch bytes for each view of a launch.
   /// Enqueues the pass for up to `views` views.
   std::function<void(const Buffers&, int views, cudaStream_t)> launch;
+  /// The offset of a feed that only other kernels for this pass would read.
+  std::optional<std::size_t> unread_feed{};
 };
 
 /// Enqueues the copy of `bytes` from each of `pinned` to `offset` in the memory of the view with

@@ -95,9 +95,11 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const LineFilter& pattern) {
   const int radix = pattern.in_block.radix;
   if (radix == 0 || !fits_block_fft()) return prepare_batches<Ops>(pass, pattern);
-  if (radix == 4) return prepare_in_block<Ops, 4>(pass, pattern);
-  if (radix == 8) return prepare_in_block<Ops, 8>(pass, pattern);
-  return prepare_in_block<Ops, 16>(pass, pattern);
+  Kernel kernel = radix == 4   ? prepare_in_block<Ops, 4>(pass, pattern)
+                  : radix == 8 ? prepare_in_block<Ops, 8>(pass, pattern)
+                               : prepare_in_block<Ops, 16>(pass, pattern);
+  if (pattern.spectrum.per_view) kernel.unread_feed = pattern.spectrum.offset;
+  return kernel;
 }
 
 }  // namespace tomoprep::cuda

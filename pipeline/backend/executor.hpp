@@ -89,6 +89,9 @@ class Executor {
   [[nodiscard]] virtual std::byte* feed_room(int index) const = 0;
   [[nodiscard]] int feed_rooms() const { return options_.feed_rooms(); }
 
+  /// Whether a kernel reads this feed. If not, it need not be written.
+  [[nodiscard]] virtual bool reads(const Feed& /*feed*/) const { return true; }
+
   /// How many views the next launch may have. 0 if an earlier launch must be collected first.
   [[nodiscard]] virtual int room() const = 0;
   /// Launches views of one sweep. On a GPU the launch is asynchronous.

@@ -19,6 +19,9 @@ using Field = Maybe<stages::Field::Replace<kAxis>>;
 using Rescale = Maybe<stages::Normalize::Rescale>;
 using FastLog = stages::Log::FastLog;
 using Cosine = Maybe<stages::CosineWeight::CosineWeights>;
+using Exposure = Maybe<stages::Normalize::ScaleByExposure>;
+using Hardening = Maybe<stages::Polynomial::Evaluate>;
+using Parker = Maybe<stages::Parker::RedundancyWeights>;
 using Rest = Others<stages::Ops>;
 
 /// A prologue on uint16 input, a detector's usual counts.
@@ -31,39 +34,68 @@ using Reductions = TypeList<Compiled<float>>;
 using Maps =
     TypeList<OfCounts<FastLog>, OfCounts<Patch, FastLog>, OfCounts<Patch, stages::Lag::Deconvolve>,
              Compiled<float, InOrder<Rescale>>, Compiled<float, InOrder<stages::Lag::Deconvolve>>>;
+inline constexpr int kNarrow = 4;  ///< The greatest radius of a narrow stencil.
 using NarrowStencils = TypeList<Compiled<float, InOrder<Rescale>, InOrder<Maybe<FastLog>, Cosine>>>;
 using Medians = TypeList<Compiled<float>, OfCounts<Patch>>;
 using Scans = TypeList<Compiled<float>>;
 
-/// The steps in the manual's order, with any others before or after the logarithm. The last chain
-/// of Ramps fits every pass.
-template <Axis kAxis, class First>
-using BeforeRamp =
-    InOrder<First, Air, Patch, Field<kAxis>, Maybe<FastLog>, Rest, Maybe<FastLog>,
-            Maybe<stages::Polynomial::Evaluate>, Cosine, Maybe<stages::Parker::RedundancyWeights>>;
+/// The ramp's chain that fits every pass: the steps in the manual's order, with any others before
+/// or after the logarithm.
 template <Axis kAxis>
-using Ramps = TypeList<Compiled<std::uint16_t, BeforeRamp<kAxis, OffsetAndGain>>,
-
-                       Compiled<AnySample, BeforeRamp<kAxis, Maybe<OffsetAndGain>>, InOrder<Rest>>>;
+using AnyRamp = Compiled<AnySample,
+                         InOrder<Maybe<OffsetAndGain>, Air, Patch, Field<kAxis>, Maybe<FastLog>,
+                                 Rest, Maybe<FastLog>, Hardening, Cosine, Parker>,
+                         InOrder<Rest>>;
+/// The ramp is bound by its instructions, so each step costs about 1% even where it is absent, and
+/// Rest 5%. Hence the preset alone, with scalings, with cells, and after an earlier pass.
+template <Axis kAxis>
+using Ramps =
+    TypeList<OfCounts<Patch, Field<kAxis>, FastLog, Cosine>,
+             OfCounts<Air, Patch, Field<kAxis>, Air, Exposure, FastLog, Hardening, Cosine, Parker>,
+             OfCounts<Patch, Maybe<stages::Deglare::Correct<true>>, Field<kAxis>, Air,
+                      Maybe<stages::Scatter::Subtract<true>>, FastLog, Hardening, Cosine>,
+             Compiled<float, InOrder<Field<kAxis>, Maybe<FastLog>, Cosine>>, AnyRamp<kAxis>>;
 
 /// The one chain of line stencils, line filters and cell means. It fits every pass.
 using Usual =
     Compiled<AnySample, InOrder<Maybe<OffsetAndGain>, Patch, Rest, Maybe<FastLog>, Cosine>,
              InOrder<Rest, Maybe<FastLog>, Cosine>, true>;
 
-/// Returns `make(chain, arranged pass)` for the first of `Chains` that fits the pass, or nothing.
-template <class Result, class... Chains, class Make>
-std::optional<Result> first_fit(TypeList<Chains...> /*chains*/, const Pass& pass, Make make) {
-  std::optional<Result> result;
-  [[maybe_unused]] const auto attempt = [&]<class Fit>(Fit chain) {
-    if (const std::optional<Pass> arranged = Fit::template fit<stages::Ops>(pass))
-      result = make(chain, *arranged);
-    return result.has_value();
-  };
-  static_cast<void>((attempt(Chains{}) || ...));
-  return result;
+/// Returns `use(list)` for the list of chains that serves a pass.
+template <class Pattern, class Use>
+auto with_chains(const Pass& pass, [[maybe_unused]] const Pattern& pattern, Use use) {
+  if constexpr (std::is_same_v<Pattern, Pointwise>) {
+    return pass.output.measure ? use(Reductions{}) : use(Maps{});
+  } else if constexpr (std::is_same_v<Pattern, Stencil>) {
+    return std::ranges::max(pattern.radius) <= kNarrow ? use(NarrowStencils{}) : use(TypeList<>{});
+  } else if constexpr (std::is_same_v<Pattern, RecursiveFilter>) {
+    return pattern.axis == Axis::x ? use(Ramps<Axis::x>{}) : use(Ramps<Axis::y>{});
+  } else if constexpr (std::is_same_v<Pattern, MedianFilter>) {
+    return use(Medians{});
+  } else if constexpr (std::is_same_v<Pattern, Scan>) {
+    return use(Scans{});
+  } else if constexpr (std::is_same_v<Pattern, LineStencil> ||
+                       std::is_same_v<Pattern, LineFilter> || std::is_same_v<Pattern, CellMeans>) {
+    return use(TypeList<Usual>{});
+  } else {
+    return use(TypeList<>{});
+  }
 }
 
-inline bool is_narrow(const Stencil& stencil) { return std::ranges::max(stencil.radius) <= 4; }
+/// Returns `make(list, chain, arranged pass)` for the first chain that fits the pass, or nothing.
+template <class Result, class Pattern, class Make>
+std::optional<Result> first_fit(const Pass& pass, const Pattern& pattern, Make make) {
+  return with_chains(
+      pass, pattern, [&]<class... Chains>([[maybe_unused]] TypeList<Chains...> list) {
+        std::optional<Result> result;
+        [[maybe_unused]] const auto attempt = [&]<class Fit>(Fit chain) {
+          if (const std::optional<Pass> arranged = Fit::template fit<stages::Ops>(pass))
+            result = make(list, chain, *arranged);
+          return result.has_value();
+        };
+        static_cast<void>((attempt(Chains{}) || ...));
+        return result;
+      });
+}
 
 }  // namespace tomoprep::fused

@@ -7,59 +7,42 @@
 namespace tomoprep {
 namespace {
 
-class Chooser {
+class Namer {
  public:
-  explicit Chooser(const Pass& pass) : pass_(pass) {}
+  explicit Namer(const Pass& pass) : measures_(pass.output.measure) {}
 
-  GpuKernel operator()(const Pointwise& /*pattern*/) const {
-    return pass_.output.measure ? among("reduce_tiles", fused::Reductions{})
-                                : among("map", fused::Maps{});
+  const char* operator()(const Pointwise& /*pattern*/) const {
+    return measures_ ? "reduce_tiles" : "map";
   }
-  GpuKernel operator()(const Stencil& stencil) const {
-    return fused::is_narrow(stencil) ? among("stencil_tiles", fused::NarrowStencils{})
-                                     : among("stencil_tiles");
+  const char* operator()(const Scan& scan) const {
+    return scan.axis == Axis::x ? "scan_rows" : "scan_columns";
   }
-  GpuKernel operator()(const Scan& scan) const {
-    return among(scan.axis == Axis::x ? "scan_rows" : "scan_columns", fused::Scans{});
+  const char* operator()(const LineFilter& filter) const {
+    if (filter.in_block.radix == 0) return "cuFFT";
+    return filter.axis == Axis::x ? "filter_rows" : "filter_turned";
   }
-  GpuKernel operator()(const LineFilter& filter) const {
-    const char* in_block = filter.axis == Axis::x ? "filter_rows" : "filter_turned";
-    return usual(filter.in_block.radix == 0 ? "cuFFT" : in_block);
+  const char* operator()(const RecursiveFilter& filter) const {
+    return filter.axis == Axis::x ? "recursive_rows" : "recursive_columns";
   }
-  GpuKernel operator()(const RecursiveFilter& filter) const {
-    return filter.axis == Axis::x ? among("recursive_rows", fused::Ramps<Axis::x>{})
-                                  : among("recursive_columns", fused::Ramps<Axis::y>{});
-  }
-  GpuKernel operator()(const MedianFilter& /*pattern*/) const {
-    return among("median_tiles", fused::Medians{});
-  }
-  GpuKernel operator()(const LineStencil& /*pattern*/) const { return usual("line_stencil"); }
-  GpuKernel operator()(const CellMeans& /*pattern*/) const { return usual("cell_means"); }
-  GpuKernel operator()(const SparseMedians& /*pattern*/) const { return among("sparse_medians"); }
-  GpuKernel operator()(const FindBlades& /*pattern*/) const { return among("take_profiles"); }
-  GpuKernel operator()(const LineEnds& /*pattern*/) const { return among("find_line_ends"); }
-  GpuKernel operator()(const Reshape& /*pattern*/) const { return among("reshape_tiles"); }
-  GpuKernel operator()(const PlaneFilter& /*pattern*/) const { return among("cuFFT"); }
-  GpuKernel operator()(const HistogramSearch& /*pattern*/) const { return among("count_values"); }
-  GpuKernel operator()(const Backprojection& /*pattern*/) const { return among("add_views"); }
+  const char* operator()(const Stencil& /*pattern*/) const { return "stencil_tiles"; }
+  const char* operator()(const MedianFilter& /*pattern*/) const { return "median_tiles"; }
+  const char* operator()(const LineStencil& /*pattern*/) const { return "line_stencil"; }
+  const char* operator()(const CellMeans& /*pattern*/) const { return "cell_means"; }
+  const char* operator()(const SparseMedians& /*pattern*/) const { return "sparse_medians"; }
+  const char* operator()(const FindBlades& /*pattern*/) const { return "take_profiles"; }
+  const char* operator()(const LineEnds& /*pattern*/) const { return "find_line_ends"; }
+  const char* operator()(const Reshape& /*pattern*/) const { return "reshape_tiles"; }
+  const char* operator()(const PlaneFilter& /*pattern*/) const { return "cuFFT"; }
+  const char* operator()(const HistogramSearch& /*pattern*/) const { return "count_values"; }
+  const char* operator()(const Backprojection& /*pattern*/) const { return "add_views"; }
 
  private:
-  static int walked_in(const Pass& pass) {
-    return std::popcount(pass.input.prologue.walked) + std::popcount(pass.output.epilogue.walked);
-  }
-
-  template <class Chains = TypeList<>>
-  [[nodiscard]] GpuKernel among(const char* name, Chains chains = {}) const {
-    const auto walked =
-        fused::first_fit<int>(chains, pass_, [](auto, const Pass& own) { return walked_in(own); });
-    return {name, walked.has_value(), walked.value_or(walked_in(pass_))};
-  }
-  [[nodiscard]] GpuKernel usual(const char* name) const {
-    return among(name, TypeList<fused::Usual>{});
-  }
-
-  const Pass& pass_;
+  bool measures_;
 };
+
+int walked_in(const Pass& pass) {
+  return std::popcount(pass.input.prologue.walked) + std::popcount(pass.output.epilogue.walked);
+}
 
 }  // namespace
 
@@ -67,6 +50,14 @@ std::string GpuKernel::in_words() const {
   return concat(name, is_fused ? ", fused" : "", walked == 0 ? "" : concat(", walks ", walked));
 }
 
-GpuKernel gpu_kernel(const Pass& pass) { return std::visit(Chooser(pass), pass.pattern); }
+GpuKernel gpu_kernel(const Pass& pass) {
+  const auto fit = [&](const auto& pattern) {
+    return fused::first_fit<int>(pass, pattern,
+                                 [](auto, auto, const Pass& own) { return walked_in(own); });
+  };
+  const std::optional<int> walked = std::visit(fit, pass.pattern);
+  return {std::visit(Namer(pass), pass.pattern), walked.has_value(),
+          walked.value_or(walked_in(pass))};
+}
 
 }  // namespace tomoprep

@@ -47,8 +47,10 @@ void Stream::write_feeds(Lock& lock, std::uint64_t first, std::uint64_t end) {
     lock.unlock();
     try {
       const trace::Range range("feed", slot.delivery.id);
-      for (const Feed& feed : plan_.feeds)
-        feed.fill(slot.sweep->planned, static_cast<int>(view), {room + feed.staged, feed.bytes});
+      for (const Feed& feed : plan_.feeds) {
+        if (executor_.reads(feed))
+          feed.fill(slot.sweep->planned, static_cast<int>(view), {room + feed.staged, feed.bytes});
+      }
       lock.lock();
     } catch (...) {
       lock.lock();

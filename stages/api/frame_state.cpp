@@ -6,10 +6,12 @@
 namespace tomoprep {
 
 KeptMask drawn(const KeptMask& mask, Builder& builder, const Remap* remap) {
-  const KeptImage image = builder.branch({}, [&] {
-    builder.point(DrawMask{mask});
-    if (remap != nullptr) builder.filter(Reshape{*remap});
-  });
+  const bool is_drawn = mask.image && !mask.has_bytes && !mask.has_extents;
+  const KeptImage image =
+      builder.branch(is_drawn ? KeptImage{mask.image, mask.lease} : KeptImage{}, [&] {
+        if (!is_drawn) builder.point(DrawMask{mask});
+        if (remap != nullptr) builder.filter(Reshape{*remap});
+      });
   return {{.image = image, .width = remap != nullptr ? remap->size.width : mask.width},
           image.lease};
 }

@@ -16,16 +16,13 @@ struct SetOutside {
 
   template <class PixelRun>
   TOMOPREP_PORTABLE void operator()(PixelRun& run) const {
-    for (int first = 0; first < run.size(); first += 32) {
-      const int count = run.size() - first < 32 ? run.size() - first : 32;
-      const std::uint32_t unlit = mask.in_bytes(run.memory, run.x + first, run.y, count);
-      const std::uint32_t outside =
-          unlit | mask.in_image_or_samples(run.memory, run.view(), run.x + first, run.y, count);
-      if (outside == 0) continue;
+    mask.in_words(run, [&](int first, int count, std::uint32_t outside) {
+      if (outside == 0) return;
       // The host counts the unlit pixels, which are the same in every view.
+      const std::uint32_t unlit = mask.in_bytes(run.memory, run.x + first, run.y, count);
       run.add(Counter::outside, count_ones(outside & ~unlit));
       for (int i = 0; i < count; ++i) run[first + i] = (outside >> i & 1) != 0 ? 1 : run[first + i];
-    }
+    });
   }
 
   bool operator==(const SetOutside&) const = default;

@@ -42,19 +42,19 @@ TEST_CASE("the presets have their fused kernels") {
   CHECK(whole_passes("", "line-integrals", DType::uint16, "x") == Kernels{"map, fused"});
 }
 
-TEST_CASE("corrections that no fused chain names join the ramp's kernel") {
+TEST_CASE("every correction joins the ramp's kernel") {
   const auto with = [](const std::string& stages) {
     return whole_passes("stage = [" + stages + ']', "fbp", DType::uint16, "x");
   };
-  CHECK(with("{type = 'normalize', method = 'air'}") == Kernels{"recursive_rows, fused, walks 1"});
+  CHECK(with("{type = 'normalize', method = 'air'}") == Kernels{"recursive_rows, fused"});
   CHECK(with("{type = 'normalize', method = 'exposure', mas = [1, 2]}") ==
-        Kernels{"recursive_rows, fused, walks 1"});
+        Kernels{"recursive_rows, fused"});
   CHECK(with("{type = 'polynomial', coefficients = [0, 1]}") == Kernels{"recursive_rows, fused"});
   CHECK(with("{type = 'log'}, {type = 'normalize'}") == Kernels{"recursive_rows, fused, walks 1"});
   CHECK(with("{type = 'scatter', widths_mm = [8], amplitudes = [0.1]}") ==
-        Kernels{"cell_means, fused, walks 1", "recursive_rows, fused, walks 1"});
+        Kernels{"cell_means, fused, walks 1", "recursive_rows, fused"});
   CHECK(with("{type = 'deglare', fraction = 0.08, range_mm = 2}") ==
-        Kernels{"cell_means, fused", "recursive_rows, fused, walks 2"});
+        Kernels{"cell_means, fused", "recursive_rows, fused"});
   CHECK(whole_passes(one_stage("ramp", "cutoff = 0.75"), "fbp", DType::uint16, "y") ==
         Kernels{"filter_turned, fused, walks 1"});
 }

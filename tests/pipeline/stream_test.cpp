@@ -24,22 +24,24 @@ class Puppet final : public Executor {
   [[nodiscard]] bool is_remote() const override { return true; }
   [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
   void mark(int /*slot*/, Mark /*mark*/, void* /*stream*/) override {}
-  [[nodiscard]] int room() const override { return started - collected_ < 2 ? 1 : 0; }
+  [[nodiscard]] int room() const override {
+    return started - collected_ < 2 ? options().launch_views : 0;
+  }
   [[nodiscard]] std::byte* feed_room(int /*index*/) const override { return nullptr; }
   [[nodiscard]] std::byte* volume() const override { return nullptr; }
   std::span<const std::byte> fetch_slice(int /*slice*/, std::span<std::byte> room) override {
     return room;
   }
   void finish_volume(std::span<const ViewProjection> /*views*/, bool /*has_all*/) override {}
-  void start(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/) override {
+  void start(std::span<const Work> work, std::span<const Feed> /*feeds*/) override {
     if (started == bad_start) throw DeviceError("cannot start");
+    launches.push_back(work.size());
     ++started;
   }
   std::span<const ViewCounts> collect() override {
     if (collected_ == bad_end) throw DeviceError("fell off the bus");
     if (collected_ >= allowed) return {};
-    ++collected_;
-    return {&counts_, 1};
+    return std::span(counts_).first(launches[collected_++]);
   }
   [[nodiscard]] std::span<const double> pass_ms() const override { return {}; }
   void warm_up() override {}
@@ -50,11 +52,12 @@ class Puppet final : public Executor {
   int bad_end = -1;
   std::atomic<int> allowed = 100;
   std::atomic<int> started = 0;
+  std::vector<std::size_t> launches;  ///< Each launch's views.
 
  private:
   mutable std::array<std::array<std::byte, sizeof(float)>, 8> pixels_{};
   int collected_ = 0;
-  ViewCounts counts_;
+  std::array<ViewCounts, 8> counts_;
 };
 
 void submit_six(Stream& stream, const Plan& plan) {
@@ -135,6 +138,41 @@ TEST_CASE("an abort drops exactly the frames that were not launched", "[stream]"
   puppet.allowed = 100;
   CHECK(fates_of_six(stream) == "dddaaa");
   CHECK_FALSE(stream.has_failed());
+}
+
+TEST_CASE("while the executor is busy a launch waits for the feeds of frames that can join it",
+          "[stream]") {
+  Plan plan = Trial{"", Frames(6, FloatFrame({1, 1}))}.plan();
+  std::atomic<int> may_feed = 3;
+  std::atomic<int> feeding = 0;
+  plan.feeds.push_back({.fill = [&](const SweepInfo&, int view, std::span<std::byte>) {
+    feeding = view;
+    while (view >= may_feed) std::this_thread::yield();
+  }});
+  Puppet puppet({.slots = 8, .frames = Side::device, .external_results = true, .launch_views = 4});
+  puppet.allowed = 0;
+  Stream stream(puppet, plan);
+  std::array<float, 1> pixel{};
+  auto* address = reinterpret_cast<std::byte*>(pixel.data());
+  const auto submit = [&](std::uint64_t first, int count) {
+    stream.submit(count, [&](int i) {
+      return Submission{.data = address, .id = first + i, .output = address};
+    });
+  };
+  stream.begin(plan.input);
+  submit(0, 2);
+  while (puppet.started < 1) std::this_thread::yield();
+  may_feed = 2;
+  submit(2, 1);
+  while (feeding < 2) std::this_thread::yield();
+  submit(3, 3);
+  may_feed = 3;  // View 2 gets its feed, and could be launched alone.
+  while (feeding < 3) std::this_thread::yield();
+  CHECK_FALSE(stream.drain(20ms));
+  may_feed = 6;
+  puppet.allowed = 100;
+  stream.drain();
+  CHECK(puppet.launches == std::vector<std::size_t>{2, 4});
 }
 
 TEST_CASE("a late frame is taken once if it is among the last 64") {

@@ -94,6 +94,8 @@ class CudaExecutor final : public Executor {
     return feeds_.get() + (layout_.feeds / feed_rooms() * index);
   }
 
+  [[nodiscard]] bool reads(const Feed& feed) const override { return passes_.reads(feed); }
+
   [[nodiscard]] std::byte* volume() const override { return volume_.value().result(); }
 
   std::span<const std::byte> fetch_slice(int slice, std::span<std::byte> room) override {

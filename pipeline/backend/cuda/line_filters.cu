@@ -11,7 +11,10 @@ namespace {
 
 template <class Pattern>
 Kernel usual_kernel(const Pass& pass, const Pattern& pattern) {
-  return prepare<fused::Usual>(fused::Usual::fit<stages::Ops>(pass).value(), pattern);
+  const auto make = [&]<class Fit>(auto, Fit, const Pass& own) {
+    return prepare<Fit>(own, pattern);
+  };
+  return fused::first_fit<Kernel>(pass, pattern, make).value();
 }
 
 }  // namespace

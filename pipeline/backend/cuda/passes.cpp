@@ -44,12 +44,18 @@ void CudaPasses::load(const Plan& plan) const {
   cuda::wait(stream_);
 }
 
+bool CudaPasses::reads(const Feed& feed) const {
+  return feed.bytes > 0 && std::ranges::none_of(passes_, [&](const Prepared& pass) {
+           return pass.kernel.unread_feed == feed.offset;
+         });
+}
+
 void CudaPasses::feed(std::span<const Work> work, std::span<const Feed> feeds) const {
   for (const Feed& feed : feeds) {
     std::array<const std::byte*, kMaxLaunchViews> pinned{};
     std::ranges::transform(work, pinned.begin(),
                            [&](const Work& one) { return one.feeds + feed.staged; });
-    if (feed.bytes > 0)
+    if (reads(feed))
       cuda::upload_feed(buffers_, feed.offset, std::span(pinned).first(work.size()), feed.bytes,
                         stream_);
   }

@@ -24,6 +24,7 @@ class CudaPasses {
 
   /// Uploads the plan's constants, and waits until they are on the device.
   void load(const Plan& plan) const;
+  [[nodiscard]] bool reads(const Feed& feed) const;
   /// Enqueues the copies of the next launch's feeds.
   void feed(std::span<const Work> work, std::span<const Feed> feeds) const;
   /// Enqueues all passes for views whose frames and counts are in device memory.

@@ -8,16 +8,14 @@
 namespace tomoprep::cuda {
 
 Kernel kernel_for(const Pass& pass, const RecursiveFilter& pattern) {
-  const auto rows = [&]<class Fit>(Fit, const Pass& own) {
-    return prepare_recursive_rows<Fit>(own, pattern);
+  const auto make = [&]<class List, class Fit>(List, Fit, const Pass& own) {
+    if constexpr (std::is_same_v<List, fused::Ramps<Axis::x>>) {
+      return prepare_recursive_rows<Fit>(own, pattern);
+    } else {
+      return prepare_recursive_columns<Fit>(own, pattern);
+    }
   };
-  const auto columns = [&]<class Fit>(Fit, const Pass& own) {
-    return prepare_recursive_columns<Fit>(own, pattern);
-  };
-  return (pattern.axis == Axis::x
-              ? fused::first_fit<Kernel>(fused::Ramps<Axis::x>{}, pass, rows)
-              : fused::first_fit<Kernel>(fused::Ramps<Axis::y>{}, pass, columns))
-      .value();
+  return fused::first_fit<Kernel>(pass, pattern, make).value();
 }
 
 }  // namespace tomoprep::cuda
