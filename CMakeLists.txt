@@ -30,6 +30,13 @@ include(cmake/sources.cmake)
 file(GLOB_RECURSE cpu_kernels kernels/*.cpp pipeline/backend/cpu/passes.cpp)
 set_property(SOURCE ${cpu_kernels} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
+# This code waits for files and for the kernels, so optimising it further would only slow the build.
+if(NOT TOMOPREP_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL Release)
+  file(GLOB unhurried runs/*.cpp runs/*/*.cpp app/*.cpp app/commands/*.cpp bindings/c/*.cpp
+       io/discovery/*.cpp)
+  set_property(SOURCE ${unhurried} APPEND PROPERTY COMPILE_OPTIONS -O1)
+endif()
+
 # The engine is all that needs neither files nor OpenCV.
 add_library(tomoprep_engine STATIC)
 tomoprep_sources(tomoprep_engine base/*.cpp)
@@ -83,14 +90,21 @@ add_library(tomoprep_analysis STATIC)
 tomoprep_sources(tomoprep_analysis analysis/*.cpp)
 target_link_libraries(tomoprep_analysis PUBLIC tomoprep_engine tomoprep_opencv PRIVATE TBB::tbb)
 
+# The batch's page is compiled in, as a string.
+file(READ runs/batch/page.html page)
+file(CONFIGURE OUTPUT generated/page.html.inc CONTENT "R\"page(@page@)page\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runs/batch/page.html)
+
 add_library(tomoprep_runs STATIC)
 tomoprep_sources(tomoprep_runs runs/*.cpp runs/*/*.cpp)
-target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis nlohmann_json::nlohmann_json)
+target_include_directories(tomoprep_runs PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis nlohmann_json::nlohmann_json
+                      fmt::fmt PRIVATE Boost::headers TBB::tbb)
 
 # The parts of the executable that tests call directly.
 add_library(tomoprep_imaging STATIC)
 tomoprep_sources(tomoprep_imaging app/phantom/*.cpp app/preview/*.cpp)
-target_link_libraries(tomoprep_imaging PUBLIC tomoprep_runs fmt::fmt PRIVATE Boost::headers TBB::tbb)
+target_link_libraries(tomoprep_imaging PUBLIC tomoprep_runs PRIVATE Boost::headers TBB::tbb)
 
 # GCC takes an inlined replacement of operator new for a mismatch.
 set_property(SOURCE app/allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,19 +8,20 @@
 #include <opencv2/imgproc.hpp>
 
 #include "analysis/opencv.hpp"
+#include "analysis/shadows.hpp"
 #include "base/order_statistics.hpp"
 #include "base/rounding.hpp"
 
 namespace tomoprep {
 namespace {
 
-using Thumbnails = std::vector<cv::Mat1f>;
+using shadows::kCoarse;
+using shadows::kLeastSide;
+using Images = std::vector<cv::Mat1f>;
 
 constexpr int kLeastViews = 5;
 /// More views add less to the evidence than to the time that reading them takes.
 constexpr int kMostViews = 9;
-/// The wider of the two Gaussians whose difference keeps the detail, in pixels of a thumbnail.
-constexpr int kCoarse = 4;
 
 /// The views about the middle of the sweep, in the order of their angles, and a degree or more
 /// apart where the sweep is that long.
@@ -56,54 +57,8 @@ cv::Mat1f thumbnail_of(FloatFrame view, double pitch_mm) {
   return small;
 }
 
-/// The columns of a view between any collimator blades. A blade darkens whole columns, where
-/// anatomy leaves some of each column bright. The margin allows for a blade that is turned a few
-/// degrees.
-cv::Range lit_columns(const cv::Mat1f& view, bool is_logarithmic) {
-  cv::Mat1f smooth;
-  cv::medianBlur(is_logarithmic ? cv::Mat1f(-view) : view, smooth, 5);
-  cv::Mat1f brightest;
-  cv::reduce(smooth, brightest, 0, cv::REDUCE_MAX);
-  if (is_logarithmic) cv::exp(cv::min(brightest, 30), brightest);
-  const float dark = 0.3F * *std::ranges::max_element(std::span(brightest[0], brightest.total()));
-  const auto depth = [&](int first, int step) {
-    int count = 0;
-    while (3 * count < view.cols && brightest(first + (step * count)) < dark) ++count;
-    return count == 0 ? 0 : count + (view.rows / 12) + kCoarse;
-  };
-  return {depth(0, 1), view.cols - depth(view.cols - 1, -1)};
-}
-
-/// Marks the pixels that are inside the field in every view, and far enough from its edge.
-cv::Mat1b field_of(const Thumbnails& views, bool is_logarithmic) {
-  cv::Rect lit({}, views.front().size());
-  cv::Mat1b has_signal(lit.size(), 255);
-  for (const cv::Mat1f& view : views) {
-    const cv::Range x = lit_columns(view, is_logarithmic);
-    const cv::Range y = lit_columns(view.t(), is_logarithmic);
-    lit &= cv::Rect(x.start, y.start, std::max(0, x.size()), std::max(0, y.size()));
-    // A blank view says nothing of the field.
-    if (const cv::Mat1b own(view > 0); !is_logarithmic && cv::mean(own)[0] > 0.25 * 255)
-      has_signal &= own;
-  }
-  cv::morphologyEx(has_signal, has_signal, cv::MORPH_CLOSE, cv::Mat());  // Dead pixels are no edge.
-  cv::Mat1b field(has_signal.size(), 0);
-  if (!lit.empty()) has_signal(lit).copyTo(field(lit));
-  cv::erode(field, field, cv::Mat1b((6 * kCoarse) + 1, (6 * kCoarse) + 1, 1));
-  return field;
-}
-
-/// Replaces a view by the fine detail of its logarithm.
-void keep_detail(cv::Mat1f& view, bool is_logarithmic) {
-  if (!is_logarithmic) cv::log(cv::max(view, (1e-4 * cv::mean(cv::abs(view))[0]) + 1e-30), view);
-  cv::Mat1f coarse;
-  cv::GaussianBlur(view, coarse, {}, kCoarse);
-  cv::GaussianBlur(view, view, {}, 1);
-  view -= coarse;
-}
-
 /// Takes out what stays where it is, such as the panel's pattern and its defects.
-void remove_still_parts(Thumbnails& views) {
+void remove_still_parts(Images& views) {
   tbb::parallel_for(0, views.front().rows, [&](int y) {
     std::array<float, kMostViews> values{};
     for (int x = 0; x < views.front().cols; ++x) {
@@ -115,35 +70,16 @@ void remove_still_parts(Thumbnails& views) {
   });
 }
 
-/// The spectrum of a view's field, with room for shifts of `reach`. Values are clipped, so that a
-/// few stray hits that happen to line up cannot make a peak.
-cv::Mat spectrum_of(cv::Mat1f view, const cv::Mat1b& field, int reach) {
-  const double limit = 4 * cv::mean(cv::abs(view), field)[0];
-  view = cv::min(cv::max(view, -limit), limit);
-  const cv::Mat1f padded(cv::getOptimalDFTSize(view.rows + reach),
-                         cv::getOptimalDFTSize(view.cols + reach), 0.0F);
-  cv::Mat1f(view / std::max(limit, 1e-6)).copyTo(padded(cv::Rect({}, view.size())), field);
-  cv::Mat spectrum;
-  cv::dft(padded, spectrum);
-  return spectrum;
-}
-
 /// c(d) - c(-d) for the cross-correlation c of two views, with d = 0 in the middle. What the views
 /// share without moving cancels in it.
 cv::Mat1f odd_correlation(const cv::Mat& before, const cv::Mat& after, int reach) {
-  cv::Mat product;
-  cv::mulSpectrums(after, before, product, 0, true);
-  cv::Mat1f c;
-  cv::idft(product, c, cv::DFT_REAL_OUTPUT | cv::DFT_SCALE);
-  const auto at = [&](int x, int y) { return c((y + c.rows) % c.rows, (x + c.cols) % c.cols); };
-  cv::Mat1f odd((2 * reach) + 1, (2 * reach) + 1);
-  for (int y = -reach; y <= reach; ++y) {
-    for (int x = -reach; x <= reach; ++x) odd(y + reach, x + reach) = at(x, y) - at(-x, -y);
-  }
-  return odd;
+  const cv::Mat1f c = shadows::correlation(before, after, reach);
+  cv::Mat1f mirrored;
+  cv::flip(c, mirrored, -1);
+  return c - mirrored;
 }
 
-std::optional<ShadowMotion> judge(const Thumbnails& pairs, int reach) {
+std::optional<ShadowMotion> judge(const Images& pairs, int reach) {
   cv::Mat1f sum(pairs.front().size(), 0.0F);
   for (const cv::Mat1f& pair : pairs) sum += pair;
   double peak = 0;
@@ -177,23 +113,24 @@ std::optional<ShadowMotion> judge(const Thumbnails& pairs, int reach) {
 
 std::optional<ShadowMotion> find_shadow_motion(const FrameSource& views,
                                                const DirectionSearch& search) {
-  constexpr int kLeastSide = 16 * kCoarse;
   if (views.frames < kLeastViews || std::min(views.size.width, views.size.height) < kLeastSide)
     return std::nullopt;
   const std::vector<int> chosen = choose_views(views.frames, search.angles_deg);
   const auto count = static_cast<int>(chosen.size());
-  Thumbnails small(count);
+  Images small(count);
   tbb::parallel_for(
       0, count, [&](int i) { small[i] = thumbnail_of(views.frame(chosen[i]), search.pitch_mm); });
-  const cv::Mat1b field = field_of(small, search.is_logarithmic);
+  const cv::Mat1b field = shadows::field_of(small, search.is_logarithmic);
   if (cv::countNonZero(field) < kLeastSide * kLeastSide) return std::nullopt;
-  tbb::parallel_for(0, count, [&](int i) { keep_detail(small[i], search.is_logarithmic); });
+  tbb::parallel_for(0, count,
+                    [&](int i) { shadows::keep_detail(small[i], search.is_logarithmic); });
   remove_still_parts(small);
 
-  const int reach = std::clamp(std::min(field.rows, field.cols) / 4, 4 * kCoarse, 96);
+  const int reach = shadows::reach_in(field.size());
   std::vector<cv::Mat> spectra(count);
-  tbb::parallel_for(0, count, [&](int i) { spectra[i] = spectrum_of(small[i], field, reach); });
-  Thumbnails pairs(count - 1);
+  tbb::parallel_for(0, count,
+                    [&](int i) { spectra[i] = shadows::spectrum_of(small[i], field, reach); });
+  Images pairs(count - 1);
   tbb::parallel_for(0, count - 1,
                     [&](int i) { pairs[i] = odd_correlation(spectra[i], spectra[i + 1], reach); });
   return judge(pairs, reach);

@@ -71,7 +71,8 @@ OptionGroup result_options(const std::string& value, const std::string& help) {
       group.options.begin() + 1,
       {{"dtype", "float32|float16", "The output's type. float16 halves it, and keeps 3 digits"},
        {"export-geometry", "rtk,astra,leap",
-        "Write the geometry beside the output, for any of these packages"}});
+        "Write the geometry beside the output, for any of these packages"},
+       {"strict", "", "Fail, with no output, on any warning"}});
   return group;
 }
 
@@ -106,6 +107,7 @@ RunOptions read_run_options(const CommandLine& line) {
   return {.fuse = !line.has("no-fusion"),
           .graph = !line.has("no-graph"),
           .overwrite = line.has("overwrite"),
+          .strict = line.has("strict"),
           .dump_folder = line.text("dump-stages"),
           .exports = parse_packages(line.text("export-geometry")),
           .watchdog = line.number("watchdog", kDefaultWatchdog, kPositive),
@@ -118,13 +120,6 @@ BackendOptions read_backend(const CommandLine& line) {
   return {.kind = static_cast<BackendKind>(line.choice("backend", {"auto", "cuda", "cpu"})),
           .device = line.integer("device", 0, 0, kMostDevices),
           .threads = line.integer("threads", 0, 1, kMostThreads)};
-}
-
-Study open_input(const Request& request) {
-  Configuration config = load_config(request, print_warning);
-  config.stages.clear();
-  erase_slices(config.settings);
-  return {request, std::move(config), print_warning};
 }
 
 }  // namespace tomoprep::app

@@ -22,7 +22,8 @@ OptionGroup backend_options();
 /// The back end's options, and the watchdog of a run from files.
 OptionGroup execution_options();
 OptionGroup output_options(const std::string& value, const std::string& help);
-/// output_options(), plus the options for a processed stack: --dtype and --export-geometry.
+/// output_options(), plus the options for a processed stack: --dtype, --export-geometry and
+/// --strict.
 OptionGroup result_options(const std::string& value, const std::string& help);
 
 /// Builds a request from whichever of the shared options the command has.
@@ -31,8 +32,5 @@ std::vector<Path> config_files(const CommandLine& line);
 DType read_output_type(const CommandLine& line);
 BackendOptions read_backend(const CommandLine& line);
 RunOptions read_run_options(const CommandLine& line);
-
-/// Opens the request's input as a study with no stages.
-Study open_input(const Request& request);
 
 }  // namespace tomoprep::app

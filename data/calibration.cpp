@@ -28,7 +28,8 @@ void CalibrationMaps::scale_count(const Change& change, Size size) {
     steps.push_back(std::isfinite(step) ? step : 0);
   }
   const double step = quantile(steps, 0.5);
-  for (double* noise : {&read_noise, &flat_noise}) *noise *= count > 0 ? step / count : 0;
+  for (double* figure : {&read_noise, &noise.read_noise, &noise.counts_per_photon})
+    *figure *= count > 0 ? step / count : 0;
   count = step;
 }
 

@@ -10,6 +10,13 @@
 
 namespace tomoprep {
 
+/// The variance of a signal of x counts is `counts_per_photon` x + `read_noise`^2. Each is 0 if it
+/// is not known.
+struct NoiseModel {
+  double counts_per_photon = 0;
+  double read_noise = 0;
+};
+
 /// The detector's calibration. Each map is empty, or has the size of the frames.
 struct CalibrationMaps {
   using Change = std::function<FloatFrame(const FloatFrame&)>;
@@ -26,10 +33,10 @@ struct CalibrationMaps {
 
   std::string flat_name = "the flat";  ///< What messages call the flat.
   double read_noise = 0;               ///< A pixel's standard deviation in one dark. 0 if unknown.
-  double flat_noise = 0;               ///< A pixel's standard deviation in one flat. 0 if unknown.
-  int darks = 0;                       ///< The number of frames in the mean dark.
-  int flats = 0;                       ///< The number of frames in the mean flat.
-  double count = 1;                    ///< The size of one input count in the maps' current units.
+  NoiseModel noise{};  ///< As the configuration states it, or else as the series show it.
+  int darks = 0;       ///< The number of frames in the mean dark.
+  int flats = 0;       ///< The number of frames in the mean flat.
+  double count = 1;    ///< The size of one input count in the maps' current units.
   /// Whether the flat is yet to come. The plan then serves only to report its memory needs.
   bool flat_is_pending = false;
 
@@ -39,7 +46,7 @@ struct CalibrationMaps {
 
   /// Passes the dark and every flat through `change`.
   void change_levels(const Change& change);
-  /// Scales `count` and both noise figures by the median slope of the pointwise curve `change` at
+  /// Scales `count` and the noise figures by the median slope of the pointwise curve `change` at
   /// the dark level.
   void scale_count(const Change& change, Size size);
 };

@@ -111,6 +111,15 @@ Selection::Selection(int frames, const std::vector<int>& selected, const std::ve
   if (taken_ == counting_to(frames)) taken_ = places_in_selected_ = {};
 }
 
+Selection Selection::only(const std::vector<int>& kept) const {
+  Selection fewer = *this;
+  fewer.taken_ = is_all() ? kept : items_at(taken_, kept);
+  fewer.places_in_selected_ = is_all() ? kept : items_at(places_in_selected_, kept);
+  fewer.before_ = views();
+  fewer.places_before_ = kept;
+  return fewer;
+}
+
 std::optional<int> Selection::channel() const {
   return channels_.count > 1 ? std::optional(channels_.of(taken_.front())) : std::nullopt;
 }
@@ -118,6 +127,7 @@ std::optional<int> Selection::channel() const {
 std::optional<std::vector<int>> Selection::entries_in(int length) const {
   std::vector<int> entries = is_all() ? counting_to(frames_) : taken_;
   if (length == frames_) return entries;
+  if (before_ > 0 && length == before_) return places_before_;
   if (length == views()) return counting_to(length);
   if (length == selected_) return places_in_selected_;
   if (length == frames_ / channels_.count) {

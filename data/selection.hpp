@@ -57,6 +57,9 @@ class Selection {
   Selection(int frames, const std::vector<int>& selected, const std::vector<int>& skipped,
             Gaps gaps, Channels channels);
 
+  /// The selection of only these views. Lists that fit this one fit that too.
+  [[nodiscard]] Selection only(const std::vector<int>& kept) const;
+
   [[nodiscard]] int frames() const { return frames_; }
   [[nodiscard]] int views() const { return is_all() ? frames_ : static_cast<int>(taken_.size()); }
   [[nodiscard]] bool is_all() const { return taken_.empty(); }
@@ -85,6 +88,9 @@ class Selection {
   std::vector<int> taken_;
   int selected_ = 0;
   std::vector<int> places_in_selected_;
+  /// After only(), the views that there were before, and the place of each kept one among them.
+  int before_ = 0;
+  std::vector<int> places_before_;
   Gaps gaps_;
   /// A single channel, unless all the views lie in one of the stack's channels.
   Channels channels_;

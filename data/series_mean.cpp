@@ -107,6 +107,8 @@ SeriesMean survey(const FrameSource& stack, double saturation) {
       std::ranges::transform(before, values, before.begin(), std::minus());
       changes.push_back(static_cast<float>(spread_of(before).deviation / std::numbers::sqrt2));
     }
+    constexpr std::size_t kMostSampled = 16;
+    if (series.samples.size() < kMostSampled) series.samples.push_back(values);
     before = std::move(values);
   });
   // A pair with a stray frame in it overstates the noise, and no frame is smoother than its noise.
@@ -171,6 +173,47 @@ SeriesMean mean_of_flats(const FrameSource& flats, const std::string& what, doub
                 rounding_of(flats, series)});
   keep_majority(series, flats, what, {drift}, saturation);
   return series;
+}
+
+double counts_per_photon(const SeriesMean& flats, const FloatFrame& dark, double read_noise) {
+  const std::vector<std::size_t> places = spread_indices(flats.mean.pixels.size(), kSampled);
+  const auto offset = [&](std::size_t i) { return dark.empty() ? 0 : dark.pixels[places[i]]; };
+  std::vector<float> signals(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const float signal = flats.mean.pixels[places[i]] - offset(i);
+    signals[i] = std::isfinite(signal) ? signal : 0;
+  }
+  // Pixels behind a collimator, and dead ones, have too few photons to tell.
+  const double least = std::max(0.0, quantile(signals, 0.95) / 3);
+
+  std::vector<double> estimates;
+  for (std::size_t next = 1; next < flats.samples.size(); ++next) {
+    const std::vector<float>& first = flats.samples[next - 1];
+    const std::vector<float>& second = flats.samples[next];
+    std::vector<std::size_t> lit;
+    std::array<double, 2> sums{};
+    double inverses = 0;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (signals[i] <= least || !std::isfinite(first[i] + second[i])) continue;
+      lit.push_back(i);
+      sums = {sums[0] + first[i] - offset(i), sums[1] + second[i] - offset(i)};
+      inverses += 1 / signals[i];
+    }
+    if (lit.size() < 16 || !(sums[0] > 0 && sums[1] > 0)) continue;
+    // The tube's output varies a little, which would leave the panel's pattern in the difference.
+    const double gain = std::sqrt(sums[0] / sums[1]);
+    std::vector<float> differences;
+    for (const std::size_t i : lit) {
+      const double difference = ((first[i] - offset(i)) / gain) - ((second[i] - offset(i)) * gain);
+      differences.push_back(static_cast<float>(difference / std::sqrt(2 * signals[i])));
+    }
+    const double read_share = read_noise * read_noise * inverses / static_cast<double>(lit.size());
+    const double variance = std::pow(spread_of(std::move(differences)).deviation, 2);
+    // Rounding alone leaves a trace of variance in flats that have no noise.
+    estimates.push_back(variance > std::max(1.1 * read_share, 1e-10 * least) ? variance - read_share
+                                                                             : 0);
+  }
+  return estimates.empty() ? 0 : median_of(estimates);
 }
 
 }  // namespace tomoprep

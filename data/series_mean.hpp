@@ -16,6 +16,8 @@ struct SeriesMean {
   double level = 0;            ///< The median of the kept frames' levels.
   double noise = 0;  ///< A pixel's standard deviation from frame to frame. 0 for a single frame.
   std::vector<std::string> warnings;
+  /// The same spread of pixels from each of the first few frames that were kept.
+  std::vector<std::vector<float>> samples{};
 };
 
 /// Averages darks, leaving out a minority whose level is far from the median, such as those that
@@ -28,5 +30,9 @@ SeriesMean mean_of_darks(const FrameSource& darks, const std::string& what, doub
 /// `dark_level` is over a quarter off the median.
 SeriesMean mean_of_flats(const FrameSource& flats, const std::string& what, double saturation,
                          double dark_level);
+
+/// The counts that a photon gives, from how the flats differ from one to the next. 0 for a single
+/// flat, or for flats with no photon noise. `dark` may be empty.
+double counts_per_photon(const SeriesMean& flats, const FloatFrame& dark, double read_noise);
 
 }  // namespace tomoprep

@@ -18,6 +18,7 @@
 #include "kernels/cells.hpp"
 #include "kernels/line_ends.hpp"
 #include "kernels/memory.hpp"
+#include "kernels/non_local_means.hpp"
 
 namespace tomoprep {
 
@@ -226,7 +227,7 @@ struct PlaneFilter {
 
 using AccessPattern =
     std::variant<Pointwise, Stencil, LineStencil, Scan, LineFilter, RecursiveFilter, SparseMedians,
-                 FindBlades, LineEnds, MedianFilter, Reshape, CellMeans, PlaneFilter,
+                 FindBlades, LineEnds, MedianFilter, NonLocalMeans, Reshape, CellMeans, PlaneFilter,
                  HistogramSearch, Backprojection>;
 
 }  // namespace tomoprep

@@ -51,9 +51,13 @@ struct AirReading {
   bool operator==(const AirReading&) const = default;
 };
 
-/// All that the kernels tell the host of one view.
+/// The figures of one view.
 struct ViewCounts : Tally<std::uint32_t> {
   std::array<AirReading, kAirSearches> air{};
+  // The host works these out from the counters and the view's survey.
+  float mean = 0;
+  float region_mean = 0;
+  std::uint32_t flags = 0;
 
   bool operator==(const ViewCounts&) const = default;
 };
@@ -80,7 +84,8 @@ struct alignas(16) View {
   std::byte* output = nullptr;
   std::uint32_t output_pitch = 0;
   Angles angles;
-  ViewCounts* counts = nullptr;
+  ViewCounts* counts = nullptr;  ///< The start of the view's ViewReadings.
+  std::uint8_t* thumbnail = nullptr;
   const ViewProjection* projection = nullptr;  ///< Set by an executor that makes slices.
   float mas = 1;
   float first_mas = 1;     ///< The planned mAs of the sweep's first view.

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "data/geometry.hpp"
+#include "pipeline/stream/view_flags.hpp"
 #include "runs/report.hpp"
 
 namespace tomoprep {
@@ -50,6 +51,13 @@ class ReportReader {
                          {"geometry", earlier.at("geometry")}};
     EarlierRun run{report_.value("original", tables), floor, output.value("not_counts", "")};
     if (output.contains("slices")) run.heights = read_slices(output);
+    for (const Json& view :
+         output.contains("slices") ? Json::array() : report_.value("views", Json::array())) {
+      const auto names = view.value("flags", std::vector<std::string>());
+      std::uint32_t& flags = run.flags.emplace_back();
+      for (const ViewFlag& flag : kViewFlags)
+        flags |= std::ranges::count(names, flag.name) > 0 ? flag.bit : 0;
+    }
     return run;
   }
 
@@ -130,24 +138,30 @@ class ReportReader {
 EarlierRun read_report(const Path& path, const StackInfo& stack, Configuration& config,
                        const Warn& warn) {
   if (!is_report(path)) return {};
+  std::ifstream text(path);
+  return parse_report(text, path, stack, config, warn);
+}
+
+EarlierRun parse_report(std::istream& text, const Path& name, const StackInfo& stack,
+                        Configuration& config, const Warn& warn) {
   try {
-    const Json report = Json::parse(std::ifstream(path));
+    const Json report = Json::parse(text);
     if (report.at("format_version") != kReportVersion) {
-      throw file_error(path, "is a report of a later format; it needs a newer tomoprep");
+      throw file_error(name, "is a report of a later format; it needs a newer tomoprep");
     }
     const Json& output = report.at("output");
     if (output.at("frames") != stack.frames || output.at("height") != stack.size.height ||
         output.at("width") != stack.size.width) {
-      warn(path.string() + ": describes a stack of another shape, and is ignored");
+      warn(name.string() + ": describes a stack of another shape, and is ignored");
       return {};
     }
     EarlierRun earlier = ReportReader(report, config).read();
-    earlier.report = path;
+    earlier.report = name;
     return earlier;
   } catch (const Json::exception& error) {
-    throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
+    throw file_error(name, "is a damaged report (", error.what(), "); restore or remove it");
   } catch (const UsageError& error) {
-    throw file_error(path, "is a damaged report (", error.what(), "); restore or remove it");
+    throw file_error(name, "is a damaged report (", error.what(), "); restore or remove it");
   }
 }
 

@@ -2,6 +2,7 @@
 
 // Reads the report of an earlier output that is being used as an input.
 
+#include <istream>
 #include "data/slices.hpp"
 #include "io/formats/stack.hpp"
 #include "pipeline/config/config.hpp"
@@ -16,6 +17,7 @@ struct EarlierRun {
   std::string not_counts{};  ///< StackInfo::not_counts, unless a stage has converted the values.
   Path report{};             ///< The earlier report's path. Empty if there is none.
   std::optional<SliceHeights> heights{};  ///< Set if the output is a volume.
+  std::vector<std::uint32_t> flags{};     ///< Each frame's, if the frames are views.
 };
 
 /// Adds the domain and the geometry in the report at `path` to the configuration of the stack that
@@ -23,5 +25,8 @@ struct EarlierRun {
 /// the report overrides it. The result is empty if there is no such report.
 EarlierRun read_report(const Path& path, const StackInfo& stack, Configuration& config,
                        const Warn& warn);
+/// The same for a report that is given as JSON. Messages call it `name`.
+EarlierRun parse_report(std::istream& text, const Path& name, const StackInfo& stack,
+                        Configuration& config, const Warn& warn);
 
 }  // namespace tomoprep

@@ -98,10 +98,10 @@ void ExecutorCache::provide(Planned planned, bool graph) {
 }
 
 void ExecutorCache::sweep(const ReadView& read, const WriteView& write, const Warn& warn,
-                          double watchdog, const WriteSlice& write_slice) {
+                          double watchdog, const WriteSlice& write_slice, const Review& review) {
   try {
     stream_sweep(current(), current_plan(), read, write, Calls::at_once, warn, in_seconds(watchdog),
-                 write_slice);
+                 write_slice, review);
   } catch (const HungDevice&) {
     device_.mark_hung();
     throw;

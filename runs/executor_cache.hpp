@@ -18,6 +18,7 @@ struct Planned {
   Plan plan;
   std::vector<InputFile> files{};
   std::vector<std::string> warnings{};
+  std::shared_ptr<const Thumbnails> thumbnails{};  ///< Null if the views need no looking at.
 };
 
 /// A cache of executors for the last few kinds of study, used by one study at a time. They share
@@ -51,7 +52,7 @@ class ExecutorCache {
   /// Runs stream_sweep() on the current executor. A GPU that finishes no frame for `watchdog`
   /// seconds is marked as hung.
   void sweep(const ReadView& read, const WriteView& write, const Warn& warn, double watchdog,
-             const WriteSlice& write_slice);
+             const WriteSlice& write_slice, const Review& review);
 
   void clear();
 

@@ -119,8 +119,16 @@ EarlierRun add_metadata(const Request& request, const StackInfo& stack, Configur
     add_statement(stack.files.front(), statement, settings, warn);
   add_exposures(stack, config.stages);
   EarlierRun earlier;
-  if (request.inputs.size() == 1)
+  if (request.inputs.size() == 1) {
     earlier = read_report(report_path(request.inputs.front()), stack, config, warn);
+  } else if (!request.report.empty()) {
+    std::istringstream text(request.report);
+    earlier = parse_report(text, "the array's report", stack, config, warn);
+    if (earlier.report.empty())
+      throw UsageError(
+          "the array has another shape than its report describes; choose views with `select`, and "
+          "pixels with the stage `crop`");
+  }
   if (!request.scanner.empty()) add_scanner(find_scanner(request.scanner), stack, settings);
   return earlier;
 }

@@ -41,6 +41,8 @@ void OutputFiles::refuse_to_replace(std::span<const Path> inputs) const {
 void OutputFiles::write_geometry(const SweepInfo& output) {
   auto pending = geometry_.begin();
   for (const GeometryFile& file : geometry_files(packages_, name_, output)) {
+    // A sweep that starts afresh with fewer views writes its geometry again.
+    std::filesystem::resize_file(pending->temporary(), 0);
     pending->write([&] { write_text_file(pending->temporary(), file.text); });
     ++pending;
   }

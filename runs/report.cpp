@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/config/toml.hpp"
-#include "pipeline/stream/sweep_warnings.hpp"
+#include "pipeline/stream/view_flags.hpp"
 
 namespace tomoprep {
 namespace {
@@ -49,14 +49,17 @@ Json view_json(const Geometry& geometry, int index) {
   return view;
 }
 
-Json views_json(const RunSummary& summary, const Selection& selection) {
+Json views_json(const RunSummary& summary, bool is_volume) {
+  const Selection& selection = summary.selection;
   Json views = Json::array();
   for (int index = 0; index < std::ssize(summary.views); ++index) {
     const ViewCounts& counts = summary.views[index];
-    Json& view = views.emplace_back(view_json(summary.output.geometry, index));
+    Json& view = views.emplace_back(view_json(summary.view_geometry, index));
     if (!selection.is_all()) view["frame"] = selection.taken()[index];
+    view["mean"] = counts.mean;
     if (counts.air.front().level > 0) view["air_level"] = counts.air.front().level;
-    view["flags"] = flags_of(counts);
+    view["flags"] = names_of_flags(counts.flags);
+    if (is_volume && (counts.flags & ViewFlag::kUnusable) != 0) view["left_out"] = true;
   }
   return views;
 }
@@ -115,7 +118,7 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
       {"configuration", config_json(study.config(), summary.stages)},
       {"assumed", study.config().settings.assumed()},
       {"geometry", geometry},
-      {"views", views_json(summary, study.selection())},
+      {"views", views_json(summary, output.heights.has_value())},
       {"inputs", inputs}};
   const Arguments& settings = study.config().settings;
   if (const auto found = settings.with_origin(Origin::images); !found.empty())

@@ -22,7 +22,11 @@ struct RunSummary {
   SweepInfo output;
   DefectCounts defects;
   Tally<std::uint64_t> counts;
+  /// All views, with those that a volume has left out, and their selection and geometry.
   std::vector<ViewCounts> views;
+  Selection selection;
+  Geometry view_geometry;
+  FloatFrame picture;  ///< A thumbnail of the middle view's attenuation, or of the middle slice.
   std::optional<float> log_floor;  ///< The default floor of `log` for this output.
   std::vector<std::string> warnings;
 };

@@ -56,8 +56,14 @@ void read_poses(Configuration& config) {
 
 Configuration load_config(const Request& request, const Warn& warn) {
   Configuration config;
-  for (const Path& file : request.config_files)
+  for (std::size_t done = 0; done <= request.config_files.size(); ++done) {
+    for (const auto& [after, text] : request.config_texts) {
+      if (after == done) config.merge(text, "config", {});
+    }
+    if (done == request.config_files.size()) break;
+    const Path& file = request.config_files[done];
     config.merge(read_text_file(file), file.string(), file.parent_path());
+  }
   if (!request.stages.empty()) {
     config.stages = Configuration::parse(request.stages, "stages").stages;
     config.has_stage_list = true;

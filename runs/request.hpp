@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "data/frame_source.hpp"
 #include "io/disk/file.hpp"
 #include "pipeline/config/config.hpp"
 
@@ -31,6 +33,11 @@ struct Request {
   /// A callback that is called often while files are listed, opened and averaged, on any thread. It
   /// may throw Interrupted.
   std::function<void()> poll = [] {};
+  /// TOML that is in no file, each with the number of configuration files that come before it.
+  std::vector<std::pair<std::size_t, std::string>> config_texts{};
+  /// Frames in memory, in place of `inputs`, and the JSON of any report that came with them.
+  std::optional<FrameSource> frames{};
+  std::string report{};
 };
 
 /// Merges the configuration files and applies the options over them. The default preset is used if

@@ -7,11 +7,13 @@
 #include <regex>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "base/trace.hpp"
 #include "io/formats/formats.hpp"
 #include "runs/metadata.hpp"
+#include "runs/sweep.hpp"
 
 namespace tomoprep {
 namespace {
@@ -63,12 +65,15 @@ class StudyRun {
     std::erase_if(others, [&](const Path& path) { return own_.contains(path); });
     Hashing other_files(std::move(others), shared_.states, divide_up(threads_, 4));
 
-    main.write_geometry(planned.plan.output);
     write_stack(main, std::move(planned), kept != nullptr);
     for (const std::string& finding : main.summary.warnings) tell(observer_.warn, finding);
+    main.summary.warnings.insert(main.summary.warnings.begin(), warnings_.begin(), warnings_.end());
+    if (options_.strict) refuse_warnings(main.summary.warnings);
     // Each dump is a run of its own, so that asking for them changes nothing in the main one.
-    for (auto dump = outputs_.begin() + 1; dump != outputs_.end(); ++dump)
-      write_stack(*dump, {"", study_.plan_first(dump->summary.stages, options_.fuse)}, false);
+    for (OutputFiles& dump : outputs_ | std::views::drop(1)) {
+      dump.summary.warnings = warnings_;
+      write_stack(dump, {"", study_.plan_first(dump.summary.stages, options_.fuse)}, false);
+    }
 
     own_files.wait(request_.poll);
     other_files.wait(request_.poll);
@@ -93,6 +98,7 @@ class StudyRun {
     // Dumps need the calibration, which a recalled plan does not load.
     Planned planned{options_.dump_folder.empty() ? plan_key : "", {}};
     with_threads(threads_, [&] { planned.plan = study_.plan(options_.fuse); });
+    planned.thumbnails = study_.thumbnails();
     planned.files.assign(study_.files().begin() + files, study_.files().end());
     planned.warnings.assign(warnings_.begin() + warnings, warnings_.end());
     return planned;
@@ -138,51 +144,41 @@ class StudyRun {
   }
 
   void write_stack(OutputFiles& output, Planned planned, bool has_executor) {
-    RunSummary& summary = output.summary;
-    summary.output = planned.plan.result();
-    summary.defects = planned.plan.defects;
-    summary.log_floor = planned.plan.notes.log_floor;
-    output.write_stack([&] {
-      const auto writer = create_stack(output.name(), output.temporary(),
-                                       output_info(summary.output, study_, planned.plan.remaps));
-      if (!has_executor) executors_.provide(std::move(planned), options_.graph);
-      const ComputeBackend& backend = executors_.device().backend();
-      summary.backend = backend.name();
-      summary.device = backend.description();
-      if (done_ == 0) tell(observer_.started, study_, backend);
-      sweep(*writer, summary);
-    });
-  }
-
-  void sweep(StackWriter& writer, RunSummary& summary) {
     const int views = study_.sweep().views;
-    const std::optional<VolumePlan>& volume = executors_.current_plan().volume;
+    const std::optional<VolumePlan>& volume = planned.plan.volume;
     const int steps = volume ? (views * volume->parts()) + volume->heights.count : views;
     if (done_ == 0) total_ = steps + (views * static_cast<int>(outputs_.size() - 1));
-    tell(observer_.progress, done_, total_);
-    std::mutex mutex;
-    summary.views.resize(views);
     const int goal = done_ + steps;  // Views that are processed twice count once.
-    const auto advance = [&] {
-      done_ = std::min(done_ + 1, goal);
-      tell(observer_.progress, done_, total_);
-    };
-    executors_.sweep([&](int view, std::span<std::byte> frame) { study_.read_view(view, frame); },
-                     [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
-                       if (!volume) writer.write(view, frame);
-                       const std::scoped_lock lock(mutex);
-                       summary.views[view] = counts;
-                       advance();
-                     },
-                     [&](const std::string& message) { summary.warnings.push_back(message); },
-                     options_.watchdog,
-                     [&](int slice, std::span<const std::byte> voxels) {
-                       writer.write(slice, voxels);
-                       const std::scoped_lock lock(mutex);
-                       advance();
-                     });
-    writer.finish();
-    for (const ViewCounts& counts : summary.views) summary.counts += counts;
+    std::unique_ptr<StackWriter> writer;
+    std::mutex mutex;
+    const SweepSink sink{
+        .begin =
+            [&](const Plan& plan) {
+              output.write_geometry(plan.output);
+              if (std::exchange(writer, nullptr) && output.name().has_filename())
+                std::filesystem::resize_file(output.temporary(), 0);
+              writer = create_stack(output.name(), output.temporary(),
+                                    output_info(plan.result(), study_, plan.remaps));
+            },
+        .started =
+            [&](const ComputeBackend& backend) {
+              if (done_ == 0) tell(observer_.started, study_, backend);
+              tell(observer_.progress, done_, total_);
+            },
+        .write = [&](int index, std::span<const std::byte> frame) { writer->write(index, frame); },
+        .step =
+            [&] {
+              const std::scoped_lock lock(mutex);
+              done_ = std::min(done_ + 1, goal);
+              tell(observer_.progress, done_, total_);
+            }};
+    output.write_stack([&] {
+      sweep_study(study_, executors_, std::move(planned),
+                  {options_.fuse, options_.graph, options_.watchdog, has_executor}, sink,
+                  output.summary);
+      writer->finish();
+      writer.reset();
+    });
   }
 
   void write_reports() {
@@ -200,8 +196,6 @@ class StudyRun {
         throw file_error(path, "changed while it was being read; run again once it is complete");
     }
     for (OutputFiles& output : outputs_) {
-      std::vector<std::string>& warnings = output.summary.warnings;
-      warnings.insert(warnings.begin(), warnings_.begin(), warnings_.end());
       Json report = make_report(study_, hashes, output.summary);
       if (&output == &outputs_.front()) tell(observer_.reporting, report, output, states);
       output.write_report(report);
@@ -237,6 +231,12 @@ RunSummary run_study(const Request& request, const Configuration& config,
                      const RunObserver& observer, ExecutorCache& executors, SharedInputs& shared) {
   const trace::Range range("study");
   return StudyRun(request, config, std::move(warnings), options, observer, executors, shared).run();
+}
+
+void refuse_warnings(const std::vector<std::string>& warnings) {
+  if (warnings.empty()) return;
+  throw DataError("a strict run allows no warning, and this one has ", warnings.size(),
+                  warnings.size() == 1 ? ": " : ", of which the first is: ", warnings.front());
 }
 
 RunSummary run_request(const Request& request, const BackendOptions& backend,

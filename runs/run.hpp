@@ -13,7 +13,8 @@ struct RunOptions {
   bool fuse = true;
   bool graph = true;
   bool overwrite = false;
-  Path dump_folder{};  ///< The folder for the stack after each stage. Empty for no dumps.
+  bool strict = false;  ///< A warning fails the run, which then writes nothing.
+  Path dump_folder{};   ///< The folder for the stack after each stage. Empty for no dumps.
   std::vector<Package> exports{};
   double watchdog = kDefaultWatchdog;  ///< The watchdog's timeout, in seconds.
   std::size_t volume_bytes =
@@ -48,6 +49,9 @@ struct SharedInputs {
 RunSummary run_study(const Request& request, const Configuration& config,
                      std::vector<std::string> warnings, const RunOptions& options,
                      const RunObserver& observer, ExecutorCache& executors, SharedInputs& shared);
+
+/// Throws DataError if there are any warnings.
+void refuse_warnings(const std::vector<std::string>& warnings);
 
 /// Does a standalone run: loads the configuration, opens the back end and calls run_study().
 RunSummary run_request(const Request& request, const BackendOptions& backend,

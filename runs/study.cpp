@@ -51,7 +51,7 @@ Study::Study(const Request& request, Configuration config, Warn warn,
       warn_(std::move(warn)),
       poll_(request.poll),
       cache_(std::move(cache)) {
-  if (request.inputs.empty()) throw UsageError("no input is given");
+  if (request.inputs.empty() && !request.frames) throw UsageError("no input is given");
   // Report a mistyped scanner before opening any file.
   if (!request.scanner.empty()) find_scanner(request.scanner);
   std::vector<Path> excluded = named_files(config_);
@@ -59,15 +59,19 @@ Study::Study(const Request& request, Configuration config, Warn warn,
   // With no report beside it, a file of the output's name may be one of the projections.
   if (!request.output.has_filename() || is_report(report_path(request.output)))
     excluded.push_back(request.output);
-  stack_ = open_stack(inputs, stamping(read_options(config_, poll_)), excluded, warn_);
+  stack_ = request.frames
+               ? stack_of(*request.frames)
+               : open_stack(inputs, stamping(read_options(config_, poll_)), excluded, warn_);
   const StackInfo& info = stack_->info();
-  for (const Path& file : info.files) note("projections", file);
+  if (!request.frames) {
+    for (const Path& file : info.files) note("projections", file);
+    std::ignore = first_stamp(report_path(request.inputs.front()));
+  }
   for (const Path& file : request.config_files) note("configuration", file);
   if (!request.angles_file.empty()) note("angles", request.angles_file);
   if (!config_.poses_file.empty()) note("poses", config_.poses_file);
-  std::ignore = first_stamp(report_path(request.inputs.front()));
   earlier_ = add_metadata(request, info, config_, warn_);
-  if (!earlier_.report.empty()) note("report", earlier_.report);
+  if (!earlier_.report.empty() && !request.frames) note("report", earlier_.report);
   for (const Path& file : info.linked) note("linked", file);
 
   const Selection selection = select_frames(info, config_.settings);
@@ -108,23 +112,47 @@ void Study::read_view(int view, std::span<std::byte> samples) {
 }
 
 Plan Study::plan(bool fuse, std::map<std::string, FrameSource> given) {
-  CalibrationSource source{std::move(given)};
+  given_ = std::move(given);
+  load_calibration(warn_, std::bind_front(&Study::note, this));
+  PlanInputs plan_inputs = plan_inputs_;
+  plan_inputs.calibration = loader_.value().calibration();
+  thumbnails_ = std::make_shared<const Thumbnails>(sweep().size, plan_inputs.calibration);
+  return make_plan(std::move(plan_inputs), fuse);
+}
+
+Plan Study::plan_only(const std::vector<int>& views, bool fuse) {
+  plan_inputs_.selection = selection().only(views);
+  stack_ = only(std::move(stack_), views);
+  kept_views_.clear();
+  plan_inputs_.input = resolve_sweep(config_, sweep().size, selection(), stack_->info().type);
+  offer_mas(plan_inputs_.input, stack_->info().mas);
+  // The calibration's files and warnings are known from the first plan.
+  load_calibration([](const std::string&) {}, [](const std::string&, const Path&) {});
+  return plan_first(plan_inputs_.stages.size(), fuse, true);
+}
+
+std::uint32_t Study::earlier_flags(int view) const {
+  if (std::ssize(earlier_.flags) != selection().frames()) return 0;
+  return earlier_.flags[selection().is_all() ? view : selection().taken()[view]];
+}
+
+void Study::load_calibration(const Warn& warn, const Note& noted) {
+  CalibrationSource source{given_};
   source.open = CalibrationFiles{stamping(calibration_read_options(config_, poll_)),
                                  sweep().size,
-                                 warn_,
+                                 warn,
                                  poll_,
-                                 std::bind_front(&Study::note, this),
+                                 noted,
                                  selection().channel(),
                                  channels_};
   source.cache = cache_;
-  source.embedded = [this](const std::string& role) -> std::optional<FrameSource> {
+  source.embedded = [&](const std::string& role) -> std::optional<FrameSource> {
     const std::shared_ptr<Stack> frames = embedded(role);
     if (!frames) return std::nullopt;
-    for (const Path& file : frames->info().files) note(role, file);
+    for (const Path& file : frames->info().files) noted(role, file);
     return frames_of(frames, poll_);
   };
-  loader_.emplace(config_.settings, plan_inputs_).load(source, warn_);
-  return plan_first(plan_inputs_.stages.size(), fuse, true);
+  loader_.emplace(config_.settings, plan_inputs_).load(source, warn);
 }
 
 Plan Study::plan_first(std::size_t stages, bool fuse, bool with_slices) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/thumbnails.hpp"
 #include "base/memo.hpp"
 #include "io/formats/formats.hpp"
 #include "pipeline/plan/calibration_loader.hpp"
@@ -45,6 +46,10 @@ class Study {
   /// Reads the calibration that the stages need, and plans them. Frames that are `given`, by role,
   /// win over the configuration's, and must outlive the plan.
   Plan plan(bool fuse, std::map<std::string, FrameSource> given = {});
+  /// Keeps only these of the views, as if the others had been skipped, and plans again.
+  Plan plan_only(const std::vector<int>& views, bool fuse);
+  /// Makes thumbnails with the calibration that plan() has loaded.
+  [[nodiscard]] const std::shared_ptr<const Thumbnails>& thumbnails() const { return thumbnails_; }
   /// Plans only the first `stages` stages. Call plan() first, to load the calibration.
   [[nodiscard]] Plan plan_first(std::size_t stages, bool fuse, bool with_slices = false) const;
   /// The plan's cache key: equal for studies that get the same plan, given the same options and
@@ -53,6 +58,9 @@ class Study {
   /// Records the files that another study's plan came from. Call it instead of plan() when that
   /// plan is reused.
   void add_files(std::span<const InputFile> files);
+
+  /// Throws Interrupted if the request has been.
+  void poll() const { poll_(); }
 
   /// The stack, reduced to the selected frames.
   [[nodiscard]] Stack& stack() const { return *stack_; }
@@ -65,6 +73,8 @@ class Study {
   [[nodiscard]] std::string not_counts(std::size_t stages) const;
   /// The earlier run's details from its report, if the stack is an earlier output.
   [[nodiscard]] const EarlierRun& earlier() const { return earlier_; }
+  /// The flags that a view has in that report.
+  [[nodiscard]] std::uint32_t earlier_flags(int view) const;
   /// The files that the result depends on. The list is complete once plan() has run.
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
 
@@ -76,6 +86,9 @@ class Study {
   [[nodiscard]] std::vector<Path> protected_files() const;
 
  private:
+  using Note = std::function<void(const std::string& role, const Path& path)>;
+
+  void load_calibration(const Warn& warn, const Note& noted);
   /// The darks or the flats inside the input. Null if it has none, or the configuration names some.
   [[nodiscard]] std::unique_ptr<Stack> embedded(const std::string& role) const;
   void note(const std::string& role, const Path& path);
@@ -96,7 +109,9 @@ class Study {
   std::vector<InputFile> files_;
   std::set<Path> noted_;
   std::shared_ptr<CalibrationCache> cache_;
+  std::map<std::string, FrameSource> given_;
   std::optional<CalibrationLoader> loader_;
+  std::shared_ptr<const Thumbnails> thumbnails_;
 };
 
 }  // namespace tomoprep

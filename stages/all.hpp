@@ -5,6 +5,7 @@
 #include "stages/cosine_weight.hpp"
 #include "stages/crop.hpp"
 #include "stages/deglare.hpp"
+#include "stages/denoise.hpp"
 #include "stages/despeckle.hpp"
 #include "stages/field.hpp"
 #include "stages/flat_field.hpp"
@@ -26,8 +27,8 @@
 namespace tomoprep::stages {
 
 /// Every stage, in the order in which help lists them: roughly that of use.
-using All = TypeList<Linearize, FlatField, BadPixels, Despeckle, Lag, Deglare, Field, Normalize,
-                     Scatter, Gaussian, Separable, Recurrence, Log, Polynomial, Unsharp,
+using All = TypeList<Linearize, FlatField, BadPixels, Despeckle, Denoise, Lag, Deglare, Field,
+                     Normalize, Scatter, Gaussian, Separable, Recurrence, Log, Polynomial, Unsharp,
                      CosineWeight, Parker, Ramp, Crop, Bin, Flip, Transpose>;
 
 template <class Stage>

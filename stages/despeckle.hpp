@@ -42,9 +42,10 @@ struct Despeckle {
   /// noise.
   static MedianFilter::Noise noise_of(const FrameState& state) {
     const double assumed = state.input_is_integer ? state.calibration.count : 0;
-    const double per_photon = state.counts_per_photon > 0 ? state.counts_per_photon : assumed;
+    const NoiseModel& known = state.calibration.noise;
+    const double per_photon = known.counts_per_photon > 0 ? known.counts_per_photon : assumed;
     return {static_cast<float>(25 * per_photon),
-            static_cast<float>(25 * std::pow(state.calibration.read_noise, 2))};
+            static_cast<float>(25 * std::pow(known.read_noise, 2))};
   }
 
   static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {

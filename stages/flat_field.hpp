@@ -154,12 +154,14 @@ struct FlatField {
     std::size_t unlit = 0;
     // The maximum over the flats, so that the floor cuts into no view's signal.
     float lit_median = 0;
+    std::vector<float> levels;
     for (int view = 0; view < (state.beam_varies ? state.views : 1); ++view) {
       const Panel& panel = state.beam(view);
       state.defects.dead = std::max(state.defects.dead, panel.dead);
       unlit = std::max(unlit, panel.outside_pixels);
-      lit_median = std::max(lit_median, panel.lit_median);
+      lit_median = std::max(lit_median, levels.emplace_back(panel.lit_median));
     }
+    if (state.beam_varies && !state.per_count) state.notes.flat_levels = std::move(levels);
     state.notes.unlit_pixels = unlit;
     state.has_unlit_left = state.unlit_is_air = unlit > 0;
     if (unlit > 0 && state.later.exclusion_mask) add_unlit(state.excluded, state, builder);
@@ -167,8 +169,6 @@ struct FlatField {
 
     const CalibrationMaps& maps = state.calibration;
     state.per_count = builder.constant(1 / lit_median);
-    state.counts_per_photon =
-        std::max(0.0, std::pow(maps.flat_noise, 2) - std::pow(maps.read_noise, 2)) / lit_median;
     if (!state.input_is_integer) return;
     const float floor =
         std::max(static_cast<float>(maps.count / 2 / lit_median), +FrameState::kLeastFloor);

@@ -108,6 +108,7 @@ struct Normalize {
       builder.point(Rescale{builder.measure(region, state.excluded), method});
     }
     state.follows_mas = false;
+    state.is_rescaled = true;
   }
 };
 

@@ -11,8 +11,8 @@ if(TOMOPREP_SANITIZE)
 else()
   # Optimising the cases takes longer than running them.
   file(GLOB cases app/*.cpp base/*.cpp bindings/*.cpp data/*.cpp io/*.cpp kernels/*.cpp
-       pipeline/*.cpp runs/*.cpp stages/*.cpp)
-  set_property(SOURCE ${cases} PROPERTY COMPILE_OPTIONS -O1)
+       pipeline/*.cpp runs/*.cpp stages/*.cpp cuda/*.cpp)
+  set_property(SOURCE ${cases} PROPERTY COMPILE_OPTIONS -O0)
 endif()
 set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -O0)
 # The first is all of Catch2, and the second replaces operator new.

@@ -72,6 +72,7 @@ std::vector<BenchCase> list_cases(Axis axis) {
   add("deglare", deglare);
   add("gaussian8", "{type = 'gaussian', sigma = 8}");
   add("despeckle5", "{type = 'despeckle', size = 5}");
+  add("denoise", "{type = 'denoise', counts_per_photon = 1, read_noise = 3}");
   add("cutoff", "", {"ramp.cutoff=0.75"});
   add("slice-cutoff", "", {"ramp.slice_cutoff=0.1"});
   add("all",

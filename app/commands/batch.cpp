@@ -8,6 +8,7 @@
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
 #include "runs/batch/batch.hpp"
+#include "runs/batch/page.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -62,6 +63,7 @@ void print_table(const BatchSummary& summary, double seconds) {
                printable(detail_of(job, summary)));
   }
   fmt::print("\n");
+  if (!summary.dry_run) fmt::print("page     {}\n", printable(page_path(summary.folder).string()));
   for (const auto& [key, count] : assumed) fmt::print("assumed  {}, in {}\n", key, studies(count));
   const Shard& shard = summary.shard;
   fmt::print("{}{}: {} done, {} skipped, {} failed, {} pending; {}\n", studies(summary.jobs.size()),

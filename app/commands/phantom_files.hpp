@@ -1,9 +1,9 @@
 #pragma once
 
-#include "app/output_folder.hpp"
 #include "app/phantom/detector.hpp"
 #include "app/terminal.hpp"
 #include "pipeline/plan/plan.hpp"
+#include "runs/output_folder.hpp"
 
 namespace tomoprep::app {
 

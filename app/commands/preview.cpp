@@ -11,6 +11,7 @@
 #include "app/terminal.hpp"
 #include "io/disk/pending_file.hpp"
 #include "io/formats/png.hpp"
+#include "runs/description.hpp"
 
 namespace tomoprep::app {
 namespace {
@@ -93,7 +94,7 @@ void preview(const CommandLine& line) {
   }
   PendingFile file(output, line.has("overwrite"));
   const Request request = read_request(line);
-  Study study = open_input(request);
+  Study study = open_input(request, print_warning);
   constexpr int kColumns = 5;
   const int most = line.integer("views", line.has("compare") ? kColumns : 2 * kColumns, 1, 100);
 
@@ -118,7 +119,7 @@ void preview(const CommandLine& line) {
   for (const Path other : line.all("compare")) {
     Request plain;
     plain.inputs = {other};
-    add_panel(open_input(plain), other);
+    add_panel(open_input(plain, print_warning), other);
   }
   file.write([&] { write_png(file.temporary(), sheet.draw()); });
   file.commit();

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "app/command.hpp"
 #include "app/shared_options.hpp"
 #include "app/summary.hpp"
 #include "app/terminal.hpp"
+#include "pipeline/stream/view_flags.hpp"
 #include "runs/run.hpp"
 
 namespace tomoprep::app {
@@ -17,6 +19,18 @@ std::string counts_in_words(const RunSummary& summary) {
     if (count > 0) found.push_back(concat(count, ' ', what));
   }
   return found.empty() ? "none dead, clamped, saturated or non-finite" : join(found);
+}
+
+std::string views_in_words(const RunSummary& summary) {
+  const auto [least, most] = std::ranges::minmax(summary.views, {}, &ViewCounts::mean);
+  std::vector<std::string> found;
+  for (const ViewFlag& flag : kViewFlags) {
+    const auto has_it = [&](const ViewCounts& view) { return (view.flags & flag.bit) != 0; };
+    if (const auto count = std::ranges::count_if(summary.views, has_it); count > 0)
+      found.push_back(concat(count, ' ', flag.name));
+  }
+  return fmt::format("means from {:.5g} to {:.5g}; {}", least.mean, most.mean,
+                     found.empty() ? "none flagged" : join(found));
 }
 
 void run(const CommandLine& line) {
@@ -37,6 +51,7 @@ void run(const CommandLine& line) {
   if (quiet) return;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   print_note("pixels", counts_in_words(summary));
+  print_note("views", views_in_words(summary));
   print_note("output",
              fmt::format("{}: {}, in {:.2f} s", output, in_words(summary.output), elapsed.count()));
 }

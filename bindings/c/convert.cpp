@@ -101,12 +101,11 @@ Submission to_submission(const tomoprep_frame& frame) {
 tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline) {
   static_assert(static_cast<int>(FrameOutcome::aborted) == TOMOPREP_ABORTED &&
                 static_cast<int>(FrameOutcome::failed) == TOMOPREP_FAILED);
-  static_assert(kViewFlags[0].counter == Counter::no_air && TOMOPREP_NO_AIR == 1 &&
-                kViewFlags[1].counter == Counter::air_saturated && TOMOPREP_AIR_SATURATED == 2 &&
-                kViewFlags[2].counter == Counter::not_normalized && TOMOPREP_NOT_NORMALIZED == 4);
-  std::uint64_t flags = 0;
-  for (std::size_t i = 0; i < kViewFlags.size(); ++i)
-    flags |= delivery.counts[kViewFlags[i].counter] > 0 ? std::uint64_t{1} << i : 0;
+  static_assert(
+      ViewFlag::kNoAir == TOMOPREP_NO_AIR && ViewFlag::kAirSaturated == TOMOPREP_AIR_SATURATED &&
+      ViewFlag::kNotNormalized == TOMOPREP_NOT_NORMALIZED && ViewFlag::kBlank == TOMOPREP_BLANK &&
+      ViewFlag::kPartial == TOMOPREP_PARTIAL && ViewFlag::kDuplicate == TOMOPREP_DUPLICATE &&
+      ViewFlag::kExposure == TOMOPREP_EXPOSURE);
   const SweepInfo& shape = pipeline.output();
   return {.struct_size = sizeof(tomoprep_result),
           .data = delivery.data,
@@ -126,9 +125,10 @@ tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline
           .saturated = delivery.counts[Counter::saturated],
           .non_finite = delivery.counts[Counter::non_finite],
           .overflowed = delivery.counts[Counter::overflowed],
-          .flags = flags,
+          .flags = delivery.counts.flags,
           .air_level = delivery.counts.air.front().level,
-          .slices = static_cast<std::uint64_t>(delivery.is_volume ? shape.views : 0)};
+          .slices = static_cast<std::uint64_t>(delivery.is_volume ? shape.views : 0),
+          .mean = delivery.counts.mean};
 }
 
 }  // namespace tomoprep::c

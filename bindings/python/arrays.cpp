@@ -38,7 +38,7 @@ Frames::Frames(const Array& array, const SweepInfo& shape, Side side, const char
 
 FrameSource to_frame_source(const Array& array) {
   DType type = DType::float32;
-  for (const DType other : {DType::uint8, DType::uint16, DType::int16})
+  for (const DType other : {DType::uint8, DType::uint16, DType::int16, DType::uint32, DType::int32})
     type = array.dtype() == to_dlpack(other) ? other : type;
   return FrameSource::in_memory(array.data(), size_of(array), type, side_of(array, 0));
 }

@@ -1,6 +1,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -8,12 +9,14 @@
 #include <atomic>
 #include <future>
 
-#include "base/host_memory.hpp"
 #include "base/parallel.hpp"
 #include "bindings/python/arrays.hpp"
 #include "data/parameters/scanners.hpp"
+#include "io/discovery/folder.hpp"
+#include "runs/calibrate/calibrate.hpp"
+#include "runs/description.hpp"
 #include "runs/direction.hpp"
-#include "runs/run.hpp"
+#include "runs/in_memory.hpp"
 
 namespace tomoprep::python {
 namespace {
@@ -38,7 +41,7 @@ void interruptibly(const std::function<void(const std::function<void()>&)>& work
 }
 
 /// Processes a stack from file to file, and returns the report as JSON text.
-nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwrite,
+nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwrite, bool strict,
             const std::string& packages) {
   options.request.inputs = std::move(inputs);
   options.request.output = std::move(output);
@@ -49,6 +52,7 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
                 {.fuse = options.fuse,
                  .graph = options.graph,
                  .overwrite = overwrite,
+                 .strict = strict,
                  .exports = parse_packages(packages)},
                 {.warn = {},
                  .progress = [&](int, int) { check(); },
@@ -57,51 +61,86 @@ nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwri
   return to_str(report);
 }
 
-/// Processes a stack on disk into memory, and returns the array and the messages.
-nb::tuple process_files(Options options, std::vector<Path> inputs,
+std::map<std::string, FrameSource> to_frame_sources(const std::map<std::string, Array>& arrays) {
+  std::map<std::string, FrameSource> sources;
+  for (const auto& [name, array] : arrays) sources[name] = to_frame_source(array);
+  return sources;
+}
+
+/// Processes a stack on disk, or else `frames` with any `report` of theirs, into memory. Returns
+/// the array and its report as JSON text.
+nb::tuple process_whole(Options options, std::vector<Path> inputs,
+                        const std::optional<Array>& frames, std::string report,
                         const std::map<std::string, Array>& calibration) {
   options.request.inputs = std::move(inputs);
-  std::map<std::string, FrameSource> given;
-  for (const auto& [role, array] : calibration) given[role] = to_frame_source(array);
-  Messages messages;
-  const Warn warn = [&](const std::string& text) { messages.add(LogLevel::warning, text); };
-  SweepInfo shape;
-  auto memory = std::make_unique<HostMemory>();
+  options.request.report = std::move(report);
+  if (frames) options.request.frames.emplace(to_frame_source(*frames)).file = "the array";
+  const auto given = to_frame_sources(calibration);
+  StackInMemory result;
   interruptibly([&](const std::function<void()>& check) {
     options.request.poll = check;
-    const Configuration config = load_config(options.request, warn);
-    Device device(options.backend);
-    ExecutorCache executors(device);
-    Study study(options.request, config, warn);
-    if (study.makes_slices()) study.limit_volume(device.volume_bytes(0));
-    Planned planned;
-    with_threads(device.threads(), [&] {
-      study.settle_direction();
-      planned.plan = study.plan(options.fuse, given);
-    });
-    shape = planned.plan.result();
-    *memory = allocate_host(shape.frame_bytes() * shape.views);
-    executors.provide(std::move(planned), options.graph);
-    const WriteSlice store = [&](int index, std::span<const std::byte> frame) {
-      std::ranges::copy(frame, memory->get() + (index * frame.size()));
-    };
-    executors.sweep(
-        [&](int view, std::span<std::byte> frame) {
-          check();
-          study.stack().read(view, frame);
-        },
-        [&](int view, std::span<const std::byte> frame, const ViewCounts&) { store(view, frame); },
-        warn, kDefaultWatchdog, store);
+    result = process_in_memory(options.request, options.backend,
+                               {.fuse = options.fuse, .graph = options.graph}, given);
   });
-  void* data = memory->get();
-  const nb::capsule owner(memory.release(),
+  void* data = result.frames.get();
+  const nb::capsule owner(new HostMemory(std::move(result.frames)),
                           [](void* held) noexcept { delete static_cast<HostMemory*>(held); });
+  const SweepInfo& shape = result.shape;
   const std::array<std::size_t, 3> sides = {static_cast<std::size_t>(shape.views),
                                             static_cast<std::size_t>(shape.size.height),
                                             static_cast<std::size_t>(shape.size.width)};
   return nb::make_tuple(nb::ndarray<nb::numpy>(data, sides.size(), sides.data(), owner, nullptr,
                                                to_dlpack(shape.type)),
-                        messages.take());
+                        to_str(to_text(result.report)));
+}
+
+/// Returns what `info` prints as JSON, and the messages.
+nb::tuple info(Options options, std::vector<Path> inputs) {
+  Request& request = options.request;
+  request.inputs = std::move(inputs);
+  Messages messages;
+  std::string text;
+  interruptibly([&](const std::function<void()>& check) {
+    request.poll = check;
+    try {
+      text = to_text(describe_study(
+          open_input(request, std::bind_front(&Messages::add, &messages, LogLevel::warning))));
+    } catch (const SeveralStacks&) {
+      if (request.inputs.size() > 1) throw;
+      text = to_text(describe_sweeps(request));
+    }
+  });
+  return nb::make_tuple(to_str(text), messages.take());
+}
+
+/// Writes a folder of calibration, and returns its summary as JSON text.
+nb::str calibrate(const Options& options, const nb::kwargs& given) {
+  using Names = std::vector<std::string>;
+  const auto arrays = item<std::map<std::string, Array>>(given, "arrays");
+  CalibrationRequest request{.common = options.request,
+                             .air_sweeps = item<Names>(given, "air_sweeps"),
+                             .views = item<int>(given, "views"),
+                             .linearity = item<Names>(given, "linearity"),
+                             .step = item<std::string>(given, "step"),
+                             .lag_terms = item<int>(given, "lag_terms"),
+                             .saturation = item<std::optional<double>>(given, "saturation"),
+                             .bead_layout = item<Path>(given, "bead_layout"),
+                             .overwrite = item<bool>(given, "overwrite"),
+                             .given = to_frame_sources(arrays)};
+  request.common.output = item<Path>(given, "output");
+  for (const Path& beads : item<std::vector<Path>>(given, "beads")) {
+    if (request.given.contains(beads)) {
+      request.common.frames.emplace(request.given[beads]).file = beads;
+    } else {
+      request.common.inputs.push_back(beads);
+    }
+  }
+  std::string text;
+  interruptibly([&](const std::function<void()>& check) {
+    request.common.poll = check;
+    text = to_text(calibrate_panel(request, [](const std::string&) {}).summary);
+  });
+  return to_str(text);
 }
 
 /// Looks at an array's views for the sweep's direction. `read` gives one view, in host memory.
@@ -146,7 +185,9 @@ bool makes_slices(const Options& options) {
 
 void bind_files(nb::module_& module) {
   module.def("run", run);
-  module.def("process_files", process_files);
+  module.def("process_whole", process_whole);
+  module.def("info", info);
+  module.def("calibrate", calibrate);
   module.def("direction_of", direction_of);
   module.def("makes_slices", makes_slices);
 }

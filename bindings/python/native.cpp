@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <nanobind/stl/pair.h>
 #include <algorithm>
 
 namespace tomoprep::python {
@@ -30,32 +31,30 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
   }
 }
 
-template <class T>
-T item(const nb::kwargs& given, const char* name) {
-  return nb::cast<T>(given[name]);
-}
-
 std::vector<std::string> paths(const nb::kwargs& given, const char* name) {
   const auto all = item<std::vector<Path>>(given, name);
   return {all.begin(), all.end()};
 }
 
 void make_options(Options* options, const nb::kwargs& given) {
-  new (options) Options{.request = {.inputs = {},
-                                    .config_files = item<std::vector<Path>>(given, "config"),
-                                    .preset = item<std::string>(given, "preset"),
-                                    .stages = item<std::string>(given, "stages"),
-                                    .scanner = item<std::string>(given, "scanner"),
-                                    .dark = paths(given, "dark"),
-                                    .flat = paths(given, "flat"),
-                                    .bad_pixels = item<Path>(given, "bad_pixels"),
-                                    .angles_file = item<Path>(given, "angles"),
-                                    .overrides = item<std::vector<std::string>>(given, "settings"),
-                                    .output_type = type_named(item<std::string>(given, "dtype"))},
-                        .backend = {static_cast<BackendKind>(item<int>(given, "backend")),
-                                    item<int>(given, "device"), item<int>(given, "threads")},
-                        .fuse = item<bool>(given, "fusion"),
-                        .graph = item<bool>(given, "graph")};
+  new (options)
+      Options{.request = {.inputs = {},
+                          .config_files = item<std::vector<Path>>(given, "config"),
+                          .preset = item<std::string>(given, "preset"),
+                          .stages = item<std::string>(given, "stages"),
+                          .scanner = item<std::string>(given, "scanner"),
+                          .dark = paths(given, "dark"),
+                          .flat = paths(given, "flat"),
+                          .bad_pixels = item<Path>(given, "bad_pixels"),
+                          .angles_file = item<Path>(given, "angles"),
+                          .overrides = item<std::vector<std::string>>(given, "settings"),
+                          .output_type = type_named(item<std::string>(given, "dtype")),
+                          .config_texts = item<std::vector<std::pair<std::size_t, std::string>>>(
+                              given, "config_texts")},
+              .backend = {static_cast<BackendKind>(item<int>(given, "backend")),
+                          item<int>(given, "device"), item<int>(given, "threads")},
+              .fuse = item<bool>(given, "fusion"),
+              .graph = item<bool>(given, "graph")};
 }
 
 }  // namespace

@@ -49,6 +49,11 @@ class Messages {
   std::vector<std::pair<bool, std::string>> kept_;
 };
 
+template <class T>
+T item(const nb::kwargs& given, const char* name) {
+  return nb::cast<T>(given[name]);
+}
+
 /// Converts to a Python string, replacing invalid UTF-8, which a path may contain.
 nb::str to_str(const std::string& text);
 DType type_named(const std::string& name);

@@ -234,8 +234,9 @@ nb::dict facts_of(const Result& result) {
   facts["late"] = delivery.arrival.is_late;
   facts["is_volume"] = delivery.is_volume;
   facts["counts"] = counts;
+  facts["mean"] = delivery.counts.mean;
   nb::list flags;
-  for (const std::string_view flag : flags_of(delivery.counts))
+  for (const std::string_view flag : names_of_flags(delivery.counts.flags))
     flags.append(to_str(std::string(flag)));
   facts["flags"] = nb::tuple(flags);
   const float air_level = delivery.counts.air.front().level;

@@ -274,7 +274,12 @@ typedef enum tomoprep_outcome {
 typedef enum tomoprep_flag {
   TOMOPREP_NO_AIR = 1, /* No clear air peak: the level is an earlier view's, or else doubtful. */
   TOMOPREP_AIR_SATURATED = 2,
-  TOMOPREP_NOT_NORMALIZED = 4
+  TOMOPREP_NOT_NORMALIZED = 4,
+  /* These four are judged against the views before this one. */
+  TOMOPREP_BLANK = 8,
+  TOMOPREP_PARTIAL = 16, /* A band of rows or columns has no signal. */
+  TOMOPREP_DUPLICATE = 32,
+  TOMOPREP_EXPOSURE = 64 /* It is over a quarter brighter or darker, after its mAs. */
 } tomoprep_flag;
 
 /* A frame's result, which the library owns. It and its pixels stay valid until it is released. */
@@ -309,6 +314,8 @@ struct tomoprep_result {
    * those of the frames, which then have no `data`. Later frames wait until it is released. The
    * volume of a sweep with no frame is aborted. */
   uint64_t slices;
+  double
+      mean; /* The frame's mean. In a frame of over a million pixels, that of some of its rows. */
 };
 
 /* Waits for the next result. After a fatal error or a close it gives those that remain, and then

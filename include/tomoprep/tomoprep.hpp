@@ -50,6 +50,10 @@ enum class Flag : std::uint8_t {
   no_air = TOMOPREP_NO_AIR,
   air_saturated = TOMOPREP_AIR_SATURATED,
   not_normalized = TOMOPREP_NOT_NORMALIZED,
+  blank = TOMOPREP_BLANK,
+  partial = TOMOPREP_PARTIAL,
+  duplicate = TOMOPREP_DUPLICATE,
+  exposure = TOMOPREP_EXPOSURE,
 };
 enum class Outcome : std::uint8_t {
   done = TOMOPREP_DONE,
@@ -250,6 +254,8 @@ class Result {
   }
   /// The level by which the first air search divided the view, or 0.
   [[nodiscard]] double air_level() const { return held_->air_level; }
+  /// The frame's mean. In a frame of over a million pixels, that of some of its rows.
+  [[nodiscard]] double mean() const { return held_->mean; }
   /// The number of slices, if this is a sweep's volume. 0 for a frame's result.
   [[nodiscard]] int slices() const { return static_cast<int>(held_->slices); }
 

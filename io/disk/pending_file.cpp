@@ -128,6 +128,7 @@ void PendingFile::refuse_to_replace(std::span<const Path> inputs) const {
 
 void PendingFile::write(const std::function<void()>& body) {
   try {
+    flushed_ = false;
     body();
     flush();
   } catch (const DataError& error) {

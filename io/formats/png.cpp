@@ -108,20 +108,25 @@ Format png_format() {
           }};
 }
 
-void write_png(const Path& path, const Raster<std::uint8_t>& picture) {
+std::string encode_png(const Raster<std::uint8_t>& picture) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = picture.size.width;
   image.height = picture.size.height;
   image.format = PNG_FORMAT_GRAY;
-  // Encode into memory, as libpng does not say why a file could not be written.
   png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::vector<std::byte> bytes(length);
+  std::string bytes(length, '\0');
   if (png_image_write_to_memory(&image, bytes.data(), &length, 0, picture.pixels.data(), 0,
                                 nullptr) == 0) {
-    throw file_error(path, "cannot write it: ", image.message);
+    throw DataError("a picture cannot be encoded: ", image.message);
   }
-  File::create(path).write(0, std::span(bytes).first(length));
+  bytes.resize(length);
+  return bytes;
+}
+
+void write_png(const Path& path, const Raster<std::uint8_t>& picture) {
+  const std::string bytes = encode_png(picture);
+  File::create(path).write(0, std::as_bytes(std::span(bytes)));
 }
 
 }  // namespace tomoprep

@@ -7,7 +7,8 @@
 
 namespace tomoprep {
 
-/// Writes an 8-bit greyscale PNG.
+/// The bytes of an 8-bit greyscale PNG.
+std::string encode_png(const Raster<std::uint8_t>& picture);
 void write_png(const Path& path, const Raster<std::uint8_t>& picture);
 
 }  // namespace tomoprep

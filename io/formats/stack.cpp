@@ -27,6 +27,23 @@ class SomeFrames final : public Stack {
   std::vector<int> frames_;
 };
 
+class GivenFrames final : public Stack {
+ public:
+  explicit GivenFrames(FrameSource frames) : frames_(std::move(frames)) {
+    info_.format = "array";
+    info_.files = {frames_.file};
+    info_.set_shape(frames_.file, frames_.frames, frames_.size.height, frames_.size.width);
+    info_.type = frames_.type;
+  }
+
+  void read(int frame, std::span<std::byte> samples) override {
+    read_converted(samples, [&](std::span<std::byte> stored) { frames_.read(frame, stored); });
+  }
+
+ private:
+  FrameSource frames_;
+};
+
 }  // namespace
 
 void StackInfo::set_shape(const Path& path, std::uint64_t views, std::uint64_t rows,
@@ -70,6 +87,10 @@ void Stack::read_plain(const File& file, std::uint64_t offset, bool swapped,
 
 std::unique_ptr<Stack> only(std::unique_ptr<Stack> stack, std::vector<int> frames) {
   return std::make_unique<SomeFrames>(std::move(stack), std::move(frames));
+}
+
+std::unique_ptr<Stack> stack_of(FrameSource frames) {
+  return std::make_unique<GivenFrames>(std::move(frames));
 }
 
 void check_claim(const Path& path, double claimed, std::uint64_t stored, double most_ratio) {

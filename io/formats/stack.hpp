@@ -52,6 +52,9 @@ struct StackInfo {
   std::string mixture;
   /// The angle of the detector's normal from the vertical, if a DICOM header gives it.
   double gantry_deg = 0;
+  /// The side, L, R or B, and the view, such as CC, if a DICOM header gives them as standard terms.
+  std::string side;
+  std::string view;
   /// Why the values are not proportional to the beam, if the header says so.
   std::string not_counts;
   /// Whether the first release read other frames or values from this file, so that a batch must
@@ -107,6 +110,9 @@ class NoProjections : public DataError {
 /// A stack of only the frames with these indices, and their angles and mAs. It keeps the darks and
 /// flats.
 std::unique_ptr<Stack> only(std::unique_ptr<Stack> stack, std::vector<int> frames);
+
+/// A stack of frames that are in no file. Messages call it by `frames.file`.
+std::unique_ptr<Stack> stack_of(FrameSource frames);
 
 /// A header that claims up to this many bytes of pixels costs little memory, so the claim is left
 /// for the decoder to check.

@@ -75,6 +75,7 @@ Kernel prepare(const Pass& pass, const SparseMedians& pattern);
 Kernel prepare(const Pass& pass, const FindBlades& pattern);
 Kernel prepare(const Pass& pass, const LineEnds& pattern);
 Kernel prepare(const Pass& pass, const MedianFilter& pattern);
+Kernel prepare(const Pass& pass, const NonLocalMeans& pattern);
 Kernel prepare(const Pass& pass, const Reshape& pattern);
 Kernel prepare(const Pass& pass, const CellMeans& pattern);
 Kernel prepare(const Pass& pass, const PlaneFilter& pattern);

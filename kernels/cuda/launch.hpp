@@ -11,6 +11,7 @@
 #include <span>
 
 #include "kernels/pass.hpp"
+#include "kernels/survey.hpp"
 #include "kernels/view.hpp"
 
 namespace tomoprep::cuda {
@@ -71,6 +72,8 @@ struct Kernel {
 void upload_feed(const Buffers& buffers, std::size_t offset,
                  std::span<const std::byte* const> pinned, std::size_t bytes, cudaStream_t stream);
 
+void take_survey(const Buffers& buffers, const Survey& survey, int views, cudaStream_t stream);
+
 /// Enqueues the merging of a pass's partial sums.
 void merge_moments(const Buffers& buffers, const Measure& measure, int blocks, int views,
                    cudaStream_t stream);
@@ -98,6 +101,8 @@ template <class Ops>
 Kernel prepare(const Pass& pass, const LineEnds& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const MedianFilter& pattern);
+template <class Ops>
+Kernel prepare(const Pass& pass, const NonLocalMeans& pattern);
 template <class Ops>
 Kernel prepare(const Pass& pass, const Reshape& pattern);
 template <class Ops>

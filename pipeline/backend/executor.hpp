@@ -99,9 +99,9 @@ class Executor {
   /// Launches the end of the volume, which these views have been added to. It needs room() like
   /// start(), and is collected like a launch of one view.
   virtual void finish_volume(std::span<const ViewProjection> views, bool has_all_views) = 0;
-  /// Retires the oldest launch and returns its views' counts, which are valid until the next
+  /// Retires the oldest launch and returns its views' readings, which are valid until the next
   /// start(). Empty if that launch is still running.
-  virtual std::span<const ViewCounts> collect() = 0;
+  virtual std::span<const ViewReadings> collect() = 0;
   /// Each pass's time in the launch that was last collected.
   [[nodiscard]] virtual std::span<const double> pass_ms() const = 0;
 

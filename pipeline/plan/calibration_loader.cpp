@@ -239,10 +239,14 @@ CalibrationMaps CalibrationLoader::calibration() const {
     maps.read_noise = dark_->noise;
     maps.darks = static_cast<int>(dark_->kept.size());
   }
-  if (flat_) {
-    maps.flat_noise = flat_->noise;
-    maps.flats = static_cast<int>(flat_->kept.size());
-  }
+  if (flat_) maps.flats = static_cast<int>(flat_->kept.size());
+  const auto stated = [&](const char* key, double shown) {
+    return settings_.has(key) ? settings_.number(key) : shown;
+  };
+  maps.noise.read_noise = stated("calibration.read_noise", maps.read_noise);
+  maps.noise.counts_per_photon =
+      stated("calibration.counts_per_photon",
+             flat_ ? counts_per_photon(*flat_, maps.dark, maps.noise.read_noise) : 0);
   if (flats_) {
     maps.flat_of_view = [flats = *flats_, saturation = saturation_of(*flats_)](int view) {
       FloatFrame flat = flats.frame(view);

@@ -36,6 +36,13 @@ std::vector<double> planned_mas(const std::vector<StageConfig>& stages, const Se
 
 }  // namespace
 
+bool PlanInputs::has_signal() const {
+  if (input.domain != Domain::unknown) return !is_logarithmic(input.domain);
+  return std::ranges::any_of(stages, [](const StageConfig& stage) {
+    return stage.info->rank == Rank::flat_field || stage.info->rank == Rank::log;
+  });
+}
+
 SweepInfo resolve_sweep(Configuration& config, Size size, const Selection& views,
                         DType stored_type) {
   Arguments& settings = config.settings;

@@ -30,6 +30,11 @@ struct PlanInputs {
   /// Whether the plan must serve sweeps and defect maps that are not yet known. `input.views` then
   /// only counts the per-view flats.
   bool is_open = false;
+  Rect region;  ///< Where each view's mean is wanted too. Empty for nowhere.
+  bool draws_thumbnails = false;
+
+  /// Whether the input follows the beam: it says so, or a stage takes it to.
+  [[nodiscard]] bool has_signal() const;
 };
 
 /// The sweep that `config` describes for a stack of this shape. Guessed settings are written to

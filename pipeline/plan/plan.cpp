@@ -56,6 +56,11 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
                      name(inputs.output_type));
   }
 
+  Plan plan;
+  plan.input = inputs.input;
+  Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
+  plan.survey = plan_survey(inputs, planner);
+
   FrameState state;
   state.size = inputs.input.size;
   state.detector_size = inputs.input.size;
@@ -71,9 +76,6 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   // layout. Most panels have fewer defects than that, and spare entries cost a launch little.
   if (inputs.is_open) state.repair_step = std::max<std::size_t>(256, state.size.pixels() / 200);
 
-  Plan plan;
-  plan.input = inputs.input;
-  Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
   if (inputs.padding) stages::mark_padding(*inputs.padding, inputs.input.type, state);
   for (auto stage = inputs.stages.begin(); stage != inputs.stages.end(); ++stage) {
     state.later = needs_of({stage + 1, inputs.stages.end()});

@@ -7,6 +7,7 @@
 #include "kernels/pass.hpp"
 #include "kernels/view.hpp"
 #include "pipeline/plan/inputs.hpp"
+#include "pipeline/plan/survey.hpp"
 #include "pipeline/plan/volume.hpp"
 
 namespace tomoprep {
@@ -49,6 +50,7 @@ struct Plan {
   std::vector<Remap> remaps;  ///< From the input's grid to the output's.
   DefectCounts defects;
   StageNotes notes;
+  SurveyPlan survey;
   std::vector<PlannedPass> passes;
   std::vector<Constant> constants;
   std::vector<Feed> feeds;

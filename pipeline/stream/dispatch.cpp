@@ -170,7 +170,7 @@ bool Stream::launch(Lock& lock) {
 void Stream::collect(Lock& lock) {
   const auto waited = Clock::now() - progress_;
   const bool is_overdue = options_.watchdog && waited > *options_.watchdog;
-  std::span<const ViewCounts> counts;
+  std::span<const ViewReadings> counts;
   std::exception_ptr failure;
   lock.unlock();
   try {
@@ -190,27 +190,29 @@ void Stream::collect(Lock& lock) {
     fail(lock, failure);
     while (finished_ < started_) finish(lock, FrameOutcome::failed);
   } else if (!counts.empty()) {
-    for (const ViewCounts& view : counts) finish(lock, FrameOutcome::done, view);
+    for (const ViewReadings& view : counts) finish(lock, FrameOutcome::done, &view);
     progress_ = Clock::now();
   } else if (waited > Signal::kSpin) {
     work_came_.wait(lock, kNap, [&] { return is_launchable() && executor_.room() > 0; });
   }
 }
 
-void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts) {
+void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewReadings* readings) {
   Slot& slot = at(finished_);
   slot.delivery.outcome = outcome;
-  if (!slot.delivery.is_volume) slot.delivery.counts = counts;
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
   if (outcome != FrameOutcome::done) {
     slot.delivery.data = nullptr;
   } else if (!slot.delivery.is_volume) {
-    slot.delivery.counts[Counter::outside] += plan_.notes.unlit_pixels;
+    // Only this thread adds to a sweep that has unfinished frames, so callers need not wait for it.
     const View& view = slot.work.view;
-    sweep->warnings.add(slot.delivery.arrival.view, slot.delivery.counts,
-                        executor_.options().frames == Side::host ? view.input : nullptr,
-                        view.input_pitch);
+    lock.unlock();
+    const ViewCounts counts =
+        sweep->warnings.add(slot.delivery.arrival.view, *readings, view,
+                            executor_.options().frames == Side::host ? view.input : nullptr);
+    lock.lock();
+    slot.delivery.counts = counts;
   }
   // Warn before the result is published, so that whoever waits for it has the warnings too.
   warn_of_gap(lock, slot.delivery);

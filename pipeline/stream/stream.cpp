@@ -70,6 +70,11 @@ bool Stream::repeat() {
   return true;
 }
 
+std::vector<std::uint32_t> Stream::flags() const {
+  const Lock lock(mutex_);
+  return open_->warnings.flags();
+}
+
 std::uint64_t Stream::end() {
   Lock lock(mutex_);
   check_usable();

@@ -47,6 +47,8 @@ class Stream {
   /// the wrong one. True if it did, and all frames must then be submitted again. The caller must
   /// hold the whole stack, and have taken all of the sweep's results.
   bool repeat();
+  /// The flags of the open sweep's views, judged together. All its results must have been taken.
+  [[nodiscard]] std::vector<std::uint32_t> flags() const;
   /// Ends the open sweep, and returns how many views never arrived.
   std::uint64_t end();
   /// Aborts the open sweep, or the one with this number: ends it, and drops its frames that have
@@ -142,7 +144,7 @@ class Stream {
   std::size_t gather(std::span<Work> work);
   bool launch(Lock& lock);
   void collect(Lock& lock);
-  void finish(Lock& lock, FrameOutcome outcome, const ViewCounts& counts = {});
+  void finish(Lock& lock, FrameOutcome outcome, const ViewReadings* readings = nullptr);
   void warn_of_gap(Lock& lock, const Delivery& delivery) const;
   void announce();
 

@@ -134,7 +134,7 @@ void take_volume(Stream& stream, Executor& executor, const VolumePlan& volume, i
 
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls, const Warn& warn, Timeout watchdog,
-                  const WriteSlice& write_slice) {
+                  const WriteSlice& write_slice, const Review& review) {
   const Warn silent;
   for (int part = 0; part < (plan.volume ? plan.volume->parts() : 1); ++part) {
     const int first_slice = plan.volume ? part * plan.volume->pattern.slices : 0;
@@ -144,6 +144,7 @@ void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
     stream.begin(plan.input, {.first_slice = first_slice});
     for (bool again = true; again; again = stream.repeat())
       stream_views(stream, executor.options().slots, plan, read, write, calls);
+    if (part == 0 && review && !review(stream.flags())) return stream.abort();
     stream.end();
     if (plan.volume) take_volume(stream, executor, *plan.volume, first_slice, write_slice);
   }

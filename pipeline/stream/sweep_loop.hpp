@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "pipeline/backend/executor.hpp"
 #include "pipeline/stream/messages.hpp"
@@ -18,6 +19,9 @@ using WriteView =
 
 /// Takes a slice of a volume, which is valid during the call. Several threads call it at once.
 using WriteSlice = std::function<void(int slice, std::span<const std::byte> voxels)>;
+
+/// Gets each view's flags once all views have been seen. If it returns false, no volume is made.
+using Review = std::function<bool(std::vector<std::uint32_t> flags)>;
 
 enum class Calls : std::uint8_t {
   in_order,  ///< One read at a time and one write at a time, each in the order of the views.
@@ -35,6 +39,7 @@ enum class Calls : std::uint8_t {
 /// All views are read again for each part of it.
 void stream_sweep(Executor& executor, const Plan& plan, const ReadView& read,
                   const WriteView& write, Calls calls = Calls::in_order, const Warn& warn = {},
-                  Timeout watchdog = {}, const WriteSlice& write_slice = {});
+                  Timeout watchdog = {}, const WriteSlice& write_slice = {},
+                  const Review& review = {});
 
 }  // namespace tomoprep

@@ -9,28 +9,10 @@
 #include "base/index_list.hpp"
 #include "pipeline/plan/plan.hpp"
 #include "pipeline/stream/air_survey.hpp"
+#include "pipeline/stream/view_flags.hpp"
+#include "pipeline/stream/view_judge.hpp"
 
 namespace tomoprep {
-
-/// A problem that one view can have. Entry i of kViewFlags is the bit 1 << i of a result's flags.
-struct ViewFlag {
-  Counter counter;
-  std::string_view name;
-  std::string_view warning;
-};
-
-inline constexpr std::array kViewFlags = {
-    ViewFlag{Counter::no_air, "no_air",
-             "no air shows as a clear peak. The level is that of the nearest view that shows air; "
-             "if none does, it may be the object's, so give a flat, or a roi in air"},
-    ViewFlag{Counter::air_saturated, "air_saturated",
-             "the air is saturated, so the line integrals carry an unknown offset; give the true "
-             "level with --flat NUMBER"},
-    ViewFlag{Counter::not_normalized, "not_normalized",
-             "left as it was by normalize, whose divisor was not positive"}};
-
-/// The names of a view's flags.
-std::vector<std::string_view> flags_of(const ViewCounts& counts);
 
 /// Adds up a sweep's counts, and turns the ones that call for action into warnings.
 class SweepWarnings {
@@ -38,15 +20,21 @@ class SweepWarnings {
   /// `views` is 0 for a sweep with no planned end.
   SweepWarnings(const Plan& plan, int views);
 
-  /// Adds a view's counts. `frame` is the view's input, or null if that is not on the host.
-  void add(std::uint64_t view, const ViewCounts& counts, const std::byte* frame, std::size_t pitch);
+  /// Adds a view's readings, and returns its figures, with the flags that it has as far as the
+  /// views so far tell. `frame` is the view's input, or null if that is not on the host.
+  ViewCounts add(std::uint64_t index, const ViewReadings& readings, const View& view,
+                 const std::byte* frame);
+
+  /// Each view's flags, by all the views so far. Empty for a sweep with no planned end.
+  [[nodiscard]] std::vector<std::uint32_t> flags() const;
 
   void report(const Warn& warn) const;
 
   [[nodiscard]] const AirSurvey& air() const { return air_; }
 
  private:
-  void sort_dark_view(std::uint64_t view, const ViewCounts& counts);
+  bool sort_dark_view(std::uint64_t view, const ViewCounts& counts);
+  void report_flags(const Warn& warn) const;
   void report_dark_views(const Warn& warn) const;
 
   Size size_;
@@ -58,8 +46,15 @@ class SweepWarnings {
   std::optional<bool> looks_like_line_integrals_;
   Tally<std::uint64_t> counts_;
   AirSurvey air_;
+  Survey survey_;
+  bool is_normalized_;
+  ViewJudge judge_;
+  /// Each view's flags from the kernels, if the sweep has a planned end.
+  std::vector<std::uint8_t> counted_flags_;
+  /// For a sweep with no planned end, the views that have each flag.
   std::array<IndexList, kViewFlags.size()> flagged_;
-  IndexList blank_;
+  IndexList dark_;
+  bool has_lit_view_ = false;
   IndexList starved_;
   IndexList shadowed_;
 };

@@ -11,6 +11,8 @@
 #include "data/slices.hpp"
 #include "io/disk/output_lock.hpp"
 #include "io/formats/formats.hpp"
+#include "runs/batch/condition.hpp"
+#include "runs/batch/page.hpp"
 #include "runs/batch/record.hpp"
 #include "runs/direction.hpp"
 
@@ -87,7 +89,10 @@ class Batch {
     }
     if (failure_) std::rethrow_exception(failure_);
     try {
-      if (!options_.dry_run) summary_.write(options_.run.overwrite);
+      if (!options_.dry_run) {
+        summary_.write(options_.run.overwrite);
+        write_page(summary_, [&](const std::string& message) { tell(observer_.warn, message); });
+      }
     } catch (const BaseError&) {
       tell(observer_.summarized, summary_);
       throw;
@@ -173,7 +178,10 @@ class Batch {
       // The first release did not look at the views, which may correct what it assumed.
       const bool is_corrected =
           !record->has_direction() && assumes_direction(study.config()) && study.settle_direction();
-      if (!is_corrected) job.state = JobState::skipped;
+      if (is_corrected) return;
+      if (options_.run.strict) refuse_warnings(record->warnings());
+      job.state = JobState::skipped;
+      job.condition = record->condition();
     }
   }
 
@@ -205,7 +213,8 @@ class Batch {
   }
 
   void clear_partials() const {
-    std::map<Path, Path> outputs = {{summary_.path(), summary_.path()}};
+    std::map<Path, Path> outputs = {{summary_.path(), summary_.path()},
+                                    {page_path(summary_.folder), page_path(summary_.folder)}};
     for (const Job& job : summary_.jobs) {
       outputs[job.output] = outputs[report_path(job.output)] = job.output;
       for (const Package package : kPackages)
@@ -286,18 +295,22 @@ class Batch {
     warnings.insert(warnings.end(), job.warnings.begin(), job.warnings.end());
 
     std::string digest;
+    Json position;
     const RunObserver observer{
         .warn = warn,
         .opened =
             [&](const Study& study) {
               digest = study_digest(digest_, study);
+              position = {{"side", study.stack().info().side}, {"view", study.stack().info().view}};
               job.assumed = study.config().settings.assumed();
             },
         .progress = [&](int done, int views) { advance(work, 1.0 * done / views); },
         .reporting =
             [&](Json& report, const OutputFiles& written, std::span<const FileState> inputs) {
               job.assumed = report["assumed"];
+              job.condition = condition_in(report);
               add_record(report, job.study, digest, written, inputs);
+              report["batch"].update(position);
             }};
     const RunSummary summary = run_study(request_for(job), config_, std::move(warnings), options,
                                          observer, executors, shared_);

@@ -6,6 +6,7 @@
 
 #include "io/discovery/studies.hpp"
 #include "runs/batch/shard.hpp"
+#include "runs/json.hpp"
 #include "runs/request.hpp"
 
 namespace tomoprep {
@@ -25,6 +26,7 @@ struct Job {
   std::vector<std::string> assumed{};  ///< The keys whose values were guesses.
   std::string backend{};               ///< The back end's name and its device.
   double seconds = 0;
+  Json condition = Json::object();  ///< What condition_in() gives for its report, if it has one.
 };
 
 /// Returns the canonical absolute form of a path, whether or not it exists.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/discovery/folder.hpp"
+#include "runs/batch/condition.hpp"
 #include "runs/metadata.hpp"
 
 namespace tomoprep {
@@ -109,7 +110,8 @@ void add_record(Json& report, const FoundStudy& study, const std::string& digest
                      {"settings", digest},
                      {"direction", true},
                      {"stamps", stamps},
-                     {"outputs", outputs}};
+                     {"outputs", outputs},
+                     {"picture", encoded_picture(written.summary)}};
   if (study.is_dicom) report["batch"]["series"] = study.series_digest;
 }
 
@@ -126,7 +128,10 @@ std::optional<Record> Record::of(const Path& output) {
   }
 }
 
-Record::Record(Path output, const Json& report) : output_(std::move(output)) {
+Record::Record(Path output, const Json& report)
+    : output_(std::move(output)),
+      condition_(condition_in(report)),
+      warnings_(report.value("warnings", std::vector<std::string>())) {
   const Json& record = report.at("batch");
   name_ = record.at("study").get<std::string>();
   digest_ = record.at("settings");

@@ -39,6 +39,9 @@ class Record {
   /// Whether the run looked at the views for the sweep's direction.
   [[nodiscard]] bool has_direction() const { return has_direction_; }
 
+  [[nodiscard]] const Json& condition() const { return condition_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
   /// The paths of the projections' files, in the form that as_reported() gives.
   [[nodiscard]] std::vector<std::string> paths() const;
   [[nodiscard]] std::vector<std::string> hashes() const;
@@ -68,6 +71,8 @@ class Record {
   std::string digest_;
   std::string series_;
   bool has_direction_ = false;
+  Json condition_;
+  std::vector<std::string> warnings_;
   std::vector<Input> inputs_;
   std::vector<std::pair<Path, std::uintmax_t>> outputs_;  ///< Each output file and its bytes.
 };

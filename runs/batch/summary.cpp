@@ -51,6 +51,7 @@ Json BatchSummary::json() const {
                        {"backend", or_null(job.backend)},
                        {"seconds", std::round(job.seconds * 1000) / 1000},
                        {"inputs", inputs}});
+    studies.back().update(job.condition);
   }
   return {{"format_version", kSummaryVersion},
           {"program", "tomoprep"},

@@ -57,6 +57,8 @@ struct StageNotes {
   std::size_t field_pixels = 0;
   Size log_size;  ///< The frame's size at the stage `log`. Empty without that stage.
   int air_searches = 0;
+  std::vector<float>
+      flat_levels;  ///< The median response of each view's flat, if each has its own.
   /// The default floor of `log` that the flat gives, if all views have the same one.
   std::optional<float> log_floor;
 };
@@ -115,8 +117,7 @@ struct FrameState {
   /// The default floor of `log`: half a count, and at least kLeastFloor. Set only for integer
   /// input.
   std::optional<Table<float>> floor;
-  /// The detector's gain, estimated from the flats' noise. 0 if unknown.
-  double counts_per_photon = 0;
+  bool is_rescaled = false;  ///< `normalize` has changed the size of a count.
 
   /// Each view's Panel, once a flat has been applied. All views share one unless `beam_varies`.
   PanelOf beam;

@@ -30,6 +30,7 @@ enum class Rank : std::uint8_t {
   flat_field,
   bad_pixels,
   despeckle,
+  denoise,
   lag,
   deglare,
   field,

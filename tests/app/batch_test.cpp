@@ -129,7 +129,7 @@ TEST_CASE("a batch mirrors its root and sums up") {
   CHECK(exit.status == 0);
   CHECK_HAS(exit.err, "3/3 studies, 0 s left");
   CHECK(archive.files("out") ==
-        "a/b.tif a/b.tif.json a/c.tif a/c.tif.json batch-summary.json d.tif d.tif.json");
+        "a/b.tif a/b.tif.json a/c.tif a/c.tif.json batch-summary.json d.tif d.tif.json index.html");
   const auto summary = load_json(archive.folder / "out/batch-summary.json");
   CHECK(summary["format_version"] == 1);
   CHECK(summary["counts"] == R"({"done": 3, "skipped": 0, "failed": 0, "pending": 0})"_json);
@@ -175,7 +175,7 @@ TEST_CASE("a bad study is reported and the rest go on") {
                  {"b small", "failed"},
                  {"d", "failed"}});
   CHECK(archive.files("out") ==
-        "a/b.tif a/b.tif.json a/c.tif a/c.tif.json batch-summary.json d.tif");
+        "a/b.tif a/b.tif.json a/c.tif a/c.tif.json batch-summary.json d.tif index.html");
   CHECK(load_bytes(archive.folder / "out/d.tif") == "mine");
 }
 
@@ -334,7 +334,7 @@ TEST_CASE("a batch that cannot start says why") {
     CHECK(exit.status == row.status);
     CHECK_HAS(exit.err, row.message);
   }
-  CHECK(archive.files("out") == "batch-summary.json");
+  CHECK(archive.files("out") == "batch-summary.json index.html");
 }
 
 }  // namespace tomoprep::test

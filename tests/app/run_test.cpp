@@ -160,7 +160,7 @@ TEST_CASE("what the user should know is a warning and is in the report") {
   const Texts row = GENERATE(values<Texts>({
       {"--flat 100", "9 non-finite input samples"},
       {"--flat 100", "`field`"},
-      {"--flat auto --set input.saturation=50", "--flat NUMBER"},
+      {"--flat auto --set input.saturation=50", "give the true level as the flat"},
       {"--flat constant.tif", "constant.tif: it is constant"},
       {"--flat saturated.tif", "100% of its pixels are saturated"},
       {"--flat 100 --angles angles", "radians"},

@@ -38,7 +38,7 @@ class Puppet final : public Executor {
     launches.push_back(work.size());
     ++started;
   }
-  std::span<const ViewCounts> collect() override {
+  std::span<const ViewReadings> collect() override {
     if (collected_ == bad_end) throw DeviceError("fell off the bus");
     if (collected_ >= allowed) return {};
     return std::span(counts_).first(launches[collected_++]);
@@ -57,7 +57,7 @@ class Puppet final : public Executor {
  private:
   mutable std::array<std::array<std::byte, sizeof(float)>, 8> pixels_{};
   int collected_ = 0;
-  std::array<ViewCounts, 8> counts_;
+  std::array<ViewReadings, 8> counts_;
 };
 
 void submit_six(Stream& stream, const Plan& plan) {

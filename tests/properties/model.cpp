@@ -273,6 +273,7 @@ void crop(Step& step) {
 
 void bin(Step& step) {
   const int factor = step.given.integer("factor");
+  step.model.binned *= factor;
   step.move([=](const Picture& in) { return reference::bin(in, factor); });
   reference::Scanner& scanner = step.model.scanner;
   for (double* foot : {&scanner.foot_x, &scanner.foot_y}) *foot = ((*foot + 0.5) / factor) - 0.5;
@@ -312,6 +313,19 @@ void despeckle(Step& step) {
     return reference::despeckle(in, given.integer("size"),
                                 is_given ? given.number("threshold") : 0.1, given.text("mode"),
                                 per_photon);
+  });
+}
+
+void denoise(Step& step) {
+  const Arguments& given = step.given;
+  const double level = step.model.lit_level;
+  step.has_formula = level > 0;
+  if (!step.has_formula) return;
+  const double bin = step.model.binned;
+  const double read_noise = given.has("read_noise") ? given.number("read_noise") : 0;
+  step.each([&](const Picture& in, int) {
+    return reference::denoise(in, given.number("counts_per_photon") / (bin * bin * level),
+                              read_noise / (bin * level), given.number("dose_factor"));
   });
 }
 
@@ -394,6 +408,7 @@ bool Model::apply(const StageConfig& stage, const std::map<std::string, Frames>&
                                                            {"cosine_weight", cosine_weight},
                                                            {"crop", crop},
                                                            {"deglare", deglare},
+                                                           {"denoise", denoise},
                                                            {"despeckle", despeckle},
                                                            {"field", field},
                                                            {"flat_field", flat_field},

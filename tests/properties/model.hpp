@@ -41,6 +41,7 @@ struct Model {
   Images beams;  ///< None before a flat field.
   Images excluded;
   int repair_radius = 8;
+  double binned = 1;  ///< The side of a pixel, in the detector's pixels.
   bool is_integer = false;
   bool is_logarithmic = false;
   double count = 1;         ///< What one count is in the maps.

@@ -132,6 +132,41 @@ Picture despeckle(const Picture& in, int size, double threshold, const std::stri
   });
 }
 
+Picture denoise(const Picture& in, double a, double s, double k) {
+  const auto mirrored = [](int place, int length) {
+    while (place < 0 || place >= length) place = place < 0 ? -1 - place : (2 * length) - 1 - place;
+    return place;
+  };
+  const Picture wide = generate(in.width + 8, in.height + 8, [&](int x, int y) {
+    const double counts = in.at(mirrored(x - 4, in.width), mirrored(y - 4, in.height));
+    return 2 / a * std::sqrt(std::max(0.0, (a * counts) + (3 * a * a / 8) + (s * s)));
+  });
+  const auto g = [&](int x, int y) { return wide.at(x + 4, y + 4); };
+  return like(in, [&](int x, int y) {
+    double sum = 0;
+    double weights = 0;
+    for (int n = 0; n < 49; ++n) {
+      const int u = x + (n % 7) - 3;
+      const int v = y + (n / 7) - 3;
+      double squares = 0;
+      for (int j = -1; j <= 1; ++j) {
+        for (int i = -1; i <= 1; ++i) squares += std::pow(g(x + i, y + j) - g(u + i, v + j), 2);
+      }
+      const double weight = std::exp(-std::max(0.0, (squares / 9) - 2));
+      sum += weight * g(u, v);
+      weights += weight;
+    }
+    const double root = std::sqrt(1.5);
+    const double mean = std::max(sum / weights, root);
+    const double photons = (mean * mean / 4) + (root / (4 * mean)) - (11 / (8 * mean * mean)) +
+                           (5 * root / (8 * std::pow(mean, 3))) - 0.125 - (s * s / (a * a));
+    const double estimate = a * std::max(0.0, photons);
+    const double kept = std::sqrt(
+        s == 0 ? 1 / k : ((a * estimate / k) + (s * s / (k * k))) / ((a * estimate) + (s * s)));
+    return (kept * in.at(x, y)) + ((1 - kept) * estimate);
+  });
+}
+
 Picture deglare(const Picture& in, double fraction, double range_x, double range_y, int period_x,
                 int period_y) {
   const auto nearest = [](int i, int n, int period) {

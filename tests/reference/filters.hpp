@@ -19,6 +19,9 @@ Picture recurrence(const Picture& in, const Picture& a, double b, char axis,
 Picture despeckle(const Picture& in, int size, double threshold, const std::string& mode,
                   double per_photon = 0);
 
+/// In counts, of which a photon gives `a`, with the read noise `s`, for `k` times the dose.
+Picture denoise(const Picture& in, double a, double s, double k);
+
 /// By plain discrete Fourier transforms, of the frame extended to `period_x` by `period_y`. The
 /// ranges are in pixels.
 Picture deglare(const Picture& in, double fraction, double range_x, double range_y, int period_x,

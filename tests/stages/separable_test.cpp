@@ -40,7 +40,10 @@ BACKEND_TEST("separable repeats on buffers that swap roles", "[stage]") {
       image = reference::separable(image, {0.5, 0.25, 0.25}, {0, 0.75, 0.25});
     return image;
   });
-  CHECK(trial.plan().view_bytes <= 2 * 160 * 68 * sizeof(float));
+  const Plan plan = trial.plan();
+  const std::size_t survey =
+      round_up<std::size_t>(sizeof(float) * plan.survey.kernel.frame.size.pixels(), 256);
+  CHECK(plan.view_bytes - survey <= 2 * 160 * 68 * sizeof(float));
 }
 
 BACKEND_TEST("separable takes its first tap from the lower index", "[stage]") {

@@ -20,7 +20,7 @@ fails_for_room() {
 }
 fails_for_room run archive/a.raw -o disk/a.tif
 fails_for_room batch archive -o disk
-[[ $(ls --almost-all disk) == batch-summary.json ]] || fail "it left $(ls --almost-all disk)"
+[[ $(ls --almost-all disk) == $'batch-summary.json\nindex.html' ]] || fail "it left $(ls --almost-all disk)"
 
 mount -o remount,size=100m disk
 "$tomoprep" batch archive -o disk "${settings[@]}"

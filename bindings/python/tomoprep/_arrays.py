@@ -83,3 +83,13 @@ def empty_beside(array: Array, shape: tuple[int, ...], dtype: str) -> Array:
         with array.device:
             return library.empty(shape, dtype)
     raise UsageError("give `out`, on the GPU: only CuPy's and PyTorch's arrays can be made here")
+
+
+def copy_beside(array: Array, host: NDArray[Any]) -> Array:
+    """A copy of `host` in the same library as `array`, on the same GPU."""
+    copy = empty_beside(array, host.shape, host.dtype.name)
+    if hasattr(copy, "set"):
+        with copy.device:
+            copy.set(host)
+        return copy
+    return copy.copy_(importlib.import_module("torch").from_numpy(host))

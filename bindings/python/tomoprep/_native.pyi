@@ -63,11 +63,24 @@ class Pipeline:
     def close(self) -> None: ...
 
 def run(
-    options: Options, inputs: list[_Path], output: _Path, overwrite: bool, packages: str, /
+    options: Options,
+    inputs: list[_Path],
+    output: _Path,
+    overwrite: bool,
+    strict: bool,
+    packages: str,
+    /,
 ) -> str: ...
-def process_files(
-    options: Options, inputs: list[_Path], calibration: dict[str, Any], /
-) -> tuple[NDArray[Any], _Messages]: ...
+def process_whole(
+    options: Options,
+    inputs: list[_Path],
+    frames: NDArray[Any] | None,
+    report: str,
+    calibration: dict[str, Any],
+    /,
+) -> tuple[NDArray[Any], str]: ...
+def info(options: Options, inputs: list[_Path], /) -> tuple[str, _Messages]: ...
+def calibrate(options: Options, /, **given: object) -> str: ...
 def direction_of(
     options: Options, views: int, shape: tuple[int, int], read: Callable[[int], Any], /
 ) -> tuple[dict[str, object], _Messages]: ...

@@ -14,6 +14,7 @@ from tomoprep._arrays import Array, as_stack, on_host, type_name
 from tomoprep._errors import UsageError
 
 Path = str | os.PathLike[str]
+Config = Path | Mapping[str, object]
 FrameList = str | slice | ArrayLike
 
 BACKENDS = ("auto", "cuda", "cpu")
@@ -23,8 +24,8 @@ MAPS = ("dark", "flat", "bad_pixels")
 class Options(TypedDict, total=False):
     """Keyword options, which mean the same as the executable's. None leaves an option out."""
 
-    config: Path | Sequence[Path] | None
-    """A TOML file, or several, of which later ones win key by key."""
+    config: Config | Sequence[Config] | None
+    """A TOML file or a dict of the same tables; or several, of which later ones win key by key."""
     preset: str | None
     stages: Sequence[str | Mapping[str, object]] | None
     """Stages instead of a preset: types, or tables such as {"type": "ramp", "window": "hann"}."""
@@ -82,6 +83,8 @@ def to_toml(value: Any) -> str:
         return str(value).lower()
     if is_path(value):
         return json.dumps(os.fspath(value), ensure_ascii=False)
+    if isinstance(value, int) and abs(value) < 2**53:
+        return str(value)
     if isinstance(value, numbers.Real):
         return repr(float(value))
     if isinstance(value, Mapping):
@@ -103,6 +106,19 @@ def arrays_in(options: Options) -> dict[str, Array]:
     return {
         name: as_stack(on_host(given[name]), name) for name in MAPS if is_array(given.get(name))
     }
+
+
+def split_config(config: Any) -> tuple[list[str], list[tuple[int, str]]]:
+    """The files, and each dict as TOML with the number of files that come before it."""
+    files: list[str] = []
+    texts: list[tuple[int, str]] = []
+    for one in [config] if is_path(config) or isinstance(config, Mapping) else config:
+        if isinstance(one, Mapping):
+            lines = (f"{key} = {to_toml(value)}" for key, value in one.items())
+            texts.append((len(files), "\n".join(lines)))
+        elif os.fspath(one):
+            files.append(os.fspath(one))
+    return files, texts
 
 
 def to_native(options: Options) -> _native.Options:
@@ -130,13 +146,14 @@ def to_native(options: Options) -> _native.Options:
     if len(files["bad_pixels"]) > 1 or len(files["angles"]) > 1:
         raise UsageError("`bad_pixels` and `angles` take one file each")
     stages = [{"type": one} if isinstance(one, str) else one for one in given.get("stages", ())]
-    config = given.get("config", ())
+    config_files, config_texts = split_config(given.get("config", ()))
     return _native.Options(
         dark=files["dark"],
         flat=files["flat"],
         bad_pixels=next(iter(files["bad_pixels"]), ""),
         angles=next(iter(files["angles"]), ""),
-        config=[file for file in map(os.fspath, [config] if is_path(config) else config) if file],
+        config=config_files,
+        config_texts=config_texts,
         preset=given.get("preset", ""),
         stages=f"stage = {to_toml(stages)}" if "stages" in given else "",
         scanner=given.get("scanner", ""),

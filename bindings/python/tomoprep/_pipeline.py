@@ -40,7 +40,9 @@ class Result:
     """Whether an earlier result has counted this view as missed."""
     counts: dict[str, int]
     flags: tuple[str, ...]
-    """The view's problems, as in a report: "no_air", "air_saturated", "not_normalized"."""
+    """The view's problems, as in a report, as far as the views before it tell."""
+    mean: float
+    """The frame's mean. In a frame of over a million pixels, that of some of its rows."""
     air_level: float | None
     """The level by which the first air search divided the view, or None."""
     is_volume: bool

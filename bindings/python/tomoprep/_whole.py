@@ -9,6 +9,7 @@ from tomoprep._arrays import Array
 from tomoprep._errors import UsageError, tell
 from tomoprep._options import Options, Path
 from tomoprep._pipeline import Memory, Pipeline
+from tomoprep._scan import Scan
 
 
 class _IntoArrays(Pipeline):
@@ -16,17 +17,26 @@ class _IntoArrays(Pipeline):
 
 
 def process(
-    source: Array | Path | Sequence[Path], *, out: Array | None = None, **options: Unpack[Options]
+    source: Array | Scan | Path | Sequence[Path],
+    *,
+    out: Array | None = None,
+    with_report: bool | None = None,
+    **options: Unpack[Options],
 ) -> Array:
     """Processes an array of (views, rows, columns), one frame, or a stack on disk.
 
     A CuPy or PyTorch array on a GPU gives one of the same kind there, and neither is copied.
     Anything else gives a NumPy array. For many stacks, a Pipeline saves planning each time.
+
+    With `with_report`, which is the default if the source is a Scan, the result is a Scan: the array
+    with its geometry and its report. An array is then treated as a file is, by way of the host.
     """
-    if paths := _options.paths_in(source):
+    is_scan = isinstance(source, Scan)
+    if with_report or is_scan or _options.paths_in(source):
         if out is not None:
-            raise UsageError("`out` is for arrays; `run` writes a file")
-        return _process_files(paths, options)
+            raise UsageError("`out` is for plain arrays; `run` writes a file")
+        scan = _process_whole(source, options)
+        return scan if (is_scan if with_report is None else with_report) else scan.array
     frames = _arrays.as_array(source)
     stack = _arrays.as_stack(frames, "the frames")
     gpu = _arrays.gpu_of(frames)
@@ -51,6 +61,7 @@ def run(
     output: Path,
     *,
     overwrite: bool = False,
+    strict: bool = False,
     export_geometry: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> dict[str, Any]:
@@ -60,7 +71,7 @@ def run(
         raise UsageError("`run` takes files, which its report names; `process` takes arrays")
     packages = export_geometry if isinstance(export_geometry, str) else ",".join(export_geometry)
     report: dict[str, Any] = json.loads(
-        _native.run(_options.to_native(options), paths, output, overwrite, packages)
+        _native.run(_options.to_native(options), paths, output, overwrite, strict, packages)
     )
     tell((True, text) for text in report["warnings"])
     return report
@@ -84,8 +95,17 @@ def _memory(gpu: int | None) -> Memory:
     return "host" if gpu is None else "device"
 
 
-def _process_files(paths: list[Path], options: Options) -> Array:
-    native, arrays = _options.to_native(options), _options.arrays_in(options)
-    stack, messages = _native.process_files(native, paths, arrays)
-    tell(messages)
-    return stack
+def _process_whole(source: Array | Scan | Path | Sequence[Path], options: Options) -> Scan:
+    paths = _options.paths_in(source)
+    earlier = json.dumps(source.report) if isinstance(source, Scan) else ""
+    given = source.array if isinstance(source, Scan) else source
+    frames = None if paths else _arrays.as_stack(_arrays.on_host(given), "the frames")
+    gpu = _arrays.gpu_of(given)
+    if options.get("device") is None:
+        options["device"] = gpu
+    stack, text = _native.process_whole(
+        _options.to_native(options), paths, frames, earlier, _options.arrays_in(options)
+    )
+    report = json.loads(text)
+    tell((True, warning) for warning in report["warnings"])
+    return Scan(stack if gpu is None else _arrays.copy_beside(given, stack), report)

@@ -13,6 +13,7 @@
 #include "io/formats/dicom/instance.hpp"
 #include "io/formats/dicom/layout.hpp"
 #include "io/formats/dicom/library.hpp"
+#include "io/formats/dicom/patient_axes.hpp"
 #include "io/formats/dicom/views.hpp"
 
 namespace tomoprep::dicom {
@@ -87,10 +88,21 @@ std::vector<double> read_packed_angles(DcmItem& data) {
 }
 
 void read_acquisition(const Attributes& top, Instance& image) {
-  const std::string side = top.text(DCM_ImageLaterality);
-  image.positioning =
-      concat(side.empty() ? top.text(DCM_Laterality) : side, '/', top.text(DCM_ViewPosition), '/',
-             top.inner(DCM_ViewCodeSequence).text(DCM_CodeValue));
+  std::string side = top.text(DCM_ImageLaterality);
+  if (side.empty()) side = top.text(DCM_Laterality);
+  const std::string position = top.text(DCM_ViewPosition);
+  const std::string code = top.inner(DCM_ViewCodeSequence).text(DCM_CodeValue);
+  image.positioning = concat(side, '/', position, '/', code);
+  if (side.empty()) {
+    side = top.inner(DCM_SharedFunctionalGroupsSequence)
+               .inner(DCM_FrameAnatomySequence)
+               .text(DCM_FrameLaterality);
+  }
+  // Only standard terms are passed on, as free text could identify the patient.
+  if (side == "L" || side == "R" || side == "B") image.side = side;
+  if (const BreastView* view = find_breast_view(code, position)) image.view = view->position;
+  constexpr std::array kRadiographic = {"AP", "PA", "LL", "RL", "RLD", "LLD", "RLO", "LLO"};
+  if (std::ranges::count(kRadiographic, position) > 0) image.view = position;
   if (const auto number = top.integer(DCM_AcquisitionNumber))
     image.moment = concat(std::setw(11), *number, ' ');
   const std::string when = top.text(DCM_AcquisitionDateTime);

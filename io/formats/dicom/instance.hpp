@@ -88,6 +88,8 @@ struct Instance {
 
   std::string class_name;
   std::string positioning;  ///< The laterality, view position and view code, as one key.
+  std::string side;         ///< As StackInfo has it, like `view`.
+  std::string view;
   std::string moment;       ///< The Acquisition Number and time, as sortable text. May be empty.
   int expected_images = 0;  ///< The acquisition's number of images, or 0 if not stated.
   Layout layout;

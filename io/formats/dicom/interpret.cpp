@@ -283,6 +283,8 @@ std::string sweep_key(const Instance& image) {
 }
 
 void interpret(const std::vector<Instance>& images, StackInfo& info) {
+  info.side = images.front().side;
+  info.view = images.front().view;
   Interpreter(images, info).run();
 }
 

@@ -65,7 +65,7 @@ class CpuExecutor final : public Executor {
     counts_ = {&no_counts_, 1};
   }
 
-  std::span<const ViewCounts> collect() override { return std::exchange(counts_, {}); }
+  std::span<const ViewReadings> collect() override { return std::exchange(counts_, {}); }
 
   [[nodiscard]] std::span<const double> pass_ms() const override { return passes_->pass_ms(); }
 
@@ -104,12 +104,12 @@ class CpuExecutor final : public Executor {
   std::unique_ptr<CpuPasses> passes_;
   std::optional<VolumePlan> volume_;
   HostMemory sums_;  ///< The volume's sums, and after them any result of another type.
-  ViewCounts no_counts_;
+  ViewReadings no_counts_;
   std::size_t feed_bytes_;
   HostMemory feeds_;
   std::shared_ptr<SlotMemory> memory_;
   bool touched_ = false;  ///< Slots are faulted in only once, as later they may hold results.
-  std::span<const ViewCounts> counts_;  ///< The last launch's counts, until they are collected.
+  std::span<const ViewReadings> counts_;  ///< The last launch's counts, until they are collected.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "base/trace.hpp"
+#include "kernels/cpu/survey.hpp"
 #include "stages/all.hpp"
 
 namespace tomoprep {
@@ -30,6 +31,7 @@ CpuPasses::CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views)
     : threads_(threads),
       kernels_(plan),
       partials_(kernels_.tasks * launch_views),
+      survey_(plan.survey.kernel),
       counts_(launch_views),
       view_bytes_(plan.view_bytes),
       pass_ms_(plan.passes.size()),
@@ -62,10 +64,14 @@ void CpuPasses::feed(std::size_t view, const Feed& feed, const std::byte* values
   std::copy_n(values, feed.bytes, memory(view).own + feed.offset);
 }
 
-std::span<const ViewCounts> CpuPasses::run(std::span<const Work> work, std::byte* volume) {
+std::span<const ViewReadings> CpuPasses::run(std::span<const Work> work, std::byte* volume) {
   volume_ = volume;
-  std::ranges::fill(counts_, ViewCounts{});
   threads_.run([&] {
+    for (std::size_t view = 0; view < work.size(); ++view) {
+      const trace::Range range("survey");
+      static_cast<ViewCounts&>(counts_[view]) = {};
+      cpu::take_survey(survey_, work[view].view, memory(view), counts_[view].survey);
+    }
     trace::Sequence stages;
     for (std::size_t i = 0; i < kernels_.passes.size(); ++i) {
       const auto& [pass, kernel, of_stages, name] = kernels_.passes[i];

@@ -23,7 +23,7 @@ class CpuPasses {
   /// Copies a feed to the memory of the next launch's view number `view`.
   void feed(std::size_t view, const Feed& feed, const std::byte* values);
   /// Runs all passes on the views. The returned counts are valid until the next call.
-  std::span<const ViewCounts> run(std::span<const Work> work, std::byte* volume);
+  std::span<const ViewReadings> run(std::span<const Work> work, std::byte* volume);
   /// Each pass's time in the last launch.
   [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
 
@@ -57,7 +57,8 @@ class CpuPasses {
   CpuThreads& threads_;
   Kernels kernels_;
   std::vector<Partial> partials_;  ///< Partial sums, one for each view and task.
-  std::vector<ViewCounts> counts_;
+  Survey survey_;
+  std::vector<ViewReadings> counts_;
   std::size_t view_bytes_;
   std::byte* volume_ = nullptr;  ///< The sums that the current launch adds to, if it has slices.
   std::vector<double> pass_ms_;

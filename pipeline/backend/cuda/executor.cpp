@@ -26,7 +26,9 @@ struct Layout {
       // One launch each in upload, compute and download, and one waiting.
       : flights(options.timed ? 1 : std::min(options.slots, 4)),
         slot(plan, options),
-        counts(round_up(sizeof(ViewCounts) * options.launch_views, SlotLayout::kPage)),
+        thumbnail(plan.survey.kernel.thumbnail_bytes()),
+        counts(
+            round_up((sizeof(ViewReadings) + thumbnail) * options.launch_views, SlotLayout::kPage)),
         feeds(plan.feed_bytes * options.feed_rooms()),
         flight_on_device(counts + slot.input + (options.results == Side::host ? slot.result : 0)),
         slot_on_host(slot.input + (options.results == Side::host ? slot.output : 0)),
@@ -34,7 +36,8 @@ struct Layout {
 
   int flights;
   SlotLayout slot;
-  std::size_t counts;
+  std::size_t thumbnail;
+  std::size_t counts;            ///< A launch's readings, and after them its thumbnails.
   std::size_t feeds;             ///< All feed rooms together.
   std::size_t flight_on_device;  ///< Counts, then the frame and the result that cross the bus.
   std::size_t slot_on_host;
@@ -133,7 +136,10 @@ class CudaExecutor final : public Executor {
     std::array<View, kMaxLaunchViews> views;
     for (std::size_t i = 0; i < work.size(); ++i) {
       views.at(i) = work[i].view;
-      views[i].counts = reinterpret_cast<ViewCounts*>(flight.device.get()) + i;
+      views[i].counts = reinterpret_cast<ViewReadings*>(flight.device.get()) + i;
+      flight.thumbnails.at(i) = views[i].thumbnail;
+      if (views[i].thumbnail != nullptr)
+        views[i].thumbnail = thumbnail_in(flight.device.get(), flight, i);
       if (volume_) {
         views[i].projection = &work[i].projection;
         views[i].output = volume_->sums();
@@ -153,8 +159,8 @@ class CudaExecutor final : public Executor {
     passes_.launch(std::span(views).first(work.size()));
 
     cuda::order(compute_.get(), flight.computed, download_.get());
-    cuda::copy(flight.host.get(), flight.device.get(), sizeof(ViewCounts) * work.size(),
-               download_.get());
+    cuda::copy(flight.host.get(), flight.device.get(),
+               (sizeof(ViewReadings) + layout_.thumbnail) * work.size(), download_.get());
     flight.unpinned.reset();
     if (downloads) {
       const View& view = work[0].view;
@@ -172,12 +178,13 @@ class CudaExecutor final : public Executor {
     const cuda::DeviceScope scope(device_);
     Flight& flight = flights_[started_ % flights_.size()];
     flight.views = 1;
+    flight.thumbnails = {};
     volume_.value().finish(views, has_all_views, compute_.get());
     cuda::record(flight.downloaded, compute_.get());
     ++started_;
   }
 
-  std::span<const ViewCounts> collect() override {
+  std::span<const ViewReadings> collect() override {
     const cuda::DeviceScope scope(device_);
     const Flight& flight = flights_[collected_ % flights_.size()];
     const cudaError_t status = cudaEventQuery(flight.downloaded.get());
@@ -187,9 +194,12 @@ class CudaExecutor final : public Executor {
       download(*flight.unpinned, flight, late_download_.get());
       cuda::wait(late_download_.get());
     }
+    for (std::size_t i = 0; i < flight.views && flight.thumbnails.at(i) != nullptr; ++i)
+      std::copy_n(thumbnail_in(flight.host.get(), flight, i), layout_.thumbnail,
+                  flight.thumbnails[i]);
     if (options().timed) passes_.read_times(pass_ms_);
     ++collected_;
-    return {reinterpret_cast<const ViewCounts*>(flight.host.get()), flight.views};
+    return {reinterpret_cast<const ViewReadings*>(flight.host.get()), flight.views};
   }
 
   [[nodiscard]] std::span<const double> pass_ms() const override { return pass_ms_; }
@@ -224,6 +234,7 @@ class CudaExecutor final : public Executor {
     cuda::PinnedMemory host;
     cuda::DeviceMemory device;
     std::size_t views = 0;
+    std::array<std::uint8_t*, kMaxLaunchViews> thumbnails{};  ///< Where each goes on the host.
     /// The view, if its output is in pageable memory. A copy to such memory blocks until its stream
     /// reaches it, which on a hung GPU is never, so collect() makes it once the result is ready.
     std::optional<View> unpinned{};
@@ -244,6 +255,12 @@ class CudaExecutor final : public Executor {
     cuda::order(upload_.get(), flight.uploaded, compute_.get());
     view.input = frame;
     view.input_pitch = input_.pitch();
+  }
+
+  [[nodiscard]] std::uint8_t* thumbnail_in(std::byte* memory, const Flight& flight,
+                                           std::size_t view) const {
+    return reinterpret_cast<std::uint8_t*>(memory) + (sizeof(ViewReadings) * flight.views) +
+           (layout_.thumbnail * view);
   }
 
   [[nodiscard]] std::byte* result_of(const Flight& flight) const {

@@ -9,7 +9,7 @@
 namespace tomoprep {
 
 CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream)
-    : stream_(stream), passes_(prepare(plan)) {
+    : stream_(stream), passes_(prepare(plan)), survey_(plan.survey.kernel) {
   const trace::Range range("capture");
   for (std::size_t i = 0; options.timed && i <= passes_.size(); ++i)
     clocks_.push_back(cuda::make_event(true));
@@ -125,6 +125,13 @@ void CudaPasses::enqueue(int views, bool capturing) const {
     const unsigned flags = capturing ? cudaEventRecordExternal : cudaEventRecordDefault;
     cuda::check(cudaEventRecordWithFlags(clocks_[i].get(), stream_, flags), "record an event");
   };
+  {
+    const trace::Range range("survey");
+    cuda::order(stream_, survey_event_, survey_stream_.get());
+    cuda::take_survey(buffers_, survey_, views, survey_stream_.get());
+    cuda::record(survey_event_, survey_stream_.get());
+    if (!clocks_.empty()) cuda::follow(stream_, survey_event_);  // A timed pass runs alone.
+  }
   trace::Sequence stages;
   for (std::size_t i = 0; i < passes_.size(); ++i) {
     const Prepared& pass = passes_[i];
@@ -136,6 +143,7 @@ void CudaPasses::enqueue(int views, bool capturing) const {
       cuda::merge_moments(buffers_, pass.measure, pass.kernel.blocks, views, stream_);
   }
   clock(passes_.size());
+  cuda::follow(stream_, survey_event_);
 }
 
 CudaPasses::Captured CudaPasses::capture(int views) const {

@@ -12,7 +12,7 @@ namespace tomoprep {
 
 /// A plan's passes on one GPU, with their memory, captured as graphs.
 ///
-/// Everything runs on one stream. That keeps views in order for the stages with state, and lets all
+/// All passes run on one stream. That keeps views in order for the stages with state, and lets all
 /// launches share one set of images and one FFT work area.
 class CudaPasses {
  public:
@@ -65,6 +65,10 @@ class CudaPasses {
 
   cudaStream_t stream_;
   std::vector<Prepared> passes_;
+  Survey survey_;
+  /// The survey only reads the input, so it runs beside the passes, as a branch of the graph.
+  cuda::Stream survey_stream_ = cuda::make_stream("tomoprep survey");
+  cuda::Event survey_event_ = cuda::make_event();
   /// Timing events, before each pass and after the last. Empty unless the executor is timed.
   std::vector<cuda::Event> clocks_;
   std::vector<cuda::DeviceMemory> memory_;

@@ -8,7 +8,7 @@
 #include "io/disk/text_file.hpp"
 #include "io/formats/formats.hpp"
 
-namespace tomoprep::app {
+namespace tomoprep {
 
 /// A stack that takes its frames in order.
 class OutputStack {
@@ -70,4 +70,4 @@ class OutputFolder {
   std::deque<OutputStack> stacks_;
 };
 
-}  // namespace tomoprep::app
+}  // namespace tomoprep

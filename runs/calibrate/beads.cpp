@@ -1,4 +1,4 @@
-#include "app/commands/calibrate_beads.hpp"
+#include "runs/calibrate/beads.hpp"
 
 #include <tbb/parallel_for.h>
 
@@ -8,14 +8,13 @@
 #include "analysis/bead_shadows.hpp"
 #include "analysis/fit_beads.hpp"
 #include "analysis/opencv.hpp"
-#include "app/interrupt.hpp"
 #include "base/order_statistics.hpp"
 #include "data/defects.hpp"
 #include "data/poses.hpp"
 #include "io/formats/png.hpp"
 #include "io/lists/number_list.hpp"
 
-namespace tomoprep::app {
+namespace tomoprep {
 namespace {
 
 constexpr std::string_view kBeadsOption = "--beads";
@@ -31,7 +30,7 @@ class BeadViews {
   }
 
   FloatFrame operator()(int index) const {
-    check_interrupt();
+    study_.poll();
     FloatFrame view = study_.stack().read_frame(index);
     for (std::size_t i = 0; i < view.pixels.size(); ++i) {
       const float dark = maps_.dark.empty() ? 0 : maps_.dark.pixels[i];
@@ -172,4 +171,4 @@ Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& ma
   return summary_of(fit);
 }
 
-}  // namespace tomoprep::app
+}  // namespace tomoprep

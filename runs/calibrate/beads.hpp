@@ -1,10 +1,10 @@
 #pragma once
 
-#include "app/output_folder.hpp"
 #include "runs/json.hpp"
+#include "runs/output_folder.hpp"
 #include "runs/study.hpp"
 
-namespace tomoprep::app {
+namespace tomoprep {
 
 /// What the other series have shown of the panel. Each map may be empty.
 struct PanelMaps {
@@ -18,4 +18,4 @@ struct PanelMaps {
 Json calibrate_beads(const Study& study, const Path& layout, const PanelMaps& maps,
                      OutputFolder& folder, Arguments& settings, const Warn& warn);
 
-}  // namespace tomoprep::app
+}  // namespace tomoprep
