@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tomoprep VERSION 0.1.0 LANGUAGES C CXX
+project(tomoprep VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Prepares X-ray tomosynthesis projections for reconstruction")
 
 option(TOMOPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
@@ -7,7 +7,12 @@ option(TOMOPREP_TESTS "Build the tests" ON)
 option(TOMOPREP_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(TOMOPREP_UNITY "Compile neighbouring C++ files as one" ON)
 option(TOMOPREP_WERROR "Treat warnings as errors" OFF)
-set(TOMOPREP_FFT fftw CACHE STRING "The CPU's FFT: fftw (GPL) or kissfft (BSD, slower)")
+option(TOMOPREP_LIBRARY_ONLY "Build libtomoprep alone, with no executable, Python or tests" OFF)
+set(default_fft fftw)
+if(TOMOPREP_LIBRARY_ONLY)
+  set(default_fft kissfft)
+endif()
+set(TOMOPREP_FFT ${default_fft} CACHE STRING "The CPU's FFT: fftw (GPL) or kissfft (BSD, slower)")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -41,11 +46,14 @@ endif()
 add_library(tomoprep_engine STATIC)
 tomoprep_sources(tomoprep_engine base/*.cpp)
 tomoprep_sources(tomoprep_engine data/*.cpp data/*/*.cpp)
-tomoprep_sources(tomoprep_engine kernels/*.cpp kernels/cpu/*.cpp kernels/cpu/fft/${TOMOPREP_FFT}.cpp)
+tomoprep_sources(tomoprep_engine kernels/*.cpp kernels/cpu/*.cpp)
 tomoprep_sources(tomoprep_engine stages/*.cpp stages/*/*.cpp)
 tomoprep_sources(tomoprep_engine pipeline/*.cpp pipeline/*/*.cpp pipeline/backend/cpu/*.cpp)
-target_link_libraries(tomoprep_engine PUBLIC tomoprep_options
-                      PRIVATE Boost::headers Eigen3::Eigen PkgConfig::fft TBB::tbb
+# Only this file is compiled with the FFT library's options, so builds with either share the rest.
+target_sources(tomoprep_engine PRIVATE kernels/cpu/fft/${TOMOPREP_FFT}.cpp)
+set_property(SOURCE kernels/cpu/fft/${TOMOPREP_FFT}.cpp APPEND PROPERTY COMPILE_OPTIONS ${fft_CFLAGS})
+target_link_libraries(tomoprep_engine PUBLIC tomoprep_options nlohmann_json::nlohmann_json
+                      PRIVATE Boost::headers Eigen3::Eigen ${fft_LINK_LIBRARIES} TBB::tbb
                       tomlplusplus::tomlplusplus Threads::Threads)
 if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp
@@ -71,9 +79,16 @@ set_target_properties(tomoprep_core PROPERTIES OUTPUT_NAME tomoprep EXPORT_NAME 
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 target_include_directories(tomoprep_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(tomoprep_core PRIVATE tomoprep_c)
-target_link_options(tomoprep_core PRIVATE LINKER:--version-script=${exports})
+# oneTBB's workers outlive every pipeline, so dlclose must not unload their code.
+target_link_options(tomoprep_core PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 if(NOT TOMOPREP_SANITIZE)  # A sanitizer's functions are in the executable.
   target_link_options(tomoprep_core PRIVATE LINKER:--no-undefined)
+endif()
+
+if(TOMOPREP_LIBRARY_ONLY)
+  include(cmake/notices.cmake)
+  include(cmake/install.cmake)
+  return()
 endif()
 
 add_library(tomoprep_io STATIC)
@@ -98,7 +113,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runs/batch/page.h
 add_library(tomoprep_runs STATIC)
 tomoprep_sources(tomoprep_runs runs/*.cpp runs/*/*.cpp)
 target_include_directories(tomoprep_runs PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis nlohmann_json::nlohmann_json
+target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis
                       fmt::fmt PRIVATE Boost::headers TBB::tbb)
 
 # The parts of the executable that tests call directly.

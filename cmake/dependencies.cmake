@@ -8,6 +8,21 @@ find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 3.4 REQUIRED CONFIG)
 find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include_directories(SYSTEM ${UTF8CPP_INCLUDE_DIR})
+
+if(TOMOPREP_FFT STREQUAL fftw)
+  pkg_check_modules(fft REQUIRED fftw3f)
+elseif(TOMOPREP_FFT STREQUAL kissfft)
+  pkg_check_modules(fft REQUIRED kissfft-float)
+else()
+  message(FATAL_ERROR "TOMOPREP_FFT is '${TOMOPREP_FFT}'; it must be fftw or kissfft")
+endif()
+
+if(TOMOPREP_LIBRARY_ONLY)
+  find_package(Boost REQUIRED CONFIG)
+  return()
+endif()
+
+# The rest serve files, images and the command line.
 find_package(fmt REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(PNG REQUIRED)
@@ -26,14 +41,6 @@ foreach(module dcmjpeg dcmjpls dcmdata oflog ofstd)
   find_library(DCMTK_${module} ${module} REQUIRED)
   target_link_libraries(tomoprep_dcmtk INTERFACE ${DCMTK_${module}})
 endforeach()
-
-if(TOMOPREP_FFT STREQUAL fftw)
-  pkg_check_modules(fft REQUIRED IMPORTED_TARGET fftw3f)
-elseif(TOMOPREP_FFT STREQUAL kissfft)
-  pkg_check_modules(fft REQUIRED IMPORTED_TARGET kissfft-float)
-else()
-  message(FATAL_ERROR "TOMOPREP_FFT is '${TOMOPREP_FFT}'; it must be fftw or kissfft")
-endif()
 
 # Debian has OpenCV's CMake package only in libopencv-dev, which brings in every module.
 find_path(OpenCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)

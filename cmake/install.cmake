@@ -3,7 +3,9 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS tomoprep)
+if(TARGET tomoprep)
+  install(TARGETS tomoprep)
+endif()
 install(TARGETS tomoprep_core EXPORT tomoprep INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/tomoprep TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
@@ -12,7 +14,7 @@ install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE PATTERN .* 
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tomoprep)
 install(EXPORT tomoprep NAMESPACE tomoprep:: FILE tomoprepConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(tomoprepConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(tomoprepConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tomoprepConfigVersion.cmake DESTINATION ${package_folder})
 
 # Its paths are relative to itself, so that it holds for any prefix.

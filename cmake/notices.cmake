@@ -11,10 +11,18 @@ function(tomoprep_notice name file)
   endif()
 endfunction()
 
-set(boost libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev)
-foreach(package ${boost} libdcmtk-dev libeigen3-dev libfftw3-dev libfmt-dev libhdf5-dev libkissfft-dev
-        liblzf-dev libopencv-core-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev
-        libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+set(packages libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libeigen3-dev libtbb-dev
+    libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev)
+if(TOMOPREP_FFT STREQUAL fftw)
+  list(APPEND packages libfftw3-dev)
+else()
+  list(APPEND packages libkissfft-dev)
+endif()
+if(NOT TOMOPREP_LIBRARY_ONLY)
+  list(APPEND packages libdcmtk-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev
+       libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
+endif()
+foreach(package ${packages})
   string(REGEX REPLACE "-dev$" "" name ${package})
   tomoprep_notice(${name} /usr/share/doc/${package}/copyright)
 endforeach()

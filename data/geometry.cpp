@@ -25,11 +25,9 @@ UsageError missing(std::string_view key, std::string_view user) {
   return UsageError{user,
                     " needs ",
                     key,
-                    ": give it in the configuration, with --set ",
-                    key,
-                    "=VALUE",
-                    key == kAngles ? ", with --angles FILE" : "",
-                    " or through --scanner"};
+                    ": set that key",
+                    key == kAngles ? ", give the sweep's angles" : "",
+                    " or name a scanner preset"};
 }
 
 /// Places the source's foot. If both chest_wall and source_foot_px are set, the one whose origin

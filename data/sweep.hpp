@@ -7,6 +7,7 @@
 #include "data/dtype.hpp"
 #include "data/frame.hpp"
 #include "data/geometry.hpp"
+#include "data/packing.hpp"
 #include "data/slices.hpp"
 
 namespace tomoprep {
@@ -23,9 +24,17 @@ struct SweepInfo {
   /// frames.
   std::vector<std::int64_t> periods{};
   std::optional<SliceHeights> heights{};  ///< Set for a volume, whose frames are its slices.
+  Packing packing = Packing::none;  ///< If there is one, `type` is that of the unpacked frames.
 
   /// Bytes from row to row in a tightly packed frame.
-  [[nodiscard]] std::size_t pitch() const { return size.width * size_of(type); }
+  [[nodiscard]] std::size_t pitch() const {
+    return packing == Packing::mono12p ? mono12p_bytes(size.width) : size.width * size_of(type);
+  }
+  /// The type of the elements of a frame as it is given.
+  [[nodiscard]] DType given_type() const {
+    return std::array{type, DType::uint32, DType::int32, DType::uint8}.at(
+        static_cast<std::size_t>(packing));
+  }
   [[nodiscard]] std::size_t frame_bytes() const { return pitch() * size.height; }
 };
 

@@ -16,6 +16,7 @@
 #include "kernels/blades.hpp"
 #include "kernels/border.hpp"
 #include "kernels/cells.hpp"
+#include "kernels/custom.hpp"
 #include "kernels/line_ends.hpp"
 #include "kernels/memory.hpp"
 #include "kernels/non_local_means.hpp"
@@ -228,6 +229,6 @@ struct PlaneFilter {
 using AccessPattern =
     std::variant<Pointwise, Stencil, LineStencil, Scan, LineFilter, RecursiveFilter, SparseMedians,
                  FindBlades, LineEnds, MedianFilter, NonLocalMeans, Reshape, CellMeans, PlaneFilter,
-                 HistogramSearch, Backprojection>;
+                 HistogramSearch, Backprojection, CustomPass>;
 
 }  // namespace tomoprep

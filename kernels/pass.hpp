@@ -64,6 +64,16 @@ struct Pass {
   AccessPattern pattern;
   Output output;
 
+  /// The images of a CustomPass, for views whose memory is `view_bytes` apart from `first` on.
+  [[nodiscard]] CustomCall custom_call(PlanMemory first, std::size_t view_bytes, int frames) const {
+    return {first.at(input.image, 0, 0),
+            first.at(output.image, 0, 0),
+            sizeof(float) * input.image.pitch,
+            view_bytes,
+            input.size,
+            frames};
+  }
+
   [[nodiscard]] bool reads_maps() const {
     const auto* scan = std::get_if<Scan>(&pattern);
     return std::holds_alternative<Backprojection>(pattern) || input.prologue.reads_maps ||

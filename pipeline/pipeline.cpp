@@ -1,10 +1,13 @@
 #include "pipeline/pipeline.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/parallel.hpp"
 #include "base/trace.hpp"
 #include "pipeline/backend/out_of_memory.hpp"
+#include "pipeline/description.hpp"
 
 namespace tomoprep {
 namespace {
@@ -30,9 +33,7 @@ Setup& settled(Setup& setup) {
   return setup;
 }
 
-LivePlanner planner_of(const Setup& setup) {
-  return {setup.config, setup.scanner, setup.size, setup.type, setup.output_type};
-}
+LivePlanner planner_of(const Setup& setup) { return {setup.config, setup.scanner, setup.frames}; }
 
 Plan plan_on(int threads, LivePlanner& planner, const CalibrationSource& maps, bool fuse,
              const LogSink& log) {
@@ -60,24 +61,36 @@ Footprint LivePipeline::memory_need(Setup setup, const CalibrationSource& maps) 
 }
 
 LivePipeline::LivePipeline(Setup setup, const CalibrationSource& maps)
-    : planner_(planner_of(settled(setup))),
+    : process_(getpid()),
+      planner_(planner_of(settled(setup))),
       fuse_(setup.fuse),
       threads_(setup.backend.threads),
       plan_(plan_on(threads_, planner_, maps, fuse_, setup.stream.log)),
       input_(plan_.input),
       output_(plan_.result()),
+      thumbnail_size_(setup.frames.draws_thumbnails ? plan_.survey.kernel.frame.size : Size{}),
       backend_(ComputeBackend::open(setup.backend)),
       executor_(build_or_explain(*backend_, plan_, setup.executor)) {
   plan_.constants.clear();
   executor_->warm_up();
   stream_ = std::make_unique<Stream>(*executor_, plan_, std::move(setup.stream));
-  stream_->log(LogLevel::info, "back end: " + backend_->in_words());
+  const bool falls_back = setup.backend.kind == BackendKind::automatic && backend_->name() == "cpu";
+  stream_->log(falls_back ? setup.fallback : LogLevel::info, "back end: " + backend_->in_words());
   if (planner_.loader().assumes_dark()) stream_->log(LogLevel::info, "assumed: a dark of 0");
 }
 
 LivePipeline::~LivePipeline() {
   close();
   if (stream_->is_stuck()) abandon(std::move(executor_));
+}
+
+bool LivePipeline::is_inherited() const { return getpid() != process_; }
+
+void LivePipeline::check_process() const {
+  if (is_inherited())
+    throw UsageError(
+        "this pipeline was built before a fork, and its threads are in the parent; build another "
+        "in the child");
 }
 
 void LivePipeline::close() noexcept {
@@ -97,7 +110,9 @@ std::uint64_t LivePipeline::begin(const Schedule& schedule, SweepStart start) {
         "lag cannot carry over, as the last calibration needed new passes; begin this ",
         "sweep without carry_lag");
   }
-  const std::uint64_t number = stream_->begin(planner_.sweep(schedule), start);
+  SweepInfo sweep = planner_.sweep(schedule);
+  const std::uint64_t number = stream_->begin(sweep, start);
+  last_sweep_ = std::move(sweep);
   has_lost_lag_ = false;
   return number;
 }
@@ -135,6 +150,33 @@ void LivePipeline::unregister_memory(void* memory) {
   const std::scoped_lock lock(changing_);
   stream_->pause();
   if (registered_.erase(memory) == 0) throw UsageError("that memory is not registered");
+}
+
+std::string LivePipeline::describe() const {
+  const std::scoped_lock lock(changing_);
+  SweepInfo sweep = input_;
+  try {
+    sweep = last_sweep_ ? *last_sweep_ : planner_.sweep({});
+  } catch (const UsageError&) {
+    // The configuration leaves the number of views to each sweep.
+    sweep.views = 0;
+    sweep.geometry.angles_deg = sweep.geometry.detector_angles_deg = {};
+  }
+  SweepInfo result = output_;
+  result.geometry = sweep.geometry;
+  for (const Remap& remap : plan_.remaps) result.geometry.follow(remap);
+  if (!result.heights) result.views = sweep.views;
+  Json passes = Json::array();
+  for (const PlannedPass& pass : plan_.passes)
+    passes.push_back({{"kind", pass.kind()}, {"stages", pass.stages}});
+  const Configuration& config = planner_.config();
+  return to_text({{"format_version", 1},
+                  {"backend", backend_->name()},
+                  {"device", backend_->description()},
+                  {"output", output_json(result)},
+                  {"configuration", configuration_json(config, config.stages.size())},
+                  {"geometry", geometry_json(result)},
+                  {"passes", passes}});
 }
 
 DefectCounts LivePipeline::defects() const {

@@ -16,13 +16,13 @@ namespace tomoprep {
 struct Setup {
   Configuration config;
   std::string scanner{};
-  Size size;
-  DType type = DType::uint16;
-  DType output_type = DType::float32;
+  LiveFrames frames;
   BackendOptions backend{};
   ExecutorOptions executor{};  ///< Its `launch_views` is derived from the other options.
   bool fuse = true;
   StreamOptions stream{};
+  /// How to log that the CPU is used because no GPU works.
+  LogLevel fallback = LogLevel::warning;
 };
 
 /// The streaming pipeline that the bindings wrap: a planner, a back end and a stream. Any thread
@@ -40,6 +40,12 @@ class LivePipeline {
   ~LivePipeline();
   LivePipeline(const LivePipeline&) = delete;
   LivePipeline& operator=(const LivePipeline&) = delete;
+
+  /// Whether this process is a forked child of the one that built the pipeline. It has none of the
+  /// threads, so it may only leak the pipeline.
+  [[nodiscard]] bool is_inherited() const;
+  /// Throws UsageError if is_inherited().
+  void check_process() const;
 
   [[nodiscard]] Stream& stream() { return *stream_; }
   std::uint64_t begin(const Schedule& schedule, SweepStart start);
@@ -62,8 +68,13 @@ class LivePipeline {
   [[nodiscard]] const SweepInfo& input() const { return input_; }
   [[nodiscard]] const SweepInfo& output() const { return output_; }
   [[nodiscard]] DefectCounts defects() const;
+  /// Empty unless thumbnails are drawn.
+  [[nodiscard]] Size thumbnail_size() const { return thumbnail_size_; }
+  /// What was built, as JSON. docs/embedding.md has its keys.
+  [[nodiscard]] std::string describe() const;
 
  private:
+  const int process_;
   mutable std::mutex changing_;  ///< Guards all members below except the stream.
   LivePlanner planner_;
   bool fuse_;
@@ -72,6 +83,8 @@ class LivePipeline {
   Plan plan_;  ///< The current plan, without its constants.
   SweepInfo input_;
   SweepInfo output_;
+  Size thumbnail_size_;
+  std::optional<SweepInfo> last_sweep_;
   std::unique_ptr<ComputeBackend> backend_;
   std::unique_ptr<Executor> executor_;
   std::map<void*, std::shared_ptr<void>> registered_;

@@ -2,7 +2,7 @@
 
 // What `info` tells of a stack, or of the sweeps in a folder.
 
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/study.hpp"
 
 namespace tomoprep {

@@ -6,7 +6,7 @@
 #include "data/slices.hpp"
 #include "io/formats/stack.hpp"
 #include "pipeline/config/config.hpp"
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 
 namespace tomoprep {
 

@@ -2,34 +2,11 @@
 
 #include <algorithm>
 
-#include "pipeline/config/toml.hpp"
+#include "pipeline/description.hpp"
 #include "pipeline/stream/view_flags.hpp"
 
 namespace tomoprep {
 namespace {
-
-/// Adds the arguments to `json`. A dotted name becomes a key in a nested object.
-Json arguments_json(const Arguments& arguments, Json json = Json::object()) {
-  for (const Parameter& parameter : arguments.parameters()) {
-    const std::string& name = parameter.name;
-    if (!arguments.has(name)) continue;
-    std::string pointer = '/' + name;
-    std::ranges::replace(pointer, '.', '/');
-    json[Json::json_pointer(pointer)] = to_json(arguments.value(name));
-  }
-  return json;
-}
-
-Json config_json(const Configuration& config, std::size_t stages) {
-  Json json = arguments_json(config.settings, {{"version", kConfigVersion}});
-  json["stage"] = Json::array();
-  for (const StageConfig& stage : std::span(config.stages).first(stages)) {
-    Json head = {{"type", stage.info->type}};
-    if (!stage.name.empty()) head["name"] = stage.name;
-    json["stage"].push_back(arguments_json(stage.arguments, head));
-  }
-  return json;
-}
 
 Json view_json(const Geometry& geometry, int index) {
   Json view = Json::object();
@@ -99,34 +76,22 @@ Json make_report(const Study& study, const std::vector<std::string>& hashes,
   Json counts;
   for (const auto& [what, count] : reported_counts(summary)) counts[what] = count;
   const SweepInfo& output = summary.output;
-  Json geometry = arguments_json(describe(output.geometry, output.size))["geometry"];
-  geometry.erase("reverse_angles");  // The reported angles include any reversal.
-  Json report = {
-      {"format_version", kReportVersion},
-      {"program", "tomoprep"},
-      {"program_version", TOMOPREP_VERSION},
-      {"backend", summary.backend},
-      {"device", summary.device},
-      {"output",
-       {{"frames", output.views},
-        {"height", output.size.height},
-        {"width", output.size.width},
-        {"dtype", name(output.type)},
-        {"domain", output.domain == Domain::unknown ? Json() : Json(name(output.domain))}}},
-      {"counts", counts},
-      {"warnings", summary.warnings},
-      {"configuration", config_json(study.config(), summary.stages)},
-      {"assumed", study.config().settings.assumed()},
-      {"geometry", geometry},
-      {"views", views_json(summary, output.heights.has_value())},
-      {"inputs", inputs}};
+  Json report = {{"format_version", kReportVersion},
+                 {"program", "tomoprep"},
+                 {"program_version", TOMOPREP_VERSION},
+                 {"backend", summary.backend},
+                 {"device", summary.device},
+                 {"output", output_json(output)},
+                 {"counts", counts},
+                 {"warnings", summary.warnings},
+                 {"configuration", configuration_json(study.config(), summary.stages)},
+                 {"assumed", study.config().settings.assumed()},
+                 {"geometry", geometry_json(output)},
+                 {"views", views_json(summary, output.heights.has_value())},
+                 {"inputs", inputs}};
   const Arguments& settings = study.config().settings;
   if (const auto found = settings.with_origin(Origin::images); !found.empty())
     report["from_images"] = found;
-  if (const auto& heights = output.heights)
-    report["output"]["slices"] = {{"first_mm", heights->first},
-                                  {"step_mm", heights->step},
-                                  {"origin_px", output.geometry.volume_foot_px()}};
   const EarlierRun& earlier = study.earlier();
   const Json floor = summary.log_floor ? Json(*summary.log_floor) : earlier.log_floor;
   if (!floor.is_null() && output.domain == Domain::transmission)

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/study.hpp"
 
 namespace tomoprep {

@@ -88,6 +88,7 @@ Configuration load_config(const Request& request, const Warn& warn) {
   }
   if (!request.slices.empty()) set_slices(request.slices, config);
   for (const std::string& assignment : request.overrides) config.set(assignment);
+  for (const auto& [name, function] : request.functions) config.bind(name, function);
   read_poses(config);
   static_cast<void>(slice_heights(config.settings));  // A fault here comes before any file's.
   return config;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,7 @@ struct Request {
   /// Frames in memory, in place of `inputs`, and the JSON of any report that came with them.
   std::optional<FrameSource> frames{};
   std::string report{};
+  std::map<std::string, CustomFunction> functions{};  ///< For the custom stages with these names.
 };
 
 /// Merges the configuration files and applies the options over them. The default preset is used if

@@ -172,7 +172,7 @@ std::string Study::plan_key() const {
 
 bool Study::is_filtered() const {
   Domain domain = sweep().domain;
-  for (const StageConfig& stage : config_.stages) domain = stage.info->result.value_or(domain);
+  for (const StageConfig& stage : config_.stages) domain = stage.domain_after(domain);
   return domain == Domain::filtered;
 }
 

@@ -15,7 +15,12 @@ for argument in "$@"; do
   if [[ $argument == -* ]]; then options+=("$argument"); else targets+=("$argument"); fi
 done
 
-scripts/install-dependencies.sh
+if [[ ${options[*]} == *-DTOMOPREP_LIBRARY_ONLY=ON* ]] ||
+  { [[ ${options[*]} != *LIBRARY_ONLY* ]] && grep --quiet --no-messages LIBRARY_ONLY:BOOL=ON "$build/CMakeCache.txt"; }; then
+  scripts/install-dependencies.sh library
+else
+  scripts/install-dependencies.sh
+fi
 if [[ ${options[*]} == *-DTOMOPREP_PYTHON=ON* ]]; then
   scripts/install-dependencies.sh python
   venv=$(realpath --canonicalize-missing "$build/venv")

@@ -2,6 +2,9 @@
 # Installs the Debian packages that are missing.
 #
 #   scripts/install-dependencies.sh          what the build and the tests need
+#   scripts/install-dependencies.sh library  what the library alone needs
+#   scripts/install-dependencies.sh browser  what the tests of a batch's page need
+#   scripts/install-dependencies.sh aarch64  what tests/system/aarch64.sh needs
 #   scripts/install-dependencies.sh lint     what scripts/lint.sh needs
 #   scripts/install-dependencies.sh python   what the Python package and tests/peers/rtk.sh need
 #   scripts/install-dependencies.sh bundle   what scripts/bundle.sh needs
@@ -10,13 +13,17 @@
 #   scripts/install-dependencies.sh clang    what the sanitizers and the fuzzers need
 set -euo pipefail
 
+library=(g++ cmake ninja-build pkgconf libboost-dev libeigen3-dev libkissfft-dev libtbb-dev
+  libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev)
 case "${1:-build}" in
   build)
-    packages=(g++ cmake ninja-build pkgconf catch2 dicom3tools libboost-program-options-dev
-      libdcmtk-dev libeigen3-dev libfftw3-dev libfmt-dev libhdf5-dev libkissfft-dev liblzf-dev
-      libopencv-core-dev libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtbb-dev libtiff-dev
-      libtomlplusplus-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev)
+    packages=("${library[@]}" catch2 dicom3tools libaravis-dev libboost-program-options-dev libdcmtk-dev
+      libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev libopencv-imgproc-dev
+      libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
     ;;
+  library) packages=("${library[@]}") ;;
+  browser) packages=(chromium) ;;
+  aarch64) packages=(g++-aarch64-linux-gnu qemu-user) ;;
   lint) packages=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck) ;;
   python) packages=(python3 python3-dev python3-venv) ;;
   bundle) packages=(binutils patchelf) ;;
@@ -24,7 +31,7 @@ case "${1:-build}" in
   cluster) packages=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
   clang) packages=(clang-19 libclang-rt-19-dev lld-19 llvm-19) ;;
   *)
-    echo "usage: $0 [build|lint|python|bundle|package|cluster|clang]" >&2
+    echo "usage: $0 [build|library|browser|aarch64|lint|python|bundle|package|cluster|clang]" >&2
     exit 2
     ;;
 esac

@@ -6,6 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+scripts/install-dependencies.sh browser
 scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON
 ctest --test-dir "${TOMOPREP_BUILD_DIR:-build}" --parallel "$(nproc)" --output-on-failure \
   --no-tests=error "$@"

@@ -4,6 +4,7 @@
 #include "stages/bin.hpp"
 #include "stages/cosine_weight.hpp"
 #include "stages/crop.hpp"
+#include "stages/custom.hpp"
 #include "stages/deglare.hpp"
 #include "stages/denoise.hpp"
 #include "stages/despeckle.hpp"
@@ -29,7 +30,7 @@ namespace tomoprep::stages {
 /// Every stage, in the order in which help lists them: roughly that of use.
 using All = TypeList<Linearize, FlatField, BadPixels, Despeckle, Denoise, Lag, Deglare, Field,
                      Normalize, Scatter, Gaussian, Separable, Recurrence, Log, Polynomial, Unsharp,
-                     CosineWeight, Parker, Ramp, Crop, Bin, Flip, Transpose>;
+                     CosineWeight, Parker, Ramp, Crop, Bin, Flip, Transpose, Custom>;
 
 template <class Stage>
 constexpr auto ops_of() {

@@ -106,7 +106,7 @@ struct Ramp {
       throw UsageError("ramp filters along an image axis, but the sources of geometry.poses run ",
                        std::round(10 * sweep.geometry.sweep_skew_deg) / 10,
                        " degrees off it, where ", kMostSkewDeg,
-                       " are allowed; turn the detector, or use --preset line-integrals");
+                       " are allowed; turn the detector, or use the preset line-integrals");
     });
     const auto plain_taps = [&](std::size_t samples) {
       std::vector<double> h((2 * samples) + 1);

@@ -36,7 +36,7 @@ add_dependencies(tomoprep_tests tomoprep example_detector example_detector_c)
 if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_tests cuda/*.cpp)
   target_link_libraries(tomoprep_tests PRIVATE CUDA::cudart_static)
-  add_dependencies(tomoprep_tests example_device_consumer)
+  add_dependencies(tomoprep_tests example_device_consumer example_custom_stage)
 endif()
 
 catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]${left_out}"
@@ -92,6 +92,7 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 
 add_subdirectory(compatibility)
+add_subdirectory(guest)
 
 # Other people's programs judge what tomoprep writes for them.
 foreach(judge dciodvfy rtk)

@@ -214,11 +214,14 @@ v1::Pipeline build_pipeline(const BenchJob& job, const ComputeBackend& backend,
   own.fusion = options.fuse;
   own.graph = options.graph;
   const CalibrationMaps& maps = job.plan_inputs.calibration;
+  const auto image = [](const auto& map, v1::Type type) {
+    return map.empty() ? v1::Image{} : v1::Image{map.pixels.data(), type};
+  };
   return {v1::Config(job.toml),
           own,
-          {{maps.dark.pixels.data(), v1::Type::float32},
-           {maps.flat_is_air ? nullptr : maps.flat.pixels.data(), v1::Type::float32},
-           {maps.bad_pixels.pixels.data(), v1::Type::uint8}}};
+          {image(maps.dark, v1::Type::float32),
+           maps.flat_is_air ? v1::Image{} : image(maps.flat, v1::Type::float32),
+           image(maps.bad_pixels, v1::Type::uint8)}};
 }
 
 Timing time_case(Route route, ComputeBackend& backend, const BenchJob& job,

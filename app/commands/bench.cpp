@@ -10,7 +10,7 @@
 #include "app/shared_options.hpp"
 #include "app/terminal.hpp"
 #include "base/named.hpp"
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 
 namespace tomoprep::app {
 namespace {

@@ -6,7 +6,7 @@
 #include "app/phantom/projector.hpp"
 #include "data/poses.hpp"
 #include "io/formats/dicom/writer.hpp"
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 
 namespace tomoprep::app {
 namespace {

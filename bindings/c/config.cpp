@@ -38,6 +38,43 @@ tomoprep_status tomoprep_config_add_stage(tomoprep_config* config, const char* t
   });
 }
 
+tomoprep_status tomoprep_config_bind_stage(tomoprep_config* config, const char* name,
+                                           tomoprep_stage_function function, void* user) {
+  using tomoprep::CustomView;
+  static_assert(sizeof(CustomView) == sizeof(tomoprep_stage_view) &&
+                offsetof(CustomView, angle_deg) == offsetof(tomoprep_stage_view, angle_deg) &&
+                offsetof(CustomView, mas) == offsetof(tomoprep_stage_view, mas));
+  return guard([&] {
+    const std::string label = required(name, "name");
+    const auto call = [label, function = required(function, "function"),
+                       user](const tomoprep::CustomCall& own) {
+      const tomoprep_stage_call given{
+          .struct_size = sizeof(tomoprep_stage_call),
+          .input = own.input,
+          .output = own.output,
+          .views = reinterpret_cast<const tomoprep_stage_view*>(own.views),
+          .pitch = own.pitch,
+          .frame_pitch = own.frame_pitch,
+          .width = own.size.width,
+          .height = own.size.height,
+          .frames = own.frames,
+          .memory = own.is_on_device ? TOMOPREP_DEVICE : TOMOPREP_HOST,
+          .stream = own.stream};
+      int status = 0;
+      try {
+        status = function(user, &given);
+      } catch (const std::exception& error) {
+        throw tomoprep::UsageError("the stage ", label, " has thrown: ", error.what());
+      } catch (...) {
+        throw tomoprep::UsageError("the stage ", label, " has thrown");
+      }
+      if (status != 0)
+        throw tomoprep::UsageError("the stage ", label, " has failed, with ", status);
+    };
+    required(config, "config")->config.bind(label, {call});
+  });
+}
+
 tomoprep_status tomoprep_config_set(tomoprep_config* config, const char* key, const char* value) {
   return guard([&] {
     // Work on a copy, as setting a table of keys may fail half way.

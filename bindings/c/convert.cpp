@@ -16,9 +16,10 @@ T choose(std::int32_t value, std::initializer_list<T> choices, const char* name)
 }
 
 DType to_type(std::int32_t type, DType fallback, const char* name) {
-  return choose(
-      type, {fallback, DType::uint8, DType::uint16, DType::int16, DType::float16, DType::float32},
-      name);
+  return choose(type,
+                {fallback, DType::uint8, DType::uint16, DType::int16, DType::float16,
+                 DType::float32, DType::uint32, DType::int32, DType::uint16},
+                name);
 }
 
 template <class T>
@@ -34,13 +35,17 @@ Setup to_setup(const tomoprep_config* config, const tomoprep_options& options) {
   };
   if (options.watchdog < 0) throw UsageError("the watchdog's time cannot be negative");
   if (options.frame_type == TOMOPREP_FLOAT16)
-    throw UsageError("frames must be uint8, uint16, int16 or float32, not float16");
+    throw UsageError("frames must be integers or float32, not float16");
   const auto kinds = {BackendKind::automatic, BackendKind::cuda, BackendKind::cpu};
   return {.config = required(config, "config")->config,
           .scanner = config->scanner,
-          .size = {options.width, options.height},
-          .type = to_type(options.frame_type, DType::uint16, "frame_type"),
-          .output_type = to_type(options.result_type, DType::float32, "result_type"),
+          .frames = {.size = {options.width, options.height},
+                     .type = to_type(options.frame_type, DType::uint16, "frame_type"),
+                     .output_type = to_type(options.result_type, DType::float32, "result_type"),
+                     .is_mono12p = options.frame_type == TOMOPREP_MONO12P,
+                     .region = {options.region_x, options.region_y, options.region_width,
+                                options.region_height},
+                     .draws_thumbnails = options.thumbnails != 0},
           .backend = {choose(options.backend, kinds, "backend"), options.device, options.threads},
           .executor = {.slots = unless_zero(options.queue, LivePipeline::kDefaultQueue),
                        .frames = side(options.frame_memory, "frame_memory"),
@@ -59,11 +64,15 @@ CalibrationSource to_maps(const tomoprep_image* images, std::size_t count, Size 
     if (maps.given.contains(name)) throw UsageError("two images are named '", name, "'");
     try {
       if (image.type == TOMOPREP_DEFAULT_TYPE) throw UsageError("its type must be given");
-      maps.given[name] = FrameSource::in_memory(
-          required(image.data, "data"),
-          {unless_zero(image.width, size.width), unless_zero(image.height, size.height)},
-          to_type(image.type, {}, "type"), unless_zero(image.frames, 1), image.pitch,
-          image.frame_pitch);
+      const bool is_packed = image.type == TOMOPREP_MONO12P;
+      const int width = unless_zero(image.width, size.width);
+      const FrameSource frames =
+          FrameSource::in_memory(required(image.data, "data"),
+                                 {is_packed ? mono12p_bytes(std::min(width, kMaxSide + 2)) : width,
+                                  unless_zero(image.height, size.height)},
+                                 is_packed ? DType::uint8 : to_type(image.type, {}, "type"),
+                                 unless_zero(image.frames, 1), image.pitch, image.frame_pitch);
+      maps.given[name] = is_packed ? from_mono12p(frames) : frames;
     } catch (const UsageError& error) {
       throw UsageError("the image '", name, "': ", error.what());
     }
@@ -82,8 +91,9 @@ Schedule to_schedule(const tomoprep_sweep& sweep) {
 }
 
 SweepStart to_start(const tomoprep_sweep& sweep) {
-  return {sweep.any_first_id == 0 ? std::optional(sweep.first_id) : std::nullopt,
-          sweep.carry_lag != 0 ? std::optional(sweep.idle_frames) : std::nullopt};
+  return {.first_id = sweep.any_first_id == 0 ? std::optional(sweep.first_id) : std::nullopt,
+          .idle_frames = sweep.carry_lag != 0 ? std::optional(sweep.idle_frames) : std::nullopt,
+          .ids = {sweep.lowest_id, sweep.highest_id}};
 }
 
 Submission to_submission(const tomoprep_frame& frame) {
@@ -95,7 +105,8 @@ Submission to_submission(const tomoprep_frame& frame) {
           .in_place = frame.in_place != 0,
           .output = static_cast<std::byte*>(frame.output),
           .output_pitch = frame.output_pitch,
-          .stream = frame.stream};
+          .stream = frame.stream,
+          .user = frame.user};
 }
 
 tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline) {
@@ -128,7 +139,12 @@ tomoprep_result to_result(const Delivery& delivery, const LivePipeline& pipeline
           .flags = delivery.counts.flags,
           .air_level = delivery.counts.air.front().level,
           .slices = static_cast<std::uint64_t>(delivery.is_volume ? shape.views : 0),
-          .mean = delivery.counts.mean};
+          .mean = delivery.counts.mean,
+          .region_mean = delivery.counts.region_mean,
+          .user = delivery.user,
+          .thumbnail = delivery.thumbnail,
+          .thumbnail_width = pipeline.thumbnail_size().width,
+          .thumbnail_height = pipeline.thumbnail_size().height};
 }
 
 }  // namespace tomoprep::c

@@ -46,4 +46,11 @@ tomoprep_status current_status() noexcept {
 
 const char* tomoprep_last_error() { return tomoprep::c::last_error().data(); }
 
+#define TOMOPREP_TEXT(number) #number
+#define TOMOPREP_DOTTED(a, b, c) TOMOPREP_TEXT(a) "." TOMOPREP_TEXT(b) "." TOMOPREP_TEXT(c)
+static_assert(std::string_view(TOMOPREP_VERSION) == TOMOPREP_DOTTED(TOMOPREP_VERSION_MAJOR,
+                                                                    TOMOPREP_VERSION_MINOR,
+                                                                    TOMOPREP_VERSION_PATCH),
+              "tomoprep.h and CMakeLists.txt must have one version");
+
 const char* tomoprep_version() { return TOMOPREP_VERSION; }

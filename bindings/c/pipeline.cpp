@@ -1,6 +1,8 @@
 #include <memory>
+#include <thread>
 #include <vector>
 
+#include "bindings/c/callbacks.hpp"
 #include "bindings/c/convert.hpp"
 #include "bindings/c/guard.hpp"
 
@@ -8,47 +10,58 @@ namespace tomoprep::c {
 
 class Shared;
 
-/// A result that the caller holds. It keeps the pipeline, and so its pixels, alive.
+/// A result that the caller holds. It keeps its own memory alive, and not the pipeline.
 // NOLINTNEXTLINE(misc-use-internal-linkage): the handle, which C sees, holds these.
 struct Held : tomoprep_result {
-  std::shared_ptr<Shared> owner;
+  std::weak_ptr<Shared> owner;
   int slot = 0;
+  ResultShare memory;
+  std::shared_ptr<void> storage;  ///< The array that this struct is in. Null once it is released.
 };
 
-/// The state that a pipeline's handle and its unreleased results own together.
+namespace {
+
+void release(const tomoprep_result* result, std::optional<void*> after);
+
+}  // namespace
+
+/// What a pipeline's handle owns. A call that releases a result shares it meanwhile.
 class Shared : public std::enable_shared_from_this<Shared> {
  public:
   Shared(Setup setup, const CalibrationSource& maps, const tomoprep_options& options)
-      : pipeline(with_callbacks(std::move(setup), options), maps),
+      : callbacks(options),
+        pipeline(with_callbacks(std::move(setup), options), maps),
         device(pipeline.backend().description()),
-        held_(pipeline.stream().slot_count()) {}
+        held_(std::make_shared<std::vector<Held>>(pipeline.stream().slot_count())) {}
 
   const tomoprep_result* hold(const Delivery& delivery) {
-    return &(
-        held_[delivery.slot] = {to_result(delivery, pipeline), shared_from_this(), delivery.slot});
+    return &((*held_)[delivery.slot] = {to_result(delivery, pipeline), weak_from_this(),
+                                        delivery.slot, pipeline.stream().share(delivery.slot),
+                                        held_});
   }
 
+  void close() {
+    pipeline.close();
+    callbacks.flush();
+  }
+
+  Callbacks callbacks;
   LivePipeline pipeline;
   std::string device;
 
  private:
   Setup with_callbacks(Setup setup, const tomoprep_options& options) {
-    static_assert(static_cast<int>(LogLevel::warning) == TOMOPREP_WARNING &&
-                  static_cast<int>(LogLevel::error) == TOMOPREP_ERROR);
-    if (options.on_log != nullptr) {
-      setup.stream.log = [options](LogLevel severity, const std::string& message) {
-        options.on_log(options.user, static_cast<tomoprep_severity>(severity), message.c_str());
-      };
-    }
+    setup.stream.log = std::bind_front(&Callbacks::log, &callbacks);
     if (options.on_result != nullptr) {
-      setup.stream.deliver = [this, options](const Delivery& delivery) {
-        options.on_result(options.user, hold(delivery));
+      setup.stream.deliver = [this](const Delivery& delivery) {
+        const tomoprep_result* result = hold(delivery);
+        if (!callbacks.give(result)) release(result, std::nullopt);
       };
     }
     return setup;
   }
 
-  std::vector<Held> held_;  ///< One result for each slot.
+  std::shared_ptr<std::vector<Held>> held_;  ///< One result for each slot.
 };
 
 namespace {
@@ -56,9 +69,11 @@ namespace {
 void release(const tomoprep_result* result, std::optional<void*> after) {
   if (result == nullptr) return;
   Held& held = *static_cast<Held*>(const_cast<tomoprep_result*>(result));
-  // Take the owner before freeing the slot, whose next result may overwrite `held` at once.
-  const std::shared_ptr<Shared> owner = std::move(held.owner);
-  if (owner) guard([&] { owner->pipeline.stream().release(held.slot, after); });
+  const std::shared_ptr<Shared> owner = held.owner.lock();
+  if (owner && owner->pipeline.is_inherited()) return;
+  // Take all of it before freeing the slot, whose next result may overwrite `held` at once.
+  const Held taken = std::move(held);
+  if (owner && taken.storage) guard([&] { owner->pipeline.stream().release(taken.slot, after); });
 }
 
 }  // namespace
@@ -71,10 +86,12 @@ struct tomoprep_pipeline {
   /// Runs `body` on the pipeline under guard(). Once the pipeline has failed, every error is fatal.
   template <class Body>
   static tomoprep_status call(const tomoprep_pipeline* handle, const Body& body) noexcept {
-    const tomoprep_status status =
-        guard([&] { return body(required(handle, "pipeline")->shared->pipeline); });
-    const bool is_error = status > TOMOPREP_TIMEOUT && handle != nullptr;
-    return is_error && handle->shared->pipeline.stream().has_failed() ? TOMOPREP_FATAL : status;
+    const tomoprep_status usable =
+        guard([&] { required(handle, "pipeline")->shared->pipeline.check_process(); });
+    if (usable != TOMOPREP_OK) return usable;
+    LivePipeline& pipeline = handle->shared->pipeline;
+    const tomoprep_status status = guard([&] { return body(pipeline); });
+    return status > TOMOPREP_TIMEOUT && pipeline.stream().has_failed() ? TOMOPREP_FATAL : status;
   }
 
   std::shared_ptr<Shared> shared;
@@ -86,7 +103,7 @@ tomoprep_status tomoprep_memory_need(const tomoprep_config* config, const tomopr
   return guard([&] {
     const Setup setup = to_setup(config, read_struct(options, "options"));
     const Footprint need =
-        LivePipeline::memory_need(setup, to_maps(images, image_count, setup.size));
+        LivePipeline::memory_need(setup, to_maps(images, image_count, setup.frames.size));
     give(host_bytes, need.host);
     give(device_bytes, need.device);
   });
@@ -99,23 +116,44 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
     *required(pipeline, "pipeline") = nullptr;
     const tomoprep_options own = read_struct(options, "options");
     const Setup setup = to_setup(config, own);
-    const CalibrationSource maps = to_maps(images, image_count, setup.size);
+    const CalibrationSource maps = to_maps(images, image_count, setup.frames.size);
     *pipeline =
         std::make_unique<tomoprep_pipeline>(std::make_shared<Shared>(setup, maps, own)).release();
+    (*pipeline)->shared->callbacks.flush();
   });
 }
 
 tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline) {
-  return tomoprep_pipeline::call(pipeline, [](LivePipeline& own) {
-    if (own.stream().is_delivering())
-      throw UsageError("the result callback cannot close its pipeline, which would wait for it");
-    own.close();
+  return tomoprep_pipeline::call(pipeline, [&](const LivePipeline&) {
+    if (pipeline->shared->callbacks.is_calling())
+      throw UsageError("a callback cannot close its pipeline, which would wait for it");
+    pipeline->shared->close();
   });
 }
 
 void tomoprep_destroy(tomoprep_pipeline* pipeline) {
-  if (pipeline != nullptr) pipeline->shared->pipeline.close();
-  delete pipeline;
+  if (pipeline == nullptr || pipeline->shared->pipeline.is_inherited()) return;
+  const auto end = [pipeline] {
+    pipeline->shared->close();
+    delete pipeline;
+  };
+  Callbacks& callbacks = pipeline->shared->callbacks;
+  if (!callbacks.is_calling()) return end();
+  // Closing waits for the callback's thread, so another thread must do it.
+  guard([&] {
+    callbacks.mute();
+    pipeline->shared->pipeline.stream().wind_down();
+    std::thread(end).detach();
+  });
+}
+
+tomoprep_status tomoprep_describe(const tomoprep_pipeline* pipeline, char* text, size_t capacity,
+                                  size_t* length) {
+  return tomoprep_pipeline::call(pipeline, [&](const LivePipeline& own) {
+    const std::string json = own.describe();
+    if (capacity > 0) text[json.copy(required(text, "text"), capacity - 1)] = '\0';
+    give(length, json.size());
+  });
 }
 
 tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_info* info) {
@@ -142,6 +180,7 @@ tomoprep_status tomoprep_set_calibration(tomoprep_pipeline* pipeline, const tomo
                                          size_t image_count) {
   return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     own.recalibrate(to_maps(images, image_count, own.input().size));
+    pipeline->shared->callbacks.flush();
   });
 }
 
@@ -168,6 +207,14 @@ tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_fram
   return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
     const auto frame = [frames](int i) { return to_submission(read_struct(frames, "frames", i)); };
     return own.stream().submit(count, frame, in_seconds(timeout));
+  });
+}
+
+tomoprep_status tomoprep_enqueue(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
+                                 size_t count, void* stream) {
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
+    const auto frame = [frames](int i) { return to_submission(read_struct(frames, "frames", i)); };
+    own.stream().enqueue(count, frame, stream);
   });
 }
 
@@ -205,8 +252,15 @@ tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
 }
 
 tomoprep_status tomoprep_drain(tomoprep_pipeline* pipeline, double timeout) {
-  return tomoprep_pipeline::call(
-      pipeline, [&](LivePipeline& own) { return own.stream().drain(in_seconds(timeout)); });
+  return tomoprep_pipeline::call(pipeline, [&](LivePipeline& own) {
+    const auto start = std::chrono::steady_clock::now();
+    const Timeout limit = in_seconds(timeout);
+    if (!own.stream().drain(limit)) return false;
+    Callbacks& callbacks = pipeline->shared->callbacks;
+    callbacks.flush(limit ? Timeout(*limit - (std::chrono::steady_clock::now() - start)) : limit);
+    callbacks.report_exception();
+    return true;
+  });
 }
 
 void tomoprep_release(const tomoprep_result* result) { release(result, std::nullopt); }

@@ -25,12 +25,13 @@ Frames::Frames(const Array& array, const SweepInfo& shape, Side side, const char
     throw UsageError(what, " must be on the ", side == Side::host ? "host" : "device",
                      " for this pipeline; see its frame_memory and result_memory");
   }
-  if (size_of(array) != shape.size) {
-    throw UsageError(what, " must have ", shape.size.height, " rows of ", shape.size.width,
-                     " columns, not ", array.shape(1), " of ", array.shape(2));
+  const auto columns = static_cast<int>(shape.pitch() / tomoprep::size_of(shape.given_type()));
+  if (size_of(array) != Size{columns, shape.size.height}) {
+    throw UsageError(what, " must have ", shape.size.height, " rows of ", columns, " columns, not ",
+                     array.shape(1), " of ", array.shape(2));
   }
-  if (array.dtype() != to_dlpack(shape.type))
-    throw UsageError(what, " must be of type ", name(shape.type));
+  if (array.dtype() != to_dlpack(shape.given_type()))
+    throw UsageError(what, " must be of type ", name(shape.given_type()));
   if ((shape.size.width > 1 && array.stride(2) != 1) ||
       (shape.size.height > 1 && array.stride(1) <= 0))
     throw UsageError(what, " must have contiguous rows, in order; pass a copy");
@@ -43,13 +44,17 @@ FrameSource to_frame_source(const Array& array) {
   return FrameSource::in_memory(array.data(), size_of(array), type, side_of(array, 0));
 }
 
-CalibrationSource to_maps(const Sources& sources, const Configuration& config, Size size,
-                          const Warn& warn) {
+CalibrationSource to_maps(const Sources& sources, const Configuration& config,
+                          const LiveFrames& frames, const Warn& warn) {
+  const Size size = frames.size;
   CalibrationSource maps;
   maps.open = CalibrationFiles{calibration_read_options(config), size, warn};
   for (const auto& [name, source] : sources) {
     if (const auto* array = std::get_if<Array>(&source)) {
-      maps.given[name] = to_frame_source(*array);
+      const FrameSource given = to_frame_source(*array);
+      const bool is_packed = frames.is_mono12p && given.type == DType::uint8 &&
+                             given.size.width == mono12p_bytes(size.width);
+      maps.given[name] = is_packed ? from_mono12p(given) : given;
     } else if (const auto* level = std::get_if<float>(&source)) {
       maps.levels[name] = *level;
     } else {

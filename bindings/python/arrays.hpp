@@ -34,7 +34,7 @@ using Sources = std::map<std::string, std::variant<Array, std::vector<Path>, flo
 
 /// Makes a calibration source, which also opens the files that the configuration names. Host arrays
 /// must be contiguous, and must outlive the result.
-CalibrationSource to_maps(const Sources& sources, const Configuration& config, Size size,
-                          const Warn& warn);
+CalibrationSource to_maps(const Sources& sources, const Configuration& config,
+                          const LiveFrames& frames, const Warn& warn);
 
 }  // namespace tomoprep::python

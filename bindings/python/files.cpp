@@ -6,9 +6,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <atomic>
-#include <future>
-
 #include "base/parallel.hpp"
 #include "bindings/python/arrays.hpp"
 #include "data/parameters/scanners.hpp"
@@ -20,25 +17,6 @@
 
 namespace tomoprep::python {
 namespace {
-
-/// Runs `work` on another thread, and passes it a function to poll, which throws after Ctrl-C.
-void interruptibly(const std::function<void(const std::function<void()>&)>& work) {
-  std::atomic<bool> stop = false;
-  std::future<void> done = std::async(std::launch::async, work, [&] {
-    if (stop) throw Interrupted();
-  });
-  try {
-    keep_trying(INFINITY, [&](Timeout slice) {
-      return done.wait_for(slice.value_or(std::chrono::seconds(0))) == std::future_status::ready;
-    });
-  } catch (...) {
-    stop = true;
-    const nb::gil_scoped_release unlocked;
-    done.wait();
-    throw;
-  }
-  done.get();
-}
 
 /// Processes a stack from file to file, and returns the report as JSON text.
 nb::str run(Options options, std::vector<Path> inputs, Path output, bool overwrite, bool strict,
@@ -159,13 +137,12 @@ nb::tuple direction_of(const Options& options, int views, std::pair<int, int> sh
         const FloatFrame frame = to_frame_source(read(view)).frame(0);
         std::ranges::copy(std::as_bytes(std::span(frame.pixels)), samples.begin());
       }};
-  {
-    const nb::gil_scoped_release unlocked;
+  interruptibly([&](const std::function<void()>&) {
     with_threads(usable_threads(options.backend.threads), [&] {
       settle_direction(config, sweep, frames,
                        std::bind_front(&Messages::add, &messages, LogLevel::warning));
     });
-  }
+  });
   nb::dict settled;
   for (const std::string& key : config.settings.with_origin(Origin::images)) {
     const Value& value = config.settings.value(key);

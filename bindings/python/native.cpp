@@ -36,6 +36,42 @@ std::vector<std::string> paths(const nb::kwargs& given, const char* name) {
   return {all.begin(), all.end()};
 }
 
+/// Wraps the method `run` of a Stage, which is called for each frame, with the GIL.
+CustomFunction function_of(const std::string& name, nb::handle stage, int device) {
+  const std::shared_ptr<nb::object> run(new nb::object(stage.attr("run")), [](nb::object* held) {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire locked;
+    delete held;
+  });
+  const auto call = [name, run, device](const CustomCall& own) {
+    if (own.views->view < 0) return;  // Python has nothing to warm up.
+    const nb::gil_scoped_acquire locked;
+    const auto wrapped = [&](const float* first, std::size_t frame) -> nb::object {
+      void* data = const_cast<float*>(first) + (frame * own.frame_pitch / sizeof(float));
+      const std::array<std::size_t, 2> sides = {static_cast<std::size_t>(own.size.height),
+                                                static_cast<std::size_t>(own.size.width)};
+      const std::array<std::int64_t, 2> strides = {
+          static_cast<std::int64_t>(own.pitch / sizeof(float)), 1};
+      if (!own.is_on_device)
+        return nb::ndarray<nb::numpy, float>(data, 2, sides.data(), {}, strides.data())
+            .cast(nb::rv_policy::reference);
+      return nb::ndarray<nb::array_api, float>(data, 2, sides.data(), {}, strides.data(),
+                                               nb::dtype<float>(), nb::device::cuda::value, device)
+          .cast(nb::rv_policy::reference);
+    };
+    for (int frame = 0; frame < own.frames; ++frame) {
+      const CustomView& view = own.views[frame];
+      const auto problem = nb::cast<std::string>(
+          (*run)(wrapped(own.input, frame), wrapped(own.output, frame),
+                 nb::make_tuple(view.view, view.angle_deg, view.mas, view.elapsed),
+                 reinterpret_cast<std::uintptr_t>(own.stream)));
+      if (!problem.empty()) throw UsageError("the stage ", name, " has raised ", problem);
+    }
+  };
+  const bool is_numpy = nb::cast<std::string>(stage.attr("library")) == "numpy";
+  return {call, is_numpy ? CustomFunction::Mode::on_host : CustomFunction::Mode::each_launch};
+}
+
 void make_options(Options* options, const nb::kwargs& given) {
   new (options)
       Options{.request = {.inputs = {},
@@ -55,6 +91,10 @@ void make_options(Options* options, const nb::kwargs& given) {
                           item<int>(given, "device"), item<int>(given, "threads")},
               .fuse = item<bool>(given, "fusion"),
               .graph = item<bool>(given, "graph")};
+  for (const auto [key, stage] : item<nb::dict>(given, "functions")) {
+    const auto name = nb::cast<std::string>(key);
+    options->request.functions[name] = function_of(name, stage, options->backend.device);
+  }
 }
 
 }  // namespace
@@ -90,21 +130,6 @@ nb::dlpack::dtype to_dlpack(DType type) {
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 
-bool keep_trying(double seconds, const std::function<bool(Timeout)>& attempt) {
-  constexpr std::chrono::nanoseconds kSlice = std::chrono::milliseconds(50);
-  const Timeout timeout = in_seconds(seconds);
-  const auto start = std::chrono::steady_clock::now();
-  while (true) {
-    const auto left = timeout ? *timeout - (std::chrono::steady_clock::now() - start) : 2 * kSlice;
-    {
-      const nb::gil_scoped_release unlocked;
-      if (attempt(std::clamp(left, {}, kSlice))) return true;
-    }
-    if (left <= kSlice) return false;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  }
-}
-
 }  // namespace tomoprep::python
 
 NB_MODULE(_native, module) {
@@ -114,6 +139,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = TOMOPREP_VERSION;
   nb::class_<Options>(module, "Options").def("__init__", make_options);
+  module.def("prepare_exit", prepare_exit);
   bind_files(module);
   bind_pipeline(module);
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "bindings/python/interpreter.hpp"
 #include "pipeline/backend/backend.hpp"
 #include "pipeline/stream/messages.hpp"
 #include "runs/request.hpp"
@@ -58,10 +59,6 @@ T item(const nb::kwargs& given, const char* name) {
 nb::str to_str(const std::string& text);
 DType type_named(const std::string& name);
 nb::dlpack::dtype to_dlpack(DType type);
-
-/// Calls `attempt` with short time-outs and without the GIL, until it succeeds or `seconds` are up.
-/// Between attempts, Ctrl-C throws.
-bool keep_trying(double seconds, const std::function<bool(Timeout)>& attempt);
 
 void bind_files(nb::module_& module);
 void bind_pipeline(nb::module_& module);

@@ -1,3 +1,4 @@
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -23,21 +24,24 @@ void check_room(const Frames& out, const SweepInfo& result, int views) {
     throw UsageError("out must have no gaps between its rows");
 }
 
-/// The native side of Python's Pipeline. Its results keep it alive.
+/// The native side of Python's Pipeline.
 class Live {
  public:
   Live(const Options& options, const Sources& sources, std::pair<int, int> shape,
        const std::string& type, int queue, bool device_frames, bool device_results,
-       bool external_results) {
-    const nb::gil_scoped_release unlocked;
+       bool external_results, std::array<int, 4> region, bool thumbnails)
+      : frames_{.size = {shape.second, shape.first},
+                .type = type == "mono12p" ? DType::uint16 : type_named(type),
+                .output_type = options.request.output_type,
+                .is_mono12p = type == "mono12p",
+                .region = {region[0], region[1], region[2], region[3]},
+                .draws_thumbnails = thumbnails} {
+    const Unlocked unlocked;
     config_ = load_config(options.request, warn_);
-    const Size size{shape.second, shape.first};
-    pipeline_ = std::make_unique<LivePipeline>(
+    pipeline_ = std::make_shared<LivePipeline>(
         Setup{.config = config_,
               .scanner = options.request.scanner,
-              .size = size,
-              .type = type_named(type),
-              .output_type = options.request.output_type,
+              .frames = frames_,
               .backend = options.backend,
               .executor = {.slots = queue,
                            .frames = device_frames ? Side::device : Side::host,
@@ -46,16 +50,33 @@ class Live {
                            .graph = options.graph},
               .fuse = options.fuse,
               .stream = {.log = std::bind_front(&Messages::add, &messages),
-                         .watchdog = in_seconds(kDefaultWatchdog)}},
-        to_maps(sources, config_, size, warn_));
+                         .watchdog = in_seconds(kDefaultWatchdog)},
+              .fallback = LogLevel::info},
+        to_maps(sources, config_, frames_, warn_));
     device = options.backend.device;
   }
+  Live(const Live&) = delete;
+  Live& operator=(const Live&) = delete;
+  ~Live() {
+    close();
+    if (pipeline_->is_inherited()) abandon(std::move(pipeline_));
+  }
+
+  /// Closing waits for the launch thread, which may need the GIL for a stage's function.
+  void close() const {
+    if (pipeline_->is_inherited()) return;
+    const Unlocked unlocked;
+    pipeline_->close();
+  }
+
+  [[nodiscard]] std::weak_ptr<LivePipeline> watch() const { return pipeline_; }
 
   [[nodiscard]] LivePipeline& pipeline() const { return *pipeline_; }
 
   /// Runs `body`, and makes any error fatal once the pipeline has failed.
   template <class Body>
   auto call(const Body& body) const {  // NOLINT(modernize-use-nodiscard): some bodies are void.
+    pipeline_->check_process();
     try {
       return body(pipeline_->stream());
     } catch (const BaseError& error) {
@@ -65,19 +86,20 @@ class Live {
   }
 
   void recalibrate(const Sources& sources) const {
-    const nb::gil_scoped_release unlocked;
-    call([&](Stream&) {
-      pipeline_->recalibrate(to_maps(sources, config_, pipeline_->input().size, warn_));
-    });
+    const Unlocked unlocked;
+    call([&](Stream&) { pipeline_->recalibrate(to_maps(sources, config_, frames_, warn_)); });
   }
 
   [[nodiscard]] std::uint64_t begin(int views, const List& angles, const List& tilts,
                                     const List& mas, const List& poses,
                                     std::optional<std::uint64_t> first_id,
-                                    std::optional<int> idle_frames) const {
-    const nb::gil_scoped_release unlocked;
+                                    std::optional<int> idle_frames,
+                                    std::pair<std::uint64_t, std::uint64_t> ids) const {
+    const Unlocked unlocked;
     return call([&](Stream&) {
-      return pipeline_->begin({views, angles, tilts, mas, poses}, {first_id, idle_frames});
+      return pipeline_->begin(
+          {views, angles, tilts, mas, poses},
+          {.first_id = first_id, .idle_frames = idle_frames, .ids = {ids.first, ids.second}});
     });
   }
 
@@ -90,6 +112,26 @@ class Live {
       return keep_trying(timeout, [&](Timeout slice) {
         return stream.submit(1, [&](int) { return frame; }, slice, sweep);
       });
+    });
+  }
+
+  void enqueue(const Array& input, const Array& output, const std::vector<std::uint64_t>& ids,
+               std::uintptr_t callers) const {
+    const Frames from(input, pipeline_->input(), pipeline_->options().frames, "the frames");
+    const Frames to(output, pipeline_->output(), pipeline_->options().results, "out");
+    check_room(to, pipeline_->output(), from.count);
+    if (std::ssize(ids) != from.count) throw UsageError("each frame needs an id");
+    const auto frame = [&](int i) {
+      return Submission{.data = from.at(i),
+                        .pitch = from.pitch,
+                        .id = ids[i],
+                        .output = to.at(i),
+                        .output_pitch = to.pitch};
+    };
+    const Unlocked unlocked;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.
+    call([&](Stream& stream) {
+      stream.enqueue(from.count, frame, reinterpret_cast<void*>(callers));
     });
   }
 
@@ -130,7 +172,7 @@ class Live {
         stream.drain();  // Throws if the volume has failed.
       } catch (...) {
         // Nothing may touch the arrays once this has returned.
-        const nb::gil_scoped_release unlocked;
+        const Unlocked unlocked;
         stream.abort();
         while (received < sent) receive(stream, {});
         throw;
@@ -170,14 +212,24 @@ class Live {
   }
 
   Warn warn_ = std::bind_front(&Messages::add, &messages, LogLevel::warning);
+  LiveFrames frames_;
   Configuration config_;
-  std::unique_ptr<LivePipeline> pipeline_;
+  std::shared_ptr<LivePipeline> pipeline_;
 };
 
+/// It keeps its own memory alive, and not the pipeline.
 class Result {
  public:
-  Result(Live& live, const Delivery& given)
-      : delivery(given), live_(live), owner_(nb::find(live)) {}
+  Result(const Live& live, const Delivery& given)
+      : delivery(given),
+        thumbnail_size(live.pipeline().thumbnail_size()),
+        owner_(live.watch()),
+        memory_(live.pipeline().stream().share(given.slot)),
+        size_(live.pipeline().output().size),
+        type_(live.pipeline().output().type),
+        slices_(live.pipeline().output().heights ? live.pipeline().output().views : 0),
+        side_(live.pipeline().options().results),
+        device_(live.device) {}
   Result(const Result&) = delete;
   Result& operator=(const Result&) = delete;
   ~Result() { release(0); }
@@ -185,35 +237,42 @@ class Result {
   /// Frees the result's slot, on the first call only. `stream` is a cudaStream_t.
   void release(std::uintptr_t stream) noexcept {
     if (std::exchange(is_released_, true)) return;
+    const std::shared_ptr<LivePipeline> owner = owner_.lock();
+    if (!owner || owner->is_inherited()) return;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.
-    live_.pipeline().stream().release(delivery.slot, reinterpret_cast<void*>(stream));
+    owner->stream().release(delivery.slot, reinterpret_cast<void*>(stream));
   }
 
   [[nodiscard]] nb::object array() const {
     if (is_released_) throw UsageError("this result has been released");
-    const SweepInfo& shape = live_.pipeline().output();
-    if (shape.heights && !delivery.is_volume)
+    if (slices_ > 0 && !delivery.is_volume)
       throw UsageError("frame ", delivery.id, " has gone into the volume, which follows end_sweep");
     if (delivery.data == nullptr) throw UsageError("frame ", delivery.id, " was not processed");
     void* data = const_cast<std::byte*>(delivery.data);
-    std::vector<std::size_t> sides = {static_cast<std::size_t>(shape.size.height),
-                                      static_cast<std::size_t>(shape.size.width)};
-    if (delivery.is_volume) sides.insert(sides.begin(), shape.views);
+    std::vector<std::size_t> sides = {static_cast<std::size_t>(size_.height),
+                                      static_cast<std::size_t>(size_.width)};
+    if (delivery.is_volume) sides.insert(sides.begin(), slices_);
     const nb::object self = nb::find(*this);
-    if (live_.pipeline().options().results == Side::host)
+    if (side_ == Side::host)
       return nb::ndarray<nb::numpy>(data, sides.size(), sides.data(), self, nullptr,
-                                    to_dlpack(shape.type))
+                                    to_dlpack(type_))
           .cast();
     return nb::ndarray<nb::array_api>(data, sides.size(), sides.data(), self, nullptr,
-                                      to_dlpack(shape.type), nb::device::cuda::value, live_.device)
+                                      to_dlpack(type_), nb::device::cuda::value, device_)
         .cast();
   }
 
   Delivery delivery;
+  Size thumbnail_size;
 
  private:
-  Live& live_;
-  nb::object owner_;
+  std::weak_ptr<LivePipeline> owner_;
+  ResultShare memory_;
+  Size size_;
+  DType type_;
+  int slices_;
+  Side side_;
+  int device_;
   bool is_released_ = false;
 };
 
@@ -235,6 +294,15 @@ nb::dict facts_of(const Result& result) {
   facts["is_volume"] = delivery.is_volume;
   facts["counts"] = counts;
   facts["mean"] = delivery.counts.mean;
+  facts["region_mean"] = delivery.counts.region_mean;
+  const std::array<std::size_t, 2> sides = {static_cast<std::size_t>(result.thumbnail_size.height),
+                                            static_cast<std::size_t>(result.thumbnail_size.width)};
+  facts["thumbnail"] =
+      delivery.thumbnail == nullptr
+          ? nb::none()
+          : nb::object(nb::ndarray<nb::numpy, std::uint8_t>(
+                           const_cast<std::uint8_t*>(delivery.thumbnail), 2, sides.data())
+                           .cast(nb::rv_policy::copy));
   nb::list flags;
   for (const std::string_view flag : names_of_flags(delivery.counts.flags))
     flags.append(to_str(std::string(flag)));
@@ -260,14 +328,13 @@ Result* wait(Live& live, double timeout) {
 }  // namespace
 
 void bind_pipeline(nb::module_& module) {
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<Result>(module, "Result")
       .def("facts", facts_of)
       .def("array", &Result::array)
       .def("release", &Result::release);
   nb::class_<Live>(module, "Pipeline")
       .def(nb::init<const Options&, const Sources&, std::pair<int, int>, const std::string&, int,
-                    bool, bool, bool>())
+                    bool, bool, bool, std::array<int, 4>, bool>())
       .def("messages", [](Live& live) { return live.messages.take(); })
       .def("backend", [](const Live& live) { return live.pipeline().backend().name(); })
       .def("result_shape",
@@ -288,12 +355,19 @@ void bind_pipeline(nb::module_& module) {
       .def("end", [](const Live& live) { return live.call([](Stream& own) { return own.end(); }); })
       .def("abort",
            [](const Live& live, std::optional<std::uint64_t> sweep) {
+             live.pipeline().check_process();
              live.pipeline().stream().abort(sweep);
            })
       .def("submit", &Live::submit)
       .def("wait", wait, nb::rv_policy::take_ownership)
       .def("process", &Live::process)
-      .def("close", [](const Live& live) { live.pipeline().close(); }, Unlocked());
+      .def("enqueue", &Live::enqueue)
+      .def("describe",
+           [](const Live& live) {
+             return live.call([&](Stream&) { return to_str(live.pipeline().describe()); });
+           })
+      .def("device", [](const Live& live) { return live.pipeline().backend().description(); })
+      .def("close", &Live::close);
 }
 
 }  // namespace tomoprep::python

@@ -42,10 +42,10 @@ void Scanner::apply(Arguments& settings, Size frames) const {
 
   if (!settings.has("geometry.sweep_axis")) {
     throw UsageError("the scanner ", name, " has frames of ", size, " but these are ", frames,
-                     ", so its sweep axis is unknown; add --set geometry.sweep_axis=x or y");
+                     ", so its sweep axis is unknown; set geometry.sweep_axis=x or y");
   }
   if (!settings.has("geometry.chest_wall") && !settings.has("geometry.source_foot_px")) {
-    throw UsageError("the scanner ", name, " needs the edge that the source is over; add --set ",
+    throw UsageError("the scanner ", name, " needs the edge that the source is over; set ",
                      "geometry.chest_wall=left, right, top or bottom");
   }
 }

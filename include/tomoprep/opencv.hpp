@@ -12,11 +12,13 @@ inline Type type_of(const cv::Mat& mat) {
     case CV_8UC1: return Type::uint8;
     case CV_16UC1: return Type::uint16;
     case CV_16SC1: return Type::int16;
+    case CV_32SC1: return Type::int32;
     case CV_16FC1: return Type::float16;
     case CV_32FC1: return Type::float32;
     default:
-      throw Error(TOMOPREP_INVALID,
-                  "a cv::Mat must have two dimensions and one channel of 8U, 16U, 16S, 16F or 32F");
+      throw Error(
+          TOMOPREP_INVALID,
+          "a cv::Mat must have two dimensions and one channel of 8U, 16U, 16S, 32S, 16F or 32F");
   }
 }
 

@@ -4,7 +4,9 @@
  * TOMOPREP_INIT does; zero is each member's default. Later releases only add members at the end.
  *
  * Threads: unless a call says otherwise, any thread may make it at any time, also from the result
- * callback. The log callback must not call the library.
+ * callback. The log callback and a stage's function must not call the library.
+ * A forked child cannot use its parent's pipelines: calls fail, and to destroy or release does
+ * nothing.
  */
 
 #ifndef TOMOPREP_TOMOPREP_H
@@ -16,12 +18,32 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* This header's version. tomoprep_version() gives that of the loaded library. */
+#define TOMOPREP_VERSION_MAJOR 0
+#define TOMOPREP_VERSION_MINOR 2
+#define TOMOPREP_VERSION_PATCH 0
+/* For #if: 10203 stands for 1.2.3. The first release does not define it. */
+#define TOMOPREP_VERSION_NUMBER \
+  ((TOMOPREP_VERSION_MAJOR * 10000) + (TOMOPREP_VERSION_MINOR * 100) + TOMOPREP_VERSION_PATCH)
+
+/* Initialises a struct: tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame); */
+#ifdef __cplusplus
+extern "C++" {
+template <class T>
+inline T tomoprep_blank() noexcept {
+  T value = T();
+  value.struct_size = sizeof(T);
+  return value;
+}
+}
+#define TOMOPREP_INIT(type) tomoprep_blank<type>()
+#else
+#define TOMOPREP_INIT(type) {.struct_size = sizeof(type)}
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Initialises a struct: tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame); */
-#define TOMOPREP_INIT(type) {.struct_size = sizeof(type)}
 
 /* Time-outs are in seconds. 0 does not wait, and nor does a deadline that has passed. */
 #define TOMOPREP_FOREVER DBL_MAX
@@ -69,6 +91,43 @@ tomoprep_status tomoprep_config_set_number(tomoprep_config* config, const char* 
 tomoprep_status tomoprep_config_set_list(tomoprep_config* config, const char* key,
                                          const double* values, size_t count);
 
+/* ---- A stage of your own ---- */
+
+typedef struct tomoprep_stage_view {
+  int64_t
+      view; /* Its number in the sweep; -1 in the runs on blank frames that warm a pipeline up. */
+  double angle_deg; /* As measured, or else as planned. NaN if neither is known. */
+  float mas;        /* 1 if it is not known. */
+  int32_t elapsed;  /* Frame periods since the view before. 0 where state, such as lag's, starts
+                       afresh. */
+} tomoprep_stage_view;
+
+/* Frames for a stage's function, which must write every pixel of `output`. */
+typedef struct tomoprep_stage_call {
+  size_t struct_size;
+  const float* input;
+  float* output;                    /* It does not overlap the input. */
+  const tomoprep_stage_view* views; /* One for each frame. */
+  size_t pitch;                     /* Bytes from row to row, in both. */
+  size_t frame_pitch;               /* Bytes from frame to frame. */
+  int32_t width;
+  int32_t height;
+  int32_t frames;
+  int32_t memory; /* A tomoprep_memory: where the three arrays are. */
+  void* stream;   /* On the device, the cudaStream_t to launch your kernels in. */
+} tomoprep_stage_call;
+
+/* Returns 0, or else fails the pipeline. On the CPU it is called for each launch. On a GPU it is
+ * called while a pipeline is built or recalibrated, or captured by tomoprep_enqueue(), and its
+ * kernels go into graphs. So it must only launch work in `stream`, and only that work may read
+ * `views`. */
+typedef int (*tomoprep_stage_function)(void* user, const tomoprep_stage_call* call);
+
+/* Gives a function to the stage of the type "custom" that has this name. `user` must stay valid as
+ * long as the pipelines that are built from the configuration. */
+tomoprep_status tomoprep_config_bind_stage(tomoprep_config* config, const char* name,
+                                           tomoprep_stage_function function, void* user);
+
 /* ---- Building ---- */
 
 typedef enum tomoprep_type {
@@ -77,11 +136,14 @@ typedef enum tomoprep_type {
   TOMOPREP_UINT16 = 2,
   TOMOPREP_INT16 = 3,
   TOMOPREP_FLOAT16 = 4, /* Not allowed for input frames. */
-  TOMOPREP_FLOAT32 = 5
+  TOMOPREP_FLOAT32 = 5,
+  TOMOPREP_UINT32 = 6, /* This and the next two are for frames and calibration only. */
+  TOMOPREP_INT32 = 7,
+  TOMOPREP_MONO12P = 8 /* GenICam's: two pixels in three bytes. The width must be even. */
 } tomoprep_type;
 
 typedef enum tomoprep_backend {
-  TOMOPREP_AUTO = 0, /* CUDA where a GPU works, else the CPU. */
+  TOMOPREP_AUTO = 0, /* CUDA where a GPU works, else the CPU, with a warning. */
   TOMOPREP_CUDA = 1,
   TOMOPREP_CPU = 2
 } tomoprep_backend;
@@ -135,9 +197,16 @@ typedef struct tomoprep_options {
   /* The result callback, which replaces tomoprep_wait(). It gets each result in order, on a thread
    * of the pipeline's own, and must release it, at once or later. */
   void (*on_result)(void* user, const tomoprep_result* result);
-  /* The log callback. It gets each message, one at a time, on any thread. */
+  /* The log callback. It gets each message in order, on a thread of the pipeline's own. The calls
+   * to create, recalibrate, drain and close wait for the messages so far, and results never do. */
   void (*on_log)(void* user, tomoprep_severity severity, const char* message);
   void* user;
+  /* A rectangle of the frames, whose mean each result gives. Default: none. */
+  int32_t region_x;
+  int32_t region_y;
+  int32_t region_width;
+  int32_t region_height;
+  uint64_t thumbnails; /* Non-zero: each frame's result has a thumbnail. */
 } tomoprep_options;
 
 typedef struct tomoprep_pipeline tomoprep_pipeline;
@@ -159,9 +228,9 @@ tomoprep_status tomoprep_create(const tomoprep_config* config, const tomoprep_op
  * not be called from a callback. */
 tomoprep_status tomoprep_close(tomoprep_pipeline* pipeline);
 
-/* Closes the pipeline and frees the handle. Results stay valid until they are released. Must not be
- * called from a callback, or while another thread is in a call on this pipeline. NULL is
- * allowed. */
+/* Closes the pipeline and frees it, but for the results that are held, which stay valid until they
+ * are released. From a callback, it drops the frames, results and messages that are still to come.
+ * No other thread may be in a call on this pipeline. NULL is allowed. */
 void tomoprep_destroy(tomoprep_pipeline* pipeline);
 
 typedef struct tomoprep_info {
@@ -179,6 +248,12 @@ typedef struct tomoprep_info {
 
 /* Fills all of `info` but its `struct_size`. */
 tomoprep_status tomoprep_get_info(const tomoprep_pipeline* pipeline, tomoprep_info* info);
+
+/* Describes what was built, as JSON: the resolved stages, the passes, and the result's geometry in
+ * the latest sweep. As snprintf() does, it writes at most `capacity` bytes, with the final 0, and
+ * gives the whole text's length in `length`, which may be NULL. */
+tomoprep_status tomoprep_describe(const tomoprep_pipeline* pipeline, char* text, size_t capacity,
+                                  size_t* length);
 
 /* Replaces the calibration images that are given, and keeps the others. Allowed only between
  * sweeps. It first waits for the frames in flight, but not for their release. */
@@ -205,6 +280,10 @@ typedef struct tomoprep_sweep {
   /* 12 numbers for each of the `views`, as in `geometry.poses`, in place of the angles. They must
    * have the configuration's pitch and sweep axis. */
   const double* poses;
+  /* For a counter that wraps, the id after `highest_id` is `lowest_id`. GigE Vision's 16 bits have
+   * 1 and 65535. Default: ids never wrap. */
+  uint64_t lowest_id;
+  uint64_t highest_id;
 } tomoprep_sweep;
 
 /* Opens a sweep. Earlier sweeps may still be in flight. `sweep` may be NULL for all defaults.
@@ -240,6 +319,7 @@ typedef struct tomoprep_frame {
    * That always holds for data on the device. */
   int32_t in_place;
   int32_t reserved; /* Must be 0. */
+  void* user;       /* Yours. The frame's result carries it. */
 } tomoprep_frame;
 
 /* Queues all of the frames or none. It waits for room in the queue and never for the GPU, so with a
@@ -247,6 +327,14 @@ typedef struct tomoprep_frame {
  * the result callback, an unlimited wait for room is refused, here and in tomoprep_borrow(). */
 tomoprep_status tomoprep_submit(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
                                 size_t count, double timeout);
+
+/* Processes frames of the open sweep in your own cudaStream_t, from `data` to `output`, both on the
+ * device. It does not wait, and the frames pass by the queue: they give no result, flag or warning.
+ * The stream may be capturing. Such a graph repeats these views, with their angles, on whatever
+ * `data` then holds. It uses the pipeline's memory, so run it only while the pipeline lives and
+ * does nothing else. */
+tomoprep_status tomoprep_enqueue(tomoprep_pipeline* pipeline, const tomoprep_frame* frames,
+                                 size_t count, void* stream);
 
 /* Lends a slot of the queue: host memory for one frame, without gaps between rows. Fill it and
  * submit it as a frame's data, which then needs no copy and no further slot; or give it back. */
@@ -316,13 +404,22 @@ struct tomoprep_result {
   uint64_t slices;
   double
       mean; /* The frame's mean. In a frame of over a million pixels, that of some of its rows. */
+  double region_mean; /* The frame's mean in the options' region, over all of its pixels. */
+  void* user;         /* The frame's. */
+  /* With the option `thumbnails`, the frame's attenuation in host memory: air is 0 and the densest
+   * part 255. Its rows have no gaps, and its sides are at most 256. */
+  const uint8_t* thumbnail;
+  int32_t thumbnail_width;
+  int32_t thumbnail_height;
 };
 
 /* Waits for the next result. After a fatal error or a close it gives those that remain, and then
  * that status. */
 tomoprep_status tomoprep_wait(tomoprep_pipeline* pipeline, double timeout,
                               const tomoprep_result** result);
-/* Waits until all frames so far are finished, and the callback, if any, has had them. */
+/* Waits until all frames so far are finished, and the callback, if any, has had them. If a C++
+ * function has thrown out of a callback since the last such call, it gives TOMOPREP_INVALID with
+ * that message. */
 tomoprep_status tomoprep_drain(tomoprep_pipeline* pipeline, double timeout);
 
 /* Frees the result's slot in the queue. Call it once for each result. NULL is allowed. */

@@ -4,8 +4,8 @@
 // whose header has each call's details, so it works with any compiler and standard library.
 //
 // Threads: any thread may make any call on a Pipeline at any time, also from the result callback,
-// except to move or destroy it. A Config or a Result is for one thread at a time. The log callback
-// must not call the library.
+// except to move it, or to destroy it while another thread is in a call. A Config or a Result is
+// for one thread at a time. The log callback must not call the library.
 
 #include <tomoprep/tomoprep.h>
 
@@ -25,6 +25,10 @@
 #include <utility>
 #include <vector>
 
+// Qt defines `forever` as a macro.
+#pragma push_macro("forever")
+#undef forever
+
 namespace tomoprep::v1 {
 
 enum class Type : std::uint8_t {
@@ -33,6 +37,9 @@ enum class Type : std::uint8_t {
   int16 = TOMOPREP_INT16,
   float16 = TOMOPREP_FLOAT16,
   float32 = TOMOPREP_FLOAT32,
+  uint32 = TOMOPREP_UINT32,
+  int32 = TOMOPREP_INT32,
+  mono12p = TOMOPREP_MONO12P,  ///< Two pixels in three bytes.
 };
 enum class Backend : std::uint8_t {
   automatic = TOMOPREP_AUTO,
@@ -64,6 +71,7 @@ enum class Outcome : std::uint8_t {
 /// A time-out, to which any std::chrono duration converts. 0 does not wait.
 using Seconds = std::chrono::duration<double>;
 inline constexpr Seconds forever{TOMOPREP_FOREVER};
+inline constexpr Seconds no_timeout = forever;  ///< The name to use with Qt.
 
 inline std::string version() { return tomoprep_version(); }
 
@@ -98,18 +106,17 @@ struct End {
 };
 
 template <class T>
-T blank() {
-  T value{};
-  value.struct_size = sizeof(T);
-  return value;
-}
-
-template <class T>
 const T* address(const std::optional<T>& value) {
   return value ? &*value : nullptr;
 }
 
 }  // namespace detail
+
+using StageView = tomoprep_stage_view;
+using StageCall = tomoprep_stage_call;
+/// A stage of your own. tomoprep_stage_function says when it is called. An exception fails the
+/// pipeline.
+using StageFunction = std::function<void(const StageCall&)>;
 
 /// Settings and stages, from TOML or put together in code.
 class Config {
@@ -130,6 +137,21 @@ class Config {
   /// Appends a stage. The first one added replaces the default stages.
   Config& add_stage(const std::string& type, const std::string& name = {}) {
     return after(tomoprep_config_add_stage(handle_.get(), type.c_str(), name.c_str()));
+  }
+  /// Appends a stage of your own, under this name.
+  Config& add_stage(const std::string& name, StageFunction function) {
+    return add_stage("custom", name).bind_stage(name, std::move(function));
+  }
+  /// Gives a function to the stage of the type "custom" that has this name.
+  Config& bind_stage(const std::string& name, StageFunction function) {
+    // The library catches what the function throws, and puts its message in the error.
+    const auto call = [](void* own, const StageCall* given) {
+      (*static_cast<StageFunction*>(own))(*given);
+      return 0;
+    };
+    functions_.push_back(std::make_shared<StageFunction>(std::move(function)));
+    return after(
+        tomoprep_config_bind_stage(handle_.get(), name.c_str(), call, functions_.back().get()));
   }
   /// Sets a key, such as "ramp.window". `value` is TOML, such as "true", or else a string.
   Config& set(const std::string& key, const std::string& value) {
@@ -152,6 +174,7 @@ class Config {
   }
 
   std::unique_ptr<tomoprep_config, detail::End<tomoprep_config_destroy>> handle_;
+  std::vector<std::shared_ptr<StageFunction>> functions_;
 };
 
 /// A view of calibration frames in host memory. A width or height of 0 means the projections'.
@@ -167,7 +190,7 @@ struct Image {
 };
 
 /// Calibration images, which are read only during the call that they are given to. An image with
-/// null data counts as not given.
+/// neither data nor a type counts as not given.
 struct Calibration {
   Image dark{};  ///< The dark's frames are averaged, as the flat's are.
   Image flat{};
@@ -191,6 +214,10 @@ struct Sweep {
   int idle_frames = 0;     ///< With `carry_lag`, the frame periods between the two sweeps.
   /// 12 numbers for each view, as in `geometry.poses`, in place of the angles.
   std::vector<double> poses{};
+  /// For a counter that wraps, the id after `highest_id` is `lowest_id`. GigE Vision's 16 bits have
+  /// 1 and 65535.
+  std::uint64_t lowest_id = 0;
+  std::uint64_t highest_id = 0;
 };
 
 struct Frame {
@@ -206,6 +233,7 @@ struct Frame {
   void* output = nullptr;  ///< Where the result goes, if not to the pipeline's own memory.
   std::size_t output_pitch = 0;
   void* stream = nullptr;  ///< The cudaStream_t in whose order device memory is ready.
+  void* user = nullptr;    ///< Yours. The frame's result carries it.
 };
 
 /// Counts of one frame's pixels, as in a report.
@@ -217,6 +245,13 @@ struct Counts {
   std::uint64_t overflowed = 0;
 
   bool operator==(const Counts&) const = default;
+};
+
+/// A frame's attenuation, with air at 0 and the densest part at 255. Its rows have no gaps.
+struct Thumbnail {
+  const std::uint8_t* data = nullptr;  ///< In host memory. Null if there is none.
+  int width = 0;
+  int height = 0;
 };
 
 /// Holds a frame's result, and its slot in the queue, until it is released or destroyed. It may
@@ -256,6 +291,12 @@ class Result {
   [[nodiscard]] double air_level() const { return held_->air_level; }
   /// The frame's mean. In a frame of over a million pixels, that of some of its rows.
   [[nodiscard]] double mean() const { return held_->mean; }
+  /// The frame's mean in the options' region.
+  [[nodiscard]] double region_mean() const { return held_->region_mean; }
+  [[nodiscard]] void* user() const { return held_->user; }
+  [[nodiscard]] Thumbnail thumbnail() const {
+    return {held_->thumbnail, held_->thumbnail_width, held_->thumbnail_height};
+  }
   /// The number of slices, if this is a sweep's volume. 0 for a frame's result.
   [[nodiscard]] int slices() const { return static_cast<int>(held_->slices); }
 
@@ -269,6 +310,13 @@ class Result {
   explicit Result(const tomoprep_result* held) : held_(held) {}
 
   std::unique_ptr<const tomoprep_result, detail::End<tomoprep_release>> held_;
+};
+
+struct Region {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
 };
 
 struct Options {
@@ -291,8 +339,10 @@ struct Options {
   /// pipeline's own. Its exceptions are logged, and the first is rethrown by drain(), begin_sweep()
   /// or close().
   std::function<void(Result)> on_result{};
-  /// The log callback. It gets each message, one at a time, on any thread.
+  /// The log callback. It gets each message in order, on a thread of the pipeline's own.
   std::function<void(Severity, const std::string&)> on_log{};
+  Region region{};          ///< A rectangle of the frames, whose mean each result gives.
+  bool thumbnails = false;  ///< Each frame's result has a thumbnail.
 };
 
 struct MemoryNeed {
@@ -316,10 +366,10 @@ namespace detail {
 
 /// Wraps the user's callbacks. An exception cannot pass through the C interface, so the first that
 /// a callback throws is kept for rethrow().
-class Callbacks {
+class Callbacks : public std::enable_shared_from_this<Callbacks> {
  public:
-  explicit Callbacks(const Options& options)
-      : on_result_(options.on_result), on_log_(options.on_log) {}
+  Callbacks(const Options& options, std::vector<std::shared_ptr<StageFunction>> functions)
+      : on_result_(options.on_result), on_log_(options.on_log), functions_(std::move(functions)) {}
 
   void give(Result result) noexcept {
     try {
@@ -355,6 +405,7 @@ class Callbacks {
 
   std::function<void(Result)> on_result_;
   std::function<void(Severity, const std::string&)> on_log_;
+  std::vector<std::shared_ptr<StageFunction>> functions_;
   std::mutex logging_;
   std::mutex keeping_;
   std::exception_ptr thrown_;
@@ -363,8 +414,8 @@ class Callbacks {
 inline std::vector<tomoprep_image> to_c(const Calibration& calibration) {
   std::vector<tomoprep_image> images;
   const auto add = [&](const char* name, const Image& image) {
-    if (image.data == nullptr) return;
-    tomoprep_image& own = images.emplace_back(blank<tomoprep_image>());
+    if (image.data == nullptr && static_cast<int>(image.type) == TOMOPREP_DEFAULT_TYPE) return;
+    tomoprep_image& own = images.emplace_back(tomoprep_blank<tomoprep_image>());
     own.name = name;
     own.data = image.data;
     own.pitch = image.pitch;
@@ -382,7 +433,7 @@ inline std::vector<tomoprep_image> to_c(const Calibration& calibration) {
 }
 
 inline tomoprep_options to_c(const Options& options) {
-  auto own = blank<tomoprep_options>();
+  auto own = tomoprep_blank<tomoprep_options>();
   own.width = options.width;
   own.height = options.height;
   own.frame_type = static_cast<std::int32_t>(options.frame_type);
@@ -397,11 +448,16 @@ inline tomoprep_options to_c(const Options& options) {
   own.no_fusion = options.fusion ? 0 : 1;
   own.no_graph = options.graph ? 0 : 1;
   own.watchdog = options.watchdog.count();
+  own.region_x = options.region.x;
+  own.region_y = options.region.y;
+  own.region_width = options.region.width;
+  own.region_height = options.region.height;
+  own.thumbnails = options.thumbnails ? 1 : 0;
   return own;
 }
 
 inline tomoprep_frame to_c(const Frame& frame) {
-  auto own = blank<tomoprep_frame>();
+  auto own = tomoprep_blank<tomoprep_frame>();
   own.data = frame.data;
   own.pitch = frame.pitch;
   own.id = frame.id;
@@ -411,12 +467,24 @@ inline tomoprep_frame to_c(const Frame& frame) {
   own.output_pitch = frame.output_pitch;
   own.stream = frame.stream;
   own.in_place = frame.in_place ? 1 : 0;
+  own.user = frame.user;
   return own;
+}
+
+/// Checks what `call` returns for the frames as C has them.
+template <class Call>
+bool with_frames(std::span<const Frame> frames, Call call) {
+  constexpr std::size_t kFew = 32;  // Up to this many frames need no allocation.
+  std::array<tomoprep_frame, kFew> few;
+  std::vector<tomoprep_frame> many(frames.size() > kFew ? frames.size() : 0);
+  tomoprep_frame* own = many.empty() ? few.data() : many.data();
+  for (std::size_t i = 0; i < frames.size(); ++i) own[i] = to_c(frames[i]);
+  return check(call(own));
 }
 
 }  // namespace detail
 
-/// A streaming pipeline. The destructor closes it, so a callback must not destroy it.
+/// A streaming pipeline. The destructor closes it, as tomoprep_destroy() does.
 class Pipeline {
  public:
   /// The memory that a pipeline would hold, excluding CUDA's own context and code.
@@ -432,7 +500,7 @@ class Pipeline {
 
   /// Does all allocation, graph capture and warm-up.
   Pipeline(const Config& config, const Options& options, const Calibration& calibration = {})
-      : callbacks_(std::make_unique<detail::Callbacks>(options)) {
+      : callbacks_(std::make_shared<detail::Callbacks>(options, config.functions_)) {
     tomoprep_options own = detail::to_c(options);
     own.on_result = options.on_result ? &give_result : nullptr;
     own.on_log = options.on_log ? &give_message : nullptr;
@@ -456,7 +524,7 @@ class Pipeline {
   }
 
   [[nodiscard]] Info info() const {
-    auto own = detail::blank<tomoprep_info>();
+    auto own = tomoprep_blank<tomoprep_info>();
     detail::check(tomoprep_get_info(handle_, &own));
     return {static_cast<Backend>(own.backend),
             own.device,
@@ -469,6 +537,18 @@ class Pipeline {
             static_cast<int>(own.slices)};
   }
 
+  /// What was built, as JSON: the resolved stages, the passes, and the result's geometry.
+  [[nodiscard]] std::string describe() const {
+    std::string text;
+    std::size_t length = 0;
+    do {  // Another thread may begin a longer sweep between the calls.
+      text.resize(length + 1);
+      detail::check(tomoprep_describe(handle_, text.data(), text.size(), &length));
+    } while (length >= text.size());
+    text.resize(length);
+    return text;
+  }
+
   /// Replaces the images that are given, and keeps the others. Allowed only between sweeps.
   void set_calibration(const Calibration& calibration) {
     const std::vector images = detail::to_c(calibration);
@@ -478,7 +558,7 @@ class Pipeline {
   /// Opens a sweep and returns its number, counted from 0. Earlier sweeps may still be in flight.
   std::uint64_t begin_sweep(const Sweep& sweep = {}) {
     rethrow();
-    auto own = detail::blank<tomoprep_sweep>();
+    auto own = tomoprep_blank<tomoprep_sweep>();
     own.views = sweep.views;
     const auto list = [&](const char* name, const std::vector<double>& values,
                           std::size_t each = 1) -> const double* {
@@ -496,6 +576,8 @@ class Pipeline {
     own.any_first_id = sweep.first_id ? 0 : 1;
     own.carry_lag = sweep.carry_lag ? 1 : 0;
     own.idle_frames = sweep.idle_frames;
+    own.lowest_id = sweep.lowest_id;
+    own.highest_id = sweep.highest_id;
     std::uint64_t number = 0;
     detail::check(tomoprep_begin_sweep(handle_, &own, &number));
     return number;
@@ -524,12 +606,17 @@ class Pipeline {
     return try_submit(std::span(&frame, 1), timeout);
   }
   [[nodiscard]] bool try_submit(std::span<const Frame> frames, Seconds timeout = {}) {
-    constexpr std::size_t kFew = 32;  // Up to this many frames need no allocation.
-    std::array<tomoprep_frame, kFew> few;
-    std::vector<tomoprep_frame> many(frames.size() > kFew ? frames.size() : 0);
-    tomoprep_frame* own = many.empty() ? few.data() : many.data();
-    for (std::size_t i = 0; i < frames.size(); ++i) own[i] = detail::to_c(frames[i]);
-    return detail::check(tomoprep_submit(handle_, own, frames.size(), timeout.count()));
+    return detail::with_frames(frames, [&](const tomoprep_frame* own) {
+      return tomoprep_submit(handle_, own, frames.size(), timeout.count());
+    });
+  }
+
+  /// Processes frames from device to device in your own cudaStream_t, which may be capturing. It
+  /// does not wait, and the frames give no Result.
+  void enqueue(std::span<const Frame> frames, void* stream) {
+    detail::with_frames(frames, [&](const tomoprep_frame* own) {
+      return tomoprep_enqueue(handle_, own, frames.size(), stream);
+    });
   }
 
   /// Lends host memory for one frame, without gaps between rows; null if the queue stays full. Fill
@@ -582,15 +669,18 @@ class Pipeline {
     if (callbacks_) callbacks_->rethrow();
   }
 
+  // Each of these two shares the callbacks while one runs, as it may destroy the pipeline.
+
   static void give_result(void* user, const tomoprep_result* result) {
-    static_cast<detail::Callbacks*>(user)->give(Result(result));
+    static_cast<detail::Callbacks*>(user)->shared_from_this()->give(Result(result));
   }
 
   static void give_message(void* user, tomoprep_severity severity, const char* message) {
-    static_cast<detail::Callbacks*>(user)->log(static_cast<Severity>(severity), message);
+    static_cast<detail::Callbacks*>(user)->shared_from_this()->log(static_cast<Severity>(severity),
+                                                                   message);
   }
 
-  std::unique_ptr<detail::Callbacks> callbacks_;
+  std::shared_ptr<detail::Callbacks> callbacks_;
   tomoprep_pipeline* handle_ = nullptr;
 };
 
@@ -599,3 +689,5 @@ class Pipeline {
 namespace tomoprep {
 using namespace v1;
 }  // namespace tomoprep
+
+#pragma pop_macro("forever")

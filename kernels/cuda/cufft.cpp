@@ -16,7 +16,7 @@ void* open_library() {
     if (void* library = dlopen((folder + file).c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
   }
   throw DeviceError("this stage list needs cuFFT, but ", file, " was not found; install it, add ",
-                    "its folder to LD_LIBRARY_PATH, or use --backend cpu");
+                    "its folder to LD_LIBRARY_PATH, or choose the back end cpu");
 }
 
 struct Api {

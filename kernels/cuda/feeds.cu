@@ -17,7 +17,25 @@ __global__ void __launch_bounds__(kThreads)
       reinterpret_cast<const uint4*>(sources[blockIdx.y])[word];
 }
 
+/// As many bytes as a kernel's arguments have room for.
+using Parcel = std::array<std::byte, 3968>;
+
+__global__ void __launch_bounds__(kThreads)
+    put_parcel(std::byte* to, const __grid_constant__ Parcel parcel, int bytes) {
+  for (int i = threadIdx.x; i < bytes; i += kThreads) to[i] = parcel[i];
+}
+
 }  // namespace
+
+void put(void* to, std::span<const std::byte> bytes, cudaStream_t stream) {
+  Parcel parcel{};
+  for (std::size_t done = 0; done < bytes.size(); done += parcel.size()) {
+    const std::size_t count = std::min(parcel.size(), bytes.size() - done);
+    std::copy_n(&bytes[done], count, parcel.begin());
+    launch(put_parcel, 1, {kThreads}, stream, static_cast<std::byte*>(to) + done, parcel,
+           static_cast<int>(count));
+  }
+}
 
 void upload_feed(const Buffers& buffers, std::size_t offset,
                  std::span<const std::byte* const> pinned, std::size_t bytes, cudaStream_t stream) {

@@ -12,6 +12,7 @@
 
 #include "kernels/pass.hpp"
 #include "kernels/survey.hpp"
+#include "kernels/unpacking.hpp"
 #include "kernels/view.hpp"
 
 namespace tomoprep::cuda {
@@ -29,6 +30,7 @@ struct Descriptor {
   Alignment alignment;
   std::array<View, kMaxLaunchViews> views{};
   std::array<ViewProjection, kMaxLaunchViews> projections{};  ///< Only for a plan with slices.
+  std::array<CustomView, kMaxLaunchViews> custom_views{};  ///< Only for a plan with custom passes.
 };
 
 /// Fills the descriptor, and zeroes the views' counts, in stream order. The views travel as a
@@ -72,6 +74,12 @@ struct Kernel {
 void upload_feed(const Buffers& buffers, std::size_t offset,
                  std::span<const std::byte* const> pinned, std::size_t bytes, cudaStream_t stream);
 
+/// Enqueues a copy to device memory, of bytes that travel as kernels' arguments. So they need not
+/// outlive the call, and a graph that captures it holds them.
+void put(void* to, std::span<const std::byte> bytes, cudaStream_t stream);
+
+void unpack(const Buffers& buffers, const Unpacking& unpacking, std::span<const View> views,
+            cudaStream_t stream);
 void take_survey(const Buffers& buffers, const Survey& survey, int views, cudaStream_t stream);
 
 /// Enqueues the merging of a pass's partial sums.

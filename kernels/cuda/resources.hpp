@@ -71,4 +71,13 @@ class DeviceScope {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
+/// Turns an owner into a shared one, which frees its memory on `device` whatever thread drops it.
+template <class Memory>
+std::shared_ptr<std::byte> shared(Memory memory, int device) {
+  return {memory.release(), [device](std::byte* address) {
+            const DeviceScope scope(device);
+            const Memory owned(address);
+          }};
+}
+
 }  // namespace tomoprep::cuda

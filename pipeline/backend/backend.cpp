@@ -14,7 +14,7 @@ std::unique_ptr<ComputeBackend> ComputeBackend::open(const BackendOptions& optio
     if (options.kind == BackendKind::automatic) {
       return open_cpu_backend(options.threads, error.what());
     }
-    throw DeviceError("cannot use CUDA: ", error.what(), "; --backend cpu runs without it");
+    throw DeviceError("cannot use CUDA: ", error.what(), "; the back end cpu runs without it");
   }
 }
 

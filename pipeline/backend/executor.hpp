@@ -52,6 +52,12 @@ struct Work {
   ViewProjection projection{};  ///< Only for a plan with slices.
   bool after_submitted = false;
   bool after_released = false;
+  std::int64_t index = -1;  ///< The view's number in its sweep.
+  double angle_deg = 0;     ///< As measured, or else as planned. NaN if neither is known.
+
+  [[nodiscard]] CustomView custom_view() const {
+    return {index, angle_deg, view.mas, view.elapsed};
+  }
 };
 
 /// Runs a plan's passes on views, in the order of the calls, without allocating. A Stream drives
@@ -74,6 +80,9 @@ class Executor {
   /// The finished volume, on the options' side for results. Its Mark is that of slot number
   /// `slots`.
   [[nodiscard]] virtual std::byte* volume() const = 0;
+  /// A share in the memory of a slot's output, or from slot number `slots` on, of the volume. It
+  /// keeps that, and little else, after the executor has gone.
+  [[nodiscard]] virtual std::shared_ptr<void> share(int /*slot*/) const { return nullptr; }
   /// Returns a slice of the volume in host memory: in place if it is there, else copied to `room`.
   virtual std::span<const std::byte> fetch_slice(int slice, std::span<std::byte> room) = 0;
   /// Whether the work runs off the CPU, so that threads can afford to spin-wait for it.
@@ -107,6 +116,12 @@ class Executor {
 
   // These may be called only with no launch in flight:
 
+  /// Puts a launch into the caller's CUDA stream, which may be capturing. Its frames are on the
+  /// device, it has no use for the feeds' rooms once this returns, and it is never collected.
+  virtual void enqueue(std::span<const Work> /*work*/, std::span<const Feed> /*feeds*/,
+                       void* /*stream*/) {
+    throw UsageError("only the CUDA back end can work in the caller's stream");
+  }
   /// Pays the one-off costs that would otherwise delay the first view.
   virtual void warm_up() = 0;
   /// Loads the constants of a plan with the same layout (see Plan::has_layout_of()).

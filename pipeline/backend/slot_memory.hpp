@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <stop_token>
+#include <vector>
 
 #include "base/host_memory.hpp"
 #include "pipeline/backend/executor.hpp"
@@ -25,8 +27,35 @@ struct SlotLayout {
   std::size_t output;
 };
 
-/// Host memory for an executor's slots. It needs no back end, so it can be prepared while one
-/// starts. Executors that never run at the same time can share it.
+/// The slots' outputs, in blocks that are freed one by one, so that a result that outlives its
+/// executor keeps little more than its own memory.
+class OutputMemory {
+ public:
+  using Allocate = std::function<std::shared_ptr<std::byte>(std::size_t bytes)>;
+
+  OutputMemory() = default;
+  OutputMemory(std::size_t bytes_each, int slots, const Allocate& allocate);
+  /// Lays the outputs out in memory that has another owner.
+  OutputMemory(std::size_t bytes_each, int slots, std::byte* lent);
+
+  /// Null if the slots have no outputs.
+  [[nodiscard]] std::byte* at(int slot) const {
+    return bytes_each_ == 0 ? nullptr
+                            : blocks_[slot / in_block_].get() + (slot % in_block_ * bytes_each_);
+  }
+  [[nodiscard]] std::shared_ptr<void> share(int slot) const {
+    return bytes_each_ == 0 ? nullptr : blocks_[slot / in_block_];
+  }
+
+ private:
+  std::size_t bytes_each_ = 0;
+  int in_block_ = 1;
+  std::vector<std::shared_ptr<std::byte>> blocks_;
+};
+
+/// Host memory for an executor's slots: all their inputs, and then any outputs. It needs no back
+/// end, so it can be prepared while one starts. Executors that never run at the same time can share
+/// it.
 class SlotMemory {
  public:
   explicit SlotMemory(std::size_t bytes) : memory_(allocate_host(bytes)), size_(bytes) {}

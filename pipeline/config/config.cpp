@@ -40,8 +40,13 @@ StageConfig::StageConfig(std::string_view type, std::string own_name)
       name(std::move(own_name)),
       arguments(info->parameters, label() + '.') {
   if (name.find_first_of(".=") != std::string::npos || is_setting_table(name)) {
-    throw UsageError("a stage cannot be named '", name, "', which --set could not tell apart");
+    throw UsageError("a stage cannot be named '", name, "', which a key could not tell apart");
   }
+}
+
+Domain StageConfig::domain_after(Domain input) const {
+  return arguments.has("domain") ? arguments.choice<Domain>("domain")
+                                 : info->result.value_or(input);
 }
 
 Needs needs_of(std::span<const StageConfig> stages) {
@@ -128,6 +133,16 @@ void Configuration::add_stage(StageConfig stage) {
     throw UsageError("two stages are named '", stage.name, "'; rename one");
   stages.push_back(std::move(stage));
   has_stage_list = true;
+}
+
+void Configuration::bind(const std::string& label, CustomFunction function) {
+  const auto is_it = [&](const StageConfig& stage) {
+    return stage.info->type == "custom" && stage.label() == label;
+  };
+  if (std::ranges::count_if(stages, is_it) != 1)
+    throw UsageError("a function needs exactly one stage of the type custom that is named '", label,
+                     "'");
+  std::ranges::find_if(stages, is_it)->function = std::move(function);
 }
 
 void Configuration::set(std::string_view assignment) {

@@ -23,11 +23,14 @@ struct StageConfig {
   [[nodiscard]] const std::string& label() const { return name.empty() ? info->type : name; }
 
   [[nodiscard]] Needs needs() const { return info->needs(arguments); }
+  /// The domain of the stage's result, for input of this one.
+  [[nodiscard]] Domain domain_after(Domain input) const;
 
   const StageInfo* info;
   std::string name;
   Arguments arguments;
   bool is_from_preset = false;
+  CustomFunction function{};  ///< The caller's, for a stage of the type `custom`.
 };
 
 /// The union of the stages' calibration needs.
@@ -55,6 +58,9 @@ class Configuration {
 
   /// Appends a stage, whose keys can then be set.
   void add_stage(StageConfig stage);
+
+  /// Gives a function to the stage of the type `custom` that has this name.
+  void bind(const std::string& label, CustomFunction function);
 
   /// Overrides one key, from `KEY=VALUE`. VALUE is TOML, or else a string.
   void set(std::string_view assignment);

@@ -27,6 +27,7 @@ class Namer {
   const char* operator()(const Stencil& /*pattern*/) const { return "stencil_tiles"; }
   const char* operator()(const MedianFilter& /*pattern*/) const { return "median_tiles"; }
   const char* operator()(const NonLocalMeans& /*pattern*/) const { return "denoise_tiles"; }
+  const char* operator()(const CustomPass& /*pattern*/) const { return "your own"; }
   const char* operator()(const LineStencil& /*pattern*/) const { return "line_stencil"; }
   const char* operator()(const CellMeans& /*pattern*/) const { return "cell_means"; }
   const char* operator()(const SparseMedians& /*pattern*/) const { return "sparse_medians"; }

@@ -16,7 +16,7 @@ void check_stages(const std::vector<StageConfig>& stages, Domain domain) {
                        stage.info->needs_linear_input, "; move or remove it");
     }
     if (!is_logarithmic(domain)) cause = "it comes after " + stage.label();
-    domain = stage.info->result.value_or(domain);
+    domain = stage.domain_after(domain);
   }
 }
 

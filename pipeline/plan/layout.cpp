@@ -42,7 +42,7 @@ bool same_pass(const PlannedPass& a, const PlannedPass& b) {
 bool Plan::has_layout_of(const Plan& other) const {
   const auto sizes = [](const Plan& plan) {
     return std::tie(plan.input.size, plan.input.type, plan.output.size, plan.output.type,
-                    plan.fixed_bytes, plan.view_bytes, plan.survey.kernel);
+                    plan.fixed_bytes, plan.view_bytes, plan.survey.kernel, plan.unpacking);
   };
   const auto range = [](const Feed& feed) { return std::pair(feed.offset, feed.bytes); };
   return sizes(*this) == sizes(other) && std::ranges::equal(passes, other.passes, same_pass) &&

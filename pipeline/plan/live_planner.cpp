@@ -37,9 +37,10 @@ int listed_views(Configuration& config) {
 }
 
 /// The plan inputs for any sweep of frames of this size and type.
-PlanInputs open_inputs(Configuration config, const std::string& scanner, Size size, DType type,
-                       DType output_type) {
+PlanInputs open_inputs(Configuration config, const std::string& scanner, const LiveFrames& frames) {
+  const Size size = frames.size;
   check_sides(size);
+  if (frames.is_mono12p) config.settings.set("input.saturation", top_of(12, false), Origin::file);
   for (const char* key : {"input.select", "input.skip"}) {
     if (config.settings.has(key))
       throw UsageError(key,
@@ -55,8 +56,13 @@ PlanInputs open_inputs(Configuration config, const std::string& scanner, Size si
                        config.settings.has(kPoses) && !config.settings.is_path(kPoses)
                            ? std::max(1, listed_views(config))
                            : 1,
-                       type);
-  inputs.output_type = output_type;
+                       frames.type);
+  if (frames.type == DType::uint32) inputs.input.packing = Packing::uint32;
+  if (frames.type == DType::int32) inputs.input.packing = Packing::int32;
+  if (frames.is_mono12p && mono12p_bytes(size.width) > 0) inputs.input.packing = Packing::mono12p;
+  inputs.output_type = frames.output_type;
+  inputs.region = frames.region;
+  inputs.draws_thumbnails = frames.draws_thumbnails;
   inputs.is_open = true;
   return inputs;
 }
@@ -86,11 +92,10 @@ void fit_to_plan(Geometry& own, const Geometry& planned) {
 
 }  // namespace
 
-LivePlanner::LivePlanner(Configuration config, std::string scanner, Size size, DType type,
-                         DType output_type)
+LivePlanner::LivePlanner(Configuration config, std::string scanner, const LiveFrames& frames)
     : config_(std::move(config)),
       scanner_(std::move(scanner)),
-      inputs_(open_inputs(config_, scanner_, size, type, output_type)),
+      inputs_(open_inputs(config_, scanner_, frames)),
       loader_(config_.settings, inputs_) {}
 
 Plan LivePlanner::plan(const CalibrationSource& source, bool fuse, const Warn& warn) {

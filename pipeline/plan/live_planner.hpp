@@ -19,19 +19,29 @@ struct Schedule {
   std::span<const double> poses{};  ///< 12 numbers for each view, in place of the trajectory.
 };
 
+/// The frames that a live pipeline takes, and what it gives for each.
+struct LiveFrames {
+  Size size;
+  DType type = DType::uint16;  ///< Before any conversion.
+  DType output_type = DType::float32;
+  bool is_mono12p = false;  ///< The frames are packed, and `type` is uint16.
+  Rect region{};            ///< Where each frame's mean is wanted too. Empty for nowhere.
+  bool draws_thumbnails = false;
+};
+
 /// Makes plans from a configuration and its calibration, for frames and sweeps that are yet to
 /// come.
 class LivePlanner {
  public:
-  /// `scanner` names a scanner preset, or is empty. `type` is the frames' type before any
-  /// conversion.
-  LivePlanner(Configuration config, std::string scanner, Size size, DType type, DType output_type);
+  /// `scanner` names a scanner preset, or is empty.
+  LivePlanner(Configuration config, std::string scanner, const LiveFrames& frames);
 
   /// Replaces the maps that `source` gives, keeps the others, and plans the stages. The source is
   /// only read during the call.
   Plan plan(const CalibrationSource& source, bool fuse, const Warn& warn);
 
   [[nodiscard]] SweepInfo sweep(const Schedule& schedule) const;
+  [[nodiscard]] const Configuration& config() const { return config_; }
   [[nodiscard]] bool reverses_angles() const;
   [[nodiscard]] CalibrationLoader& loader() { return loader_; }
 

@@ -46,6 +46,12 @@ SweepInfo Plan::result() const {
   return made;
 }
 
+bool Plan::can_be_captured() const {
+  return std::ranges::all_of(functions, [](const CustomFunction& function) {
+    return function.mode == CustomFunction::Mode::captured;
+  });
+}
+
 std::string Plan::pass_name(std::size_t index) const {
   return concat("pass ", index + 1, ": ", passes[index].kind());
 }
@@ -59,6 +65,12 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   Plan plan;
   plan.input = inputs.input;
   Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
+  if (const SweepInfo& input = plan.input; input.packing != Packing::none) {
+    const std::size_t pitch =
+        round_up<std::size_t>(input.size.width * size_of(input.type), kRowAlignment);
+    plan.unpacking = {input.packing, input.size, static_cast<std::uint32_t>(pitch),
+                      planner.per_view<std::byte>(pitch * input.size.height)};
+  }
   plan.survey = plan_survey(inputs, planner);
 
   FrameState state;
@@ -82,9 +94,10 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
     // Between the flat field and the logarithm, only `bad_pixels` leaves unlit pixels at 1.
     const Rank rank = stage->info->rank;
     state.unlit_is_air = state.unlit_is_air && (rank == Rank::bad_pixels || rank == Rank::log);
+    state.function = stage->function;
     planner.begin_stage(stage->label());
     stage->info->plan(stage->arguments, state, planner);
-    state.domain = stage->info->result.value_or(state.domain);
+    state.domain = stage->domain_after(state.domain);
     if (!state.later.dark && state.per_count) state.calibration.dark = state.calibration.flat = {};
   }
   plan.output = {state.size, state.views, inputs.output_type, state.domain, state.geometry};

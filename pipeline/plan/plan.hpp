@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/pass.hpp"
+#include "kernels/unpacking.hpp"
 #include "kernels/view.hpp"
 #include "pipeline/plan/inputs.hpp"
 #include "pipeline/plan/survey.hpp"
@@ -50,10 +51,12 @@ struct Plan {
   std::vector<Remap> remaps;  ///< From the input's grid to the output's.
   DefectCounts defects;
   StageNotes notes;
+  Unpacking unpacking;
   SurveyPlan survey;
   std::vector<PlannedPass> passes;
   std::vector<Constant> constants;
   std::vector<Feed> feeds;
+  std::vector<CustomFunction> functions;
   std::vector<Requirement> requirements;
   std::vector<Advice> advice;
   std::size_t fixed_bytes = 0;
@@ -65,6 +68,9 @@ struct Plan {
   [[nodiscard]] SweepInfo result() const;
   /// The bytes that each view gives back. 0 with slices.
   [[nodiscard]] std::size_t result_bytes() const { return volume ? 0 : output.frame_bytes(); }
+
+  /// Whether a GPU can run the passes as a graph, with no call on the host for each launch.
+  [[nodiscard]] bool can_be_captured() const;
 
   /// A pass's name, such as "pass 2: stencil", numbered from 1 as in `tomoprep plan`.
   [[nodiscard]] std::string pass_name(std::size_t index) const;

@@ -50,7 +50,8 @@ void Planner::begin_stage(std::string label) {
 
 void Planner::finish() {
   const Input& input = open_.pass.input;
-  if (is_stored()) {
+  // The caller's code writes only images, and its results have yet to be checked for overflow.
+  if (is_stored() && !std::holds_alternative<CustomPass>(plan_.passes.back().pass.pattern)) {
     // The stages since the last pass have added nothing, so that pass can write the output.
     Output& last = plan_.passes.back().pass.output;
     if (last.place == Place::image && last.image.offset == input.image.offset) {
@@ -148,6 +149,14 @@ void Planner::filter(const AccessPattern& pattern) {
   open_.map_bytes += std::exchange(map_bytes_, 0);
   if (reshape != nullptr) open_.pass.output.size = reshape->remap.size;
   note(open_.stages, stage_);
+}
+
+void Planner::call(CustomFunction function) {
+  if (!is_stored()) close();
+  open_.pass.pattern = CustomPass{static_cast<int>(plan_.functions.size())};
+  plan_.functions.push_back(std::move(function));
+  note(open_.stages, stage_);
+  close();
 }
 
 void Planner::probe(const AccessPattern& pattern) { emit_probe(pattern, {}); }

@@ -37,6 +37,7 @@ class Planner final : public Builder {
   KeptImage keep() override;
   State state(int planes) override;
   void filter(const AccessPattern& pattern) override;
+  void call(CustomFunction function) override;
   void probe(const AccessPattern& pattern) override;
   PerView<Statistics> measure(Rect region, const PixelMask& excluded) override;
   Cells average(const CellGrid& grid, const PixelMask& excluded) override;

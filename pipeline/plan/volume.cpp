@@ -25,7 +25,7 @@ void clear_rounding(ViewProjection& view) {
 VolumePlan plan_volume(const SweepInfo& views, SliceHeights heights, std::vector<Remap> remaps,
                        std::size_t most_bytes) {
   if (views.domain == Domain::slices)
-    throw UsageError("the input is slices already; leave out --slices, or the table [slices]");
+    throw UsageError("the input is slices already; ask for no slices of it");
   constexpr double kFadeMm = 2;
   const auto fade = [&](Axis axis) {
     return static_cast<float>(views.geometry.pitch(axis, kSlicesUser) / kFadeMm);

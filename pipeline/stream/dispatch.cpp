@@ -43,14 +43,10 @@ void Stream::write_feeds(Lock& lock, std::uint64_t first, std::uint64_t end) {
     if (failure_ || slot.sweep->is_aborted) continue;
     std::byte* room = executor_.feed_room(static_cast<int>(position % executor_.feed_rooms()));
     slot.work.feeds = room;
-    const auto view = std::min<std::uint64_t>(slot.delivery.arrival.view, kMaxViews);
     lock.unlock();
     try {
       const trace::Range range("feed", slot.delivery.id);
-      for (const Feed& feed : plan_.feeds) {
-        if (executor_.reads(feed))
-          feed.fill(slot.sweep->planned, static_cast<int>(view), {room + feed.staged, feed.bytes});
-      }
+      fill_feeds(*slot.sweep, slot.delivery.arrival.view, room);
       lock.lock();
     } catch (...) {
       lock.lock();
@@ -60,6 +56,13 @@ void Stream::write_feeds(Lock& lock, std::uint64_t first, std::uint64_t end) {
   for (std::uint64_t position = first; position < end; ++position)
     at(position).phase = Phase::queued;
   if (first < end) work_came_.notify();
+}
+
+void Stream::fill_feeds(const LiveSweep& sweep, std::uint64_t view, std::byte* room) const {
+  const auto index = static_cast<int>(std::min<std::uint64_t>(view, kMaxViews));
+  for (const Feed& feed : plan_.feeds) {
+    if (executor_.reads(feed)) feed.fill(sweep.planned, index, {room + feed.staged, feed.bytes});
+  }
 }
 
 void Stream::dispatch() {
@@ -106,6 +109,21 @@ bool Stream::is_launchable() {
          !waits_for_feeds();
 }
 
+/// Advances the executor's state to a view, and returns the frame periods that pass. 0 resets the
+/// state.
+int Stream::periods_until(const LiveSweep& sweep, std::uint64_t view) {
+  const auto& periods = sweep.planned.periods;
+  const std::uint64_t tick = sweep.first_tick + (periods.empty() ? view : periods[view]);
+  if (!launched_ || launched_->epoch != sweep.epoch) {
+    launched_ = {sweep.epoch, tick};
+    return 0;
+  }
+  // A late frame counts as the next one, as the state cannot go back.
+  const std::uint64_t elapsed = std::max(tick, launched_->tick) - launched_->tick;
+  launched_->tick += elapsed;
+  return static_cast<int>(std::clamp<std::uint64_t>(elapsed, 1, std::numeric_limits<int>::max()));
+}
+
 /// Fills `work` with the next frames that can share a launch, and returns their number.
 std::size_t Stream::gather(std::span<Work> work) {
   const std::uint64_t end = std::min(accepted_, started_ + executor_.room());
@@ -118,18 +136,7 @@ std::size_t Stream::gather(std::span<Work> work) {
       slot.work.projection.is_first = sweep.added.empty();
       sweep.added.push_back(slot.work.projection);
     }
-    const std::uint64_t view = slot.delivery.arrival.view;
-    const auto& periods = sweep.planned.periods;
-    const std::uint64_t tick = sweep.first_tick + (periods.empty() ? view : periods[view]);
-    if (!launched_ || launched_->epoch != sweep.epoch) {
-      launched_ = {sweep.epoch, tick};
-    } else {
-      // A late frame counts as the next one, as the state cannot go back.
-      const std::uint64_t elapsed = std::max(tick, launched_->tick) - launched_->tick;
-      slot.work.view.elapsed =
-          static_cast<int>(std::clamp<std::uint64_t>(elapsed, 1, std::numeric_limits<int>::max()));
-      launched_->tick += elapsed;
-    }
+    slot.work.view.elapsed = periods_until(sweep, slot.delivery.arrival.view);
     work[count] = slot.work;
     slot.work.after_released = false;
   }
@@ -213,6 +220,7 @@ void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewReadings* readin
                             executor_.options().frames == Side::host ? view.input : nullptr);
     lock.lock();
     slot.delivery.counts = counts;
+    slot.delivery.thumbnail = view.thumbnail;
   }
   // Warn before the result is published, so that whoever waits for it has the warnings too.
   warn_of_gap(lock, slot.delivery);

@@ -13,7 +13,7 @@ namespace {
 
 void check_layout(const char* what, std::uint64_t id, const std::byte* data, std::size_t pitch,
                   const SweepInfo& shape) {
-  const std::size_t sample = size_of(shape.type);
+  const std::size_t sample = size_of(shape.given_type());
   if (pitch != 0 && (pitch < shape.pitch() || pitch > std::numeric_limits<int>::max())) {
     throw UsageError("frame ", id, ": the pitch of its ", what, " is ", pitch, ", but a row has ",
                      shape.pitch(), " bytes; give the bytes from one row to the next");
@@ -102,6 +102,60 @@ bool Stream::submit(std::size_t frames, const std::function<Submission(int)>& fr
   return true;
 }
 
+void Stream::check_can_enqueue() const {
+  const ExecutorOptions& options = executor_.options();
+  if (options.frames != Side::device || options.results != Side::device)
+    throw UsageError("enqueue needs a pipeline whose frames and results are both on the device");
+  if (plan_.volume) throw UsageError("a volume is a result of the queue, so submit its frames");
+  if (!plan_.can_be_captured())
+    throw UsageError("a stage that the host calls for each launch needs submit");
+  // Feeds travel as kernels' arguments, about 4 KiB to a launch.
+  constexpr std::size_t kMostFeedBytes = 1 << 20;
+  if (plan_.feed_bytes > kMostFeedBytes)
+    throw UsageError("a flat for each view is too large for enqueue; submit the frames");
+  if (!open_) throw UsageError("no sweep is open; begin one before enqueueing frames");
+  if (finished_ != accepted_)
+    throw UsageError("submitted frames are still in flight; drain them before enqueueing others");
+}
+
+void Stream::enqueue(std::size_t frames, const std::function<Submission(int)>& frame,
+                     void* stream) {
+  const trace::Range range("enqueue");
+  // With the queue idle and the lock held, no other thread uses the executor or its feed rooms.
+  Lock lock(mutex_);
+  check_usable();
+  check_can_enqueue();
+  if (frames > kMaxViews) throw UsageError("up to ", kMaxViews, " frames can be enqueued at once");
+  const auto count = static_cast<int>(frames);
+  for (int i = 0; i < count; ++i) {
+    if (frame(i).output == nullptr)
+      throw UsageError("frame ", frame(i).id, " needs an output to be enqueued");
+    check_memory(frame(i));
+  }
+  check_turns(count, frame);
+  try {
+    const int at_once = executor_.options().launch_views;
+    std::array<Work, kMaxLaunchViews> work;
+    for (int first = 0; first < count; first += at_once) {
+      const int views = std::min(at_once, count - first);
+      for (int i = 0; i < views; ++i) {
+        const Submission one = frame(first + i);
+        const std::uint64_t view = open_->counter.take(one.id).view;
+        Work& own = work.at(i) = open_->work(view, one);
+        own.view.input_pitch = pitch_of(one.pitch, input_);
+        own.view.output_pitch = pitch_of(one.output_pitch, output_);
+        own.view.elapsed = periods_until(*open_, view);
+        own.feeds = executor_.feed_room(i);
+        fill_feeds(*open_, view, executor_.feed_room(i));
+      }
+      executor_.enqueue(std::span(work).first(views), plan_.feeds, stream);
+    }
+  } catch (...) {
+    fail(lock, std::current_exception());
+    throw;
+  }
+}
+
 int Stream::slot_of(const std::byte* input) const {
   const auto found = std::ranges::lower_bound(inputs_, input);
   if (found == inputs_.end() || *found != input) return -1;
@@ -164,19 +218,22 @@ void Stream::accept(const Submission& frame) {
   slot.phase = Phase::filling;
   slot.sweep = open_;
   slot.range = trace::begin("frame", frame.id);
+  const bool after_released = slot.work.after_released;
+  slot.work = open_->work(arrival.view, frame);
   slot.work.slot = number;
-  View& view = slot.work.view = open_->view(arrival.view, frame);
+  slot.work.after_released = after_released;
+  View& view = slot.work.view;
+  if (thumbnail_bytes_ > 0) view.thumbnail = &(*thumbnails_)[number * thumbnail_bytes_];
   if (open_->backprojector) {
     const ArrivedView& arrived =
         open_->arrivals.emplace_back(static_cast<int>(arrival.view), open_->measured_angle(frame));
     slot.work.projection = open_->backprojector->projection(arrived);
   }
-  view.input = frame.data;
   view.input_pitch = pitch_of(frame.pitch, input_);
   view.output = frame.output != nullptr ? frame.output : executor_.output(number);
   view.output_pitch = pitch_of(frame.output != nullptr ? frame.output_pitch : 0, output_);
-  slot.delivery = {number,  FrameOutcome::done, frame.id,          open_->number,
-                   arrival, view.output,        view.output_pitch, {}};
+  slot.delivery = {number,      FrameOutcome::done, frame.id, open_->number, arrival,
+                   view.output, view.output_pitch,  {},       false,         frame.user};
 }
 
 void Stream::fill(Slot& slot, const Submission& frame, bool marks) {

@@ -5,13 +5,41 @@
 
 namespace tomoprep {
 
+ViewCounter::ViewCounter(int views, std::optional<std::uint64_t> first_id, IdRange ids)
+    : ids_(ids), views_(views), first_id_(first_id) {
+  if (ids.highest == 0 && ids.lowest == 0) return;
+  constexpr std::uint64_t kMostId = std::uint64_t{1} << 62;
+  if (ids.highest > kMostId || ids.highest < ids.lowest || ids.highest - ids.lowest < 3)
+    throw UsageError("ids cannot wrap from ", ids.highest, " to ", ids.lowest,
+                     "; give a range of 4 to 2^62 ids");
+  if (first_id && (*first_id < ids.lowest || *first_id > ids.highest))
+    throw UsageError("the sweep's first_id, ", *first_id, ", is not from ", ids.lowest, " to ",
+                     ids.highest);
+}
+
+std::uint64_t ViewCounter::unwrapped(std::uint64_t id) const {
+  if (ids_.highest == 0) return id;
+  if (id < ids_.lowest || id > ids_.highest)
+    throw UsageError("frame ", id, " has no id from ", ids_.lowest, " to ", ids_.highest);
+  if (!first_id_) return id;
+  // Of the ids that differ by whole turns of the counter, take the nearest to the one that is due.
+  const std::uint64_t turn = ids_.highest - ids_.lowest + 1;
+  const std::uint64_t due = *first_id_ + next_;
+  const std::uint64_t ahead = (id + turn - (due % turn)) % turn;
+  if (2 * ahead <= turn) return due + ahead;
+  if (turn - ahead > next_)
+    throw UsageError("frame ", id, " is before the sweep's first, ", *first_id_);
+  return due - (turn - ahead);
+}
+
 Arrival ViewCounter::take(std::uint64_t id) {
   const std::uint64_t first = first_id_.value_or(id);
-  if (id < first) {
+  const std::uint64_t counted_id = unwrapped(id);
+  if (counted_id < first) {
     throw UsageError("frame ", id, " is before the sweep's first, ", first,
-                     "; ids must rise, and a counter that wraps must be widened");
+                     "; ids must rise, unless the sweep gives the highest_id at which they wrap");
   }
-  const std::uint64_t view = id - first;
+  const std::uint64_t view = counted_id - first;
   // A sweep with no planned end gets half the range, so that sums of frame periods cannot wrap.
   if (view >= (views_ > 0 ? views_ : std::numeric_limits<std::uint64_t>::max() / 2)) {
     throw UsageError("frame ", id, " lies beyond the sweep, which has ", counted(length(), "view"),
@@ -42,6 +70,17 @@ Arrival ViewCounter::take(std::uint64_t id) {
 std::optional<double> LiveSweep::measured_angle(const Submission& frame) const {
   if (!frame.angle_deg) return std::nullopt;
   return std::remainder(start.reverses_angles ? -*frame.angle_deg : *frame.angle_deg, 360);
+}
+
+Work LiveSweep::work(std::uint64_t index, const Submission& frame) const {
+  const std::vector<double>& angles = planned.geometry.angles_deg;
+  Work own{.view = view(index, frame),
+           .index = static_cast<std::int64_t>(index),
+           .angle_deg = measured_angle(frame).value_or(
+               angles.empty() ? std::numeric_limits<double>::quiet_NaN() : angles[index])};
+  own.view.input = frame.data;
+  own.view.output = frame.output;
+  return own;
 }
 
 View LiveSweep::view(std::uint64_t index, const Submission& frame) const {

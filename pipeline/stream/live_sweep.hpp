@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "pipeline/backend/executor.hpp"
 #include "pipeline/stream/messages.hpp"
 #include "pipeline/stream/sweep_warnings.hpp"
 
@@ -15,8 +16,7 @@ class ViewCounter {
   static constexpr std::uint64_t kLatest = 64;
 
   /// `views` is 0 for a sweep with no planned end.
-  ViewCounter(int views, std::optional<std::uint64_t> first_id)
-      : views_(views), first_id_(first_id) {}
+  ViewCounter(int views, std::optional<std::uint64_t> first_id, IdRange ids = {});
 
   /// Places a frame in the sweep. Throws UsageError, and changes nothing, if its id has no free
   /// place.
@@ -29,6 +29,10 @@ class ViewCounter {
   [[nodiscard]] std::uint64_t missing() const { return length() - taken_; }
 
  private:
+  /// The id that the frame would have if the counter never wrapped.
+  [[nodiscard]] std::uint64_t unwrapped(std::uint64_t id) const;
+
+  IdRange ids_;
   std::uint64_t views_;
   std::optional<std::uint64_t> first_id_;
   std::uint64_t next_ = 0;
@@ -41,6 +45,8 @@ struct LiveSweep {
   /// A View with the frame's angles, mAs and air levels. Throws UsageError for an impossible
   /// measured angle or mAs.
   [[nodiscard]] View view(std::uint64_t index, const Submission& frame) const;
+  /// The frame's work for an executor, with its input and output where the caller has them.
+  [[nodiscard]] Work work(std::uint64_t index, const Submission& frame) const;
   /// The angle that was measured for a frame, as the geometry counts it.
   [[nodiscard]] std::optional<double> measured_angle(const Submission& frame) const;
 

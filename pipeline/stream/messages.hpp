@@ -44,6 +44,12 @@ class Closed : public UsageError {
   Closed() : UsageError("the pipeline is closed") {}
 };
 
+/// The ids of a counter that wraps: after the highest comes the lowest.
+struct IdRange {
+  std::uint64_t lowest = 0;
+  std::uint64_t highest = 0;  ///< 0 for a counter that never wraps.
+};
+
 struct SweepStart {
   /// The id of view 0. If unset, the first frame to arrive is view 0.
   std::optional<std::uint64_t> first_id{};
@@ -51,6 +57,7 @@ struct SweepStart {
   std::optional<int> idle_frames{};
   bool reverses_angles = false;  ///< Negates measured angles, to match the negated planned ones.
   int first_slice = 0;           ///< Where the part of the volume starts that this sweep makes.
+  IdRange ids{};
 };
 
 struct Submission {
@@ -64,6 +71,7 @@ struct Submission {
   std::byte* output = nullptr;  ///< Where the result goes. Null for the slot's own memory.
   std::size_t output_pitch = 0;
   void* stream = nullptr;  ///< The caller's CUDA stream, in whose order device memory is ready.
+  void* user = nullptr;    ///< The caller's own, which the result carries.
 };
 
 /// Where a frame falls in its sweep.
@@ -86,6 +94,9 @@ struct Delivery {
   std::size_t pitch = 0;
   ViewCounts counts;
   bool is_volume = false;  ///< It is the sweep's volume, which follows the last frame's result.
+  void* user = nullptr;
+  const std::uint8_t* thumbnail =
+      nullptr;  ///< Null unless the plan draws one, and the frame is done.
 };
 
 enum class LogLevel : std::uint8_t { info, warning, error };

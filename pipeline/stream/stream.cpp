@@ -16,7 +16,9 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
       slots_(plan.volume ? (2 * executor.options().slots) + 1 : executor.options().slots),
       free_(executor.options().slots),
       free_volumes_(slots_.size() - free_.size()),
-      order_(slots_.size()) {
+      order_(slots_.size()),
+      thumbnail_bytes_(plan.survey.kernel.thumbnail_bytes()),
+      thumbnails_(std::make_shared<std::vector<std::uint8_t>>(thumbnail_bytes_ * free_.size())) {
   std::iota(free_.rbegin(), free_.rend(), 0);
   std::iota(free_volumes_.begin(), free_volumes_.end(), executor.options().slots);
   for (int slot = 0; slot < std::ssize(free_) && executor.input(slot) != nullptr; ++slot)
@@ -33,7 +35,7 @@ Stream::Stream(Executor& executor, const Plan& plan, StreamOptions options)
 
 std::uint64_t Stream::begin(SweepInfo sweep, const SweepStart& start) {
   for (const Requirement& require : plan_.requirements) require(sweep);
-  const ViewCounter counter(sweep.views, start.first_id);
+  const ViewCounter counter(sweep.views, start.first_id, start.ids);
   SweepWarnings warnings(plan_, sweep.views);
   for (const Advice& advise : plan_.advice) {
     if (const std::string advice = advise(sweep); !advice.empty()) log(LogLevel::warning, advice);
@@ -60,7 +62,7 @@ bool Stream::repeat() {
   check_usable();
   if (!open_ || open_->unfinished > 0 || !open_->warnings.air().revise(open_->air_levels))
     return false;
-  open_->counter = {open_->planned.views, open_->start.first_id};
+  open_->counter = {open_->planned.views, open_->start.first_id, open_->start.ids};
   open_->warnings = {plan_, open_->planned.views};
   open_->added.clear();
   open_->arrivals.clear();
@@ -159,6 +161,8 @@ Delivery Stream::take() {
   return slot.delivery;
 }
 
+ResultShare Stream::share(int slot) const { return {executor_.share(slot), thumbnails_}; }
+
 void Stream::release(int slot, std::optional<void*> after) {
   Lock lock(mutex_);
   if (slots_.at(slot).phase != Phase::delivered) throw UsageError("a result is released twice");
@@ -214,6 +218,15 @@ void Stream::pause() {
 bool Stream::forget() {
   const Lock lock(mutex_);
   return std::exchange(launched_, std::nullopt).has_value();
+}
+
+void Stream::wind_down() {
+  Lock lock(mutex_);
+  if (open_) conclude(lock, true);
+  for (std::uint64_t position = started_; position < accepted_; ++position)
+    at(position).sweep->is_aborted = true;
+  work_came_.notify();
+  result_came_.wait(lock, {}, [&] { return finished_ == accepted_; });
 }
 
 void Stream::close() noexcept {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <memory>
@@ -19,6 +20,9 @@ struct StreamOptions {
   std::function<void(const Delivery&)> deliver{};
   Timeout watchdog{};  ///< If no launch finishes for this long, the GPU is considered hung.
 };
+
+/// Keeps a result's pixels and thumbnail valid, even after their stream and executor have gone.
+using ResultShare = std::array<std::shared_ptr<void>, 2>;
 
 /// The queue of frames in front of an executor, for scanners and for files alike.
 ///
@@ -64,7 +68,12 @@ class Stream {
   bool submit(std::size_t frames, const std::function<Submission(int)>& frame, Timeout timeout = {},
               std::optional<std::uint64_t> sweep = {});
 
+  /// Puts frames of the open sweep into the caller's CUDA stream, from device to device, past the
+  /// queue, which must have finished its own. They give no Delivery.
+  void enqueue(std::size_t frames, const std::function<Submission(int)>& frame, void* stream);
+
   std::optional<Delivery> next(Timeout timeout = {});
+  [[nodiscard]] ResultShare share(int slot) const;
   /// Frees a result's slot. With `after`, the slot is not overwritten until the work enqueued so
   /// far in that CUDA stream has ended.
   void release(int slot, std::optional<void*> after = {});
@@ -80,6 +89,8 @@ class Stream {
   /// Fails the stream, after an error in a call on the executor that the stream did not make.
   void fail(const std::exception_ptr& failure);
 
+  /// Drops all frames that have not been launched, and waits for the others. `deliver` may call it.
+  void wind_down();
   /// Aborts an open sweep, finishes the other frames, and joins the threads. Results stay valid.
   /// Must not be called from `deliver`.
   void close() noexcept;
@@ -130,6 +141,7 @@ class Stream {
   void check_can_wait(Timeout timeout) const;
   void check_memory(const Submission& frame) const;
   void check_turns(int count, const std::function<Submission(int)>& frame) const;
+  void check_can_enqueue() const;
   void accept(const Submission& frame);
   void fill(Slot& slot, const Submission& frame, bool marks);
 
@@ -141,6 +153,8 @@ class Stream {
   bool is_launchable();
   bool waits_for_volume();
   bool waits_for_feeds();
+  void fill_feeds(const LiveSweep& sweep, std::uint64_t view, std::byte* room) const;
+  int periods_until(const LiveSweep& sweep, std::uint64_t view);
   std::size_t gather(std::span<Work> work);
   bool launch(Lock& lock);
   void collect(Lock& lock);
@@ -166,6 +180,8 @@ class Stream {
   /// The slots that stand for volumes. Each sweep whose frames wait in the queue may need one.
   std::vector<int> free_volumes_;
   std::vector<int> order_;
+  const std::size_t thumbnail_bytes_;
+  const std::shared_ptr<std::vector<std::uint8_t>> thumbnails_;  ///< One for each frame's slot.
   // How many frames have reached each step. No count exceeds the one above it.
   std::uint64_t accepted_ = 0;
   std::uint64_t started_ = 0;

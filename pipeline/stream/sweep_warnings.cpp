@@ -45,7 +45,7 @@ SweepWarnings::SweepWarnings(const Plan& plan, int views)
       output_type_(plan.output.type),
       defects_(plan.defects),
       notes_(plan.notes),
-      may_be_line_integrals_(plan.input.type == DType::float32 &&
+      may_be_line_integrals_(plan.input.given_type() == DType::float32 &&
                              plan.input.domain == Domain::unknown && notes_.log_size.pixels() > 0),
       air_(plan.notes.air_searches, views),
       survey_(plan.survey.kernel),

@@ -44,6 +44,8 @@ std::uint32_t ViewJudge::add(std::uint64_t view, const ViewSurvey& survey, float
     own.ratios[back - 1] = own.signal.ratio_to(recent(place - back).signal);
   outshining_ += own.signal.outshines_flat() ? 1 : 0;
 
+  // A view that is half read also has no signal in its middle and in some corners.
+  is_dark = is_dark && !own.signal.is_lit();
   const Entry entry{static_cast<std::uint32_t>(view),
                     own.signal.level(),
                     own.signal.contrast(),

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/report.hpp"
 
 namespace tomoprep {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "io/discovery/studies.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/batch/shard.hpp"
-#include "runs/json.hpp"
 #include "runs/request.hpp"
 
 namespace tomoprep {

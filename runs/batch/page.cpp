@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::string_view kPage =
 #include "page.html.inc"
-#include "runs/batch/record.hpp"
     ;
 constexpr std::string_view kGenerator = R"(<meta name="generator" content="tomoprep">)";
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/output_folder.hpp"
 #include "runs/study.hpp"
 

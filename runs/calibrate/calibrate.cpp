@@ -14,10 +14,10 @@
 #include "data/panel.hpp"
 #include "data/series_mean.hpp"
 #include "io/discovery/folder.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/calibrate/beads.hpp"
 #include "runs/calibration_files.hpp"
 #include "runs/description.hpp"
-#include "runs/json.hpp"
 #include "runs/metadata.hpp"
 
 namespace tomoprep {

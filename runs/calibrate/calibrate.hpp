@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 #include "runs/request.hpp"
 
 namespace tomoprep {

@@ -133,6 +133,9 @@ class Builder {
   /// Replaces the frame with the output of an access pattern.
   virtual void filter(const AccessPattern& pattern) = 0;
 
+  /// Replaces the frame with what the caller's function makes of it.
+  virtual void call(CustomFunction function) = 0;
+
   /// Runs an access pattern that only reads the frame and writes a small table.
   virtual void probe(const AccessPattern& pattern) = 0;
 

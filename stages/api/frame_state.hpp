@@ -97,7 +97,8 @@ struct FrameState {
   double saturation = 0;
   Geometry geometry;
   CalibrationMaps calibration;
-  Needs later;  ///< What the stages after the current one need.
+  Needs later;              ///< What the stages after the current one need.
+  CustomFunction function;  ///< What the caller has bound to the current stage, if anything.
   StageNotes notes;
 
   /// Whether `flat_field` has rounded the values to float32, which makes the hardware logarithm's

@@ -34,6 +34,9 @@ void check_scan(const Scratch& folder, const std::string& arguments,
        "run -o fbp.h5 --preset fbp --set geometry.source_to_detector_mm=inf --set "
        "field.margin_mm=0 " +
            arguments);
+  const auto report = load_json(folder / "fbp.h5.json");
+  REQUIRE(report.at("views").size() == expected.size());
+  for (const auto& view : report.at("views")) CHECK(view.at("flags").empty());
   const Frames plain = load(folder / "out.tif");
   const Frames filtered = load(folder / "fbp.h5");
   REQUIRE(plain.size() == expected.size());

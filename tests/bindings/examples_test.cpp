@@ -20,4 +20,9 @@ TEST_CASE("the device consumer example reconstructs in its own stream", "[cuda][
             "1048576 of 1048576 pixels right");
 }
 
+TEST_CASE("the custom stage example runs its own kernel, also in its own graph",
+          "[cuda][program]") {
+  CHECK_HAS(must(Scratch(), "", {.program = "example_custom_stage"}).out, "15 of 15 views right");
+}
+
 }  // namespace tomoprep::test

@@ -157,7 +157,7 @@ TEST_CASE("a callback is refused what would wait for its own return", "[stream]"
   pipeline->begin_sweep(rig.sweep());
   pipeline->submit(rig.frame(0));
   REQUIRE(pipeline->drain(kLongWait));
-  for (const std::string& refusal : refusals) CHECK_HAS(refusal, "the result callback cannot");
+  for (const std::string& refusal : refusals) CHECK_HAS(refusal, "callback cannot");
 }
 
 TEST_CASE("a log that blocks does not hold a submission up", "[stream]") {
@@ -173,6 +173,7 @@ TEST_CASE("a log that blocks does not hold a submission up", "[stream]") {
   REQUIRE(pipeline.try_submit(rig.frame(2)));
   submitted.set_value();
   CHECK(next_of(pipeline).missed() == 2);
+  pipeline.drain();
   CHECK(was_submitted);
 }
 

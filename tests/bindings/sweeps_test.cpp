@@ -110,6 +110,7 @@ BACKEND_TEST("a gap in the ids is reported and lag decays over it", "[stream]") 
     check_close(pixels_of(result), truth.next(view, view - last), kStageTolerance);
     last = view;
   }
+  pipeline.drain();
   CHECK_HAS(rig.messages(), "5 frames missing before frame 1010, which is view 10");
 
   // One that others have overtaken is not lost, but it is taken only once.
@@ -120,6 +121,7 @@ BACKEND_TEST("a gap in the ids is reported and lag decays over it", "[stream]") 
   check_close(pixels_of(result), truth.next(7, 1), kStageTolerance);
   CHECK_FAILS(v1::Error, "submitted already", (pipeline.submit(late), 0));
   CHECK(pipeline.end_sweep() == 7);
+  pipeline.drain();
   CHECK_HAS(rig.messages(), "7 views missing");
 }
 
@@ -174,6 +176,7 @@ BACKEND_TEST("each result has its own counts and a sweep its warnings", "[stream
     CHECK((result.counts() == v1::Counts{.clamped = id, .saturated = 2 * id, .non_finite = id}));
     CHECK(std::abs(pixels_of(result)(0, 0) - std::log(4.0)) < 1e-3);
   }
+  pipeline.drain();
   CHECK_HAS(rig.messages(), "6 non-finite input samples");
 }
 
@@ -262,6 +265,7 @@ BACKEND_TEST("new maps between sweeps need no new passes", "[stream]") {
   // Far more defects than there is room for are still taken.
   rig.maps.bad_pixels = random_mask(rig.size, 0.4F);
   pipeline.set_calibration({.bad_pixels = rig.calibration().bad_pixels});
+  pipeline.drain();
   CHECK_HAS(rig.messages(), "new passes");
   v1::Sweep carrying = rig.sweep();
   carrying.carry_lag = true;

@@ -66,6 +66,69 @@ struct DeviceRig : Rig {
 
 }  // namespace
 
+TEST_CASE("enqueue works in the caller's stream without a wait, and can be captured",
+          "[cuda][stream][gated]") {
+  DeviceRig rig(6, 4);
+  rig.options.external_results = true;
+  rig.options.graph = GENERATE(true, false);
+  v1::Pipeline pipeline = rig.build();
+  const Frames expected = rig.fresh(rig.sweep());
+  cudaStream_t stream = rig.stream.get();
+  const std::size_t all = 2 * rig.bytes * expected.size();
+  const cuda::DeviceMemory results = cuda::allocate_device(all);
+  std::vector<v1::Frame> frames;
+  for (int view = 0; view < std::ssize(expected); ++view) {
+    frames.push_back(rig.on_device(view));
+    frames.back().output = results.get() + (2 * rig.bytes * view);
+  }
+  const auto sweep = [&] {
+    pipeline.begin_sweep(rig.sweep());
+    pipeline.enqueue(std::span(frames).first(1), stream);
+    pipeline.enqueue(std::span(frames).subspan(1), stream);
+    CHECK(pipeline.end_sweep() == 0);
+  };
+  const auto check_and_clear = [&] {
+    for (std::size_t view = 0; view < expected.size(); ++view)
+      check_close(rig.fetch(frames[view].output), widen(expected[view]), kStageTolerance);
+    cuda::check(cudaMemsetAsync(results.get(), 0, all, stream), "clear the results");
+  };
+
+  Gate gate(stream);
+  sweep();
+  sweep();
+  CHECK(gate.holds());
+  gate.open();
+  check_and_clear();
+
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t captured = nullptr;
+  REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  sweep();
+  REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiateWithFlags(&captured, graph, 0) == cudaSuccess);
+  // The graph keeps its own angles, whatever sweep has come since.
+  v1::Sweep other = rig.sweep();
+  for (double& angle : other.angles_deg) angle /= 2;
+  pipeline.begin_sweep(other);
+  pipeline.submit(frames[0]);
+  CHECK(next_of(pipeline).outcome() == v1::Outcome::done);
+  for (int round = 0; round < 2; ++round) {
+    REQUIRE(cudaGraphLaunch(captured, stream) == cudaSuccess);
+    check_and_clear();
+  }
+  cuda::wait(stream);
+  CHECK(cudaGraphExecDestroy(captured) == cudaSuccess);
+  CHECK(cudaGraphDestroy(graph) == cudaSuccess);
+}
+
+TEST_CASE("enqueue refuses a pipeline whose frames are on the host", "[cuda][stream]") {
+  const Rig rig(BackendKind::cuda);
+  v1::Pipeline pipeline = rig.build();
+  pipeline.begin_sweep(rig.sweep());
+  const v1::Frame frame = rig.frame(0);
+  CHECK_FAILS(v1::Error, "device", (pipeline.enqueue({&frame, 1}, nullptr), 0));
+}
+
 TEST_CASE("another thread may allocate and copy while pipelines are built", "[cuda][stream]") {
   Rig rig(BackendKind::cuda, 3, {300, 200});
   rig.toml.insert(rig.toml.find("{type = \"log"),

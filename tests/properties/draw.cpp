@@ -285,6 +285,9 @@ Raster<T> transposed(const Raster<T>& in) {
   return out;
 }
 
+/// All stages but `custom`, whose formula is the caller's.
+std::span<const StageInfo> built_in() { return all_stages().first(all_stages().size() - 1); }
+
 }  // namespace
 
 Trial Draw::first(std::size_t stages) const {
@@ -313,7 +316,7 @@ Draw draw(int seed, Lists lists) {
   constexpr int kAttempts = 30;
   constexpr int kStarts = 300;  // Few sweeps suit parker.
   Dice dice(seed);
-  const StageInfo& wanted = all_stages()[seed % all_stages().size()];
+  const StageInfo& wanted = built_in()[seed % built_in().size()];
   for (int start = 0; start < kStarts; ++start) {
     Draw made{{}, any_inputs(dice)};
     set_any_geometry(dice, made);
@@ -330,7 +333,7 @@ Draw draw(int seed, Lists lists) {
       return false;
     };
     const auto add_some = [&] {
-      for (int count = dice.whole(0, 3); count > 0; --count) add(dice.among(all_stages()));
+      for (int count = dice.whole(0, 3); count > 0; --count) add(dice.among(built_in()));
     };
     if (dice.one_in(2)) add(find_stage("flat_field"));
     add_some();
@@ -343,7 +346,7 @@ Draw draw(int seed, Lists lists) {
 
 int seeds() {
   const char* asked = std::getenv("TOMOPREP_TEST_SEEDS");
-  return asked != nullptr ? std::stoi(asked) : 5 * static_cast<int>(all_stages().size());
+  return asked != nullptr ? std::stoi(asked) : 5 * static_cast<int>(built_in().size());
 }
 
 }  // namespace tomoprep::test

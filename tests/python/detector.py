@@ -35,6 +35,35 @@ def with_lag(photons):
     return np.convolve(photons, trail)[: len(photons)]
 
 
+def _changing_one_view(change):
+    def plant(frames, view):
+        faulty = frames.copy()
+        faulty[view] = change(frames, view, np.percentile(frames, 0.5))
+        return faulty
+
+    return plant
+
+
+def _with_motion(frames, view):
+    """The object moves three pixels before this view, and stays there. The detector does not."""
+    faulty = frames.copy()
+    faulty[view:, 40:-40] = np.roll(frames[view:], 3, axis=1)[:, 40:-40]
+    return faulty
+
+
+def _half_read(frames, view, _):
+    return np.where(np.arange(frames.shape[1])[:, None] < frames.shape[1] // 2, frames[view], 0)
+
+
+FAULTS = {
+    "blank": _changing_one_view(lambda frames, view, dark: dark + frames[view] % 7),
+    "partial": _changing_one_view(_half_read),
+    "duplicate": _changing_one_view(lambda frames, view, _: frames[view - 1]),
+    "exposure": _changing_one_view(lambda frames, view, dark: (frames[view] + dark) / 2),
+    "motion": _with_motion,
+}
+
+
 def save(**arrays):
     for name, array in arrays.items():
         np.save(name, array)

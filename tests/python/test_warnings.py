@@ -22,18 +22,24 @@ def warnings_of(frames, **options):
 @pytest.mark.parametrize(
     ("photons", "expected"),
     [
-        (np.where(X < 9, 0, 3000), "view 1: a shadow along the border"),
-        (np.zeros(SHAPE), "view 1: blank"),
-        (np.where(DISC, 2, 3000), "view 1: photon starvation"),
-        (np.where(abs(Y - 36) < 20, 2, 3000), "view 1: photon starvation"),
-        (np.full(SHAPE, 4), "view 1: photon starvation"),
+        (np.where(X < 9, 0, 3000), "a shadow along the border"),
+        (np.zeros(SHAPE), "blank"),
+        (np.where(DISC, 2, 3000), "photon starvation"),
+        (np.where(abs(Y - 36) < 20, 2, 3000), "photon starvation"),
+        (np.full(SHAPE, 4), "photon starvation"),
     ],
 )
 def test_pixels_with_no_signal_are_put_down_to_their_cause(backend, photons, expected):
     panel = Panel()
-    frames = panel.read([np.full(SHAPE, 3000), photons, np.full(SHAPE, 3000)])
-    (message,) = warnings_of(frames, backend=backend, **panel.maps())
-    assert message.startswith(expected)
+    options = {"backend": backend, **panel.maps()}
+    (message,) = warnings_of(panel.read([photons]), **options)
+    assert message.startswith(f"view 0: {expected}")
+    # Between sound views, it may also get a flag.
+    messages = warnings_of(
+        panel.read([np.full(SHAPE, 3000), photons, np.full(SHAPE, 3000)]), **options
+    )
+    assert all(message.startswith("view 1: ") for message in messages)
+    assert any(expected in message for message in messages)
 
 
 def test_a_blank_view_that_field_replaces_is_still_told(backend):

@@ -28,7 +28,8 @@ Rig::Rig(BackendKind backend, int views, Size frame_size)
 v1::Calibration Rig::calibration() const {
   return {{maps.dark.pixels.data(), v1::Type::float32},
           {maps.flat.pixels.data(), v1::Type::float32},
-          {maps.bad_pixels.pixels.data(), v1::Type::uint8}};
+          maps.bad_pixels.empty() ? v1::Image{}
+                                  : v1::Image{maps.bad_pixels.pixels.data(), v1::Type::uint8}};
 }
 
 v1::Pipeline Rig::build() const { return {v1::Config(toml), options, calibration()}; }

@@ -74,7 +74,7 @@ stage = [{type = "flat_field"}, {type = "lag", decay = [0.5], weight = [0.1]},
 
 # Hidden files count, so a partial one that is left over fails this too.
 check_same_files() {
-  diff --recursive --exclude='batch-summary*' expected "$1" || fail "$1 differs from one process's"
+  diff --recursive --exclude='batch-summary*' --exclude=index.html expected "$1" || fail "$1 differs from one process's"
 }
 
 # check_outcomes FOLDER SHARDS OUTCOME COUNT

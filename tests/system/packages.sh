@@ -53,6 +53,32 @@ read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$library")/pkgconfig pkg-config --
 cc -std=c11 -pedantic-errors -Wall -Wextra -Werror examples/detector.c "${flags[@]}" -lm -o detector
 LD_LIBRARY_PATH=$(dirname "$library") ./detector
 
+mkdir versions
+cat >versions/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(versions C)
+find_package(tomoprep ${wanted} REQUIRED)
+END
+accepts() { cmake -S versions -B versions/build -DCMAKE_PREFIX_PATH="$work/prefix" -Dwanted="$1" &>/dev/null; }
+accepts 0.1 || fail "CMake's package refuses an earlier release's programs"
+if accepts 0.99 || accepts 1.0; then fail "CMake's package claims to be a later release"; fi
+
+echo "== the library alone"
+# Beside the main build and with its options, ccache has all the objects but the FFT's.
+alone=$source/build-library
+read -ra same < <(grep -E '^TOMOPREP_(CUDA|WERROR|UNITY):' "$build/CMakeCache.txt" | sed 's/^/-D/' | xargs)
+cmake -S "$source" -B "$alone" -G Ninja -DTOMOPREP_LIBRARY_ONLY=ON "${same[@]}" \
+  -DCMAKE_CXX_COMPILER="$(cached CMAKE_CXX_COMPILER)" \
+  -DCMAKE_CUDA_ARCHITECTURES="$(cached CMAKE_CUDA_ARCHITECTURES)" >/dev/null
+if grep -iE 'tiff|hdf5|dcmtk|opencv|png|program_options|fftw3' "$alone/CMakeCache.txt"; then
+  fail "the library alone looks for more than it needs"
+fi
+cmake --build "$alone" >/dev/null
+cmake --install "$alone" --prefix "$work/lean" >/dev/null
+lean=$(find "$work/lean" -name libtomoprep.so)
+if ldd "$lean" | grep fftw || [[ -e lean/bin ]]; then fail "the library alone has FFTW or a program"; fi
+LD_LIBRARY_PATH=$(dirname "$lean") ./detector
+
 echo "== .deb"
 cpack --config "$build/CPackConfig.cmake" -B "$work/deb" >/dev/null
 dpkg-deb --field deb/*.deb Depends | grep libtiff >/dev/null || fail "the .deb lacks its dependencies"

@@ -11,6 +11,7 @@ from tomoprep._native import version as __version__
 from tomoprep._options import Options
 from tomoprep._pipeline import Pipeline, Result
 from tomoprep._scan import Scan
+from tomoprep._stage import Stage, View
 from tomoprep._whole import process, run
 
 __all__ = [
@@ -23,7 +24,9 @@ __all__ = [
     "Pipeline",
     "Result",
     "Scan",
+    "Stage",
     "UsageError",
+    "View",
     "__version__",
     "calibrate",
     "info",

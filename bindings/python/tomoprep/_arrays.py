@@ -1,6 +1,7 @@
 """Converts NumPy and GPU arrays to the forms that the native code takes."""
 
 import importlib
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from tomoprep._errors import UsageError
 # An array of NumPy, CuPy, PyTorch or any other library that has DLPack.
 Array = Any
 
-NATIVE_TYPES = ("uint8", "uint16", "int16", "float32")
+NATIVE_TYPES = ("uint8", "uint16", "int16", "uint32", "int32", "float32")
 DLPACK_GPUS = (2, 13)  # DLPack's device types for CUDA device memory and managed memory.
 DLPACK_DEFAULT_STREAM = 1
+DLPACK_NO_STREAM = -1
 
 
 def gpu_of(array: object) -> int | None:
@@ -68,15 +70,34 @@ def on_host(array: object) -> NDArray[Any]:
     return np.require(host, working_type(host.dtype), ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def exported(stack: Array) -> object:
-    """Exports a GPU array by DLPack, ordered before the default stream, which the pipeline waits
-    for. A host array is returned as it is."""
-    return stack if gpu_of(stack) is None else stack.__dlpack__(stream=DLPACK_DEFAULT_STREAM)
+def exported(stack: Array, stream: int = DLPACK_DEFAULT_STREAM) -> object:
+    """Exports a GPU array by DLPack, ordered before `stream` of its own GPU. The pipeline waits for
+    the default one. A host array is returned as it is."""
+    if gpu_of(stack) is None:
+        return stack
+    with _on_own_gpu(stack):
+        return stack.__dlpack__(stream=stream)
+
+
+def _on_own_gpu(array: Array) -> AbstractContextManager[object]:
+    """Both libraries export an array against the streams of the current GPU, whichever it is on."""
+    scope: AbstractContextManager[object] = nullcontext()
+    if _library_of(array) == "torch":
+        scope = importlib.import_module("torch").cuda.device(array.device)
+    elif _library_of(array) == "cupy":
+        scope = array.device
+    return scope
+
+
+def _library_of(array: Array) -> str:
+    """A subclass, such as one of MONAI's tensors, belongs to its base's library."""
+    names = [kind.__module__.partition(".")[0] for kind in type(array).__mro__]
+    return next((name for name in names if name in ("torch", "cupy")), names[0])
 
 
 def empty_beside(array: Array, shape: tuple[int, ...], dtype: str) -> Array:
     """A new array of the same library as `array`, on the same GPU."""
-    library = importlib.import_module(type(array).__module__.partition(".")[0])
+    library = importlib.import_module(_library_of(array))
     if library.__name__ == "torch":
         return library.empty(shape, dtype=getattr(library, dtype), device=array.device)
     if library.__name__ == "cupy":

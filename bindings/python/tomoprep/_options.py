@@ -3,7 +3,7 @@
 import json
 import numbers
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from tomoprep import _native
 from tomoprep._arrays import Array, as_stack, on_host, type_name
 from tomoprep._errors import UsageError
+from tomoprep._stage import Stage
 
 Path = str | os.PathLike[str]
 Config = Path | Mapping[str, object]
+Function = Stage | Callable[..., Array]
 FrameList = str | slice | ArrayLike
 
 BACKENDS = ("auto", "cuda", "cpu")
@@ -27,8 +29,11 @@ class Options(TypedDict, total=False):
     config: Config | Sequence[Config] | None
     """A TOML file or a dict of the same tables; or several, of which later ones win key by key."""
     preset: str | None
-    stages: Sequence[str | Mapping[str, object]] | None
-    """Stages instead of a preset: types, or tables such as {"type": "ramp", "window": "hann"}."""
+    stages: Sequence[str | Mapping[str, object] | Function] | None
+    """Stages instead of a preset: types, tables such as {"type": "ramp", "window": "hann"}, or
+    functions of a frame."""
+    functions: Mapping[str, Function] | None
+    """The functions of a configuration's stages of the type "custom", by their names."""
     scanner: str | None
     settings: Mapping[str, object] | None
     """Keys to override, as with --set: {"geometry.pixel_mm": 0.085}."""
@@ -121,6 +126,19 @@ def split_config(config: Any) -> tuple[list[str], list[tuple[int, str]]]:
     return files, texts
 
 
+def split_stages(stages: Any, named: Any) -> tuple[list[object], dict[str, Stage]]:
+    """Each stage as a table, and the functions by their stages' names."""
+    tables: list[object] = []
+    functions = dict(named)
+    for place, one in enumerate(stages, 1):
+        if isinstance(one, Stage) or callable(one):
+            functions[f"function_{place}"] = one
+            tables.append({"type": "custom", "name": f"function_{place}"})
+        else:
+            tables.append({"type": one} if isinstance(one, str) else one)
+    return tables, {k: f if isinstance(f, Stage) else Stage(f) for k, f in functions.items()}
+
+
 def to_native(options: Options) -> _native.Options:
     """Converts the options for the native code, except calibration that is given as arrays."""
     given = given_in(options)
@@ -145,7 +163,8 @@ def to_native(options: Options) -> _native.Options:
     files = {name: [p for p in paths_in(given.get(name)) if p] for name in (*MAPS, "angles")}
     if len(files["bad_pixels"]) > 1 or len(files["angles"]) > 1:
         raise UsageError("`bad_pixels` and `angles` take one file each")
-    stages = [{"type": one} if isinstance(one, str) else one for one in given.get("stages", ())]
+    stages, functions = split_stages(given.get("stages", ()), given.get("functions", {}))
+    settings |= {f"{name}.domain": one.domain for name, one in functions.items() if one.domain}
     config_files, config_texts = split_config(given.get("config", ()))
     return _native.Options(
         dark=files["dark"],
@@ -154,6 +173,7 @@ def to_native(options: Options) -> _native.Options:
         angles=next(iter(files["angles"]), ""),
         config=config_files,
         config_texts=config_texts,
+        functions=functions,
         preset=given.get("preset", ""),
         stages=f"stage = {to_toml(stages)}" if "stages" in given else "",
         scanner=given.get("scanner", ""),

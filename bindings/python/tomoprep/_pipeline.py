@@ -1,16 +1,20 @@
 """A pipeline that is built once, for streams of frames and for whole stacks."""
 
+import atexit
+import json
+import logging
 import math
 import numbers
 import threading
+import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tomoprep import _arrays, _native, _options
 from tomoprep._arrays import Array
@@ -43,6 +47,12 @@ class Result:
     """The view's problems, as in a report, as far as the views before it tell."""
     mean: float
     """The frame's mean. In a frame of over a million pixels, that of some of its rows."""
+    region_mean: float
+    """The frame's mean in the pipeline's `region`, or 0."""
+    thumbnail: NDArray[np.uint8] | None = field(repr=False)
+    """With the pipeline's `thumbnails`, the frame's attenuation: air is 0, the densest part 255."""
+    user: Any
+    """What `submit` was given for the frame."""
     air_level: float | None
     """The level by which the first air search divided the view, or None."""
     is_volume: bool
@@ -73,10 +83,15 @@ class Pipeline:
     """A pipeline for frames of one `shape`, (rows, columns), and `dtype`. The constructor does all
     allocation and graph capture. `queue` frames can be between submission and release.
 
+    With the `dtype` "mono12p", frames are uint8 arrays with three bytes for every two pixels. Each
+    result has its frame's mean in `region`, which is (x, y, width, height), and with `thumbnails`,
+    a small picture.
+
     Any thread may call any method, and none holds the GIL while it works or waits.
     """
 
     _external_results = False
+    _warns_of_fallback = True
 
     def __init__(
         self,
@@ -86,6 +101,8 @@ class Pipeline:
         queue: int = 8,
         frame_memory: Memory = "host",
         result_memory: Memory = "host",
+        region: Sequence[int] | None = None,
+        thumbnails: bool = False,
         **options: Unpack[Options],
     ) -> None:
         if len(shape) != 2:
@@ -93,7 +110,10 @@ class Pipeline:
         if not {frame_memory, result_memory} <= {"host", "device"}:
             raise UsageError('frame_memory and result_memory must be "host" or "device"')
         self._shape = (int(shape[0]), int(shape[1]))
-        self._dtype = _arrays.type_name(dtype)
+        if region is not None and len(region) != 4:
+            raise UsageError(f"the region is (x, y, width, height), not {region}")
+        is_packed = isinstance(dtype, str) and dtype.lower() == "mono12p"
+        self._dtype = "uint8" if is_packed else _arrays.type_name(dtype)
         self._result_dtype = _options.result_type(options)
         self._result_memory = result_memory
         self._lock = threading.Lock()
@@ -102,18 +122,25 @@ class Pipeline:
         # Results held back because a warning was raised as an error.
         self._untold: deque[Result] = deque()
         self._sweep = 0
-        # The frames whose results are yet to come, by sweep and id. This keeps GPU arrays alive.
-        self._pending: dict[tuple[int, int], list[object]] = {}
+        # The frames whose results are yet to come, by sweep and id. Each has its GPU array, which
+        # this keeps alive, and the caller's object.
+        self._pending: dict[tuple[int, int], list[tuple[object, object]]] = {}
         self._native = _native.Pipeline(
             _options.to_native(options),
             _options.arrays_in(options),
             self._shape,
-            _arrays.stored_type(dtype),
+            "mono12p" if is_packed else _arrays.stored_type(dtype),
             queue,
             frame_memory == "device",
             result_memory == "device",
             self._external_results,
+            (0, 0, 0, 0) if region is None else tuple(map(int, region)),
+            thumbnails,
         )
+        _OPEN.add(self)
+        is_automatic = options.get("backend") in (None, "auto")
+        if self._warns_of_fallback and is_automatic and self.backend == "cpu":
+            logging.getLogger("tomoprep").warning("no GPU is used: %s", self._native.device())
         tell(self._native.messages())
 
     @property
@@ -130,6 +157,12 @@ class Pipeline:
         """The height of each slice in mm. Empty unless the pipeline makes slices."""
         return self._native.heights()
 
+    def describe(self) -> dict[str, Any]:
+        """What was built: the resolved stages, the passes, and the result's geometry in the latest
+        sweep."""
+        description: dict[str, Any] = json.loads(self._native.describe())
+        return description
+
     def process(
         self,
         frames: Array,
@@ -145,7 +178,7 @@ class Pipeline:
         may be in flight."""
         frames = _arrays.as_array(frames)
         stack = self._checked(_arrays.as_stack(frames, "the frames"))
-        if self._pending:
+        if self._pending or self._untold:
             raise UsageError("wait for the results of the submitted frames first")
         if len(stack) == 0:
             raise UsageError("there are no frames")
@@ -204,21 +237,23 @@ class Pipeline:
         first_id: int | None = 0,
         carry_lag: bool = False,
         idle_frames: int = 0,
+        lowest_id: int = 0,
+        highest_id: int = 0,
     ) -> int:
         """Opens a sweep and returns its number. The planned lists default to the configuration's,
         and `views` to their length; without any, the sweep has no set end. `first_id` is the id of
         view 0. None takes the first frame to arrive, so that losing the true first shifts all
         angles. With `carry_lag`, lag carries over from the last sweep, after `idle_frames` frame
-        periods."""
-        if first_id is not None and first_id < 0:
-            raise UsageError(f"an id cannot be negative, as {first_id} is")
+        periods. For a counter that wraps, the id after `highest_id` is `lowest_id`."""
+        if (least := min(first_id or 0, lowest_id, highest_id)) < 0:
+            raise UsageError(f"an id cannot be negative, as {least} is")
         given = {"angles": angles, "detector_angles": detector_angles, "mas": mas}
         lists = [_options.on_list(values, name) for name, values in given.items()]
         vectors = _options.pose_list(poses)
         count = max(*map(len, lists), len(vectors) // 12) if views is None else views
         idle = idle_frames if carry_lag else None
         self._sweep = self._native.begin(
-            count, lists[0], lists[1], lists[2], vectors, first_id, idle
+            count, lists[0], lists[1], lists[2], vectors, first_id, idle, (lowest_id, highest_id)
         )
         return self._sweep
 
@@ -240,10 +275,12 @@ class Pipeline:
         angle: float | None = None,
         mas: float | None = None,
         timeout: float | None = None,
+        user: object = None,
     ) -> bool:
         """Queues a frame. Returns False if the queue stays full for `timeout` seconds. Ids rise by
         one from view to view; `angle` and `mas` are as measured. A frame on the host is copied. One
-        on the device is not, and must stay unchanged until its result has come."""
+        on the device is not, and must stay unchanged until its result has come, which carries
+        `user`."""
         frame = _arrays.as_array(frame)
         if frame.ndim != 2:
             raise UsageError(f"a frame must have 2 dimensions, not the shape {tuple(frame.shape)}")
@@ -254,9 +291,8 @@ class Pipeline:
         tell(self._native.messages())
         key = (self._sweep, id)
         with self._lock:
-            self._pending.setdefault(key, []).append(
-                None if _arrays.gpu_of(stack) is None else stack
-            )
+            kept = None if _arrays.gpu_of(stack) is None else stack
+            self._pending.setdefault(key, []).append((kept, user))
 
         def attempt(seconds: float) -> bool:
             return self._native.submit(_arrays.exported(stack), *key, angle, mas, seconds)
@@ -269,8 +305,21 @@ class Pipeline:
                 taken = attempt(math.inf)
         finally:
             if not taken:
-                self._forget(key)
+                self._forget(key, -1)
         return taken
+
+    def enqueue(self, frames: Array, ids: Sequence[int], out: Array, *, stream: int = 0) -> None:
+        """Processes frames of the open sweep into `out`, both on the GPU, in the CUDA stream with
+        this handle, which may be capturing. It does not wait, and the frames give no Result. Keep
+        both arrays until that stream has done the work."""
+        stacks = (
+            self._checked(_arrays.as_stack(frames, "the frames")),
+            _arrays.as_stack(out, "out"),
+        )
+        given, target = (_arrays.exported(one, _arrays.DLPACK_NO_STREAM) for one in stacks)
+        if any(one < 0 for one in ids):
+            raise UsageError("an id cannot be negative")
+        self._native.enqueue(given, target, [int(one) for one in ids], stream)
 
     def wait(self, timeout: float | None = None) -> Result | None:
         """The next result. None if none comes in `timeout` seconds, or if the pipeline is closed
@@ -282,14 +331,15 @@ class Pipeline:
                 held = self._native.wait(math.inf if timeout is None else timeout)
             if held is None:
                 return None
-            result = Result(**held.facts(), _held=[held])
+            facts = held.facts()
+            key = (facts["sweep"], facts["id"])
+            user = None if facts["is_volume"] else self._forget(key, 0)
+            result = Result(**facts, user=user, _held=[held])
         try:
             tell(self._native.messages())
         except BaseException:
             self._untold.appendleft(result)
             raise
-        if not result.is_volume:
-            self._forget((result.sweep, result.id))
         return result
 
     def close(self) -> None:
@@ -326,13 +376,27 @@ class Pipeline:
             with self._lock:
                 self._takers.pop()
 
-    def _forget(self, key: tuple[int, int]) -> None:
+    def _forget(self, key: tuple[int, int], place: int) -> object:
+        """Drops the first or the last frame with this key, and returns the caller's object."""
         with self._lock:
-            kept = self._pending.pop(key, [])
-            if len(kept) > 1:
-                self._pending[key] = kept[:-1]
+            kept = self._pending.get(key, [(None, None)])
+            _, user = kept.pop(place)
+            if not kept:
+                self._pending.pop(key, None)
+        return user
 
     def _telling(self, call: Callable[[], T]) -> T:
         result = call()
         tell(self._native.messages())
         return result
+
+
+_OPEN: "weakref.WeakSet[Pipeline]" = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Ends the work that daemon threads have left, while their arrays and CUDA still exist."""
+    _native.prepare_exit()
+    for pipeline in list(_OPEN):
+        pipeline._native.close()

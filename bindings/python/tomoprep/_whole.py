@@ -12,7 +12,11 @@ from tomoprep._pipeline import Memory, Pipeline
 from tomoprep._scan import Scan
 
 
-class _IntoArrays(Pipeline):
+class _ForOneCall(Pipeline):
+    _warns_of_fallback = False
+
+
+class _IntoArrays(_ForOneCall):
     _external_results = True
 
 
@@ -44,7 +48,7 @@ def process(
     if options.get("device") is None:
         options["device"] = results_gpu if gpu is None else gpu
     _settle_direction(stack, options)
-    kind = Pipeline if _native.makes_slices(_options.to_native(options)) else _IntoArrays
+    kind = _ForOneCall if _native.makes_slices(_options.to_native(options)) else _IntoArrays
     with kind(
         stack.shape[1:],
         stack.dtype,

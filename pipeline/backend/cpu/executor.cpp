@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "kernels/cpu/backprojection.hpp"
 #include "pipeline/backend/cpu/passes.hpp"
 #include "pipeline/backend/slot_memory.hpp"
@@ -24,15 +25,19 @@ class CpuExecutor final : public Executor {
         feed_bytes_(plan.feed_bytes),
         feeds_(allocate_host(feed_bytes_ * feed_rooms())),
         memory_(options.memory ? options.memory
-                               : std::make_shared<SlotMemory>(layout_.bytes() * options.slots)) {}
+                               : std::make_shared<SlotMemory>(layout_.input * options.slots)),
+        outputs_(options.memory ? OutputMemory(layout_.output, options.slots,
+                                               memory_->data() + (layout_.input * options.slots))
+                                : OutputMemory(layout_.output, options.slots, allocate_host)) {}
 
   [[nodiscard]] std::byte* input(int slot) const override {
-    return layout_.input == 0 ? nullptr : memory_->data() + (slot * layout_.bytes());
+    return layout_.input == 0 ? nullptr : memory_->data() + (slot * layout_.input);
   }
 
-  [[nodiscard]] std::byte* output(int slot) const override {
-    return layout_.output == 0 ? nullptr
-                               : memory_->data() + (slot * layout_.bytes()) + layout_.input;
+  [[nodiscard]] std::byte* output(int slot) const override { return outputs_.at(slot); }
+
+  [[nodiscard]] std::shared_ptr<void> share(int slot) const override {
+    return slot < options().slots ? outputs_.share(slot) : sums_;
   }
 
   [[nodiscard]] std::byte* feed_room(int index) const override {
@@ -72,7 +77,13 @@ class CpuExecutor final : public Executor {
   void warm_up() override {
     // After the first time, the volume may be in the caller's hands.
     if (touched_ && volume_) return;
-    if (!touched_) memory_->touch(threads_.count(), {});
+    if (!touched_) {
+      memory_->touch(threads_.count(), {});
+      parallel_for_blocking(options().slots, threads_.count(), [&](std::size_t slot) {
+        for (std::size_t at = 0; at < layout_.output; at += SlotLayout::kPage)
+          outputs_.at(static_cast<int>(slot))[at] = {};
+      });
+    }
     touched_ = true;
     // A dummy frame, one row with a pitch of 0, faults in the passes' memory and starts the
     // threads.
@@ -103,11 +114,13 @@ class CpuExecutor final : public Executor {
   SlotLayout layout_;
   std::unique_ptr<CpuPasses> passes_;
   std::optional<VolumePlan> volume_;
-  HostMemory sums_;  ///< The volume's sums, and after them any result of another type.
+  std::shared_ptr<std::byte>
+      sums_;  ///< The volume's sums, and after them any result of another type.
   ViewReadings no_counts_;
   std::size_t feed_bytes_;
   HostMemory feeds_;
   std::shared_ptr<SlotMemory> memory_;
+  OutputMemory outputs_;
   bool touched_ = false;  ///< Slots are faulted in only once, as later they may hold results.
   std::span<const ViewReadings> counts_;  ///< The last launch's counts, until they are collected.
 };

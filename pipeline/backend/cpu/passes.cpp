@@ -15,7 +15,13 @@ namespace tomoprep {
 CpuPasses::Kernels::Kernels(const Plan& plan) {
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
-    const auto prepare = [&](const auto& pattern) { return cpu::prepare(pass, pattern); };
+    const auto prepare = [&]<class Pattern>(const Pattern& pattern) {
+      if constexpr (std::is_same_v<Pattern, CustomPass>) {
+        return cpu::Kernel();
+      } else {
+        return cpu::prepare(pass, pattern);
+      }
+    };
     passes.push_back(
         {pass, std::visit(prepare, pass.pattern), planned.work(), plan.pass_name(passes.size())});
     for (const cpu::Kernel* phase = &passes.back().kernel; phase != nullptr;
@@ -31,7 +37,10 @@ CpuPasses::CpuPasses(const Plan& plan, CpuThreads& threads, int launch_views)
     : threads_(threads),
       kernels_(plan),
       partials_(kernels_.tasks * launch_views),
+      unpacking_(plan.unpacking),
       survey_(plan.survey.kernel),
+      functions_(plan.functions),
+      work_(launch_views),
       counts_(launch_views),
       view_bytes_(plan.view_bytes),
       pass_ms_(plan.passes.size()),
@@ -64,14 +73,34 @@ void CpuPasses::feed(std::size_t view, const Feed& feed, const std::byte* values
   std::copy_n(values, feed.bytes, memory(view).own + feed.offset);
 }
 
-std::span<const ViewReadings> CpuPasses::run(std::span<const Work> work, std::byte* volume) {
+void CpuPasses::take_in(Work& work, std::size_t view) {
+  if (View& own = work.view; unpacking_) {
+    const trace::Range range("unpack");
+    tbb::parallel_for(0, unpacking_.size.height, [&](int y) {
+      unpack_row(unpacking_.packing, own.input + (static_cast<std::size_t>(y) * own.input_pitch),
+                 unpacking_.row(memory(view), y), unpacking_.size.width);
+    });
+    unpacking_.redirect(own, memory(view));
+  }
+  const trace::Range range("survey");
+  static_cast<ViewCounts&>(counts_[view]) = {};
+  cpu::take_survey(survey_, work.view, memory(view), counts_[view].survey);
+}
+
+void CpuPasses::call(const Pass& pass, const CustomPass& custom, std::span<const Work> work) const {
+  std::array<CustomView, kMaxLaunchViews> views;
+  std::ranges::transform(work, views.begin(), &Work::custom_view);
+  CustomCall call = pass.custom_call(memory(0), view_bytes_, static_cast<int>(work.size()));
+  call.views = views.data();
+  functions_[custom.function].call(call);
+}
+
+std::span<const ViewReadings> CpuPasses::run(std::span<const Work> given, std::byte* volume) {
   volume_ = volume;
+  const std::span work = std::span(work_).first(given.size());
+  std::ranges::copy(given, work.begin());
   threads_.run([&] {
-    for (std::size_t view = 0; view < work.size(); ++view) {
-      const trace::Range range("survey");
-      static_cast<ViewCounts&>(counts_[view]) = {};
-      cpu::take_survey(survey_, work[view].view, memory(view), counts_[view].survey);
-    }
+    for (std::size_t view = 0; view < work.size(); ++view) take_in(work[view], view);
     trace::Sequence stages;
     for (std::size_t i = 0; i < kernels_.passes.size(); ++i) {
       const auto& [pass, kernel, of_stages, name] = kernels_.passes[i];
@@ -81,8 +110,12 @@ std::span<const ViewReadings> CpuPasses::run(std::span<const Work> work, std::by
       // A task takes its pixels through all views while their maps are in the cache. A kernel with
       // several phases goes view by view, as its phases may share memory that holds only one view.
       const std::size_t step = pass.reads_maps() && !kernel.before ? work.size() : 1;
-      for (std::size_t view = 0; view < work.size(); view += step)
-        run_pass(pass, kernel, work, view, view + step);
+      if (const auto* custom = std::get_if<CustomPass>(&pass.pattern)) {
+        call(pass, *custom, work);
+      } else {
+        for (std::size_t view = 0; view < work.size(); view += step)
+          run_pass(pass, kernel, work, view, view + step);
+      }
       pass_ms_[i] =
           (std::chrono::steady_clock::now() - begin) / std::chrono::duration<double, std::milli>(1);
     }

@@ -23,7 +23,7 @@ class CpuPasses {
   /// Copies a feed to the memory of the next launch's view number `view`.
   void feed(std::size_t view, const Feed& feed, const std::byte* values);
   /// Runs all passes on the views. The returned counts are valid until the next call.
-  std::span<const ViewReadings> run(std::span<const Work> work, std::byte* volume);
+  std::span<const ViewReadings> run(std::span<const Work> given, std::byte* volume);
   /// Each pass's time in the last launch.
   [[nodiscard]] std::span<const double> pass_ms() const { return pass_ms_; }
 
@@ -50,6 +50,9 @@ class CpuPasses {
   };
 
   [[nodiscard]] PlanMemory memory(std::size_t view) const;
+  /// Unpacks a view's frame if it needs that, and surveys it.
+  void take_in(Work& work, std::size_t view);
+  void call(const Pass& pass, const CustomPass& custom, std::span<const Work> work) const;
   /// Runs one pass, with any earlier phases, on the launch's views [first, end).
   void run_pass(const Pass& pass, const cpu::Kernel& kernel, std::span<const Work> work,
                 std::size_t first, std::size_t end);
@@ -57,7 +60,10 @@ class CpuPasses {
   CpuThreads& threads_;
   Kernels kernels_;
   std::vector<Partial> partials_;  ///< Partial sums, one for each view and task.
+  Unpacking unpacking_;
   Survey survey_;
+  std::vector<CustomFunction> functions_;
+  std::vector<Work> work_;  ///< The current launch's, with their frames unpacked.
   std::vector<ViewReadings> counts_;
   std::size_t view_bytes_;
   std::byte* volume_ = nullptr;  ///< The sums that the current launch adds to, if it has slices.

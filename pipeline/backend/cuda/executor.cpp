@@ -56,10 +56,9 @@ class CudaExecutor final : public Executor {
         layout_(plan, options),
         passes_(plan, options, compute_.get()),
         pass_ms_(plan.passes.size()),
-        device_slots_(cuda::allocate_device(layout_.slot_on_device * options.slots)),
         feeds_(cuda::allocate_pinned(layout_.feeds)),
         marks_(options.slots + 1) {
-    if (plan.volume) volume_.emplace(*plan.volume, options.results, compute_.get());
+    if (plan.volume) volume_.emplace(*plan.volume, options.results, device, compute_.get());
     for (int i = 0; i < layout_.flights; ++i) {
       flights_.push_back(
           {cuda::allocate_pinned(layout_.counts), cuda::allocate_device(layout_.flight_on_device)});
@@ -68,9 +67,17 @@ class CudaExecutor final : public Executor {
     SlotMemory* lent = options.memory.get();
     if (lent != nullptr && !lent->pinning())
       lent->pinning() = pin_for_cuda(lent->data(), lent->size(), device);
-    if (lent == nullptr || !lent->pinning())
-      pinned_ = cuda::allocate_pinned(layout_.slot_on_host * options.slots);
-    host_slots_ = pinned_ ? pinned_.get() : lent->data();
+    const std::size_t input_bytes = layout_.slot.input * options.slots;
+    const bool borrows = lent != nullptr && lent->pinning();
+    if (!borrows) pinned_ = cuda::allocate_pinned(input_bytes);
+    inputs_ = borrows ? lent->data() : pinned_.get();
+    const auto allocate = [&](std::size_t bytes) {
+      return options.results == Side::host ? cuda::shared(cuda::allocate_pinned(bytes), device)
+                                           : cuda::shared(cuda::allocate_device(bytes), device);
+    };
+    outputs_ = borrows && options.results == Side::host
+                   ? OutputMemory(layout_.slot.output, options.slots, inputs_ + input_bytes)
+                   : OutputMemory(layout_.slot.output, options.slots, allocate);
   }
 
   CudaExecutor(const CudaExecutor&) = delete;
@@ -83,14 +90,13 @@ class CudaExecutor final : public Executor {
   }
 
   [[nodiscard]] std::byte* input(int slot) const override {
-    return layout_.slot.input == 0 ? nullptr : host_slots_ + (slot * layout_.slot_on_host);
+    return layout_.slot.input == 0 ? nullptr : inputs_ + (slot * layout_.slot.input);
   }
 
-  [[nodiscard]] std::byte* output(int slot) const override {
-    if (layout_.slot.output == 0) return nullptr;
-    if (options().results == Side::device)
-      return device_slots_.get() + (slot * layout_.slot_on_device);
-    return host_slots_ + (slot * layout_.slot_on_host) + layout_.slot.input;
+  [[nodiscard]] std::byte* output(int slot) const override { return outputs_.at(slot); }
+
+  [[nodiscard]] std::shared_ptr<void> share(int slot) const override {
+    return slot < options().slots ? outputs_.share(slot) : volume_.value().share();
   }
 
   [[nodiscard]] std::byte* feed_room(int index) const override {
@@ -156,7 +162,7 @@ class CudaExecutor final : public Executor {
       views[0].output = result_of(flight);
       views[0].output_pitch = output_.pitch();
     }
-    passes_.launch(std::span(views).first(work.size()));
+    passes_.launch(work, std::span(views).first(work.size()), compute_.get());
 
     cuda::order(compute_.get(), flight.computed, download_.get());
     cuda::copy(flight.host.get(), flight.device.get(),
@@ -204,6 +210,26 @@ class CudaExecutor final : public Executor {
 
   [[nodiscard]] std::span<const double> pass_ms() const override { return pass_ms_; }
 
+  void enqueue(std::span<const Work> work, std::span<const Feed> feeds, void* callers) override {
+    const cuda::DeviceScope scope(device_);
+    auto* stream = static_cast<cudaStream_t>(callers);
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cuda::check(cudaStreamIsCapturing(stream, &capture), "look at the caller's stream");
+    const bool is_captured = capture != cudaStreamCaptureStatusNone;
+    is_in_callers_graph_ = is_in_callers_graph_ || is_captured;
+    const Flight& flight = flights_.front();
+    std::array<View, kMaxLaunchViews> views;
+    for (std::size_t i = 0; i < work.size(); ++i) {
+      views.at(i) = work[i].view;
+      views[i].counts = reinterpret_cast<ViewReadings*>(flight.device.get()) + i;
+    }
+    // All launches share their images, so each follows the last one, by way of the compute stream.
+    if (!is_captured) cuda::order(compute_.get(), flight.uploaded, stream);
+    passes_.feed_by_value(work, feeds, stream);
+    passes_.launch(work, std::span(views).first(work.size()), stream, is_captured);
+    if (!is_captured) cuda::order(stream, flight.uploaded, compute_.get());
+  }
+
   /// Warms up the copy streams, whose first copy is slow. The passes have already run at capture.
   void warm_up() override {
     const cuda::DeviceScope scope(device_);
@@ -221,6 +247,11 @@ class CudaExecutor final : public Executor {
 
   void rebuild(const Plan& plan) override {
     const cuda::DeviceScope scope(device_);
+    if (is_in_callers_graph_) {
+      throw UsageError(
+          "this calibration needs new passes, but a graph of yours has captured the old ones; "
+          "build a new pipeline");
+    }
     const std::size_t feed_bytes = Layout(plan, options()).feeds;
     cuda::PinnedMemory feeds = cuda::allocate_pinned(feed_bytes);
     passes_ = CudaPasses(plan, options(), compute_.get());
@@ -284,12 +315,13 @@ class CudaExecutor final : public Executor {
   cuda::Stream late_download_ = cuda::make_stream("tomoprep unpinned download");
   CudaPasses passes_;
   std::vector<double> pass_ms_;
-  cuda::DeviceMemory device_slots_;
   std::optional<CudaVolume> volume_;
   cuda::PinnedMemory feeds_;
-  /// The slots' host memory, unless the options lend memory that can be pinned.
+  /// The slots' inputs, unless the options lend memory that can be pinned.
   cuda::PinnedMemory pinned_;
-  std::byte* host_slots_ = nullptr;
+  std::byte* inputs_ = nullptr;
+  OutputMemory outputs_;
+  bool is_in_callers_graph_ = false;
   std::vector<Marks> marks_;
   std::vector<Flight> flights_;
   std::size_t started_ = 0;

@@ -4,12 +4,17 @@
 #include <array>
 
 #include "base/trace.hpp"
+#include "pipeline/backend/cuda/custom.hpp"
 #include "pipeline/backend/cuda/kernels.hpp"
 
 namespace tomoprep {
 
 CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStream_t stream)
-    : stream_(stream), passes_(prepare(plan)), survey_(plan.survey.kernel) {
+    : stream_(stream),
+      passes_(prepare(plan)),
+      functions_(plan.functions),
+      unpacking_(plan.unpacking),
+      survey_(plan.survey.kernel) {
   const trace::Range range("capture");
   for (std::size_t i = 0; options.timed && i <= passes_.size(); ++i)
     clocks_.push_back(cuda::make_event(true));
@@ -19,14 +24,18 @@ CudaPasses::CudaPasses(const Plan& plan, const ExecutorOptions& options, cudaStr
   // With no views in the descriptor, these runs load the kernels' code and touch no state.
   cuda::describe(descriptor_, {}, stream_);
   if (!plan.feeds.empty()) cuda::upload_feed(buffers_, 0, {}, 0, stream_);
-  enqueue(1, false);
-  for (int views = 1; options.graph;) {
+  if (unpacking_) cuda::unpack(buffers_, unpacking_, {}, stream_);
+  const std::array<CustomView, kMaxLaunchViews> no_views{};
+  cuda::put(&descriptor_->custom_views, std::as_bytes(std::span(no_views)), stream_);
+  enqueue(1, stream_, false);
+  for (int views = 1; options.graph && plan.can_be_captured();) {
     graphs_.push_back(capture(views));
     cuda::check(cudaGraphLaunch(graphs_.back().graph.get(), stream_), "launch the graph");
     if (views == options.launch_views) break;
     // A graph for each number of views leaves no block idle. With cuFFT, though, graphs grow with
-    // the views and so many would take too long to capture, so the number doubles instead.
-    const bool grows = graphs_.back().nodes > graphs_.front().nodes;
+    // the views and so many would take too long to capture, so the number doubles instead. The
+    // caller's kernels, which do not read the descriptor, need the exact number.
+    const bool grows = functions_.empty() && graphs_.back().nodes > graphs_.front().nodes;
     views = grows ? std::min(2 * views, options.launch_views) : views + 1;
   }
   cuda::wait(stream_);
@@ -61,14 +70,34 @@ void CudaPasses::feed(std::span<const Work> work, std::span<const Feed> feeds) c
   }
 }
 
-void CudaPasses::launch(std::span<const View> views) const {
+void CudaPasses::feed_by_value(std::span<const Work> work, std::span<const Feed> feeds,
+                               cudaStream_t stream) const {
+  for (const Feed& feed : feeds) {
+    for (int view = 0; view < std::ssize(work) && reads(feed); ++view)
+      cuda::put(buffers_.memory(view).own + feed.offset,
+                {work[view].feeds + feed.staged, feed.bytes}, stream);
+  }
+}
+
+void CudaPasses::launch(std::span<const Work> work, std::span<View> views, cudaStream_t stream,
+                        bool is_captured) const {
   const int count = static_cast<int>(views.size());
-  cuda::describe(descriptor_, views, stream_);
-  if (views.front().projection != nullptr) cuda::describe_projections(descriptor_, views, stream_);
-  if (graphs_.empty()) return enqueue(count, false);
+  if (unpacking_) {
+    cuda::unpack(buffers_, unpacking_, views, stream);
+    for (int view = 0; view < count; ++view)
+      unpacking_.redirect(views[view], buffers_.memory(view));
+  }
+  cuda::describe(descriptor_, views, stream);
+  if (views.front().projection != nullptr) cuda::describe_projections(descriptor_, views, stream);
+  std::array<CustomView, kMaxLaunchViews> told;
+  std::ranges::transform(work, told.begin(), &Work::custom_view);
+  const auto custom_views = std::span(told).first(count);
+  if (!functions_.empty())
+    cuda::put(&descriptor_->custom_views, std::as_bytes(custom_views), stream);
+  if (graphs_.empty() || is_captured) return enqueue(count, stream, is_captured, custom_views);
   const trace::Range range("graph");
   const auto fitting = std::ranges::lower_bound(graphs_, count, {}, &Captured::views);
-  cuda::check(cudaGraphLaunch(fitting->graph.get(), stream_), "launch the graph");
+  cuda::check(cudaGraphLaunch(fitting->graph.get(), stream), "launch the graph");
 }
 
 void CudaPasses::read_times(std::span<double> pass_ms) const {
@@ -83,9 +112,18 @@ std::vector<CudaPasses::Prepared> CudaPasses::prepare(const Plan& plan) {
   std::vector<Prepared> passes;
   for (const PlannedPass& planned : plan.passes) {
     const Pass& pass = planned.pass;
-    const auto kernel = [&](const auto& pattern) { return cuda::kernel_for(pass, pattern); };
-    passes.push_back({std::visit(kernel, pass.pattern), pass.output.measure, planned.work(),
-                      plan.pass_name(passes.size())});
+    std::optional<Pass> custom;
+    const auto kernel_of = [&]<class Pattern>(const Pattern& pattern) {
+      if constexpr (std::is_same_v<Pattern, CustomPass>) {
+        custom = pass;
+        return cuda::Kernel();
+      } else {
+        return cuda::kernel_for(pass, pattern);
+      }
+    };
+    cuda::Kernel kernel = std::visit(kernel_of, pass.pattern);
+    passes.push_back({std::move(kernel), pass.output.measure, planned.work(),
+                      plan.pass_name(passes.size()), custom});
   }
   return passes;
 }
@@ -118,19 +156,20 @@ void CudaPasses::allocate(const Plan& plan, int views) {
               .work = zeroed(bytes.work)};
 }
 
-void CudaPasses::enqueue(int views, bool capturing) const {
+void CudaPasses::enqueue(int views, cudaStream_t stream, bool capturing,
+                         std::span<const CustomView> custom_views) const {
   const auto clock = [&](std::size_t i) {
     if (clocks_.empty()) return;
     // During capture, a plain event record would only become a dependency in the graph.
     const unsigned flags = capturing ? cudaEventRecordExternal : cudaEventRecordDefault;
-    cuda::check(cudaEventRecordWithFlags(clocks_[i].get(), stream_, flags), "record an event");
+    cuda::check(cudaEventRecordWithFlags(clocks_[i].get(), stream, flags), "record an event");
   };
   {
     const trace::Range range("survey");
-    cuda::order(stream_, survey_event_, survey_stream_.get());
+    cuda::order(stream, survey_event_, survey_stream_.get());
     cuda::take_survey(buffers_, survey_, views, survey_stream_.get());
     cuda::record(survey_event_, survey_stream_.get());
-    if (!clocks_.empty()) cuda::follow(stream_, survey_event_);  // A timed pass runs alone.
+    if (!clocks_.empty()) cuda::follow(stream, survey_event_);  // A timed pass runs alone.
   }
   trace::Sequence stages;
   for (std::size_t i = 0; i < passes_.size(); ++i) {
@@ -138,12 +177,17 @@ void CudaPasses::enqueue(int views, bool capturing) const {
     stages.enter(pass.stages);
     const trace::Range range(pass.name.c_str());
     clock(i);
-    pass.kernel.launch(buffers_, views, stream_);
+    if (pass.custom) {
+      call_on_gpu(functions_[std::get<CustomPass>(pass.custom->pattern).function], *pass.custom,
+                  buffers_, views, custom_views, stream);
+      continue;
+    }
+    pass.kernel.launch(buffers_, views, stream);
     if (pass.measure)
-      cuda::merge_moments(buffers_, pass.measure, pass.kernel.blocks, views, stream_);
+      cuda::merge_moments(buffers_, pass.measure, pass.kernel.blocks, views, stream);
   }
   clock(passes_.size());
-  cuda::follow(stream_, survey_event_);
+  cuda::follow(stream, survey_event_);
 }
 
 CudaPasses::Captured CudaPasses::capture(int views) const {
@@ -151,7 +195,7 @@ CudaPasses::Captured CudaPasses::capture(int views) const {
   cuda::check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "begin a capture");
   cudaGraph_t captured = nullptr;
   try {
-    enqueue(views, true);
+    enqueue(views, stream_, true);
   } catch (...) {
     static_cast<void>(cudaStreamEndCapture(stream_, &captured));
     const cuda::Graph abandoned(captured);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,8 +28,13 @@ class CudaPasses {
   [[nodiscard]] bool reads(const Feed& feed) const;
   /// Enqueues the copies of the next launch's feeds.
   void feed(std::span<const Work> work, std::span<const Feed> feeds) const;
-  /// Enqueues all passes for views whose frames and counts are in device memory.
-  void launch(std::span<const View> views) const;
+  /// Does what feed() does in another stream, and has no use for the feeds' rooms once it returns.
+  void feed_by_value(std::span<const Work> work, std::span<const Feed> feeds,
+                     cudaStream_t stream) const;
+  /// Enqueues all passes for `work`, whose `views` have their frames and readings in device memory.
+  /// A stream that is being captured gets the kernels one by one, as it cannot launch a graph.
+  void launch(std::span<const Work> work, std::span<View> views, cudaStream_t stream,
+              bool is_captured = false) const;
   /// Reads each pass's time in the last launch, which must have ended. Needs
   /// ExecutorOptions::timed.
   void read_times(std::span<double> pass_ms) const;
@@ -39,6 +45,7 @@ class CudaPasses {
     Measure measure;
     std::string stages;
     std::string name;
+    std::optional<Pass> custom;  ///< Set, in place of the kernel, for the caller's own code.
   };
 
   /// The size of each region of device memory.
@@ -60,11 +67,14 @@ class CudaPasses {
   static std::vector<Prepared> prepare(const Plan& plan);
   static Bytes lay_out(const Plan& plan, std::span<const Prepared> passes, int views);
   void allocate(const Plan& plan, int views);
-  void enqueue(int views, bool capturing) const;
+  void enqueue(int views, cudaStream_t stream, bool capturing,
+               std::span<const CustomView> custom_views = {}) const;
   [[nodiscard]] Captured capture(int views) const;
 
   cudaStream_t stream_;
   std::vector<Prepared> passes_;
+  std::vector<CustomFunction> functions_;
+  Unpacking unpacking_;
   Survey survey_;
   /// The survey only reads the input, so it runs beside the passes, as a branch of the graph.
   cuda::Stream survey_stream_ = cuda::make_stream("tomoprep survey");

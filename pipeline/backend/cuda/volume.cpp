@@ -11,10 +11,11 @@ constexpr std::size_t kViewTableBytes = kMaxVolumeViews * sizeof(ViewProjection)
 
 }  // namespace
 
-CudaVolume::CudaVolume(const VolumePlan& plan, Side side, cudaStream_t stream)
+CudaVolume::CudaVolume(const VolumePlan& plan, Side side, int device, cudaStream_t stream)
     : plan_(plan),
-      device_(cuda::allocate_device(plan.sum_bytes() + plan.extra_bytes())),
-      host_(side == Side::host ? cuda::allocate_pinned(plan.result_bytes()) : nullptr),
+      device_(cuda::shared(cuda::allocate_device(plan.sum_bytes() + plan.extra_bytes()), device)),
+      host_(side == Side::host ? cuda::shared(cuda::allocate_pinned(plan.result_bytes()), device)
+                               : nullptr),
       staged_views_(cuda::allocate_pinned(kViewTableBytes)),
       views_(cuda::allocate_device(kViewTableBytes)) {
   cuda::finish_volume(plan.pattern, nullptr, 0, true, nullptr, nullptr, stream);

@@ -11,12 +11,13 @@ namespace tomoprep {
 class CudaVolume {
  public:
   /// Loads the code that ends a volume, too. The result goes to `side`.
-  CudaVolume(const VolumePlan& plan, Side side, cudaStream_t stream);
+  CudaVolume(const VolumePlan& plan, Side side, int device, cudaStream_t stream);
 
   static Footprint footprint(const VolumePlan& plan, Side side);
 
   [[nodiscard]] std::byte* sums() const { return device_.get(); }
   [[nodiscard]] std::byte* result() const { return host_ ? host_.get() : on_device(); }
+  [[nodiscard]] std::shared_ptr<void> share() const { return host_ ? host_ : device_; }
   [[nodiscard]] std::byte* on_device() const {
     return sums() + (plan_.extra_bytes() > 0 ? plan_.sum_bytes() : 0);
   }
@@ -27,8 +28,8 @@ class CudaVolume {
 
  private:
   VolumePlan plan_;
-  cuda::DeviceMemory device_;  ///< The sums, and after them any result of another type.
-  cuda::PinnedMemory host_;
+  std::shared_ptr<std::byte> device_;  ///< The sums, and after them any result of another type.
+  std::shared_ptr<std::byte> host_;
   cuda::PinnedMemory staged_views_;
   cuda::DeviceMemory views_;
 };

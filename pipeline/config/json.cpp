@@ -1,4 +1,4 @@
-#include "runs/json.hpp"
+#include "pipeline/config/json.hpp"
 
 #include <cmath>
 #include <cstdint>
