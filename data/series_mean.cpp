@@ -199,7 +199,7 @@ double counts_per_photon(const SeriesMean& flats, const FloatFrame& dark, double
       sums = {sums[0] + first[i] - offset(i), sums[1] + second[i] - offset(i)};
       inverses += 1 / signals[i];
     }
-    if (lit.size() < 16 || !(sums[0] > 0 && sums[1] > 0)) continue;
+    if (lit.size() < 16 || !(sums[0] > 0) || !(sums[1] > 0)) continue;
     // The tube's output varies a little, which would leave the panel's pattern in the difference.
     const double gain = std::sqrt(sums[0] / sums[1]);
     std::vector<float> differences;

@@ -149,12 +149,17 @@ struct Survey {
     });
   }
 
-  TOMOPREP_PORTABLE void summarize(PlanMemory memory, int index, ViewSurvey& survey) const {
+  /// The lists of means in a ViewSurvey.
+  static constexpr int kLists = 4;
+
+  TOMOPREP_PORTABLE void summarize(PlanMemory memory, int list, int index,
+                                   ViewSurvey& survey) const {
     const float* own = memory.at(cells);
-    survey.profiles[0][index] = frame.profile(own, Axis::x, index);
-    survey.profiles[1][index] = frame.profile(own, Axis::y, index);
-    survey.patches[index] = frame.patch(own, index);
-    survey.region_rows[index] = region.profile(own + frame.size.pixels(), Axis::y, index);
+    if (list == 0) survey.profiles[0][index] = frame.profile(own, Axis::x, index);
+    if (list == 1) survey.profiles[1][index] = frame.profile(own, Axis::y, index);
+    if (list == 2) survey.patches[index] = frame.patch(own, index);
+    if (list == 3)
+      survey.region_rows[index] = region.profile(own + frame.size.pixels(), Axis::y, index);
   }
 
   [[nodiscard]] TOMOPREP_PORTABLE Range range_in(PlanMemory memory, int column) const {

@@ -17,7 +17,7 @@ library=(g++ cmake ninja-build pkgconf libboost-dev libeigen3-dev libkissfft-dev
   libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev)
 case "${1:-build}" in
   build)
-    packages=("${library[@]}" catch2 dicom3tools libaravis-dev libboost-program-options-dev libdcmtk-dev
+    packages=("${library[@]}" catch2 dicom3tools libaravis-dev libusb-1.0-0-dev libboost-program-options-dev libdcmtk-dev
       libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev libopencv-imgproc-dev
       libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
     ;;

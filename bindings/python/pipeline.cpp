@@ -129,8 +129,8 @@ class Live {
                         .output_pitch = to.pitch};
     };
     const Unlocked unlocked;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.
     call([&](Stream& stream) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has handles as numbers.
       stream.enqueue(from.count, frame, reinterpret_cast<void*>(callers));
     });
   }

@@ -68,7 +68,7 @@ Kernel prepare(const Pass& pass, const NonLocalMeans& pattern) {
   const std::ptrdiff_t floats = pitch * (kBandRows + (2 * kReach));
   return in_shares(size.height, kBandRows, 2 * floats, [=](Task& task, Share band) {
     float* pixels = task.scratch() + (kReach * pitch) + kReach;
-    float* transformed = pixels + floats;
+    const float* transformed = pixels + floats;
     const NonLocalMeans::Noise noise = pattern.noise_in(task.memory());
     // Read the band with its halo, and transform it.
     for (int y = -kReach; y < band.size() + kReach; ++y) {

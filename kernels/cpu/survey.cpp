@@ -13,7 +13,9 @@ void take_survey(const Survey& survey, const View& view, PlanMemory memory, View
       for (int column = 0; column < columns; ++column) survey.average(view, memory, column, row);
     }
   });
-  for (int index = 0; index < kMost; ++index) survey.summarize(memory, index, result);
+  for (int list = 0; list < Survey::kLists; ++list) {
+    for (int index = 0; index < kMost; ++index) survey.summarize(memory, list, index, result);
+  }
   if (view.thumbnail == nullptr) return;
   std::array<Survey::Range, kMost> ranges{};
   for (int column = 0; column < kMost; ++column) ranges[column] = survey.range_in(memory, column);

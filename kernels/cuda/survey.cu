@@ -13,15 +13,22 @@ __global__ void __launch_bounds__(kThreads)
   survey.average(buffers.descriptor->views[view], buffers.memory(view), threadIdx.x, blockIdx.x);
 }
 
+/// A thread takes one mean. Its loads are slow, so each warp is a block, and they spread widely.
+__global__ void __launch_bounds__(kWarp)
+    summarize_cells(Buffers buffers, const __grid_constant__ Survey survey) {
+  const int view = blockIdx.z;
+  if (view >= buffers.descriptor->count) return;
+  survey.summarize(buffers.memory(view), blockIdx.y, (blockIdx.x * kWarp) + threadIdx.x,
+                   static_cast<ViewReadings*>(buffers.descriptor->views[view].counts)->survey);
+}
+
 /// A block takes one view.
 __global__ void __launch_bounds__(kThreads)
-    summarize_cells(Buffers buffers, const __grid_constant__ Survey survey) {
+    draw_thumbnail(Buffers buffers, const __grid_constant__ Survey survey) {
   __shared__ Survey::Range ranges[kThreads];
   if (static_cast<int>(blockIdx.x) >= buffers.descriptor->count) return;
   const View& view = buffers.descriptor->views[blockIdx.x];
   const PlanMemory memory = buffers.memory(blockIdx.x);
-  // Each thread averages one column, one row and one patch of cells.
-  survey.summarize(memory, threadIdx.x, static_cast<ViewReadings*>(view.counts)->survey);
   if (view.thumbnail == nullptr) return;
   // Each thread finds its column's range, and then draws that column on the scale of all.
   ranges[threadIdx.x] = survey.range_in(memory, threadIdx.x);
@@ -33,7 +40,9 @@ __global__ void __launch_bounds__(kThreads)
 
 void take_survey(const Buffers& buffers, const Survey& survey, int views, cudaStream_t stream) {
   launch(survey_cells, dim3(survey.rows(), views), {kThreads}, stream, buffers, survey);
-  launch(summarize_cells, views, {kThreads}, stream, buffers, survey);
+  launch(summarize_cells, dim3(kThreads / kWarp, Survey::kLists, views), {kWarp}, stream, buffers,
+         survey);
+  if (survey.draws_thumbnail) launch(draw_thumbnail, views, {kThreads}, stream, buffers, survey);
 }
 
 }  // namespace tomoprep::cuda

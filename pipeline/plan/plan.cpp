@@ -66,8 +66,7 @@ Plan make_plan(PlanInputs inputs, bool fuse) {
   plan.input = inputs.input;
   Planner planner(plan, static_cast<float>(inputs.saturation), fuse);
   if (const SweepInfo& input = plan.input; input.packing != Packing::none) {
-    const std::size_t pitch =
-        round_up<std::size_t>(input.size.width * size_of(input.type), kRowAlignment);
+    const auto pitch = round_up<std::size_t>(input.size.width * size_of(input.type), kRowAlignment);
     plan.unpacking = {input.packing, input.size, static_cast<std::uint32_t>(pitch),
                       planner.per_view<std::byte>(pitch * input.size.height)};
   }

@@ -129,8 +129,8 @@ bool ViewJudge::is_misexposed(std::int64_t place) const {
       const float later_over_earlier = recent(std::max(place, other)).ratios[away - 1];
       const float ratio = direction < 0 ? later_over_earlier : 1 / later_over_earlier;
       if (later_over_earlier == 0 || ratio > 1 / kBlankShare) continue;  // The neighbour is blank.
-      darker += ratio < 0.75F ? 1 : 0;
-      brighter += ratio > 1.25F ? 1 : 0;
+      darker += static_cast<int>(ratio < 0.75F);
+      brighter += static_cast<int>(ratio > 1.25F);
       jumps = jumps || (neighbours == before && (ratio < 0.75F || ratio > 1.25F));
       ++neighbours;
     }

@@ -22,6 +22,7 @@ class ViewSignal {
   [[nodiscard]] bool outshines_flat() const { return outshines_flat_; }
 
   /// The median ratio of this view's patches to the other's. 0 if they cannot be compared.
+  /// Exactly 1 if most of them agree within a tenth.
   [[nodiscard]] float ratio_to(const ViewSignal& other) const;
 
   /// Whether a band of lines that lie across `axis` has lost the signal that `other` has there. A

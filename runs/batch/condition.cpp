@@ -39,7 +39,7 @@ std::string encoded_picture(const RunSummary& summary) {
   const double low = quantile(small.pixels, 0.01);
   const double high = quantile(small.pixels, 0.99);
   const double gain = high > low ? 255 / (high - low) : 0;
-  Raster<std::uint8_t> grey(small.size);
+  Raster<std::uint8_t> grey(small.size);  // NOLINT(misc-const-correctness): OpenCV writes it.
   values.convertTo(as_mat(grey), CV_8U, gain, high > low ? -low * gain : 128);
 
   namespace iterators = boost::archive::iterators;

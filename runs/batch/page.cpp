@@ -17,7 +17,7 @@ namespace tomoprep {
 namespace {
 
 constexpr std::string_view kPage =
-#include "page.html.inc"
+#include <page.html.inc>
     ;
 constexpr std::string_view kGenerator = R"(<meta name="generator" content="tomoprep">)";
 

@@ -84,6 +84,7 @@ BACKEND_TEST("frames of 32-bit integers give what floats do", "[stream]") {
   FloatFrame frame = random_counts(size, 1, is_signed ? -70000 : 0, 1e6F)[0];
   frame(3, 3) = is_signed ? -2e9F : 4e9F;
   std::vector<std::uint32_t> samples;
+  samples.reserve(size.pixels());
   for (const float value : frame.pixels)
     samples.push_back(static_cast<std::uint32_t>(static_cast<std::int64_t>(value)));
   v1::Pipeline pipeline(v1::Config("stage = []"),

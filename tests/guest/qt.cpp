@@ -2,7 +2,6 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the names are Qt's.
 #define forever for (;;)
-#define foreach(variable, container) for (variable : container)
 #define signals public
 #define slots
 #define emit
@@ -13,7 +12,7 @@
 static_assert(TOMOPREP_VERSION_NUMBER >= 200);
 
 int main() {  // NOLINT(bugprone-exception-escape): an exception fails the test.
-  const tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame);
+  const auto frame = TOMOPREP_INIT(tomoprep_frame);
   tomoprep::Pipeline pipeline(tomoprep::Config("stage = []"), {.width = 1, .height = 1});
   const std::uint16_t pixel = 7;
   pipeline.begin_sweep();

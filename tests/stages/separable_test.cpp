@@ -41,7 +41,7 @@ BACKEND_TEST("separable repeats on buffers that swap roles", "[stage]") {
     return image;
   });
   const Plan plan = trial.plan();
-  const std::size_t survey =
+  const auto survey =
       round_up<std::size_t>(sizeof(float) * plan.survey.kernel.frame.size.pixels(), 256);
   CHECK(plan.view_bytes - survey <= 2 * 160 * 68 * sizeof(float));
 }

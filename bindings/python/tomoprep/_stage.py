@@ -64,12 +64,22 @@ class Stage:
             raise UsageError(f"a stage for {self.library} needs the CUDA back end")
         library = importlib.import_module(self.library)
         if self.library == "cupy":
-            with library.cuda.Device(gpu), library.cuda.ExternalStream(stream):
+            with library.cuda.Device(gpu), library.cuda.Stream.from_external(_Handle(stream)):
                 own = library.from_dlpack(frame).copy()
                 return _store(self.function(own, *more), library.from_dlpack(out))
         with library.cuda.stream(library.cuda.ExternalStream(stream, gpu)), library.no_grad():
             own = library.from_dlpack(frame).clone()
             return _store(self.function(own, *more), library.from_dlpack(out))
+
+
+@dataclass
+class _Handle:
+    """A cudaStream_t, in the protocol by which CuPy takes one."""
+
+    stream: int
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.stream
 
 
 def _store(result: Array, out: Array) -> None:

@@ -32,8 +32,8 @@ def process(
     A CuPy or PyTorch array on a GPU gives one of the same kind there, and neither is copied.
     Anything else gives a NumPy array. For many stacks, a Pipeline saves planning each time.
 
-    With `with_report`, which is the default if the source is a Scan, the result is a Scan: the array
-    with its geometry and its report. An array is then treated as a file is, by way of the host.
+    With `with_report`, which is the default if the source is a Scan, the result is a Scan: the
+    array with its geometry and report. An array is then treated as a file is, by way of the host.
     """
     is_scan = isinstance(source, Scan)
     if with_report or is_scan or _options.paths_in(source):
