@@ -35,7 +35,8 @@ add_compile_definitions(TOMOPREP_SANITIZED)
 set(CMAKE_C_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
 file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_squares.cpp
-     base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp)
+     base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp
+     pipeline/backend/cpu/*.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
 file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp)
