@@ -40,7 +40,7 @@ if readelf --dynamic "$library" | grep -E 'NEEDED.*(tiff|hdf5|dcm|opencv|cud|cuf
 fi
 (($(stat --dereference --format=%s "$library") < 25000000)) || fail "the library is over 25 MB"
 diff <(nm --dynamic --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort) \
-  <(grep -oP '^\w.* \Ktomoprep_\w+(?=\()' prefix/include/tomoprep/tomoprep.h | sort) ||
+  <(grep -oP '^(?!inline)\w.* \Ktomoprep_\w+(?=\()' prefix/include/tomoprep/tomoprep.h | sort) ||
   fail "the library's exports differ from its header"
 
 echo "== find_package and pkg-config"
