@@ -51,7 +51,13 @@ FloatFrame Thumbnails::binned(DType type, const std::byte* samples) const {
   for (int y = 0; y < small.size.height; ++y) {
     std::ranges::fill(sums, 0.0F);
     for (int line = y * cell.height; line < (y + 1) * cell.height; ++line) {
-      to_float(type, samples + (line * row.size() * size_of(type)), row);
+      const std::byte* first = samples + (line * row.size() * size_of(type));
+      if (type == DType::uint16) {  // Most panels' counts, which need no copy and no test.
+        const auto* counts = reinterpret_cast<const std::uint16_t*>(first);
+        for (std::size_t x = 0; x < row.size(); ++x) sums[x] += static_cast<float>(counts[x]);
+        continue;
+      }
+      to_float(type, first, row);
       for (std::size_t x = 0; x < row.size(); ++x) sums[x] += std::abs(row[x]) < 1e30F ? row[x] : 0;
     }
     for (int x = 0; x < small.size.width; ++x) {
