@@ -39,7 +39,8 @@ file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_
      pipeline/backend/cpu/*.cpp)
 set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
-file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp)
+file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp kernels/cpu/line_stencil.cpp kernels/cpu/stencil.cpp
+     kernels/cpu/recursive.cpp)
 set_property(SOURCE ${hottest_loops} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
 # What the fuzzers steer by. It would only slow the rest.
