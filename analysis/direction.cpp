@@ -7,6 +7,7 @@
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
+#include "analysis/deviation.hpp"
 #include "analysis/opencv.hpp"
 #include "analysis/shadows.hpp"
 #include "base/order_statistics.hpp"
@@ -85,9 +86,7 @@ std::optional<ShadowMotion> judge(const Images& pairs, int reach) {
   double peak = 0;
   cv::Point place;
   cv::minMaxLoc(sum, nullptr, &peak, nullptr, &place);
-  const cv::Mat1f sizes(cv::abs(sum));
-  constexpr double kDeviationsPerMedian = 1.4826;
-  const double scatter = kDeviationsPerMedian * quantile({sizes[0], sizes.total()}, 0.5);
+  const double scatter = robust_deviation(sum.total(), [&](std::size_t i) { return sum[0][i]; });
   const cv::Point shift = place - cv::Point(reach, reach);
   const bool along_x = std::abs(shift.x) > std::abs(shift.y);
   const int along = along_x ? shift.x : shift.y;

@@ -5,20 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/deviation.hpp"
 #include "analysis/opencv.hpp"
 #include "base/order_statistics.hpp"
 #include "data/neighbourhood.hpp"
 
 namespace tomoprep::calibrate {
 namespace {
-
-/// A standard deviation that ignores outliers: the median absolute residual, scaled for a Gaussian.
-template <class Residual>
-float robust_deviation(std::size_t pixels, Residual residual) {
-  std::vector<float> sizes(pixels);
-  for (std::size_t i = 0; i < pixels; ++i) sizes[i] = std::abs(residual(i));
-  return 1.4826F * static_cast<float>(quantile(sizes, 0.5));
-}
 
 /// The threshold for a defect, in standard deviations. Of 4 million good pixels with a Gaussian
 /// pattern, fewer than one lies this far out; the margin is for real panels' heavier tails.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "analysis/deviation.hpp"
 #include "analysis/opencv.hpp"
 #include "analysis/shadows.hpp"
 #include "base/order_statistics.hpp"
@@ -84,12 +85,9 @@ double predicted(std::span<const Step> steps, int i) {
 std::vector<double> jumps_in(std::span<const Step> steps) {
   const auto count = static_cast<int>(steps.size());
   std::vector<double> jumps(count);
-  std::vector<float> sizes(count);
-  for (int i = 0; i < count; ++i) {
-    jumps[i] = steps[i].shift - predicted(steps, i);
-    sizes[i] = static_cast<float>(std::abs(jumps[i]));
-  }
-  const double scatter = 1.4826 * quantile(sizes, 0.5);
+  for (int i = 0; i < count; ++i) jumps[i] = steps[i].shift - predicted(steps, i);
+  const double scatter =
+      robust_deviation(jumps.size(), [&](std::size_t i) { return static_cast<float>(jumps[i]); });
   for (int i = 0; i < count; ++i) {
     // Each height has its own shift, and the peak wanders among them.
     constexpr double kSlack = 0.2;
@@ -118,8 +116,8 @@ bool MotionWatch::has(int view) const {
 }
 
 void MotionWatch::add(int view, const FloatFrame& thumbnail) {
+  if (std::min(thumbnail.size.width, thumbnail.size.height) < shadows::kLeastSide) return;
   cv::Mat1f detail = as_mat(thumbnail).clone();
-  if (std::min(detail.rows, detail.cols) < shadows::kLeastSide) return;
   const int reach = shadows::reach_in(detail.size());
   const cv::Mat1b field = shadows::field_of({&detail, 1}, is_logarithmic_);
   cv::Mat spectrum;

@@ -80,7 +80,9 @@ class StudySweep {
         [&](int view, std::span<const std::byte> frame, const ViewCounts& counts) {
           if (!frame.empty()) sink_.write(view, frame);
           ViewCounts& own = summary_.views[kept_[view]];
-          own = with_flags(counts, own.flags);
+          const std::uint32_t flags = own.flags;
+          own = counts;
+          own.flags = flags;
           sink_.step();
         },
         warn, options_.watchdog,
@@ -91,11 +93,6 @@ class StudySweep {
           sink_.step();
         },
         judge);
-  }
-
-  static ViewCounts with_flags(ViewCounts counts, std::uint32_t flags) {
-    counts.flags = flags;
-    return counts;
   }
 
   void look_at(int view, std::span<const std::byte> frame) {

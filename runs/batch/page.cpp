@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 
+#include "analysis/deviation.hpp"
 #include "base/order_statistics.hpp"
 #include "base/parallel.hpp"
 #include "io/disk/output_lock.hpp"
@@ -101,11 +102,13 @@ void compare_levels(std::vector<Json>& rows) {
   }
   constexpr std::size_t kLeast = 4;
   std::map<std::int64_t, std::pair<double, double>> usual;
-  for (auto& [pixels, levels] : groups) {
+  for (const auto& group : groups) {
+    const std::vector<float>& levels = group.second;
     if (levels.size() < kLeast) continue;
     const auto middle = static_cast<float>(quantile(levels, 0.5));
-    for (float& level : levels) level = std::abs(level - middle);
-    usual[pixels] = {middle, std::max(std::numbers::ln2, 5 * 1.4826 * quantile(levels, 0.5))};
+    const double deviation =
+        robust_deviation(levels.size(), [&](std::size_t i) { return levels[i] - middle; });
+    usual[group.first] = {middle, std::max(std::numbers::ln2, 5 * deviation)};
   }
   for (Json& row : rows) {
     if (usual.empty() || !has_level(row)) continue;
