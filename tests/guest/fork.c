@@ -8,6 +8,13 @@
 
 enum { kSide = 256 };
 
+static int is_child = 0;
+
+/* LeakSanitizer asks this at exit. In a child it cannot scan the stacks of the parent's threads,
+   and says so in a report. The parent is still checked. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage) */
+int __lsan_is_turned_off(void) { return is_child; }
+
 static const tomoprep_result* process(tomoprep_pipeline* pipeline, uint64_t id) {
   static const uint16_t counts[kSide * kSide] = {100};
   tomoprep_frame frame = TOMOPREP_INIT(tomoprep_frame);
@@ -33,6 +40,7 @@ int main(void) {
 
   const pid_t child = fork();
   if (child == 0) {
+    is_child = 1;
     alarm(20);
     const int is_refused = process(pipeline, 1) == NULL &&
                            tomoprep_drain(pipeline, TOMOPREP_FOREVER) == TOMOPREP_INVALID &&

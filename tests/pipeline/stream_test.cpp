@@ -170,6 +170,8 @@ TEST_CASE("while the executor is busy a launch waits for the feeds of frames tha
   while (feeding < 3) std::this_thread::yield();
   CHECK_FALSE(stream.drain(20ms));
   may_feed = 6;
+  // The first launch must outlast the feeds: an idle executor rightly takes what is ready.
+  while (puppet.started < 2) std::this_thread::yield();
   puppet.allowed = 100;
   stream.drain();
   CHECK(puppet.launches == std::vector<std::size_t>{2, 4});
