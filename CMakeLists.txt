@@ -32,8 +32,10 @@ include(cmake/sources.cmake)
 
 # The CPU's kernels inline all that they can see into code with fused multiply-adds, so a neighbour in
 # their unit could change their last bits.
-file(GLOB_RECURSE cpu_kernels kernels/*.cpp pipeline/backend/cpu/passes.cpp)
-set_property(SOURCE ${cpu_kernels} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+if(NOT TOMOPREP_SANITIZE)
+  file(GLOB cpu_kernels kernels/*.cpp kernels/cpu/*.cpp pipeline/backend/cpu/passes.cpp)
+  set_property(SOURCE ${cpu_kernels} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 # This code waits for files and for the kernels, so optimising it further would only slow the build.
 if(NOT TOMOPREP_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL Release)
@@ -56,8 +58,10 @@ target_link_libraries(tomoprep_engine PUBLIC tomoprep_options nlohmann_json::nlo
                       PRIVATE Boost::headers Eigen3::Eigen ${fft_LINK_LIBRARIES} TBB::tbb
                       tomlplusplus::tomlplusplus Threads::Threads)
 if(CMAKE_CUDA_COMPILER)
-  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp
-                   pipeline/backend/cuda/*.cu)
+  # Each of these takes long enough to be worth a core of its own.
+  file(GLOB instantiations CONFIGURE_DEPENDS pipeline/backend/cuda/*.cu)
+  target_sources(tomoprep_engine PRIVATE ${instantiations})
+  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp)
   # A warning, and so an error in a checked build: another nvcc may allot registers differently.
   set_property(SOURCE pipeline/backend/cuda/fused_chains.cu
                PROPERTY COMPILE_OPTIONS -Xptxas=--warn-on-spills)

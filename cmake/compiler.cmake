@@ -15,6 +15,11 @@ set(cuda_options
 # Most of the library is the kernels' line tables, which Nsight's source view needs.
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND NOT TOMOPREP_DEMO_ARCHITECTURE)
   list(APPEND cuda_options --compress-mode=size)
+  # That mode's own level would take a sixth of nvcc's time, to gain a fifth in size. The level is
+  # not in NVIDIA's manual, so it is given only where it is known.
+  if(CUDAToolkit_VERSION MATCHES "^13\\.0\\.")
+    list(APPEND cuda_options -Xfatbin=-compress-all,-compress-level=9)
+  endif()
 endif()
 
 if(TOMOPREP_WERROR)

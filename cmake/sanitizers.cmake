@@ -1,6 +1,7 @@
 # Builds all of the project's code with Clang's sanitizers: see docs/sanitizers.md.
 
 set(TOMOPREP_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
+option(TOMOPREP_FUZZ "With TOMOPREP_SANITIZE=address, instrument the parsers for fuzzing" OFF)
 if(NOT TOMOPREP_SANITIZE)
   return()
 endif()
@@ -36,16 +37,16 @@ set(CMAKE_C_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
 file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_squares.cpp
      base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp
-     pipeline/backend/cpu/*.cpp)
-set_property(SOURCE ${pixel_loops} APPEND PROPERTY COMPILE_OPTIONS -O1)
+     pipeline/backend/cpu/*.cpp pipeline/plan/survey.cpp)
+set_property(SOURCE ${pixel_loops} PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
-file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp kernels/cpu/line_stencil.cpp kernels/cpu/stencil.cpp
-     kernels/cpu/recursive.cpp)
-set_property(SOURCE ${hottest_loops} APPEND PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
+file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp kernels/cpu/backprojection.cpp
+     kernels/cpu/line_stencil.cpp kernels/cpu/stencil.cpp kernels/cpu/recursive.cpp)
+set_property(SOURCE ${hottest_loops} PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
-# What the fuzzers steer by. It would only slow the rest.
-if(TOMOPREP_SANITIZE STREQUAL address)
+# The coverage that the fuzzers steer by. It would only slow the tests.
+if(TOMOPREP_FUZZ)
   file(GLOB parsers io/*/*.cpp io/formats/dicom/*.cpp io/formats/tiff/*.cpp base/text.cpp
        data/geometry.cpp data/parameters/*.cpp pipeline/config/*.cpp)
-  set_property(SOURCE ${parsers} APPEND PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
+  set_property(SOURCE ${parsers} PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
 endif()

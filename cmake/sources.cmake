@@ -3,8 +3,9 @@
 # tomoprep_sources(TARGET PATTERN...)
 #
 # Most of a file's compile time goes to the headers and templates that its neighbours use too, so the
-# C++ files of one call are compiled as one unit. Names in their unnamed namespaces must therefore
-# differ. Files with other COMPILE_OPTIONS form a unit of their own, and one with
+# files of one call are compiled as one unit for each language. The sanitized builds, which are seldom
+# rebuilt, join all of a target's calls. Names in the files' unnamed namespaces must therefore differ
+# within a target. Files with other COMPILE_OPTIONS form a unit of their own, and one with
 # SKIP_UNITY_BUILD_INCLUSION stays alone. Set both properties before the call.
 function(tomoprep_sources target first_pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${first_pattern} ${ARGN})
@@ -12,26 +13,27 @@ function(tomoprep_sources target first_pattern)
   cmake_path(REMOVE_EXTENSION first_pattern)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${first_pattern})
   string(REPLACE "/*" "" name ${name})
-  set(units "")
+  if(TOMOPREP_SANITIZE)
+    set(name ${target})
+  endif()
   foreach(source IN LISTS sources)
     get_source_file_property(stays_alone ${source} SKIP_UNITY_BUILD_INCLUSION)
-    if(stays_alone OR NOT TOMOPREP_UNITY OR NOT source MATCHES "\\.cpp$")
+    if(stays_alone OR NOT TOMOPREP_UNITY)
       target_sources(${target} PRIVATE ${source})
       continue()
     endif()
     get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
     string(MAKE_C_IDENTIFIER "${name}${options}" unit)
-    list(APPEND units ${unit})
+    cmake_path(GET source EXTENSION extension)
+    set(file ${CMAKE_CURRENT_BINARY_DIR}/units/${unit}${extension})
+    string(MAKE_C_IDENTIFIER "UNIT_${unit}${extension}" text)
+    get_property(is_begun TARGET ${target} PROPERTY ${text} SET)
+    if(NOT is_begun)
+      file(GENERATE OUTPUT ${file} CONTENT "$<TARGET_PROPERTY:${target},${text}>")
+      set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS ${options})
+      target_sources(${target} PRIVATE ${file})
+    endif()
     file(RELATIVE_PATH header ${PROJECT_SOURCE_DIR} ${source})
-    string(APPEND text_${unit} "#include \"${header}\"\n")
-    set(options_${unit} ${options})
-  endforeach()
-
-  list(REMOVE_DUPLICATES units)
-  foreach(unit IN LISTS units)
-    set(file ${CMAKE_CURRENT_BINARY_DIR}/units/${unit}.cpp)
-    file(CONFIGURE OUTPUT ${file} CONTENT "${text_${unit}}")
-    set_property(SOURCE ${file} PROPERTY COMPILE_OPTIONS ${options_${unit}})
-    target_sources(${target} PRIVATE ${file})
+    set_property(TARGET ${target} APPEND_STRING PROPERTY ${text} "#include \"${header}\"\n")
   endforeach()
 endfunction()

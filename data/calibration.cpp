@@ -7,7 +7,7 @@
 namespace tomoprep {
 
 double CalibrationMaps::noise_of_response(int frames) const {
-  return read_noise * std::sqrt((1.0 / std::max(darks, 1)) + (1.0 / std::max(frames, 1)));
+  return dark_noise * std::sqrt((1.0 / std::max(darks, 1)) + (1.0 / std::max(frames, 1)));
 }
 
 void CalibrationMaps::change_levels(const Change& change) {
@@ -28,7 +28,7 @@ void CalibrationMaps::scale_count(const Change& change, Size size) {
     steps.push_back(std::isfinite(step) ? step : 0);
   }
   const double step = quantile(steps, 0.5);
-  for (double* figure : {&read_noise, &noise.read_noise, &noise.counts_per_photon})
+  for (double* figure : {&dark_noise, &noise.read_noise, &noise.counts_per_photon})
     *figure *= count > 0 ? step / count : 0;
   count = step;
 }

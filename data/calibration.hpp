@@ -32,7 +32,7 @@ struct CalibrationMaps {
   std::map<std::string, std::shared_ptr<const std::vector<FloatFrame>>> images{};
 
   std::string flat_name = "the flat";  ///< What messages call the flat.
-  double read_noise = 0;               ///< A pixel's standard deviation in one dark. 0 if unknown.
+  double dark_noise = 0;               ///< A pixel's standard deviation in the darks. 0 if unknown.
   NoiseModel noise{};  ///< As the configuration states it, or else as the series show it.
   int darks = 0;       ///< The number of frames in the mean dark.
   int flats = 0;       ///< The number of frames in the mean flat.

@@ -17,16 +17,13 @@ constexpr std::string_view kPivot = "geometry.pivot_height_mm";
 constexpr std::string_view kSweepAxis = "geometry.sweep_axis";
 constexpr std::string_view kChestWall = "geometry.chest_wall";
 constexpr std::string_view kFoot = "geometry.source_foot_px";
-constexpr std::string_view kAngles = "geometry.angles_deg";
-constexpr std::string_view kTilts = "geometry.detector_angles_deg";
-constexpr std::string_view kPoses = "geometry.poses";
 
 UsageError missing(std::string_view key, std::string_view user) {
   return UsageError{user,
                     " needs ",
                     key,
                     ": set that key",
-                    key == kAngles ? ", give the sweep's angles" : "",
+                    key == kAnglesKey ? ", give the sweep's angles" : "",
                     " or name a scanner preset"};
 }
 
@@ -135,8 +132,8 @@ void follow_grid(const Remap& remap, Pose& pose) {
 }
 
 Geometry resolve_poses(Arguments& settings, Size size, const Selection& views) {
-  if (settings.is_path(kPoses)) {
-    throw UsageError(kPoses, " names '", settings.text(kPoses),
+  if (settings.is_path(kPosesKey)) {
+    throw UsageError(kPosesKey, " names '", settings.text(kPosesKey),
                      "', but a pipeline reads no files; ",
                      "give its numbers as a list, or with each sweep");
   }
@@ -146,10 +143,10 @@ Geometry resolve_poses(Arguments& settings, Size size, const Selection& views) {
     if (is_replaced_by_poses(key) && settings.has(key) && settings.origin(key) <= Origin::file)
       settings.erase(key);
   }
-  const std::vector<double>& all = settings.list(kPoses);
+  const std::vector<double>& all = settings.list(kPosesKey);
   const auto entries = views.entries_in(static_cast<int>(all.size() / kPoseNumbers));
   if (all.size() % kPoseNumbers != 0 || !entries) {
-    throw DataError(kPoses, " has ", counted(all.size(), "number"), " but the input has ",
+    throw DataError(kPosesKey, " has ", counted(all.size(), "number"), " but the input has ",
                     views.in_words(), "; give ", kPoseNumbers, " numbers for each view");
   }
   std::vector<double> taken;
@@ -164,8 +161,8 @@ Geometry resolve_poses(Arguments& settings, Size size, const Selection& views) {
 
 void check(const Geometry& geometry) {
   if (!geometry.detector_angles_deg.empty() && geometry.trajectory != Trajectory::arc) {
-    throw UsageError(kTilts, " tilts the detector of an arc only; remove it, or set ", kTrajectory,
-                     "=arc");
+    throw UsageError(kTiltsKey, " tilts the detector of an arc only; remove it, or set ",
+                     kTrajectory, "=arc");
   }
   if (geometry.source_to_detector_mm.value_or(INFINITY) <= geometry.pivot_height_mm) {
     throw UsageError(kPivot, " must be less than ", kDistance);
@@ -185,7 +182,7 @@ double Geometry::distance(std::string_view user) const {
 }
 
 const std::vector<double>& Geometry::angles(std::string_view user) const {
-  if (angles_deg.empty()) throw missing(kAngles, user);
+  if (angles_deg.empty()) throw missing(kAnglesKey, user);
   return angles_deg;
 }
 
@@ -275,7 +272,7 @@ void Geometry::follow(const Remap& remap) {
 }
 
 bool is_replaced_by_poses(std::string_view key) {
-  return key.starts_with("geometry.") && key != kPoses && key != kPivot;
+  return key.starts_with("geometry.") && key != kPosesKey && key != kPivot;
 }
 
 std::string overruled_by_poses(const Arguments& settings, const Geometry& geometry) {
@@ -286,33 +283,33 @@ std::string overruled_by_poses(const Arguments& settings, const Geometry& geomet
     if (is_replaced_by_poses(key) && settings.has(key) && settings.origin(key) == Origin::option)
       keys.push_back(key);
   }
-  const double pitch = geometry.pitch(Axis::x, kPoses);
+  const double pitch = geometry.pitch(Axis::x, kPosesKey);
   if (settings.has(kPitch) && std::abs((settings.pair(kPitch)[0] / pitch) - 1) > 0.05) {
-    return concat(kPoses, " has steps of ", static_cast<float>(pitch), " mm, which are used, but ",
-                  kPitch, " is ", settings.pair(kPitch)[0],
+    return concat(kPosesKey, " has steps of ", static_cast<float>(pitch),
+                  " mm, which are used, but ", kPitch, " is ", settings.pair(kPitch)[0],
                   "; check that the poses are in mm, and for this binning");
   }
-  return keys.empty() ? "" : concat(join(keys), ": no effect, as ", kPoses, " takes its place");
+  return keys.empty() ? "" : concat(join(keys), ": no effect, as ", kPosesKey, " takes its place");
 }
 
 Geometry resolve_geometry(Arguments& settings, Size size, const Selection& views) {
   settings.set(kPivot, 0.0, Origin::assumed);
-  if (settings.has(kPoses)) return resolve_poses(settings, size, views);
+  if (settings.has(kPosesKey)) return resolve_poses(settings, size, views);
   if (!settings.has(kSweepAxis)) settings.set(kSweepAxis, "x", Origin::assumed);
 
   Geometry geometry;
   geometry.trajectory = settings.choice<Trajectory>(kTrajectory);
-  if (geometry.trajectory != Trajectory::arc && settings.has(kTilts) &&
-      settings.origin(kTilts) < settings.origin(kTrajectory)) {
-    settings.erase(kTilts);  // The tilts belong to the arc that was overridden.
+  if (geometry.trajectory != Trajectory::arc && settings.has(kTiltsKey) &&
+      settings.origin(kTiltsKey) < settings.origin(kTrajectory)) {
+    settings.erase(kTiltsKey);  // The tilts belong to the arc that was overridden.
   }
   if (settings.has(kPitch)) geometry.pixel_mm = settings.pair(kPitch);
   if (settings.has(kDistance)) geometry.source_to_detector_mm = settings.number(kDistance);
   geometry.pivot_height_mm = settings.number(kPivot);
   geometry.sweep_axis = settings.choice<Axis>(kSweepAxis);
   geometry.foot_px = resolve_foot(settings, size);
-  geometry.angles_deg = resolve_angles(settings, kAngles, views);
-  geometry.detector_angles_deg = resolve_angles(settings, kTilts, views);
+  geometry.angles_deg = resolve_angles(settings, kAnglesKey, views);
+  geometry.detector_angles_deg = resolve_angles(settings, kTiltsKey, views);
   check(geometry);
   return geometry;
 }
@@ -331,9 +328,9 @@ Arguments describe(const Geometry& geometry, Size size) {
   if (geometry.source_to_detector_mm) set(kDistance, *geometry.source_to_detector_mm);
   set(kPivot, geometry.pivot_height_mm);
   set(kFoot, std::vector{geometry.foot_px[0], geometry.foot_px[1]});
-  if (!geometry.angles_deg.empty()) set(kAngles, geometry.angles_deg);
-  if (!geometry.detector_angles_deg.empty()) set(kTilts, geometry.detector_angles_deg);
-  if (!geometry.free_poses.empty()) set(kPoses, pose_numbers(geometry, size));
+  if (!geometry.angles_deg.empty()) set(kAnglesKey, geometry.angles_deg);
+  if (!geometry.detector_angles_deg.empty()) set(kTiltsKey, geometry.detector_angles_deg);
+  if (!geometry.free_poses.empty()) set(kPosesKey, pose_numbers(geometry, size));
   return settings;
 }
 

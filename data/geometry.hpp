@@ -15,6 +15,11 @@
 
 namespace tomoprep {
 
+/// The settings that have a value for each view.
+inline constexpr std::string_view kAnglesKey = "geometry.angles_deg";
+inline constexpr std::string_view kTiltsKey = "geometry.detector_angles_deg";
+inline constexpr std::string_view kPosesKey = "geometry.poses";
+
 enum class Trajectory : std::uint8_t { arc, linear, circular };
 
 constexpr double radians(double degrees) { return degrees * (std::numbers::pi / 180); }

@@ -77,9 +77,10 @@ struct Surroundings {
 constexpr int kTile = kNeighbourhoodRadius + 1;
 
 Raster<Surroundings> survey_tiles(const FloatFrame& response, float silence) {
-  const auto [width, height] = response.size;
+  const int width = response.size.width;
+  const int height = response.size.height;
   Raster<Surroundings> own({divide_up(width, kTile), divide_up(height, kTile)});
-  tbb::parallel_for(0, own.size.height, [&, width = width, height = height](int row) {
+  tbb::parallel_for(0, own.size.height, [&](int row) {
     std::vector<float> greatest(width, -kInfinity);
     std::vector<int> silent(width);
     const int rows = std::min(kTile, height - (row * kTile));

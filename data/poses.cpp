@@ -12,8 +12,6 @@
 namespace tomoprep {
 namespace {
 
-constexpr std::string_view kPosesKey = "geometry.poses";
-
 /// Fills in the pitch and the poses. Each pose's foot is the detector's centre for now.
 void read_poses(std::span<const double> numbers, Geometry& geometry) {
   const std::size_t views = numbers.size() / kPoseNumbers;

@@ -16,11 +16,10 @@ bool assumes_axis(const Arguments& settings) {
 }
 
 bool assumes_sign(const Arguments& settings) {
-  constexpr std::string_view kAngles = "geometry.angles_deg";
-  if (!settings.has(kAngles) || !settings.has(kSignKey)) return false;
+  if (!settings.has(kAnglesKey) || !settings.has(kSignKey)) return false;
   return settings.origin(kSignKey) == Origin::assumed ||
          (settings.origin(kSignKey) == Origin::fallback &&
-          settings.origin(kAngles) < Origin::images);
+          settings.origin(kAnglesKey) < Origin::images);
 }
 
 /// Whether the sweep's axis has a bearing on the result, or on the geometry in its report.

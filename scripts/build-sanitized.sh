@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the named targets, or all, for the CPU with one of Clang's sanitizers, in build-SANITIZER/.
 #
-#   scripts/build-sanitized.sh address|thread [TARGET...]
+#   scripts/build-sanitized.sh address|thread [-DOPTION=VALUE...] [TARGET...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 sanitizer=${1:?"usage: $0 address|thread [TARGET...]"}

@@ -11,7 +11,7 @@ seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || mapfile -t targets < <(basename --suffix=.cpp tests/fuzz/targets/*.cpp)
 
-scripts/build-sanitized.sh address tomoprep fuzzers
+scripts/build-sanitized.sh address -DTOMOPREP_FUZZ=ON tomoprep fuzzers
 work=build-address/fuzz
 tests/fuzz/seeds.sh build-address/bin/tomoprep "$work"
 

@@ -54,6 +54,23 @@ def flags_for(source: Path, units: list[Unit]) -> list[str]:
     return max(units, key=nearness).flags
 
 
+def in_groups(units: list[Unit]) -> list[list[Unit]]:
+    """Joins units that hardly call each other, so that the analyser still starts at each function.
+
+    Those are the CPU's kernels, which the build compiles file by file, and the folders of tests.
+    """
+    groups: dict[object, list[Unit]] = {}
+    for number, unit in enumerate(units):
+        folder = unit.sources[0].parent
+        key: object = number
+        if folder in (ROOT / "kernels", ROOT / "kernels/cpu"):
+            key = "kernels"
+        elif unit.sources[0].name.endswith("_test.cpp"):
+            key = "tests"
+        groups.setdefault(key, []).append(unit)
+    return list(groups.values())
+
+
 def findings_in(unit: Unit, extra: list[str]) -> str:
     """Empty if there are none."""
     text, places = [], [""]
@@ -76,16 +93,27 @@ def findings_in(unit: Unit, extra: list[str]) -> str:
     return re.sub(rf"{re.escape(str(first))}:(\d+)", lambda line: places[int(line[1])], said)
 
 
-def passes(unit: Unit, quick: bool, rules_changed: float) -> bool:
-    stamp = None
-    if unit.made is not None and unit.made.exists():
-        stamp = unit.made.with_suffix(".quick-tidy" if quick else ".tidy")
-        if stamp.exists() and stamp.stat().st_mtime > max(unit.made.stat().st_mtime, rules_changed):
-            return True
-    findings = findings_in(unit, QUICK if quick else [])
+def stamp_of(unit: Unit, quick: bool) -> Path | None:
+    """The file whose time says when a unit of the build last passed."""
+    if unit.made is None or not unit.made.exists():
+        return None
+    return unit.made.with_suffix(".quick-tidy" if quick else ".tidy")
+
+
+def has_passed(unit: Unit, quick: bool, rules_changed: float) -> bool:
+    stamp = stamp_of(unit, quick)
+    if unit.made is None or stamp is None or not stamp.exists():
+        return False
+    return stamp.stat().st_mtime > max(unit.made.stat().st_mtime, rules_changed)
+
+
+def passes(group: list[Unit], quick: bool) -> bool:
+    sources = [source for unit in group for source in unit.sources]
+    findings = findings_in(Unit(sources, group[0].flags), QUICK if quick else [])
     print(findings, end="", flush=True)
-    if stamp is not None and not findings:
-        stamp.touch()
+    for unit in group:
+        if not findings and (stamp := stamp_of(unit, quick)):
+            stamp.touch()
     return not findings
 
 
@@ -106,9 +134,10 @@ def main() -> int:
             chosen.append(unit)
             left.difference_update(unit.sources)
     chosen += [Unit([source], flags_for(source, built)) for source in sorted(left)]
-    chosen.sort(key=lambda unit: -len(unit.sources))
+    groups = in_groups([unit for unit in chosen if not has_passed(unit, arguments.quick, changed)])
+    groups.sort(key=lambda group: -sum(len(unit.sources) for unit in group))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: passes(unit, arguments.quick, changed), chosen))
+        results = list(pool.map(lambda group: passes(group, arguments.quick), groups))
     return 0 if all(results) else 1
 
 

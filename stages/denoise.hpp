@@ -8,35 +8,32 @@ namespace tomoprep::stages {
 
 struct Denoise {
   static StageInfo info() {
-    return {
-        .type = "denoise",
-        .summary = "Lowers the noise to that of a higher dose",
-        .details =
-            "With x = I - D at the panel's mean gain, the variance is a x + s^2. The transform g = "
-            "(2 / a) sqrt(max(0, a x + 3 a^2 / 8 + s^2)) has unit variance. G is the mean of g "
-            "over "
-            "the 7x7 around a pixel i, with a reflected border and the weights exp(-max(0, m - "
-            "2)), "
-            "where m is the 3x3 mean of (g[i] - g[j])^2. With G at least r = sqrt(1.5), the "
-            "estimate "
-            "is y = a max(0, G^2 / 4 + r / (4 G) - 11 / (8 G^2) + 5 r / (8 G^3) - 1 / 8 - s^2 / "
-            "a^2). The result is L x + (1 - L) y, with L = sqrt((a y / K + s^2 / K^2) / (a y + "
-            "s^2)). That blend keeps faint specks. It goes after flat_field and before normalize, "
-            "and allows for an earlier bin. No preset has it.",
-        .parameters = {{.name = "dose_factor",
-                        .range = {.low = 1},
-                        .fallback = 2.0,
-                        .help = "K: the result has the noise of this many times the dose"},
-                       {.name = "counts_per_photon",
-                        .unit = "counts",
-                        .range = {.low = 1e-6, .high = 1e6},
-                        .help = "a. Default: the calibration's"},
-                       {.name = "read_noise",
-                        .unit = "counts",
-                        .range = {.low = 0, .high = 1e6},
-                        .help = "s. Default: the calibration's, else 0"}},
-        .needs_linear_input = "its noise model is that of counts",
-        .rank = Rank::denoise};
+    return {.type = "denoise",
+            .summary = "Lowers the noise to that of a higher dose",
+            .details =
+                "With x = I - D at the panel's mean gain, the variance is a x + s^2. The transform "
+                "g = (2 / a) sqrt(max(0, a x + 3 a^2 / 8 + s^2)) has unit variance. G is the mean "
+                "of g over the 7x7 around a pixel i, with a reflected border and the weights "
+                "exp(-max(0, m - 2)), where m is the 3x3 mean of (g[i] - g[j])^2. With G at least "
+                "r = sqrt(1.5), the estimate is y = a max(0, G^2 / 4 + r / (4 G) - 11 / (8 G^2) + "
+                "5 r / (8 G^3) - 1 / 8 - s^2 / a^2). The result is L x + (1 - L) y, with L = "
+                "sqrt((a y / K + s^2 / K^2) / (a y + s^2)). A clear speck keeps its depth; a faint "
+                "one fades with the noise. It goes after flat_field and before normalize, and "
+                "allows for an earlier bin. No preset has it.",
+            .parameters = {{.name = "dose_factor",
+                            .range = {.low = 1},
+                            .fallback = 2.0,
+                            .help = "K: the result has the noise of this many times the dose"},
+                           {.name = "counts_per_photon",
+                            .unit = "counts",
+                            .range = {.low = 1e-6, .high = 1e6},
+                            .help = "a. Default: the calibration's"},
+                           {.name = "read_noise",
+                            .unit = "counts",
+                            .range = {.low = 0, .high = 1e6},
+                            .help = "s. Default: the calibration's, else 0"}},
+            .needs_linear_input = "its noise model is that of counts",
+            .rank = Rank::denoise};
   }
 
   static void plan(const Arguments& arguments, FrameState& state, Builder& builder) {

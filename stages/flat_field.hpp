@@ -13,35 +13,33 @@ namespace tomoprep::stages {
 
 struct FlatField {
   static StageInfo info() {
-    return {
-        .type = "flat_field",
-        .summary = "Turns counts into transmission",
-        .details =
-            "T = (I - D) / G, with G = F - D, and D and F the per-pixel means of the dark and the "
-            "flat "
-            "frames. No dark means D = 0. With m the median of G around it, a pixel is dead where "
-            "G is not a positive finite number, is under 2% of m, or is under 5 deviations of its "
-            "read noise while m is over 20; or where the flat is saturated and that around it is "
-            "not. Where a wide area shows no response, its pixels are outside. Both kinds get T = "
-            "1. With --flat auto, G is each view's air level in I - D. One level leaves the beam's "
-            "fall-off in the result as a tilt.",
-        .parameters = {{.name = "per_view",
-                        .form = Form::boolean,
-                        .fallback = false,
-                        .help = "Takes flat k for view k, in place of their mean"}},
-        .needs_linear_input = "offset and gain act on counts",
-        .result = Domain::transmission,
-        .rank = Rank::flat_field,
-        .needs =
-            [](const Arguments& arguments) {
-              const bool per_view = arguments.flag("per_view");
-              // The air level, which can stand in for the flat, leaves excluded pixels out.
-              return Needs{.dark = true,
-                           .flat = !per_view,
-                           .flat_per_view = per_view,
-                           .exclusion_mask = !per_view};
-            },
-        .revision = [](const Arguments&) { return 1; }};
+    return {.type = "flat_field",
+            .summary = "Turns counts into transmission",
+            .details =
+                "T = (I - D) / G, with G = F - D, and D and F the per-pixel means of the dark and "
+                "the flat frames. No dark means D = 0. With m the median of G around it, a pixel "
+                "is dead where G is not a positive finite number, is under 2% of m, or is under 5 "
+                "deviations of its read noise while m is over 20; or where the flat is saturated "
+                "and that around it is not. Where a wide area shows no response, its pixels are "
+                "outside. Both kinds get T = 1. With --flat auto, G is each view's air level in I "
+                "- D. One level leaves the beam's fall-off in the result as a tilt.",
+            .parameters = {{.name = "per_view",
+                            .form = Form::boolean,
+                            .fallback = false,
+                            .help = "Takes flat k for view k, in place of their mean"}},
+            .needs_linear_input = "offset and gain act on counts",
+            .result = Domain::transmission,
+            .rank = Rank::flat_field,
+            .needs =
+                [](const Arguments& arguments) {
+                  const bool per_view = arguments.flag("per_view");
+                  // The air level, which can stand in for the flat, leaves excluded pixels out.
+                  return Needs{.dark = true,
+                               .flat = !per_view,
+                               .flat_per_view = per_view,
+                               .exclusion_mask = !per_view};
+                },
+            .revision = [](const Arguments&) { return 1; }};
   }
 
   struct OffsetAndGain {
@@ -193,7 +191,7 @@ struct FlatField {
     if (maps.flat_is_air) return divide_by_air(state, builder);
     if (maps.flat_is_pending) {
       maps.dark = {};
-      maps.read_noise = 0;
+      maps.dark_noise = 0;
       maps.flat = FloatFrame(state.size, 1);
       maps.flat_of_view = [flat = per_view ? maps.flat : FloatFrame()](int) { return flat; };
     }

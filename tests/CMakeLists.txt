@@ -7,7 +7,7 @@ if(TOMOPREP_SANITIZE)
   # The formulas share no code with the product, and would take most of the time.
   file(GLOB formulas reference/*.cpp)
   set_property(SOURCE ${formulas} PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
-  set(left_out "~[large]")
+  set(left_out "~[large]~[cuda]")
 else()
   # Optimising the cases takes longer than running them.
   file(GLOB cases app/*.cpp base/*.cpp bindings/*.cpp data/*.cpp io/*.cpp kernels/*.cpp
@@ -50,9 +50,10 @@ if(CMAKE_CUDA_COMPILER)
                        PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 RUN_SERIAL ON)
 endif()
 
+# COST starts the longest tests first, so that none runs alone at the end.
 function(tomoprep_pytest name folder)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -rs -p no:cacheprovider ${folder})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 COST 100 ENVIRONMENT_MODIFICATION
                        "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
@@ -63,16 +64,22 @@ if(TOMOPREP_PYTHON)
            ${PROJECT_SOURCE_DIR}/scripts/stage_reference.py $<TARGET_FILE:tomoprep> --check)
 endif()
 
-# The CPU kernels are compiled once for each width of vector, so each gets its turn.
-foreach(simd baseline avx2)
+# The CPU kernels are compiled once for each width of vector, so each gets its turn. The cases above
+# have the processor's widest.
+set(narrower baseline)
+file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512vl LIMIT_COUNT 1)
+if(has_avx512)
+  list(APPEND narrower avx2)
+endif()
+foreach(simd ${narrower})
   add_test(NAME "the stages with ${simd} instructions" COMMAND tomoprep_tests "[stage][cpu]${left_out}")
   set_tests_properties("the stages with ${simd} instructions" PROPERTIES
-                       ENVIRONMENT TOMOPREP_SIMD=${simd})
+                       ENVIRONMENT TOMOPREP_SIMD=${simd} COST 100)
 endforeach()
 
 if(TOMOPREP_SANITIZE)
   add_test(NAME "some random lists" COMMAND tomoprep_tests "[property][cpu]")
-  set_tests_properties("some random lists" PROPERTIES ENVIRONMENT TOMOPREP_TEST_SEEDS=22)
+  set_tests_properties("some random lists" PROPERTIES ENVIRONMENT TOMOPREP_TEST_SEEDS=22 COST 100)
 endif()
 
 # These need a launcher, a scheduler or a disk of their own, and are skipped where there is none.
@@ -83,7 +90,7 @@ endif()
 foreach(script ${scripts})
   add_test(NAME "system: ${script}"
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/${script}.sh $<TARGET_FILE:tomoprep>)
-  set_tests_properties("system: ${script}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties("system: ${script}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 COST 50)
 endforeach()
 
 if(CMAKE_CUDA_COMPILER)

@@ -58,7 +58,8 @@ void simulate(const CommandLine& line) {
   options.air_counts = line.number("air-counts", options.air_counts, {1, 60000});
   options.defect_fraction = line.number("defects", options.defect_fraction, {0, 0.5});
   options.noise = !line.has("no-noise");
-  const int frames = line.integer("calibration-frames", 8, 1, kMaxViews);
+  const CalibrationSeries series{line.integer("calibration-frames", 8, 1, kMaxViews),
+                                 !line.has("no-step")};
 
   options.uniform = line.has("uniform");
   options.collimated_flats = line.has("collimated-flats");
@@ -77,7 +78,7 @@ void simulate(const CommandLine& line) {
   Progress progress(line.has("quiet"));
   std::string projections;
   folder.write([&] {
-    projections = write_phantom(folder, sweep, options, bench, frames, storage, progress);
+    projections = write_phantom(folder, sweep, options, bench, series, storage, progress);
   });
   std::vector<Path> inputs = config_files(line);
   inputs.insert(inputs.end(), {line.text("angles"), line.text("bad-pixels")});
@@ -136,7 +137,8 @@ Command phantom_command() {
                      ". Default: lag=0.01 and collimator"),
               true},
              {"collimated-flats", "", "The collimator shadows the flats too"},
-             {"calibration-frames", "N", "Darks, and as many flats. Default: 8"}}}},
+             {"calibration-frames", "N", "Darks, and as many flats. Default: 8"},
+             {"no-step", "", "Leave out the 64 frames of the lag's step response"}}}},
       .examples = {"-o scan", "-o study --dicom series --uniform --defects 0",
                    "-o scan --scanner hologic-dimensions --set geometry.chest_wall=right",
                    "-o small --size 200x256 --views 9 --no-noise --fault all --fault lag=0.1"},

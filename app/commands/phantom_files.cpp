@@ -93,7 +93,8 @@ void write_step(OutputFolder& folder, const phantom::Detector& detector, const F
 }
 
 void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
-                       const Faults& faults, int frames) {
+                       const Faults& faults, CalibrationSeries series) {
+  const int frames = series.frames;
   const FloatFrame flood = detector.flood();
   const Size size = flood.size;
   folder.add_stack("bad_pixels.tif", {size, 1, DType::uint8}).add(detector.defects());
@@ -110,7 +111,7 @@ void write_calibration(OutputFolder& folder, const phantom::Detector& detector,
     afterglow.add_to(photons);
     flats.add(detector.read_out(photons, Purpose::flats, frame));
   }
-  if (faults.lag > 0) write_step(folder, detector, faults, flood);
+  if (faults.lag > 0 && series.has_step) write_step(folder, detector, faults, flood);
   if (faults.nonlinearity == 0) return;
   OutputStack& levels = folder.add_stack("ideal_levels.tif", {size, kLevelCount});
   for (const double exposure : kLevels.values(kLevelCount))
@@ -187,7 +188,7 @@ class Projections {
 
 std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
                           const phantom::DetectorOptions& options, const Bench& bench,
-                          int calibration_frames, Storage storage, Progress& progress) {
+                          CalibrationSeries series, Storage storage, Progress& progress) {
   SweepInfo actual = sweep;
   if (bench.roll_deg != 0 || bench.wobble_mm != 0) {
     phantom::misalign(actual.geometry, bench.roll_deg, bench.wobble_mm, options.seed);
@@ -216,7 +217,7 @@ std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
     raw.write(view, detector.read_out(photons, Purpose::projections, view));
   }
   progress.update(sweep.views, sweep.views + 1);
-  write_calibration(folder, detector, faults, calibration_frames);
+  write_calibration(folder, detector, faults, series);
   if (bench.has_bead_plate) write_bead_sweep(folder, detector, actual);
   return raw.name;
 }

@@ -17,10 +17,16 @@ struct Bench {
   bool has_bead_plate = false;  ///< Adds a sweep of a bead plate, for `calibrate --beads`.
 };
 
+/// The series that are taken for `calibrate`.
+struct CalibrationSeries {
+  int frames = 0;        ///< Darks, and as many flats.
+  bool has_step = true;  ///< Adds a step response, if the panel has lag.
+};
+
 /// Simulates the sweep, and adds the files that docs/phantom.md lists to `folder`. Returns the name
 /// of the projections' file or subfolder.
 std::string write_phantom(OutputFolder& folder, const SweepInfo& sweep,
                           const phantom::DetectorOptions& options, const Bench& bench,
-                          int calibration_frames, Storage storage, Progress& progress);
+                          CalibrationSeries series, Storage storage, Progress& progress);
 
 }  // namespace tomoprep::app

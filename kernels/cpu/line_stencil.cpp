@@ -6,7 +6,7 @@
 namespace tomoprep::cpu {
 namespace {
 
-constexpr std::size_t kColumns = 2 * std::size_t{kSumBlock};
+constexpr std::size_t kBandColumns = 2 * std::size_t{kSumBlock};
 
 std::span<const float> taps_of(const Task& task, const LineStencil& stencil) {
   return {task.memory().at(stencil.taps), (2 * static_cast<std::size_t>(stencil.radius)) + 1};
@@ -29,10 +29,10 @@ Kernel along_rows(Size size, const LineStencil& stencil) {
 /// A task takes a strip that is narrow enough for the rows under the taps to stay in the L1 cache.
 Kernel along_columns(Size size, const LineStencil& stencil) {
   const int radius = stencil.radius;
-  return in_shares(size.width, kColumns, kColumns * (size.height + (2 * radius) + 1),
+  return in_shares(size.width, kBandColumns, kBandColumns * (size.height + (2 * radius) + 1),
                    [=](Task& task, Share strip) {
                      const auto row = [&](int y) {
-                       return task.scratch() + (kColumns * (1 + radius + y));
+                       return task.scratch() + (kBandColumns * (1 + radius + y));
                      };
                      // Read the strip through the prologue, and extend it by the border rule.
                      for (int y = 0; y < size.height; ++y)
@@ -40,16 +40,16 @@ Kernel along_columns(Size size, const LineStencil& stencil) {
                      for (int beyond = 0; beyond < radius; ++beyond) {
                        for (const int y : {-1 - beyond, size.height + beyond}) {
                          const int source = source_position(y, size.height, stencil.border);
-                         std::fill_n(row(y), kColumns, 0.0F);
-                         if (source >= 0) std::copy_n(row(source), kColumns, row(y));
+                         std::fill_n(row(y), kBandColumns, 0.0F);
+                         if (source >= 0) std::copy_n(row(source), kBandColumns, row(y));
                        }
                      }
                      // Filter it, and write each row through the epilogue.
                      for (int y = 0; y < size.height; ++y) {
                        weighted_sum(
                            taps_of(task, stencil),
-                           [first = row(y - radius)](int k) { return first + (kColumns * k); },
-                           kColumns, task.scratch());
+                           [first = row(y - radius)](int k) { return first + (kBandColumns * k); },
+                           kBandColumns, task.scratch());
                        task.write(strip.begin, y, std::span(task.scratch(), strip.size()));
                      }
                    });

@@ -9,9 +9,9 @@ namespace {
 constexpr int kReach = NonLocalMeans::kReach;
 constexpr int kBandRows = 32;
 /// The columns that are filtered together, few enough for their sums to stay in the L1 cache.
-constexpr int kColumns = 64;
+constexpr int kTileColumns = 64;
 
-using Row = std::array<float, kColumns>;
+using Row = std::array<float, kTileColumns>;
 using Tile = std::array<Row, kBandRows>;
 
 /// Adds the neighbours at one offset to a tile's sums. `own` is the tile's first transformed pixel,
@@ -23,14 +23,14 @@ void add_neighbours(const float* own, const float* other, std::ptrdiff_t pitch, 
     const float* a = own + (y * pitch);
     const float* b = other + (y * pitch);
 #pragma GCC unroll 1
-    for (int x = 0; x < kColumns; ++x) {
+    for (int x = 0; x < kTileColumns; ++x) {
       const auto squared = [&](int i) { return (a[i] - b[i]) * (a[i] - b[i]); };
       across[y + 1][x] = squared(x - 1) + squared(x) + squared(x + 1);
     }
   }
   for (int y = 0; y < rows; ++y) {
 #pragma GCC unroll 1
-    for (int x = 0; x < kColumns; ++x) {
+    for (int x = 0; x < kTileColumns; ++x) {
       const float weight = NonLocalMeans::weight(across[y][x] + across[y + 1][x] +
                                                  across[y + 2][x] - NonLocalMeans::kExpected);
       // Differences keep the digits that a sum of large values would lose.
@@ -53,7 +53,7 @@ void filter_tile(const NonLocalMeans& filter, NonLocalMeans::Noise noise, const 
   }
   for (int y = 0; y < rows; ++y) {
 #pragma GCC unroll 1
-    for (int x = 0; x < kColumns; ++x) {
+    for (int x = 0; x < kTileColumns; ++x) {
       const std::ptrdiff_t at = (y * pitch) + x;
       pixels[at] = filter.blend(pixels[at], transformed[at] + (sums[y][x] / weights[y][x]), noise);
     }
@@ -64,7 +64,7 @@ void filter_tile(const NonLocalMeans& filter, NonLocalMeans::Noise noise, const 
 
 Kernel prepare(const Pass& pass, const NonLocalMeans& pattern) {
   const Size size = pass.input.size;
-  const std::ptrdiff_t pitch = round_up(size.width, kColumns) + kRowAlignment;
+  const std::ptrdiff_t pitch = round_up(size.width, kTileColumns) + kRowAlignment;
   const std::ptrdiff_t floats = pitch * (kBandRows + (2 * kReach));
   return in_shares(size.height, kBandRows, 2 * floats, [=](Task& task, Share band) {
     float* pixels = task.scratch() + (kReach * pitch) + kReach;
@@ -82,7 +82,7 @@ Kernel prepare(const Pass& pass, const NonLocalMeans& pattern) {
       });
     }
     // Filter it tile by tile, and write its rows through the epilogue.
-    for (int left = 0; left < size.width; left += kColumns) {
+    for (int left = 0; left < size.width; left += kTileColumns) {
       vectorized([=] {
         filter_tile(pattern, noise, transformed + left, pixels + left, pitch, band.size());
       });

@@ -51,12 +51,12 @@ void scan_rows(Task& task, const Scan& scan, int width, Share rows) {
     task.write(0, rows.begin + r, {values[r], values[r] + width});
 }
 
-constexpr int kColumns = 256;
+constexpr int kScanColumns = 256;
 
 void scan_columns(Task& task, const Scan& scan, int height, Share columns) {
-  std::array<double, kColumns> last{};
-  std::array<float, kColumns> same_a{};
-  std::array<float, kColumns> row{};
+  std::array<double, kScanColumns> last{};
+  std::array<float, kScanColumns> same_a{};
+  std::array<float, kScanColumns> row{};
   const int count = columns.size();
   const std::span values(row.data(), count);
   same_a.fill(scan.a);
@@ -86,7 +86,7 @@ void scan_columns(Task& task, const Scan& scan, int height, Share columns) {
 Kernel prepare(const Pass& pass, const Scan& pattern) {
   const Size size = pass.input.size;
   if (pattern.axis == Axis::y) {
-    return in_shares(size.width, kColumns, 0, [=](Task& task, Share columns) {
+    return in_shares(size.width, kScanColumns, 0, [=](Task& task, Share columns) {
       scan_columns(task, pattern, size.height, columns);
     });
   }

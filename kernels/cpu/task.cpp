@@ -13,12 +13,12 @@ namespace {
 /// Returns the moments of `count` values, without those where `excluded`, which may be null, is
 /// non-zero. It keeps independent sums, one for each lane of the widest vector.
 Moments moments_of(const float* values, const float* excluded, int count) {
-  constexpr int kLanes = 16;
-  std::array<float, kLanes> counts{};
-  std::array<double, kLanes> sums{};
-  std::array<double, kLanes> squares{};
-  std::array<float, kLanes> mins{};
-  std::array<float, kLanes> maxes{};
+  constexpr int kPartials = 16;
+  std::array<float, kPartials> counts{};
+  std::array<double, kPartials> sums{};
+  std::array<double, kPartials> squares{};
+  std::array<float, kPartials> mins{};
+  std::array<float, kPartials> maxes{};
   mins.fill(kLargestFloat);
   maxes.fill(-kLargestFloat);
   const auto add = [&](int lane, float value, bool included) {
@@ -31,9 +31,10 @@ Moments moments_of(const float* values, const float* excluded, int count) {
   };
   const auto add_all = [&](auto is_included) {
     int i = 0;
-    for (; i + kLanes <= count; i += kLanes) {
+    for (; i + kPartials <= count; i += kPartials) {
 #pragma GCC unroll 1
-      for (int lane = 0; lane < kLanes; ++lane) add(lane, values[i + lane], is_included(i + lane));
+      for (int lane = 0; lane < kPartials; ++lane)
+        add(lane, values[i + lane], is_included(i + lane));
     }
     for (; i < count; ++i) add(0, values[i], is_included(i));
   };
@@ -44,7 +45,7 @@ Moments moments_of(const float* values, const float* excluded, int count) {
   }
 
   Moments total;
-  for (int lane = 0; lane < kLanes; ++lane) {
+  for (int lane = 0; lane < kPartials; ++lane) {
     total = total + Moments{counts[lane], sums[lane], squares[lane], mins[lane], maxes[lane]};
   }
   return total;

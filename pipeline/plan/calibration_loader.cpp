@@ -236,14 +236,14 @@ CalibrationMaps CalibrationLoader::calibration() const {
   tbb::parallel_invoke([&] { maps.dark = dark_ ? dark_->mean : FloatFrame(); },
                        [&] { maps.flat = flat_ ? flat_->mean : FloatFrame(); });
   if (dark_) {
-    maps.read_noise = dark_->noise;
+    maps.dark_noise = dark_->noise;
     maps.darks = static_cast<int>(dark_->kept.size());
   }
   if (flat_) maps.flats = static_cast<int>(flat_->kept.size());
   const auto stated = [&](const char* key, double shown) {
     return settings_.has(key) ? settings_.number(key) : shown;
   };
-  maps.noise.read_noise = stated("calibration.read_noise", maps.read_noise);
+  maps.noise.read_noise = stated("calibration.read_noise", maps.dark_noise);
   maps.noise.counts_per_photon =
       stated("calibration.counts_per_photon",
              flat_ ? counts_per_photon(*flat_, maps.dark, maps.noise.read_noise) : 0);

@@ -8,10 +8,6 @@
 namespace tomoprep {
 namespace {
 
-constexpr std::string_view kAngles = "geometry.angles_deg";
-constexpr std::string_view kTilts = "geometry.detector_angles_deg";
-constexpr std::string_view kPoses = "geometry.poses";
-
 /// Calls `use(arguments, name)` for each key of the configuration that has a value for each view.
 template <class Use>
 void for_each_list(Configuration& config, Use use) {
@@ -22,8 +18,8 @@ void for_each_list(Configuration& config, Use use) {
 
 int listed_views(Configuration& config) {
   std::size_t views = 0;
-  if (config.settings.has(kPoses))
-    return static_cast<int>(config.settings.list(kPoses).size() / kPoseNumbers);
+  if (config.settings.has(kPosesKey))
+    return static_cast<int>(config.settings.list(kPosesKey).size() / kPoseNumbers);
   std::string spaced;
   for_each_list(config, [&](const Arguments& arguments, const std::string& name) {
     const auto* spacing = std::get_if<Spacing>(&arguments.value(name));
@@ -53,7 +49,7 @@ PlanInputs open_inputs(Configuration config, const std::string& scanner, const L
   });
   PlanInputs inputs =
       make_plan_inputs(config, size,
-                       config.settings.has(kPoses) && !config.settings.is_path(kPoses)
+                       config.settings.has(kPosesKey) && !config.settings.is_path(kPosesKey)
                            ? std::max(1, listed_views(config))
                            : 1,
                        frames.type);
@@ -77,10 +73,10 @@ void fit_to_plan(Geometry& own, const Geometry& planned) {
   if (!planned.pixel_mm) return;
   for (const Axis axis : {Axis::x, Axis::y}) {
     const std::size_t i = index(axis);
-    const double pitch = own.pitch(axis, kPoses);
-    if (std::abs((pitch / planned.pitch(axis, kPoses)) - 1) > 1e-3) {
+    const double pitch = own.pitch(axis, kPosesKey);
+    if (std::abs((pitch / planned.pitch(axis, kPosesKey)) - 1) > 1e-3) {
       throw UsageError("the sweep's poses have a pitch of ", pitch,
-                       " mm, but the pipeline was built for ", planned.pitch(axis, kPoses),
+                       " mm, but the pipeline was built for ", planned.pitch(axis, kPosesKey),
                        "; set geometry.pixel_mm");
     }
     for (Pose& pose : own.free_poses)
@@ -117,11 +113,11 @@ SweepInfo LivePlanner::sweep(const Schedule& schedule) const {
     arguments.erase(name);
     arguments.set(name, std::vector(by.begin(), by.end()), Origin::file);
   };
-  replace(config.settings, kAngles, schedule.angles_deg);
-  replace(config.settings, kTilts, schedule.detector_angles_deg);
-  if (!schedule.angles_deg.empty() && (config.settings.has(kPoses) || !schedule.poses.empty()))
+  replace(config.settings, kAnglesKey, schedule.angles_deg);
+  replace(config.settings, kTiltsKey, schedule.detector_angles_deg);
+  if (!schedule.angles_deg.empty() && (config.settings.has(kPosesKey) || !schedule.poses.empty()))
     throw UsageError("poses take the place of angles, so give this sweep poses or nothing");
-  replace(config.settings, kPoses, schedule.poses);
+  replace(config.settings, kPosesKey, schedule.poses);
   for (StageConfig& stage : config.stages) {
     if (stage.needs().mas) replace(stage.arguments, "mas", schedule.mas);
   }

@@ -65,7 +65,7 @@ ViewCounts SweepWarnings::add(std::uint64_t index, const ViewReadings& readings,
   const std::vector<float>& flats = notes_.flat_levels;
   const float exposure = flats.empty() ? view.mas : flats[index] * (is_normalized_ ? view.mas : 1);
   counts.flags |= judge_.add(index, readings.survey, exposure, sort_dark_view(index, counts));
-  note_flags(index, counts.flags, flagged_);
+  if (counted_flags_.empty()) note_flags(index, counts.flags, flagged_);
   counts_ += counts;
   air_.add(index, counts);
   // If the input is line integrals, its air is 0, and so counts as clamped or as outside the field.
@@ -132,7 +132,6 @@ void SweepWarnings::report(const Warn& warn) const {
 void SweepWarnings::report_flags(const Warn& warn) const {
   std::array<IndexList, kViewFlags.size()> flagged = flagged_;
   if (!counted_flags_.empty()) {
-    flagged = {};
     for (std::uint64_t view = 0; const std::uint32_t own : flags())
       note_flags(view++, own, flagged);
   }
@@ -149,8 +148,7 @@ void SweepWarnings::report_dark_views(const Warn& warn) const {
   if (looks_like_line_integrals_.value_or(false)) {
     return warn(
         "the input's values look like line integrals, whose logarithm would be taken twice; if "
-        "they "
-        "are, set input.domain=line_integral and leave out flat_field and log, and else set "
+        "they are, set input.domain=line_integral and leave out flat_field and log, and else set "
         "input.domain=counts");
   }
   const auto tell = [&](const IndexList& views, const char* what) {

@@ -7,7 +7,8 @@ namespace {
 
 /// Plants the defects in a list, and checks what `calibrate` makes of the noisy frames.
 void check_detection(const Scratch& folder, const Path& list, const std::string& size) {
-  must(folder, concat("phantom -o . --views 1 --fault hits --size ", size, " --bad-pixels ", list));
+  must(folder, concat("phantom --no-step -o . --views 1 --fault hits --size ", size,
+                      " --bad-pixels ", list));
   must(folder, "calibrate --dark darks.tif --flat flats.tif -o maps");
   const FloatFrame planted = load(folder / "bad_pixels.tif")[0];
   const FloatFrame found = load(folder / "maps/bad_pixels.tif")[0];

@@ -53,7 +53,7 @@ TEST_CASE("still views and few views and a diagonal motion give no direction", "
 TEST_CASE("the images settle an assumed direction and warn of a stated one",
           "[direction][program]") {
   const Scratch folder;
-  must(folder, "phantom -o . --size 352x448 --views 9 --scanner hologic-dimensions");
+  must(folder, "phantom --no-step -o . --size 352x448 --views 9 --scanner hologic-dimensions");
   const auto report_of = [&](const std::string& arguments) {
     must(folder, "run projections.tif -o out.npy --overwrite --preset fbp " + arguments);
     return load_json(folder / "out.npy.json");

@@ -20,16 +20,16 @@ namespace fs = std::filesystem;
 
 using Outcomes = std::map<std::string, std::string>;
 
-constexpr Size kSize{37, 23};
+constexpr Size kStudySize{37, 23};
 
 /// in/a/b.tif, the folder in/a/c and in/d.npy, with a folder of flats among them.
 struct Archive {
   Archive() {
-    save(folder / "in/a/b.tif", random_counts(kSize, 4, 500, 3000), DType::uint16);
+    save(folder / "in/a/b.tif", random_counts(kStudySize, 4, 500, 3000), DType::uint16);
     for (int i = 1; i <= 3; ++i)
-      save(folder / concat("in/a/c/p", i, ".tif"), random_counts(kSize, 1, 500, 3000));
-    save(folder / "in/d.npy", random_counts(kSize, 2, 500, 3000));
-    save(folder / "in/open/1.tif", random_frames(kSize, 1, 3000, 3300));
+      save(folder / concat("in/a/c/p", i, ".tif"), random_counts(kStudySize, 1, 500, 3000));
+    save(folder / "in/d.npy", random_counts(kStudySize, 2, 500, 3000));
+    save(folder / "in/open/1.tif", random_frames(kStudySize, 1, 3000, 3300));
     save_bytes(folder / "in/notes.txt", "no study");
   }
 
@@ -78,7 +78,8 @@ BACKEND_TEST("a batch gives each study what run gives it", "[program]") {
   save_bytes(folder / "c.toml", std::string(kAngledStages));
   constexpr int kStudies = 6;
   for (int i = 0; i < kStudies; ++i)
-    save_sweep(folder / concat("in/", i, ".h5"), i % 3 == 0 ? Size{20, 31} : kSize, 5, -4.0 * i);
+    save_sweep(folder / concat("in/", i, ".h5"), i % 3 == 0 ? Size{20, 31} : kStudySize, 5,
+               -4.0 * i);
   const std::string settings = " -c c.toml --flat 4000 --export-geometry rtk,leap" + on(backend);
   const Exit exit = must(folder, "batch in -o out --format npy" + settings);
   CHECK_HAS(exit.out, "6 studies: 6 done, 0 skipped, 0 failed, 0 pending");
@@ -95,7 +96,8 @@ BACKEND_TEST("studies are spread over several devices", "[program]") {
   const Scratch folder;
   constexpr int kStudies = 12;
   for (int i = 0; i < kStudies; ++i)
-    save(folder / concat("in/", i, ".npy"), Frames(3, FloatFrame(kSize, static_cast<float>(i))));
+    save(folder / concat("in/", i, ".npy"),
+         Frames(3, FloatFrame(kStudySize, static_cast<float>(i))));
   BatchOptions options;
   options.devices = {{.kind = backend}, {.kind = backend}};
   int opened = 0;
@@ -196,20 +198,20 @@ TEST_CASE("a second batch redoes only what has changed") {
   fs::last_write_time(folder / "in/d.npy", time + std::chrono::hours(1));
   CHECK(archive.redone().empty());
   // Other contents under the same size and date, as a copy that keeps dates leaves them.
-  save(folder / "in/d.npy", random_counts(kSize, 2, 500, 3000));
+  save(folder / "in/d.npy", random_counts(kStudySize, 2, 500, 3000));
   fs::last_write_time(folder / "in/d.npy", time);
   CHECK(archive.redone("--dry-run") == "d");
   CHECK(archive.redone() == "d");
 
-  save(folder / "in/a/c/p4.tif", random_counts(kSize, 1, 500, 3000));
+  save(folder / "in/a/c/p4.tif", random_counts(kStudySize, 1, 500, 3000));
   CHECK(archive.redone() == "a/c");
   fs::remove(folder / "out/a/b.tif");
   fs::resize_file(folder / "out/d.tif", 100);
   CHECK(archive.redone() == "a/b d");
 
-  save(folder / "in/open/1.tif", random_frames(kSize, 1, 3000, 3300));
+  save(folder / "in/open/1.tif", random_frames(kStudySize, 1, 3000, 3300));
   CHECK(archive.redone() == kAll);
-  save(folder / "in/open/2.tif", random_frames(kSize, 1, 3000, 3300));
+  save(folder / "in/open/2.tif", random_frames(kStudySize, 1, 3000, 3300));
   CHECK(archive.redone() == kAll);
   for (const char* option : {"--set log.floor=1e-3", "--dtype float16", "--dark 1", "--overwrite",
                              "--export-geometry rtk"}) {
@@ -250,7 +252,7 @@ TEST_CASE("a batch never reads its own outputs") {
     CHECK(studies(concat("in --flat in/open -o ", output)) == 3);
   CHECK(studies("in/out --preset none -o further") == 3);
 
-  save(archive.folder / "in/in/x.tif", Frames(2, FloatFrame(kSize)));
+  save(archive.folder / "in/in/x.tif", Frames(2, FloatFrame(kStudySize)));
   const Exit exit = tomoprep(archive.folder, "batch in --flat in/open -o .");
   CHECK_HAS(exit.out, "3 done, 0 skipped, 1 failed");
   CHECK_HAS(exit.out, "would lie among the inputs");
@@ -259,8 +261,14 @@ TEST_CASE("a batch never reads its own outputs") {
 TEST_CASE("a batch that is stopped leaves no partial output and goes on where it was") {
   const Archive archive;
   const Scratch& folder = archive.folder;
-  save(folder / "in/long.tif", Frames(300, FloatFrame(kSize)), DType::uint8);
-  save_bytes(folder / "slow.toml", one_stage("gaussian", "sigma = 4, iterations = 100"));
+  save(folder / "in/long.tif", Frames(300, FloatFrame(kStudySize)), DType::uint8);
+#ifdef TOMOPREP_SANITIZED
+  constexpr int kIterations = 10;  // Each takes over ten times as long.
+#else
+  constexpr int kIterations = 100;
+#endif
+  save_bytes(folder / "slow.toml",
+             one_stage("gaussian", concat("sigma = 4, iterations = ", kIterations)));
   const int signal = GENERATE(SIGINT, SIGKILL);
   bool sent = false;
   const auto stop = [&](int process) {

@@ -131,7 +131,7 @@ TEST_CASE("a terminal gets a progress bar") {
 
 BACKEND_TEST("profile gives each stage's and each pass's time and traffic", "[program]") {
   const Scratch folder;
-  must(folder, "phantom -o . --size 256x320 --views 3 --quiet");
+  must(folder, "phantom --no-step -o . --size 256x320 --views 3 --quiet");
   const std::string command = "profile projections.tif -c scan.toml --preset fbp" + on(backend);
   const auto figures = nlohmann::json::parse(must(folder, command + " --json").out);
   std::map<std::string, double> bytes_a_pixel;

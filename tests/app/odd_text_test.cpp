@@ -10,7 +10,8 @@ namespace tomoprep::test {
 
 namespace {
 
-constexpr const char* kOdd = "a\"'\\<&-->\n\r\t\x1b[2J\x7f\xc2\x9b\xff\xed\xa0\x80\u00e9\xe2\x82";
+constexpr const char* kOddText =
+    "a\"'\\<&-->\n\r\t\x1b[2J\x7f\xc2\x9b\xff\xed\xa0\x80\u00e9\xe2\x82";
 constexpr const char* kShown = R"(a"'\<&-->\x0a\x0d\x09\x1b[2J\x7f\xc2\x9b\xff\xed\xa0\x80)"
                                "\u00e9"
                                R"(\xe2\x82)";
@@ -19,7 +20,7 @@ constexpr const char* kOddInToml = R"("a\"]; x -> y\n\u001b[2J\u007f\u009b\u0000
 
 /// `@` stands for the odd name.
 std::string with_odd(const std::string& arguments) {
-  std::string quoted = kOdd;
+  std::string quoted = kOddText;
   quoted.replace(quoted.find('\''), 1, R"('\'')");
   std::string all;
   for (const char letter : arguments)
@@ -50,12 +51,12 @@ std::string without_strings(const std::string& dot) {
 class OddFiles : public Scratch {
  public:
   OddFiles() {
-    for (const std::string& name : {concat("in/", kOdd, ".tif"), std::string("in/plain.tif")})
+    for (const std::string& name : {concat("in/", kOddText, ".tif"), std::string("in/plain.tif")})
       save(*this / name, random_counts({4, 3}, 2, 100, 900), DType::uint16);
-    for (const char* name : {kOdd, "plain"})
+    for (const char* name : {kOddText, "plain"})
       save(*this / concat("two/", name, "/a.tif"), Frames(2, FloatFrame({1, 1})));
-    save(*this / concat(kOdd, ".npy"), {FloatFrame({4, 3}, 1000)});
-    save_bytes(*this / concat("bad/", kOdd, ".tif"), "cut");
+    save(*this / concat(kOddText, ".npy"), {FloatFrame({4, 3}, 1000)});
+    save_bytes(*this / concat("bad/", kOddText, ".tif"), "cut");
     const std::string stages = "stage = [{type = 'flat_field'}, {type = 'log', name = ";
     save_bytes(*this / "odd.toml", concat(stages, kOddInToml, "}]"));
     save_bytes(*this / "plain.toml", stages + "'plain'}]");
@@ -94,7 +95,7 @@ TEST_CASE("odd names leave JSON and XML well formed") {
   const auto printed = [&](const std::string& arguments) {
     return nlohmann::json::parse(tomoprep(folder, with_odd(arguments + " --json")).out);
   };
-  const std::string start(kOdd, std::string_view(kOdd).find('\xff'));
+  const std::string start(kOddText, std::string_view(kOddText).find('\xff'));
   const std::string options =
       " --flat @.npy -c odd.toml --backend cpu --export-geometry rtk,astra,leap"
       " --set geometry.pixel_mm=1 --set geometry.source_to_detector_mm=600"
@@ -108,7 +109,7 @@ TEST_CASE("odd names leave JSON and XML well formed") {
   must(folder, with_odd("calibrate --dark in/@.tif -o maps"));
   CHECK_HAS(load_json(folder / "maps/summary.json")["series"][0]["path"], start);
   CHECK_HAS(load_json(folder / "out/batch-summary.json")["studies"][0]["output"], start);
-  const std::string output = folder / concat("out/", kOdd, ".tif");
+  const std::string output = folder / concat("out/", kOddText, ".tif");
   CHECK_HAS(load_json(output + ".json")["inputs"][0]["path"], start);
   for (const std::string suffix : {".rtk.xml", ".astra.txt", ".leap.json"})
     CHECK(load_bytes(output + suffix) == load_bytes(folder / ("out/plain.tif" + suffix)));

@@ -26,9 +26,11 @@ double rms_error(const Frames& result, const Frames& truth, Weigh weigh) {
 TEST_CASE("the phantom depends on its seed alone") {
   const Scratch folder;
   must(folder, "phantom -o a --size 40x50 --views 3 --seed 7");
-  must(folder, "phantom -o b --size 40x50 --views 3 --seed 7");
+  must(folder, "phantom -o b --size 40x50 --views 3 --seed 7 --no-step");
   must(folder, "phantom -o c --size 40x50 --views 3 --seed 8");
   CHECK((load_bytes(folder / "a/projections.tif") == load_bytes(folder / "b/projections.tif")));
+  CHECK(std::filesystem::exists(folder / "a/step.tif"));
+  CHECK_FALSE(std::filesystem::exists(folder / "b/step.tif"));
   CHECK((load(folder / "a/projections.tif") != load(folder / "c/projections.tif")));
   CHECK(tomoprep(folder, "phantom -o a --size 40x50").status == 2);
 }

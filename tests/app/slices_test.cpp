@@ -6,7 +6,7 @@
 namespace tomoprep::test {
 namespace {
 
-constexpr std::string_view kSmall = "phantom -o . --size 88x112 --views 7 ";
+constexpr std::string_view kSmall = "phantom --no-step -o . --size 88x112 --views 7 ";
 constexpr std::string_view kScan = "projections.tif -c scan.toml ";
 
 void check_alike(const Frames& volume, const Frames& expected) {

@@ -200,7 +200,7 @@ BACKEND_TEST("each result has its own flags and air level", "[stream]") {
 
 BACKEND_TEST("streamed results equal those of run", "[stream][program]") {
   const Scratch folder;
-  must(folder, "phantom -o . --size 96x128 --views 9 --quiet");
+  must(folder, "phantom --no-step -o . --size 96x128 --views 9 --quiet");
   const std::string toml = load_bytes(folder / "scan.toml");
   must(folder, "run projections.tif -c scan.toml --preset fbp -o out.npy" + on(backend));
 

@@ -12,7 +12,7 @@ static int is_child = 0;
 
 /* LeakSanitizer asks this at exit. In a child it cannot scan the stacks of the parent's threads,
    and says so in a report. The parent is still checked. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage) */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,misc-use-internal-linkage) */
 int __lsan_is_turned_off(void) { return is_child; }
 
 static const tomoprep_result* process(tomoprep_pipeline* pipeline, uint64_t id) {

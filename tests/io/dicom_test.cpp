@@ -343,7 +343,7 @@ TEST_CASE("the phantom's DICOM needs no configuration and gives what its TIFF do
   CAPTURE(geometry, form.first);
   const Scratch folder;
   const std::string phantom =
-      "phantom --size 64x64 --views 5 --calibration-frames 1 --set geometry." + geometry;
+      "phantom --no-step --size 64x64 --views 5 --calibration-frames 1 --set geometry." + geometry;
   must(folder, phantom + " -o tiff");
   must(folder, concat(phantom, " -o dicom --dicom ", form.first));
   const std::string fbp = " --preset fbp --flat auto --dark 400 --backend cpu ";

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("phantom")
-    tomoprep_command(f"phantom -o {folder} --size 352x448 --views 15 --calibration-frames 3")
+    tomoprep_command(
+        f"phantom --no-step -o {folder} --size 352x448 --views 15 --calibration-frames 3"
+    )
     frames = tomoprep.process(folder / "projections.tif", preset="none").astype(np.uint16)
     return frames, {"config": folder / "scan.toml"}
 

@@ -69,8 +69,8 @@ def test_six_planted_faults_head_a_batch_of_thirty(folder):
     for number in range(30):
         size = "264x336" if number in (17, 18) else "110x140"
         tomoprep_command(
-            f"phantom -o scan --overwrite --size {size} --views 11 --seed {number} --uniform"
-            f" --defects 0 --air-counts {8000 + 150 * number} --dicom multiframe"
+            f"phantom --no-step -o scan --overwrite --size {size} --views 11 --seed {number}"
+            f" --uniform --defects 0 --air-counts {8000 + 150 * number} --dicom multiframe"
         )
         path = Path("scan/projections.dcm").rename(f"archive/{number}.dcm")
         if number in faults:

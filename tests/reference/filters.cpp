@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <numeric>
 
 #include "tests/reference/corrections.hpp"
 
 namespace reference {
 namespace {
-
-constexpr double kPi = std::numbers::pi;
 
 double extended(const Line& line, int i, char border) {
   const int n = static_cast<int>(line.size());
@@ -74,21 +73,28 @@ Line ramp_taps(const Ramp& ramp, int count) {
   const double half = (slope * fc > 1 ? 1 / slope : fc) / panels / 2;
   Line h(count);
   for (int panel = 0; panel < panels; ++panel) {
-    for (const auto& [node, weight] : rule) {
+    // Each node's term times exp(2 pi i f n), which is turned on by one step for each n. A panel's
+    // nodes turn side by side, so that none waits for its own last step.
+    struct Turning {
+      double step_cos, step_sin, cosine, sine;
+    };
+    std::array<Turning, 5> nodes{};
+    std::ranges::transform(rule, nodes.begin(), [&](const auto& node_and_weight) {
+      const auto [node, weight] = node_and_weight;
       const double f = ((2 * panel) + 1 + node) * half;
       const double term = 2 * weight * half * f * window(ramp.window, f / fc) *
                           window("hann", f * slope) / ramp.pitch;
-      // cos(2 pi f n), turned on by one step for each n.
-      const double step_cos = std::cos(2 * kPi * f);
-      const double step_sin = std::sin(2 * kPi * f);
-      double cosine = 1;
-      double sine = 0;
-      for (double& tap : h) {
-        tap += term * cosine;
+      return Turning{std::cos(2 * kPi * f), std::sin(2 * kPi * f), term, 0};
+    });
+    for (double& tap : h) {
+      double sum = 0;
+      for (auto& [step_cos, step_sin, cosine, sine] : nodes) {
+        sum += cosine;
         const double next = (cosine * step_cos) - (sine * step_sin);
         sine = (sine * step_cos) + (cosine * step_sin);
         cosine = next;
       }
+      tap += sum;
     }
   }
   return h;
@@ -184,7 +190,13 @@ Picture deglare(const Picture& in, double fraction, double range_x, double range
                std::cos((2 * kPi * static_cast<double>(i) / static_cast<double>(n)) - (kPi / 4));
     Line out(n);
     for (std::size_t k = 0; k < n; ++k) {
-      for (std::size_t i = 0; i < n; ++i) out[k] += line[i] * cas[i * k % n];
+      double sum = 0;
+      std::size_t phase = 0;  // i k mod n
+      for (const double value : line) {
+        sum += value * cas[phase];
+        phase += phase + k < n ? k : k - n;
+      }
+      out[k] = sum;
     }
     return out;
   };
@@ -234,13 +246,16 @@ Picture scatter(const Picture& in, const Scatter& model, const Picture& excluded
 Picture ramp(const Picture& in, const Ramp& ramp) {
   const int n = ramp.axis == 'x' ? in.width : in.height;
   const Line h = ramp_taps(ramp, n);
+  // h[|k|] for k from 1 - n to n - 1.
+  Line both_sides = reversed(h);
+  both_sides.insert(both_sides.end(), h.begin() + 1, h.end());
   // t[i], the sum of all taps beyond i. The taps of both sides and the centre sum to 0.
   Line t(n);
   for (int i = 0; i < n; ++i) t[i] = i == 0 ? -h[0] / 2 : t[i - 1] - h[i];
   return each_line(in, ramp.axis, [&](const Line& p, int) {
     Line out(n);
     for (int i = 0; i < n; ++i) {
-      for (int j = 0; j < n; ++j) out[i] += p[j] * h[std::abs(i - j)];
+      out[i] = std::transform_reduce(p.begin(), p.end(), both_sides.begin() + (n - 1 - i), 0.0);
       if (ramp.pad == "edge") out[i] += (p[0] * t[i]) + (p[n - 1] * t[n - 1 - i]);
     }
     return out;

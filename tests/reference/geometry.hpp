@@ -28,7 +28,6 @@ inline Picture flip(const Picture& in, char axis) {
 
 /// In Parker's own notation: beta from the scan's start, alpha within a fan of half-angle delta.
 inline double parker(double beta, double alpha, double delta) {
-  constexpr double kPi = std::numbers::pi;
   if (beta < 2 * (delta - alpha)) return std::pow(std::sin(kPi / 4 * beta / (delta - alpha)), 2);
   if (beta <= kPi - (2 * alpha)) return 1;
   return std::pow(std::sin(kPi / 4 * (kPi + (2 * delta) - beta) / (delta + alpha)), 2);

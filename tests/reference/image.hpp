@@ -5,9 +5,12 @@
 
 #include <cmath>
 #include <cstddef>
+#include <numbers>
 #include <vector>
 
 namespace reference {
+
+inline constexpr double kPi = std::numbers::pi;
 
 using Line = std::vector<double>;
 

@@ -4,7 +4,7 @@
 namespace tomoprep::test {
 namespace {
 
-constexpr Size kSize{37, 23};
+constexpr Size kCachedSize{37, 23};
 
 /// Runs studies one after another through one cache.
 class Lane {
@@ -43,9 +43,9 @@ class Lane {
 
 BACKEND_TEST("executors are kept across studies of other angles and sizes", "[program]") {
   Lane lane(backend);
-  save_sweep(lane.folder / "first.h5", kSize, 20, -60);
-  save_sweep(lane.folder / "alike.h5", kSize, 20, -60);
-  save_sweep(lane.folder / "turned.h5", kSize, 3, 10);
+  save_sweep(lane.folder / "first.h5", kCachedSize, 20, -60);
+  save_sweep(lane.folder / "alike.h5", kCachedSize, 20, -60);
+  save_sweep(lane.folder / "turned.h5", kCachedSize, 3, 10);
   save_sweep(lane.folder / "larger.h5", {64, 50}, 20, -60);
   CHECK(lane.builds_for("first.h5") == 1);
   CHECK(lane.builds_for("alike.h5") == 0);
@@ -65,9 +65,9 @@ BACKEND_TEST("executors are kept across studies of other angles and sizes", "[pr
 
 TEST_CASE("a plan that is taken again brings its calibration's files and warnings") {
   Lane lane(BackendKind::cpu);
-  save_sweep(lane.folder / "first.h5", kSize, 3, 0);
-  save_sweep(lane.folder / "alike.h5", kSize, 3, 0);
-  save(lane.folder / "flat.tif", {FloatFrame(kSize, 4000)});
+  save_sweep(lane.folder / "first.h5", kCachedSize, 3, 0);
+  save_sweep(lane.folder / "alike.h5", kCachedSize, 3, 0);
+  save(lane.folder / "flat.tif", {FloatFrame(kCachedSize, 4000)});
   CHECK(lane.builds_for("first.h5", lane.folder / "flat.tif") == 1);
   CHECK(lane.builds_for("alike.h5", lane.folder / "flat.tif") == 0);
   CHECK_HAS(load_bytes(lane.folder / "kept.npy.json"), "flat.tif: it is constant");

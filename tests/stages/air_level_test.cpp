@@ -8,7 +8,7 @@ namespace tomoprep::test {
 
 namespace {
 
-constexpr Size kSize{120, 64};
+constexpr Size kAirSize{120, 64};
 constexpr Rect kSlab{60, 0, 60, 64};
 
 struct SlabView {
@@ -20,13 +20,13 @@ struct SlabView {
 double thickness(int view) { return 2 + (0.03 * view); }
 
 Trial slab_sweep(const std::vector<SlabView>& views, const std::string& stages) {
-  NoisyPanel panel(kSize);
-  panel.gain = FloatFrame(kSize, 1);
+  NoisyPanel panel(kAirSize);
+  panel.gain = FloatFrame(kAirSize, 1);
   Trial trial{stages, {}, panel.true_maps(8000), DType::uint16};
   for (const auto [share, photons] : views) {
     const double behind = photons * std::exp(-thickness(static_cast<int>(trial.frames.size())));
-    trial.frames.push_back(panel.read([&, share = share, photons = photons](int x, int) {
-      return x < share * kSize.width ? photons : behind;
+    trial.frames.push_back(panel.read([&, lit = share, level = photons](int x, int) {
+      return x < lit * kAirSize.width ? level : behind;
     }));
   }
   return trial;
@@ -80,14 +80,14 @@ BACKEND_TEST("a level is taken over in proportion to the mAs", "[stage]") {
 }
 
 BACKEND_TEST("a spike at the greatest value of a noisy frame is saturation", "[stage]") {
-  NoisyPanel panel(kSize);
+  NoisyPanel panel(kAirSize);
   panel.top = 4095;
   const auto frame = [&](double air) {
     return panel.read([&](int x, int) { return x < 30 ? air : 500; });
   };
   Frames frames = {frame(9000), frame(3000), frame(3800), frame(3000)};
   // A stuck column is no saturated air.
-  for (int y = 0; y < kSize.height; ++y) frames[3](70, y) = 4095;
+  for (int y = 0; y < kAirSize.height; ++y) frames[3](70, y) = 4095;
   Trial trial{kAuto, frames, {panel.offset, {}, {}}, DType::uint16};
   trial.launch_views = GENERATE(0, 4);
   const Result result = process(backend, trial);

@@ -50,7 +50,7 @@ BACKEND_TEST("a pixel is dead by the response around it and by the read noise", 
       maps.flat(x, y) = 300 + (bright * beam * (is_hit ? weak(x, y) : maps.flat(x, y)));
     }
   }
-  maps.read_noise = 3;
+  maps.dark_noise = 3;
   maps.darks = maps.flats = 8;
   const auto response =
       reference::like(widen(maps.flat), [&](int x, int y) { return maps.flat(x, y) - 300; });

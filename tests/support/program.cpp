@@ -8,7 +8,7 @@
 #include <array>
 #include <chrono>
 #include <cstdlib>
-#include <fstream>
+#include <cstring>
 #include <optional>
 #include <thread>
 
@@ -20,12 +20,14 @@ namespace {
 /// Reads a process's peak resident memory from /proc. The figure from wait4 would start from the
 /// parent's.
 long peak_kib(pid_t process) {
-  std::ifstream status(concat("/proc/", process, "/status"));
-  long kib = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kib;
-  }
-  return kib;
+  // This runs every millisecond, so it does without a stream's parsing.
+  std::array<char, 4096> status{};
+  const int file = open(("/proc/" + std::to_string(process) + "/status").c_str(), O_RDONLY);
+  if (file < 0) return 0;
+  const bool is_read = read(file, status.data(), status.size() - 1) > 0;
+  close(file);
+  const char* line = is_read ? std::strstr(status.data(), "VmHWM:") : nullptr;
+  return line == nullptr ? 0 : std::strtol(line + std::strlen("VmHWM:"), nullptr, 10);
 }
 
 /// A pseudo-terminal, and what has been printed on it.

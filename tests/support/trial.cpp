@@ -98,8 +98,12 @@ void as_residents(ComputeBackend& backend, Executor& executor, const Plan& plan,
 
 FloatFrame random_frame(Size size, float low, float high) {
   FloatFrame frame(size);
-  std::uniform_real_distribution<float> uniform(low, high);
-  std::ranges::generate(frame.pixels, [&, &numbers = engine()] { return uniform(numbers); });
+  // Unless it is optimised, uniform_real_distribution takes two logarithms for each number.
+  auto& numbers = engine();
+  for (float& pixel : frame.pixels) {
+    const float share = std::min(static_cast<float>(numbers()) * 0x1p-32F, 1 - 0x1p-24F);
+    pixel = (share * (high - low)) + low;
+  }
   return frame;
 }
 

@@ -37,7 +37,7 @@ inline double removed(const Frames& faulty, const Frames& corrected, const Frame
 
 /// The phantom at an eighth of the detector's resolution.
 inline constexpr Size kPhantomSize{352, 448};
-inline constexpr std::string_view kPhantom = "phantom --size 352x448 ";
+inline constexpr std::string_view kPhantom = "phantom --no-step --size 352x448 ";
 
 /// What `tomoprep run ARGUMENTS` puts out. It also stays in out.npy.
 inline Frames result_of(const Scratch& folder, BackendKind backend, const std::string& arguments) {

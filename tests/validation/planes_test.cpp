@@ -15,24 +15,29 @@ Geometry geometry_of_output(const Scratch& folder) {
   return Study(request, {}, [](const std::string&) {}).sweep().geometry;
 }
 
-Frames planes_of(const Frames& filtered, const Geometry& geometry, Rect region,
-                 SliceHeights heights) {
+Frames planes_of(const Frames& filtered, const Geometry& geometry, SliceHeights heights) {
   const SweepInfo sweep{filtered.front().size, static_cast<int>(filtered.size()), DType::float32,
                         Domain::filtered, geometry};
-  Frames planes = backproject(
+  return backproject(
       sweep,
       [&](int view, std::span<std::byte> samples) {
         std::ranges::copy(std::as_bytes(std::span(filtered[view].pixels)), samples.begin());
       },
       heights);
-  for (FloatFrame& plane : planes)
-    plane = Remap{.size = region.size(), .x0 = region.x, .y0 = region.y}(plane);
-  return planes;
 }
+
+FloatFrame part_of(const FloatFrame& plane, Rect region) {
+  return Remap{.size = region.size(), .x0 = region.x, .y0 = region.y}(plane);
+}
+
+/// A bead is sought this many mm above and below its place.
+constexpr int kSoughtMm = 12;
+/// Whole mm, around all of the phantom's beads.
+constexpr SliceHeights kAroundBeads{20, 1, 51};
 
 /// How far the centre of the brightest blob near a bead is from its true place: in pixels across
 /// the plane, and in mm of height.
-std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& filtered,
+std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& volume,
                               const Geometry& geometry) {
   std::array<double, 2> place = {bead["u_mm"], bead["v_mm"]};
   if (geometry.sweep_axis == Axis::y) std::ranges::reverse(place);
@@ -40,11 +45,13 @@ std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& filtered
     place[index(axis)] =
         geometry.foot_px[index(axis)] + (place[index(axis)] / geometry.pitch(axis, "test"));
   constexpr int kReach = 8;
-  constexpr int kLevels = 12;
   const Rect region{static_cast<int>(place[0]) - kReach, static_cast<int>(place[1]) - kReach,
                     2 * kReach, 2 * kReach};
-  const Frames planes = planes_of(filtered, geometry, region,
-                                  {bead["z_mm"].get<double>() - kLevels, 1, (2 * kLevels) + 1});
+  const double own_level = bead["z_mm"].get<double>() - kAroundBeads.first;
+  const int lowest = static_cast<int>(std::lround(own_level)) - kSoughtMm;
+  Frames planes;
+  for (int level = lowest; level <= lowest + (2 * kSoughtMm); ++level)
+    planes.push_back(part_of(volume.at(level), region));
   float peak = 0;
   for (const FloatFrame& plane : planes) peak = std::max(peak, std::ranges::max(plane.pixels));
   std::array<double, 4> sums{};
@@ -54,7 +61,7 @@ std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& filtered
         const double weight = std::max(0.0, planes[level](x, y) - (0.6 * peak));
         sums = {sums[0] + (weight * (region.x + x - place[0])),
                 sums[1] + (weight * (region.y + y - place[1])),
-                sums[2] + (weight * (level - kLevels)), sums[3] + weight};
+                sums[2] + (weight * (lowest + level - own_level)), sums[3] + weight};
       }
     }
   }
@@ -68,9 +75,10 @@ std::array<double, 2> worst_miss(const Scratch& folder, BackendKind backend,
   const Geometry geometry = geometry_of_output(folder);
   const nlohmann::json beads = load_json(folder / "truth.json")["beads"];
   REQUIRE(beads.size() == 5);
+  const Frames volume = planes_of(filtered, geometry, kAroundBeads);
   std::array<double, 2> worst{};
   for (const auto& bead : beads) {
-    const auto miss = miss_of(bead, filtered, geometry);
+    const auto miss = miss_of(bead, volume, geometry);
     REQUIRE(std::isfinite(miss[0]));
     worst = {std::max(worst[0], miss[0]), std::max(worst[1], miss[1])};
   }
@@ -88,7 +96,7 @@ BACKEND_TEST("after fbp the beads come into focus where they are", "[validation]
                "--size 352x448 --set 'geometry.detector_angles_deg={first=-6,last=6}'",
                "--size 352x448 --set geometry.trajectory=linear");
   const Scratch folder;
-  must(folder, "phantom -o . " + setup);
+  must(folder, "phantom --no-step -o . " + setup);
   const auto miss = worst_miss(folder, backend, "");
   CHECK(figure("pixels off with " + setup, miss[0]) <= 1);
   CHECK(figure("mm off", miss[1]) <= 1);
@@ -105,7 +113,8 @@ BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][progr
   const Rect seen_by_all{0, 90, kPhantomSize.width, kPhantomSize.height - 180};
   const auto plane_from = [&](const std::string& arguments) {
     const Frames filtered = result_of(folder, backend, arguments);
-    return planes_of(filtered, geometry_of_output(folder), seen_by_all, {.first = 42});
+    return Frames{
+        part_of(planes_of(filtered, geometry_of_output(folder), {.first = 42}).at(0), seen_by_all)};
   };
   const Frames truth = plane_from("open/line_integrals.tif -c filter.toml");
   const auto error_of = [&](const std::string& scan, const std::string& stages = " --preset fbp") {

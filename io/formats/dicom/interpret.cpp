@@ -139,8 +139,7 @@ class Interpreter {
           return image.padding != first_.padding || std::ranges::any_of(image.views, differs);
         },
         "its spacing, orientation, padding or LIN/LOG differs from the first view's, which holds "
-        "for "
-        "all; the views may not be of one sweep");
+        "for all; the views may not be of one sweep");
   }
 
   void add_values() {
