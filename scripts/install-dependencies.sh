@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing.
+# Installs the Debian packages that are missing. Several kinds may be named at once.
 #
 #   scripts/install-dependencies.sh          what the build and the tests need
 #   scripts/install-dependencies.sh library  what the library alone needs
@@ -15,26 +15,29 @@ set -euo pipefail
 
 library=(g++ cmake ninja-build pkgconf libboost-dev libeigen3-dev libkissfft-dev libtbb-dev
   libtomlplusplus-dev libutfcpp-dev nlohmann-json3-dev)
-case "${1:-build}" in
-  build)
-    packages=("${library[@]}" catch2 dicom3tools libaravis-dev libusb-1.0-0-dev libboost-program-options-dev libdcmtk-dev
-      libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev libopencv-imgproc-dev
-      libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
-    ;;
-  library) packages=("${library[@]}") ;;
-  browser) packages=(chromium) ;;
-  aarch64) packages=(g++-aarch64-linux-gnu qemu-user) ;;
-  lint) packages=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck) ;;
-  python) packages=(python3 python3-dev python3-venv) ;;
-  bundle) packages=(binutils patchelf) ;;
-  package) packages=(ccache dpkg-dev file git) ;;
-  cluster) packages=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
-  clang) packages=(clang-19 libclang-rt-19-dev lld-19 llvm-19) ;;
-  *)
-    echo "usage: $0 [build|library|browser|aarch64|lint|python|bundle|package|cluster|clang]" >&2
-    exit 2
-    ;;
-esac
+packages=()
+for kind in "${@:-build}"; do
+  case "$kind" in
+    build)
+      packages+=("${library[@]}" catch2 dicom3tools libaravis-dev libusb-1.0-0-dev libboost-program-options-dev libdcmtk-dev
+        libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev libopencv-imgproc-dev
+        libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
+      ;;
+    library) packages+=("${library[@]}") ;;
+    browser) packages+=(chromium) ;;
+    aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
+    lint) packages+=(clang-format-19 clang-tidy-22 git python3 python3-venv shellcheck) ;;
+    python) packages+=(python3 python3-dev python3-venv) ;;
+    bundle) packages+=(binutils patchelf) ;;
+    package) packages+=(ccache dpkg-dev file git) ;;
+    cluster) packages+=(iproute2 munge openmpi-bin slurmctld slurmd slurm-client) ;;
+    clang) packages+=(clang-19 libclang-rt-19-dev lld-19 llvm-19) ;;
+    *)
+      echo "usage: $0 [build|library|browser|aarch64|lint|python|bundle|package|cluster|clang]..." >&2
+      exit 2
+      ;;
+  esac
+done
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian or Ubuntu, so these are taken to be installed: ${packages[*]}" >&2

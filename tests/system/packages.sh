@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 source=$PWD
 build=$(realpath --canonicalize-missing "${TOMOPREP_BUILD_DIR:-build}")
 
-for kind in package python; do scripts/install-dependencies.sh "$kind"; done
+scripts/install-dependencies.sh package python
 scripts/build.sh -DTOMOPREP_PYTHON=ON
 scripts/bundle.sh
 work=$(mktemp --directory)
