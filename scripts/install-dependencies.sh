@@ -19,9 +19,10 @@ packages=()
 for kind in "${@:-build}"; do
   case "$kind" in
     build)
-      packages+=("${library[@]}" catch2 dicom3tools libaravis-dev libusb-1.0-0-dev libboost-program-options-dev libdcmtk-dev
-        libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev libopencv-core-dev libopencv-imgproc-dev
-        libopenjp2-7-dev libpng-dev libtiff-dev libxxhash-dev zlib1g-dev)
+      packages+=("${library[@]}" catch2 dicom3tools libaravis-dev libusb-1.0-0-dev
+        libboost-program-options-dev libdcmtk-dev libfftw3-dev libfmt-dev libhdf5-dev liblzf-dev
+        libopencv-core-dev libopencv-imgproc-dev libopenjp2-7-dev libpng-dev libtiff-dev
+        libxxhash-dev zlib1g-dev)
       ;;
     library) packages+=("${library[@]}") ;;
     browser) packages+=(chromium) ;;
