@@ -306,6 +306,9 @@ TEST_CASE("every transfer syntax gives the same frames in any order from several
   REQUIRE(file.loadFile((folder / "plain").c_str()).good());
   REQUIRE(file.getDataset()->chooseRepresentation(syntax, nullptr).good());
   REQUIRE(file.saveFile((folder / "coded").c_str(), syntax).good());
+  DcmRLEEncoderRegistration::cleanup();
+  DJLSEncoderRegistration::cleanup();
+  DJEncoderRegistration::cleanup();
 
   const auto stack = open_file(folder / "coded");
   std::vector<std::future<FloatFrame>> read(frames.size());

@@ -12,7 +12,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 #include <utility>
 
 #include "io/formats/dicom/codestream.hpp"
@@ -25,13 +24,24 @@ DataError damaged(const Instance& image) {
   return file_error(image.path, "its compressed pixels are damaged; copy it again");
 }
 
-void require_decoder(const Instance& image) {
-  static std::once_flag once;
-  std::call_once(once, [] {
+/// Keeps DCMTK's decoders registered. At exit DCMTK frees its list of them, but not the entries.
+struct RegisteredDecoders {
+  RegisteredDecoders() {
     DcmRLEDecoderRegistration::registerCodecs();
     DJDecoderRegistration::registerCodecs();
     DJLSDecoderRegistration::registerCodecs();
-  });
+  }
+  RegisteredDecoders(const RegisteredDecoders&) = delete;
+  RegisteredDecoders& operator=(const RegisteredDecoders&) = delete;
+  ~RegisteredDecoders() {
+    DJLSDecoderRegistration::cleanup();
+    DJDecoderRegistration::cleanup();
+    DcmRLEDecoderRegistration::cleanup();
+  }
+};
+
+void require_decoder(const Instance& image) {
+  static const RegisteredDecoders kDecoders;
   const DcmXfer syntax(image.layout.transfer_syntax.c_str());
   if (image.layout.coding == Coding::jpeg_2000 ||
       DcmCodecList::canChangeCoding(syntax.getXfer(), EXS_LittleEndianExplicit)) {
