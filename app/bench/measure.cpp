@@ -56,7 +56,7 @@ double time_sweeps(const BenchJob& job, const ComputeBackend& backend, const Ben
       pipeline.submit(std::span(frames).subspan(first, std::min(at_once, stacks.views - first)));
     pipeline.end_sweep();
   };
-  return median_ms(sweep, [&] { pipeline.drain(); });
+  return median_ms(sweep, [&] { pipeline.drain(); }, options.samples);
 }
 
 Timing time_resident(ComputeBackend& backend, const BenchJob& job,
@@ -76,7 +76,7 @@ Timing time_resident(ComputeBackend& backend, const BenchJob& job,
   // The floor is timed first, so it fills the output with values that would fail the check.
   Timing timing;
   timing.floor_ms = median_ms([&] { backend.copy(stacks.output(0), stacks.input(0), floor_bytes); },
-                              [&] { backend.finish_copies(); });
+                              [&] { backend.finish_copies(); }, options.samples);
   timing.ms = time_sweeps(job, backend, options, stacks,
                           backend.name() == "cuda" ? v1::Memory::device : v1::Memory::host);
 
@@ -121,10 +121,13 @@ class Streamed {
         download(view);
       }
     };
-    const double floor_ms = median_ms(copy_all, [&] {
-      up_.finish_copies();
-      down_->finish_copies();
-    });
+    const double floor_ms = median_ms(
+        copy_all,
+        [&] {
+          up_.finish_copies();
+          down_->finish_copies();
+        },
+        options_.samples);
     const double ms = time_sweeps(job_, up_, options_, stacks_, v1::Memory::host);
     return {ms, floor_ms, error()};
   }
@@ -139,8 +142,8 @@ class Streamed {
       return slot;
     };
     // Whole sweeps, with enough frames for a 99th percentile.
-    const int frames = round_up(500, stacks_.views);
-    std::vector<float> floors(frames / 5);
+    const int frames = round_up(options_.samples.value_or(500), stacks_.views);
+    std::vector<float> floors(divide_up(frames, 5));
     for (int n = 0; n < std::ssize(floors); ++n) {
       std::byte* slot = lend(n % stacks_.views);
       floors[n] = elapsed_ms([&] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <tomoprep/tomoprep.hpp>
 
@@ -18,6 +19,7 @@ struct BenchOptions {
   BackendOptions backend;
   bool fuse = true;
   bool graph = true;
+  std::optional<int> samples{};  ///< The timings behind a figure, if not the case's own number.
 };
 
 /// Times a sweep of `frames` through the public interface. Throws DeviceError if the result that

@@ -50,7 +50,7 @@ class VolumeBench {
       pipeline.submit(all);
       volume = volume_of(pipeline);
     };
-    return {median_ms(sweep, [] {}), floor_ms, error_of(volume)};
+    return {median_ms(sweep, [] {}, options_.samples), floor_ms, error_of(volume)};
   }
 
   /// The earlier frames are finished before the last one comes, as on a scanner. The floor is a
@@ -65,7 +65,7 @@ class VolumeBench {
       return v1::Frame{.data = slot, .id = static_cast<std::uint64_t>(view)};
     };
     // The CPU takes seconds for a sweep, and so gives the worst of a few.
-    std::vector<float> times(own_ == v1::Memory::device ? 100 : 3);
+    std::vector<float> times(options_.samples.value_or(own_ == v1::Memory::device ? 100 : 3));
     v1::Result volume;
     for (float& time : times) {
       volume.release();
@@ -95,7 +95,7 @@ class VolumeBench {
     // Pages that nothing has written would all be one.
     backend_.copy(from.get(), to.get(), bytes);
     return median_ms([&] { backend_.copy(to.get(), from.get(), bytes); },
-                     [&] { backend_.finish_copies(); });
+                     [&] { backend_.finish_copies(); }, options_.samples);
   }
 
   double error_of(const v1::Result& volume) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <vector>
 
 #include "app/interrupt.hpp"
@@ -20,7 +21,7 @@ float elapsed_ms(Work work) {
 /// Returns the median ms per call of `start`. Each sample queues calls back to back for a few
 /// milliseconds and then calls `finish` once, so the cost of synchronising is amortised.
 template <class Start, class Finish>
-double median_ms(Start start, Finish finish) {
+double median_ms(Start start, Finish finish, std::optional<int> samples = {}) {
   const auto sample = [&](int repeats) {
     const float total = elapsed_ms([&] {
       for (int i = 0; i < repeats; ++i) start();
@@ -31,7 +32,7 @@ double median_ms(Start start, Finish finish) {
   sample(1);
   const float estimate = sample(1);
   const int repeats = std::clamp(static_cast<int>(10 / estimate), 1, 100);
-  std::vector<float> times(estimate < 100 ? 15 : 5);
+  std::vector<float> times(samples.value_or(estimate < 100 ? 15 : 5));
   for (float& time : times) time = sample(repeats);
   return quantile(times, 0.5);
 }

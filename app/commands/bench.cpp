@@ -35,7 +35,8 @@ void bench(const CommandLine& line) {
   const std::vector<BenchCase> cases = chosen_cases(line);
   const Size size = line.size("size", kStandardSize);
   const int views = line.integer("views", kStandardViews, 1, kMaxViews);
-  const BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
+  BenchOptions options{read_backend(line), !line.has("no-fusion"), !line.has("no-graph")};
+  if (line.has("samples")) options.samples = line.integer("samples", 1, 1, 100'000);
   const DType output_type = read_output_type(line);
   const auto backend = ComputeBackend::open(options.backend);
   print_note("back end", backend->in_words());
@@ -73,14 +74,17 @@ Command bench_command() {
   return {.name = "bench",
           .arguments = "[OPTIONS]",
           .summary = "Time the benchmark cases, each beside a plain copy of the same traffic",
-          .options = {{"Cases",
-                       {{"case", "NAME", "Only this one: " + join(case_names()), true},
-                        {"size", "WIDTHxHEIGHT",
-                         concat("Default: ", kStandardSize.width, 'x', kStandardSize.height)},
-                        {"views", "N", concat("Default: ", kStandardViews)},
-                        {"dtype", "float32|float16", "The output's type"},
-                        {"json", "", "Print JSON"}}},
-                      backend_options()},
+          .options =
+              {{"Cases",
+                {{"case", "NAME", "Only this one: " + join(case_names()), true},
+                 {"size", "WIDTHxHEIGHT",
+                  concat("Default: ", kStandardSize.width, 'x', kStandardSize.height)},
+                 {"views", "N", concat("Default: ", kStandardViews)},
+                 {"samples", "N",
+                  "The timings behind each figure. Default: up to 15, or 500 frames for latency"},
+                 {"dtype", "float32|float16", "The output's type"},
+                 {"json", "", "Print JSON"}}},
+               backend_options()},
           .examples = {"--json", "--case fbp-x --size 2048x2048 --backend cpu --threads 4"},
           .run = bench};
 }

@@ -111,14 +111,21 @@ TEST_CASE("preview draws each stack from black to white") {
 
 BACKEND_TEST("bench times and checks every case", "[program]") {
   const Scratch folder;
-  const auto results =
-      nlohmann::json::parse(must(folder, "bench --json --size 203x96 --views 5" + on(backend)).out);
+  const auto results = nlohmann::json::parse(
+      must(folder, "bench --json --size 203x96 --views 5 --samples 1" + on(backend)).out);
   CHECK(results.size() >= 8);
   CHECK(results[0]["case"] == "correct");
   for (const auto& result : results) {
     CHECK(result["ms"].get<double>() > 0);
     CHECK(result["floor_ms"].get<double>() > 0);
   }
+  // Each way of timing, with its default number of samples.
+  CHECK_HAS(must(folder,
+                 "bench --size 32x24 --views 3 --case correct --case host --case latency "
+                 "--case slices-latency" +
+                     on(backend))
+                .out,
+            "slices-latency");
 }
 
 TEST_CASE("a terminal gets a progress bar") {
