@@ -19,6 +19,7 @@
 //     run.in_quads(use)        calls use(first, count) for its part of each aligned four pixels
 //     run.memory               for pixels elsewhere in a PassImage
 //     run.count_if(counter, is)  counts the pixels for which is(i), and says whether there are any
+//     run.count_between(first, end, is)  how many in those columns of the frame have is(i)
 //     run.add(counter, count)  counts that many of its pixels, which must be inside the frame
 //
 // An operation may leave its loads to a member `fetch(run)`, and take the result as a second
@@ -74,6 +75,11 @@ TOMOPREP_PORTABLE void apply_stateless(const Op& op, PixelRun& run) {
 /// ask for it with `kStandsAlone`, so that they cost the other kernels no registers.
 template <class Op>
 concept StandsAlone = Stateful<Op> || Op::kStandsAlone;
+
+/// An operation whose code is long, and mostly skipped, says so with `kStaysRolled`. A GPU kernel
+/// then has one copy of it rather than one for each of a thread's runs.
+template <class Op>
+concept StaysRolled = Op::kStaysRolled;
 
 /// An operation that reads per-pixel maps, or other large data that all views share, says so with
 /// `kReadsMaps`. A GPU then works on the same pixels of several views together.

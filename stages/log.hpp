@@ -57,15 +57,12 @@ struct Log {
       const auto is_under = [&](int i) { return !(run[i] >= floor); };
       if (run.count_if(Counter::clamped, is_under)) [[unlikely]] {
         const int row = std::min(run.y, size.height - 1 - run.y);
-        const auto column = [&](int i) { return std::min(run.x + i, size.width - 1 - run.x - i); };
-        if (row < corner.height) {
-          run.count_if(Counter::clamped_in_corners,
-                       [&](int i) { return is_under(i) && column(i) < corner.width; });
-        }
-        if (row >= rim.height) {
-          run.count_if(Counter::clamped_in_middle,
-                       [&](int i) { return is_under(i) && column(i) >= rim.width; });
-        }
+        const auto under_within = [&](int margin) {
+          return run.count_between(margin, size.width - margin, is_under);
+        };
+        if (row < corner.height)
+          run.add(Counter::clamped_in_corners, under_within(0) - under_within(corner.width));
+        if (row >= rim.height) run.add(Counter::clamped_in_middle, under_within(rim.width));
         for (int i = 0; i < run.size(); ++i) run[i] = at_least(run[i], floor);
       }
       for (int i = 0; i < run.size(); ++i) {

@@ -58,6 +58,12 @@ struct PixelRun {
     if (counts != nullptr) (*counts)[counter] += count;
     return count != 0;
   }
+  template <class Predicate>
+  [[nodiscard]] int count_between(int first, int end, Predicate is) const {
+    int count = 0;
+    for (int i = std::max(first - x, 0); i < std::min(end - x, length); ++i) count += is(i) ? 1 : 0;
+    return count;
+  }
 };
 
 using ApplyChain = void (*)(const Chain&, const PixelRun&);

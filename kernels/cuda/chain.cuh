@@ -37,6 +37,8 @@ template <Tile kTile, class Op, int kLanes, int kRuns>
 __device__ __forceinline__ void apply_op(const Op& op, PixelRun<kLanes> (&runs)[kRuns]) {
   if constexpr (Stateful<Op>) {
     if constexpr (kTile == Tile::stacked) apply_with_state(op, runs);
+  } else if constexpr (StaysRolled<Op> && kTile == Tile::spread) {
+    for_each_rolled(runs, [&](int, PixelRun<kLanes>& run) { apply_stateless(op, run); });
   } else if constexpr (kTile == Tile::stacked || !StandsAlone<Op>) {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) apply_stateless(op, runs[r]);

@@ -67,8 +67,9 @@ __device__ __forceinline__ const T* input_at(const PixelRun<kLanes>& run) {
   return reinterpret_cast<const T*>(row) + (run.x - run.shift) + run.shift;
 }
 
+/// Loads the runs from the input frame. Returns whether all samples are finite and unsaturated.
 template <class T, int kLanes, int kRuns>
-__device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
+__device__ __forceinline__ bool load_frame(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   const T* addresses[kRuns];
 #pragma unroll
   for (int r = 0; r < kRuns; ++r) addresses[r] = input_at<T>(runs[r]);
@@ -95,22 +96,25 @@ __device__ __forceinline__ void load_frame(const Input& input, PixelRun<kLanes> 
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) runs[r][i] = samples[r][i];
   }
-  // One branch skips all runs' checks.
-  if (all_below(samples, input.saturation)) [[likely]]
-    return;
-#pragma unroll
-  for (int r = 0; r < kRuns; ++r) check_input<T>(runs[r], input.saturation);
+  return all_below(samples, input.saturation);
 }
 
 template <class Sample, int kLanes, int kRuns>
 __device__ __forceinline__ void load(const Input& input, PixelRun<kLanes> (&runs)[kRuns]) {
   constexpr bool kAny = std::is_same_v<Sample, AnySample>;
   if (input.place == Place::frame || std::is_integral_v<Sample>) {
+    bool are_sound = true;
     if constexpr (kAny) {
-      with_sample_type(input.type, [&]<class T>(T) { load_frame<T>(input, runs); });
+      with_sample_type(input.type, [&]<class T>(T) { are_sound = load_frame<T>(input, runs); });
     } else {
-      load_frame<Sample>(input, runs);
+      are_sound = load_frame<Sample>(input, runs);
     }
+    // One branch skips all runs' checks. Those for floats also suit the other types.
+    if (are_sound) [[likely]]
+      return;
+#pragma unroll
+    for (int r = 0; r < kRuns; ++r)
+      check_input<std::conditional_t<kAny, float, Sample>>(runs[r], input.saturation);
   } else if (input.place == Place::image || !kAny) {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) runs[r].values = runs[r].read(input.image);

@@ -12,6 +12,8 @@ namespace tomoprep::stages {
 
 /// Gives padding and unlit pixels the transmission of air. The unlit ones are the mask's `bytes`.
 struct SetOutside {
+  static constexpr bool kStaysRolled = true;
+
   PixelMask mask;
 
   template <class PixelRun>

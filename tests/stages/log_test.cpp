@@ -37,6 +37,25 @@ BACKEND_TEST("log tells the corners and the middle from the rest", "[stage]") {
   CHECK(result.counts[Counter::clamped_in_middle] == 14 * 8);
 }
 
+BACKEND_TEST("log counts each clamped pixel in its own zone", "[stage]") {
+  const Size size = GENERATE(Size{1, 1}, Size{2, 2}, Size{7, 5}, Size{50, 33}, Size{1099, 19});
+  const Frames frames = random_frames(size, 1, 0, 1);
+  const Result result = process(backend, {one_stage("log", "floor = 0.7"), frames});
+  std::uint64_t in_corners = 0;
+  std::uint64_t in_middle = 0;
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      if (frames[0](x, y) >= 0.7F) continue;
+      const int column = std::min(x, size.width - 1 - x);
+      const int row = std::min(y, size.height - 1 - y);
+      in_corners += 16 * column < size.width && 16 * row < size.height ? 1 : 0;
+      in_middle += column >= size.width / 3 && row >= size.height / 3 ? 1 : 0;
+    }
+  }
+  CHECK(result.counts[Counter::clamped_in_corners] == in_corners);
+  CHECK(result.counts[Counter::clamped_in_middle] == in_middle);
+}
+
 BACKEND_TEST("the default floor is half a count for integer input", "[stage]") {
   FloatFrame frame({50, 20}, 180);
   frame(3, 3) = 100;
