@@ -82,9 +82,7 @@ struct SurveyGrid {
     const float* first = cells + (axis == Axis::x ? place : place * size.width);
     const int step = axis == Axis::x ? size.width : 1;
     const int last = size.across(axis) - 1;
-    const float whole = share(0, other(axis));
-    float sum = 0;
-    for (int i = 0; i < last; ++i) sum = mad(whole, first[i * step], sum);
+    const float sum = added(0, share(0, other(axis)), first, step, last);
     return mad(share(last, other(axis)), first[last * step], sum);
   }
 
@@ -96,9 +94,8 @@ struct SurveyGrid {
     const int bottom = std::max(top + 1, ((index / kAcross) + 1) * size.height / kAcross);
     const float weight = 1 / static_cast<float>((right - left) * (bottom - top));
     float sum = 0;
-    for (int y = top; y < bottom; ++y) {
-      for (int x = left; x < right; ++x) sum = mad(weight, cells[(y * size.width) + x], sum);
-    }
+    for (int y = top; y < bottom; ++y)
+      sum = added(sum, weight, cells + (y * size.width) + left, 1, right - left);
     return sum;
   }
 
@@ -110,6 +107,26 @@ struct SurveyGrid {
   }
 
   bool operator==(const SurveyGrid&) const = default;
+
+ private:
+  /// Adds to `sum`, in order, `count` weighted cells that lie `step` apart.
+  TOMOPREP_PORTABLE static float added(float sum, float weight, const float* cells, int step,
+                                       int count) {
+#ifdef __CUDA_ARCH__
+    constexpr int kTogether = 32;  // A thread waits once for all the loads that it has begun.
+#else
+    constexpr int kTogether = 1;
+#endif
+    for (int done = 0; done < count; done += kTogether) {
+      std::array<float, kTogether> loaded;
+      TOMOPREP_UNROLL
+      for (int i = 0; i < kTogether; ++i)
+        loaded[i] = done + i < count ? cells[(done + i) * step] : 0;
+      TOMOPREP_UNROLL
+      for (int i = 0; i < kTogether; ++i) sum = mad(weight, loaded[i], sum);
+    }
+    return sum;
+  }
 };
 
 /// Reads each view's input beside the passes. First the cells are averaged, and then `summarize`

@@ -183,6 +183,7 @@ void Stream::collect(Lock& lock) {
   try {
     counts = executor_.collect();
     if (counts.empty()) std::this_thread::yield();
+    judge(counts);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -197,31 +198,34 @@ void Stream::collect(Lock& lock) {
     fail(lock, failure);
     while (finished_ < started_) finish(lock, FrameOutcome::failed);
   } else if (!counts.empty()) {
-    for (const ViewReadings& view : counts) finish(lock, FrameOutcome::done, &view);
+    for (std::size_t i = 0; i < counts.size(); ++i) finish(lock, FrameOutcome::done);
     progress_ = Clock::now();
   } else if (waited > Signal::kSpin) {
     work_came_.wait(lock, kNap, [&] { return is_launchable() && executor_.room() > 0; });
   }
 }
 
-void Stream::finish(Lock& lock, FrameOutcome outcome, const ViewReadings* readings) {
+/// Gives the frames of a launch that has ended their counts and flags. Only this thread touches an
+/// unfinished frame or adds to its sweep, so it needs no lock. All are judged before any is
+/// published, as waking the waiters for each one would take longer than the judging.
+void Stream::judge(std::span<const ViewReadings> launch) {
+  for (std::size_t i = 0; i < launch.size(); ++i) {
+    Slot& slot = at(finished_ + i);
+    if (slot.delivery.is_volume) continue;
+    const View& view = slot.work.view;
+    slot.delivery.counts =
+        slot.sweep->warnings.add(slot.delivery.arrival.view, launch[i], view,
+                                 executor_.options().frames == Side::host ? view.input : nullptr);
+    slot.delivery.thumbnail = view.thumbnail;
+  }
+}
+
+void Stream::finish(Lock& lock, FrameOutcome outcome) {
   Slot& slot = at(finished_);
   slot.delivery.outcome = outcome;
   trace::end(slot.range);
   const std::shared_ptr<LiveSweep> sweep = std::move(slot.sweep);
-  if (outcome != FrameOutcome::done) {
-    slot.delivery.data = nullptr;
-  } else if (!slot.delivery.is_volume) {
-    // Only this thread adds to a sweep that has unfinished frames, so callers need not wait for it.
-    const View& view = slot.work.view;
-    lock.unlock();
-    const ViewCounts counts =
-        sweep->warnings.add(slot.delivery.arrival.view, *readings, view,
-                            executor_.options().frames == Side::host ? view.input : nullptr);
-    lock.lock();
-    slot.delivery.counts = counts;
-    slot.delivery.thumbnail = view.thumbnail;
-  }
+  if (outcome != FrameOutcome::done) slot.delivery.data = nullptr;
   // Warn before the result is published, so that whoever waits for it has the warnings too.
   warn_of_gap(lock, slot.delivery);
   if (--sweep->unfinished == 0 && sweep->is_over) report(lock, *sweep);

@@ -158,7 +158,8 @@ class Stream {
   std::size_t gather(std::span<Work> work);
   bool launch(Lock& lock);
   void collect(Lock& lock);
-  void finish(Lock& lock, FrameOutcome outcome, const ViewReadings* readings = nullptr);
+  void judge(std::span<const ViewReadings> launch);
+  void finish(Lock& lock, FrameOutcome outcome);
   void warn_of_gap(Lock& lock, const Delivery& delivery) const;
   void announce();
 
