@@ -5,7 +5,7 @@ project(tomoprep VERSION 0.2.0 LANGUAGES C CXX
 option(TOMOPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TOMOPREP_TESTS "Build the tests" ON)
 option(TOMOPREP_PYTHON "Build the Python module, which needs nanobind" OFF)
-option(TOMOPREP_UNITY "Compile neighbouring C++ files as one" ON)
+set(TOMOPREP_UNITY ON CACHE STRING "Compile neighbouring files as one: ON, OFF, or WHOLE targets")
 option(TOMOPREP_WERROR "Treat warnings as errors" OFF)
 option(TOMOPREP_LIBRARY_ONLY "Build libtomoprep alone, with no executable, Python or tests" OFF)
 set(default_fft fftw)
@@ -58,13 +58,17 @@ target_link_libraries(tomoprep_engine PUBLIC tomoprep_options nlohmann_json::nlo
                       PRIVATE Boost::headers Eigen3::Eigen ${fft_LINK_LIBRARIES} TBB::tbb
                       tomlplusplus::tomlplusplus Threads::Threads)
 if(CMAKE_CUDA_COMPILER)
-  # Each of these takes long enough to be worth a core of its own.
-  file(GLOB instantiations CONFIGURE_DEPENDS pipeline/backend/cuda/*.cu)
-  target_sources(tomoprep_engine PRIVATE ${instantiations})
-  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp)
+  # Each of these takes long enough to be worth a core of its own, where there are cores to spare.
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  if(cores GREATER 4)
+    file(GLOB instantiations pipeline/backend/cuda/*.cu)
+    set_property(SOURCE ${instantiations} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
   # A warning, and so an error in a checked build: another nvcc may allot registers differently.
   set_property(SOURCE pipeline/backend/cuda/fused_chains.cu
                PROPERTY COMPILE_OPTIONS -Xptxas=--warn-on-spills)
+  tomoprep_sources(tomoprep_engine kernels/cuda/*.cpp kernels/cuda/*.cu pipeline/backend/cuda/*.cpp
+                   pipeline/backend/cuda/*.cu)
   target_compile_definitions(tomoprep_engine PRIVATE TOMOPREP_WITH_CUDA
                              TOMOPREP_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(tomoprep_engine PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -140,4 +144,8 @@ if(TOMOPREP_TESTS)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)
+  if(TOMOPREP_SANITIZE)
+    tomoprep_link_for_speed(tomoprep)
+    tomoprep_link_for_speed(tomoprep_tests)
+  endif()
 endif()

@@ -5,6 +5,11 @@ set(cxx_options -Wall -Wextra -Wshadow
     # These two let loops with comparisons and square roots vectorise. They change no result.
     -fno-math-errno -fno-trapping-math)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # By default GCC spends a tenth of its time in collecting garbage, from 128 MB on.
+  list(APPEND cxx_options --param=ggc-min-heapsize=1048576)
+endif()
+
 set(cuda_options
     --expt-relaxed-constexpr  # constexpr functions serve on the GPU as they are.
     --fmad=false              # See mad() in kernels/portable.hpp.

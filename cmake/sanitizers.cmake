@@ -35,8 +35,8 @@ add_compile_definitions(TOMOPREP_SANITIZED)
 # Optimising instrumented code takes longer than running it, but for the loops over pixels.
 set(CMAKE_C_FLAGS_RELEASE -O0)
 set(CMAKE_CXX_FLAGS_RELEASE -O0)
-file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/least_squares.cpp
-     base/order_statistics.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp
+file(GLOB pixel_loops kernels/*.cpp kernels/cpu/*.cpp analysis/*.cpp base/order_statistics.cpp
+     data/dtype.cpp data/neighbourhood.cpp data/panel.cpp data/series_mean.cpp
      pipeline/backend/cpu/*.cpp pipeline/plan/survey.cpp)
 set_property(SOURCE ${pixel_loops} PROPERTY COMPILE_OPTIONS -O1)
 # The tests spend longest in these, and with its checks even operator[] is too large to be inlined.
@@ -44,9 +44,22 @@ file(GLOB hottest_loops kernels/recursive_fit.cpp app/phantom/*.cpp kernels/cpu/
      kernels/cpu/line_stencil.cpp kernels/cpu/stencil.cpp kernels/cpu/recursive.cpp)
 set_property(SOURCE ${hottest_loops} PROPERTY COMPILE_OPTIONS -O2 -mllvm -inline-threshold=1000)
 
+# This is one call of Eigen, which like the other libraries goes unchecked.
+set_property(SOURCE base/least_squares.cpp PROPERTY COMPILE_OPTIONS -Os -fno-sanitize=all)
+
 # The coverage that the fuzzers steer by. It would only slow the tests.
 if(TOMOPREP_FUZZ)
   file(GLOB parsers io/*/*.cpp io/formats/dicom/*.cpp io/formats/tiff/*.cpp base/text.cpp
        data/geometry.cpp data/parameters/*.cpp pipeline/config/*.cpp)
   set_property(SOURCE ${parsers} PROPERTY COMPILE_OPTIONS -O1 -fsanitize=fuzzer-no-link)
 endif()
+
+# Of an inline function's copies the linker keeps the first, so a program starts with the optimised
+# units. At a fixed address it also has less to relocate, at each of thousands of starts.
+function(tomoprep_link_for_speed program)
+  foreach(library engine imaging analysis)
+    list(APPEND hottest "$<FILTER:$<TARGET_OBJECTS:tomoprep_${library}>,INCLUDE,_O2[^/]*$>")
+    list(APPEND others "$<FILTER:$<TARGET_OBJECTS:tomoprep_${library}>,INCLUDE,_O1[^/]*$>")
+  endforeach()
+  target_link_options(${program} PRIVATE -no-pie ${hottest} ${others})
+endfunction()

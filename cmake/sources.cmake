@@ -3,19 +3,21 @@
 # tomoprep_sources(TARGET PATTERN...)
 #
 # Most of a file's compile time goes to the headers and templates that its neighbours use too, so the
-# files of one call are compiled as one unit for each language. The sanitized builds, which are seldom
-# rebuilt, join all of a target's calls. Names in the files' unnamed namespaces must therefore differ
-# within a target. Files with other COMPILE_OPTIONS form a unit of their own, and one with
-# SKIP_UNITY_BUILD_INCLUSION stays alone. Set both properties before the call.
+# files of one call are compiled as one unit for each language. With TOMOPREP_UNITY=WHOLE all of a
+# target's calls are joined, and a blank line parts them for scripts/tidy.py. Names in the files'
+# unnamed namespaces must therefore differ within a target. Files with other COMPILE_OPTIONS form a
+# unit of their own, and one with SKIP_UNITY_BUILD_INCLUSION stays alone. Set both properties before
+# the call.
 function(tomoprep_sources target first_pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${first_pattern} ${ARGN})
   cmake_path(ABSOLUTE_PATH first_pattern)
   cmake_path(REMOVE_EXTENSION first_pattern)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${first_pattern})
   string(REPLACE "/*" "" name ${name})
-  if(TOMOPREP_SANITIZE)
+  if(TOMOPREP_UNITY STREQUAL WHOLE)
     set(name ${target})
   endif()
+  set(texts "")
   foreach(source IN LISTS sources)
     get_source_file_property(stays_alone ${source} SKIP_UNITY_BUILD_INCLUSION)
     if(stays_alone OR NOT TOMOPREP_UNITY)
@@ -35,5 +37,10 @@ function(tomoprep_sources target first_pattern)
     endif()
     file(RELATIVE_PATH header ${PROJECT_SOURCE_DIR} ${source})
     set_property(TARGET ${target} APPEND_STRING PROPERTY ${text} "#include \"${header}\"\n")
+    list(APPEND texts ${text})
+  endforeach()
+  list(REMOVE_DUPLICATES texts)
+  foreach(text IN LISTS texts)
+    set_property(TARGET ${target} APPEND_STRING PROPERTY ${text} "\n")
   endforeach()
 endfunction()

@@ -8,4 +8,4 @@ sanitizer=${1:?"usage: $0 address|thread [TARGET...]"}
 
 scripts/install-dependencies.sh clang
 CC=clang-19 CXX=clang++-19 LDFLAGS=-fuse-ld=lld-19 TOMOPREP_BUILD_DIR=build-$sanitizer \
-  scripts/build.sh -DTOMOPREP_CUDA=OFF "-DTOMOPREP_SANITIZE=$sanitizer" "${@:2}"
+  scripts/build.sh -DTOMOPREP_CUDA=OFF -DTOMOPREP_UNITY=WHOLE "-DTOMOPREP_SANITIZE=$sanitizer" "${@:2}"

@@ -33,4 +33,5 @@ if [[ ${options[*]} == *-DTOMOPREP_PYTHON=ON* ]]; then
 fi
 [[ -e $build/CMakeCache.txt ]] || options+=(-G Ninja)
 cmake -S . -B "$build" "${options[@]}"
-cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]:-all}"
+# Huge pages spare the compilers most of their page faults.
+GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]:-all}"

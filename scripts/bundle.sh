@@ -41,27 +41,27 @@ shopt -s nullglob
 modules=("$root"/python/tomoprep/*.so)
 strip "$root"/bin/* "$root/lib/libtomoprep.so.1" "${modules[@]}"
 
-# add FILE FOLDER, with its package's licence.
+# add DESTINATION FILE..., with their packages' licences.
 add() {
-  local package
-  cp --dereference "$1" "$2"
-  package=$(dpkg-query --search "*/$(basename "$(realpath "$1")")" 2>/dev/null | cut -d: -f1 | head -n 1 || true)
-  if [[ -e /usr/share/doc/$package/copyright ]]; then
-    cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
-  fi
+  local package patterns
+  cp --dereference "${@:2}" "$1"
+  mapfile -t patterns < <(realpath "${@:2}" | sed 's|.*/|*/|')
+  for package in $(dpkg-query --search "${patterns[@]}" 2>/dev/null | cut -d: -f1 | sort -u); do
+    if [[ -e /usr/share/doc/$package/copyright ]]; then
+      cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
+    fi
+  done
 }
 
 # DCMTK loads its dictionary at run time, unless it was built in.
 dcmtk=$(sed -n 's/^DCMTK_INCLUDE_DIR:PATH=//p' "$build/CMakeCache.txt")
 dictionary=$(sed -n 's/^#define DCM_DICT_DEFAULT_PATH "\([^:"]*\).*/\1/p' "$dcmtk/dcmtk/config/osconfig.h")
-[[ -z $dictionary ]] || add "$dictionary" "$root/share/dicom.dic"
+[[ -z $dictionary ]] || add "$root/share/dicom.dic" "$dictionary"
 
 # What every host has stays out, since it has to match that host's loader and driver.
 hosts_own='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|cuda|tomoprep))\.so'
 mapfile -t libraries < <(ldd "$root"/bin/* | awk '$2 == "=>" { print $3 }' | grep -Ev "$hosts_own" | sort -u)
-for library in "${libraries[@]}"; do
-  add "$library" "$root/lib"
-done
+add "$root/lib" "${libraries[@]}"
 # ICU's tables would be a third of the archive. They come with DCMTK's XML reader, which tomoprep never
 # calls, so an empty table stands in for them.
 for tables in "$root"/lib/libicudata.so*; do

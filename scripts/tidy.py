@@ -35,13 +35,16 @@ def units_of(build: Path) -> list[Unit]:
         file = Path(entry["file"])
         words = shlex.split(entry["command"])
         output = words.index("-o")
-        sources = [file]
+        parts = [[file]]
         if file.parent.name == "units":
-            sources = [ROOT / name for name in re.findall(r'"(.+)"', file.read_text())]
+            # The analyser starts only at functions that the text does not call, so the folders of a
+            # whole target stay apart.
+            blocks = file.read_text().strip().split("\n\n")
+            parts = [[ROOT / name for name in re.findall(r'"(.+)"', block)] for block in blocks]
         if file.suffix != ".cu":
-            units.append(
-                Unit(sources, words[1:output], Path(entry["directory"], words[output + 1]))
-            )
+            flags = [word for word in words[1:output] if not word.startswith("--param=")]  # GCC's.
+            made = Path(entry["directory"], words[output + 1])
+            units += [Unit(sources, flags, made) for sources in parts]
     return units
 
 
@@ -97,7 +100,8 @@ def stamp_of(unit: Unit, quick: bool) -> Path | None:
     """The file whose time says when a unit of the build last passed."""
     if unit.made is None or not unit.made.exists():
         return None
-    return unit.made.with_suffix(".quick-tidy" if quick else ".tidy")
+    first = "_".join(unit.sources[0].parts[-3:])
+    return unit.made.with_suffix(f".{first}.{'quick-tidy' if quick else 'tidy'}")
 
 
 def has_passed(unit: Unit, quick: bool, rules_changed: float) -> bool:

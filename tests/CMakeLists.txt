@@ -7,31 +7,36 @@ if(TOMOPREP_SANITIZE)
   # The formulas share no code with the product, and would take most of the time.
   file(GLOB formulas reference/*.cpp)
   set_property(SOURCE ${formulas} PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
+  # This is Catch2, which like the other libraries goes unchecked.
+  set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
   set(left_out "~[large]~[cuda]")
 else()
   # Optimising the cases takes longer than running them.
   file(GLOB cases app/*.cpp base/*.cpp bindings/*.cpp data/*.cpp io/*.cpp kernels/*.cpp
-       pipeline/*.cpp runs/*.cpp stages/*.cpp cuda/*.cpp)
+       pipeline/*.cpp runs/*.cpp stages/*.cpp cuda/*.cpp support/main.cpp)
   set_property(SOURCE ${cases} PROPERTY COMPILE_OPTIONS -O0)
 endif()
-set_property(SOURCE support/main.cpp PROPERTY COMPILE_OPTIONS -O0)
 # The first is all of Catch2, and the second replaces operator new.
 set_property(SOURCE support/main.cpp support/usage.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(tomoprep_tests)
-tomoprep_sources(tomoprep_tests support/*.cpp reference/*.cpp)
-tomoprep_sources(tomoprep_tests pipeline/*.cpp bindings/*.cpp kernels/*.cpp runs/*.cpp)
+set(stream_cases pipeline/*.cpp bindings/*.cpp kernels/*.cpp runs/*.cpp)
+set(thread_cases app/batch_test.cpp app/run_test.cpp)
+tomoprep_sources(tomoprep_tests ${stream_cases})
 if(TOMOPREP_SANITIZE STREQUAL thread)
-  tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp)
+  tomoprep_sources(tomoprep_tests ${thread_cases})
 else()
-  tomoprep_sources(tomoprep_tests app/*.cpp)
-  tomoprep_sources(tomoprep_tests io/*.cpp base/*.cpp data/*.cpp)
-  tomoprep_sources(tomoprep_tests stages/*.cpp)
+  tomoprep_sources(tomoprep_tests app/*.cpp io/*.cpp)
+  tomoprep_sources(tomoprep_tests stages/*.cpp base/*.cpp data/*.cpp)
   tomoprep_sources(tomoprep_tests validation/*.cpp analysis/*.cpp properties/*.cpp)
 endif()
+# These come last, so that the linker keeps the instrumented copy of an inline function.
+tomoprep_sources(tomoprep_tests support/*.cpp reference/*.cpp)
 target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_imaging
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
-target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# With FAST_COMPILE an assertion has no handler, so an exception in it fails and ends its case.
+target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           CATCH_CONFIG_FAST_COMPILE)
 add_dependencies(tomoprep_tests tomoprep example_detector example_detector_c)
 if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_tests cuda/*.cpp)
@@ -39,8 +44,23 @@ if(CMAKE_CUDA_COMPILER)
   add_dependencies(tomoprep_tests example_device_consumer example_custom_stage)
 endif()
 
-catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]${left_out}"
-                     PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+if(TOMOPREP_SANITIZE)
+  # Most cases take less time than a sanitized process takes to start, so a file's cases share one.
+  if(TOMOPREP_SANITIZE STREQUAL thread)
+    file(GLOB names ${stream_cases} ${thread_cases})
+  else()
+    file(GLOB names */*_test.cpp)
+    list(FILTER names EXCLUDE REGEX "/(cuda|properties)/[^/]*$")  # All their cases are left out.
+  endif()
+  list(TRANSFORM names REPLACE "^.*/(.*)\\.cpp$" "\\1")
+  list(REMOVE_DUPLICATES names)
+  foreach(name ${names})
+    add_test(NAME ${name} COMMAND tomoprep_tests --filenames-as-tags "[#${name}]${left_out}")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  endforeach()
+else()
+  catch_discover_tests(tomoprep_tests TEST_SPEC "~[alone]" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endif()
 if(TOMOPREP_SANITIZE STREQUAL thread)
   return()
 endif()

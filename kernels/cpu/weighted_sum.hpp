@@ -20,7 +20,8 @@ void weighted_sum(std::span<const float> taps, Row row, int width, float* out) {
       std::array<float, kSumBlock> sums{};
       for (int k = 0; k < std::ssize(taps); ++k) {
         const float* values = row(k) + x;
-        for (int i = 0; i < kSumBlock; ++i) sums[i] = mad(taps[k], values[i], sums[i]);
+        const float tap = taps[k];
+        for (int i = 0; i < kSumBlock; ++i) sums[i] = mad(tap, values[i], sums[i]);
       }
       std::ranges::copy(sums, out + x);
     }

@@ -79,10 +79,10 @@ TEST_CASE("a quantile of many values is exact even where a sample of them mislea
   if (GENERATE(false, true)) {
     for (std::size_t i = 0; i < values.size(); i += 251) values[i] += 5;
   }
-  std::vector<float> sorted = values;
-  std::ranges::sort(sorted);
-  const std::size_t middle = values.size() / 2;
-  CHECK(quantile(values, 0.5) == (double{sorted[middle - 1]} + sorted[middle]) / 2);
+  std::vector<float> halves = values;
+  const auto middle = halves.begin() + (std::ssize(halves) / 2);
+  std::nth_element(halves.begin(), middle, halves.end());
+  CHECK(quantile(values, 0.5) == (double{*std::max_element(halves.begin(), middle)} + *middle) / 2);
 }
 
 }  // namespace tomoprep::test

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numbers>
 #include <numeric>
+#include <tuple>
 
 #include "tests/reference/corrections.hpp"
 
@@ -98,6 +100,15 @@ Line ramp_taps(const Ramp& ramp, int count) {
     }
   }
   return h;
+}
+
+/// ramp_taps(), each worked out once: it takes count x count steps, and many views share it.
+const Line& kept_ramp_taps(const Ramp& ramp, int count) {
+  static std::map<std::tuple<std::string, double, double, double, double, int>, Line> kept;
+  Line& taps = kept[{ramp.window, ramp.cutoff, ramp.pitch, ramp.slice_cutoff,
+                     ramp.slice_cutoff > 0 ? ramp.angle : 0, count}];
+  if (taps.empty()) taps = ramp_taps(ramp, count);
+  return taps;
 }
 
 }  // namespace
@@ -245,7 +256,7 @@ Picture scatter(const Picture& in, const Scatter& model, const Picture& excluded
 
 Picture ramp(const Picture& in, const Ramp& ramp) {
   const int n = ramp.axis == 'x' ? in.width : in.height;
-  const Line h = ramp_taps(ramp, n);
+  const Line& h = kept_ramp_taps(ramp, n);
   // h[|k|] for k from 1 - n to n - 1.
   Line both_sides = reversed(h);
   both_sides.insert(both_sides.end(), h.begin() + 1, h.end());

@@ -52,12 +52,26 @@ Catch::ConfigData without(Catch::ConfigData config, const std::string& tag) {
   return config;
 }
 
+/// Gives each case its file's name as a tag, which Catch2 itself does only when it runs them.
+void tag_with_files(Catch::Session& session) {
+#ifdef CATCH_CONFIG_RUNNER
+  Catch::applyFilenamesAsTags(session.config());
+#else
+  for (const auto& test : Catch::getAllTestCasesSorted(session.config()))
+    const_cast<Catch::TestCaseInfo&>(test.getTestCaseInfo()).addFilenameTag();
+#endif
+  Catch::ConfigData tagged = session.configData();
+  tagged.filenamesAsTags = false;
+  session.useConfigData(tagged);
+}
+
 int run(int argc, char** argv) {
   Catch::Session session;
   if (const int status = session.applyCommandLine(argc, argv); status != 0) return status;
   for (const std::string_view word : std::span(argv, argc)) {
     if (word.starts_with("--list") || word == "-l" || word == "--help") return session.run();
   }
+  if (session.configData().filenamesAsTags) tag_with_files(session);
   const auto selected = [&] {
     const Catch::Config& config = session.config();
     return Catch::filterTests(Catch::getAllTestCasesSorted(config), config.testSpec(), config);

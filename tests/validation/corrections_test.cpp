@@ -20,9 +20,8 @@ Geometry one_view() {
 BACKEND_TEST("the full chain undoes every fault and needs each of its corrections",
              "[validation][program]") {
   const Scratch folder;
-  must(folder,
-       concat(kPhantom,
-              "-o . --views 9 --no-noise --fault all --fault glare=0.3 --calibration-frames 1"));
+  must(folder, concat(kPhantom, views_option(9, 3),
+                      "-o . --no-noise --fault all --fault glare=0.3 --calibration-frames 1"));
   const Frames truth = load(folder / "line_integrals.tif");
   const Rect open_field{0, 28, kPhantomSize.width, kPhantomSize.height - 56};
   const auto error_of = [&](const std::string& arguments) {

@@ -39,6 +39,16 @@ inline double removed(const Frames& faulty, const Frames& corrected, const Frame
 inline constexpr Size kPhantomSize{352, 448};
 inline constexpr std::string_view kPhantom = "phantom --no-step --size 352x448 ";
 
+/// The phantom's option for `count` views, or for `fewer` under a sanitizer, which is many times
+/// slower and looks at the code's paths rather than at the figures.
+inline std::string views_option([[maybe_unused]] int count, [[maybe_unused]] int fewer) {
+#ifdef TOMOPREP_SANITIZED
+  return concat(" --views ", fewer, ' ');
+#else
+  return concat(" --views ", count, ' ');
+#endif
+}
+
 /// What `tomoprep run ARGUMENTS` puts out. It also stays in out.npy.
 inline Frames result_of(const Scratch& folder, BackendKind backend, const std::string& arguments) {
   must(folder, "run --overwrite -o out.npy " + arguments + on(backend));

@@ -96,7 +96,7 @@ BACKEND_TEST("after fbp the beads come into focus where they are", "[validation]
                "--size 352x448 --set 'geometry.detector_angles_deg={first=-6,last=6}'",
                "--size 352x448 --set geometry.trajectory=linear");
   const Scratch folder;
-  must(folder, "phantom --no-step -o . " + setup);
+  must(folder, "phantom --no-step -o ." + views_option(25, 7) + setup);
   const auto miss = worst_miss(folder, backend, "");
   CHECK(figure("pixels off with " + setup, miss[0]) <= 1);
   CHECK(figure("mm off", miss[1]) <= 1);
@@ -106,7 +106,8 @@ BACKEND_TEST("after fbp the beads come into focus where they are", "[validation]
 
 BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][program]") {
   const Scratch folder;
-  must(folder, concat(kPhantom, "-o open --fault none"));
+  const std::string phantom = concat(kPhantom, views_option(25, 7), "--fault none ");
+  must(folder, phantom + "-o open");
   save_bytes(folder / "filter.toml",
              "stage = [{type = 'cosine_weight'}, {type = 'ramp', window = 'hann'}]\n" +
                  load_bytes(folder / "open/scan.toml"));
@@ -123,8 +124,8 @@ BACKEND_TEST("a collimator's shadow hardly changes a plane", "[validation][progr
         whole(seen_by_all.size()));
   };
   const double open = error_of("open");
-  must(folder, concat(kPhantom, "-o frames --fault none --fault collimator"));
-  must(folder, concat(kPhantom, "-o both --fault none --fault collimator --collimated-flats"));
+  must(folder, phantom + "-o frames --fault collimator");
+  must(folder, phantom + "-o both --fault collimator --collimated-flats");
   CHECK(figure("plane error with a shadow in the frames, over the open field's",
                error_of("frames") / open) <= 1.2);
   CHECK(figure("with one in the flat too", error_of("both") / open) <= 1.2);

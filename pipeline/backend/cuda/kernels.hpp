@@ -1,7 +1,7 @@
 #pragma once
 
 // Gives each pass its kernel. The definitions are spread over the .cu files of this folder, which
-// know the stages' operations, so that they compile side by side.
+// know the stages' operations, so that they can compile side by side.
 
 #include "kernels/cuda/launch.hpp"
 #include "stages/all.hpp"
