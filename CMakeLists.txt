@@ -99,41 +99,31 @@ if(TOMOPREP_LIBRARY_ONLY)
   return()
 endif()
 
-add_library(tomoprep_io STATIC)
-tomoprep_sources(tomoprep_io io/*/*.cpp)
-foreach(format dicom hdf5 tiff)
-  tomoprep_sources(tomoprep_io io/formats/${format}/*.cpp)
-endforeach()
-target_compile_definitions(tomoprep_io PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tomoprep_io PUBLIC tomoprep_engine
-                      PRIVATE TBB::tbb TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB PkgConfig::xxhash
-                      tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf ${CMAKE_DL_LIBS})
-
-add_library(tomoprep_analysis STATIC)
-tomoprep_sources(tomoprep_analysis analysis/*.cpp)
-target_link_libraries(tomoprep_analysis PUBLIC tomoprep_engine tomoprep_opencv PRIVATE TBB::tbb)
-
 # The batch's page is compiled in, as a string.
 file(READ runs/batch/page.html page)
 file(CONFIGURE OUTPUT generated/page.html.inc CONTENT "R\"page(@page@)page\"" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runs/batch/page.html)
 
+# All that needs files or OpenCV, apart from the command line. scripts/check_includes.py keeps its
+# folders apart.
 add_library(tomoprep_runs STATIC)
+tomoprep_sources(tomoprep_runs io/*/*.cpp)
+tomoprep_sources(tomoprep_runs io/formats/*/*.cpp)
+tomoprep_sources(tomoprep_runs analysis/*.cpp)
 tomoprep_sources(tomoprep_runs runs/*.cpp runs/*/*.cpp)
+tomoprep_sources(tomoprep_runs app/phantom/*.cpp app/preview/*.cpp)
+target_compile_definitions(tomoprep_runs PUBLIC TOMOPREP_VERSION="${PROJECT_VERSION}")
 target_include_directories(tomoprep_runs PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(tomoprep_runs PUBLIC tomoprep_io tomoprep_analysis
-                      fmt::fmt PRIVATE Boost::headers TBB::tbb)
-
-# The parts of the executable that tests call directly.
-add_library(tomoprep_imaging STATIC)
-tomoprep_sources(tomoprep_imaging app/phantom/*.cpp app/preview/*.cpp)
-target_link_libraries(tomoprep_imaging PUBLIC tomoprep_runs PRIVATE Boost::headers TBB::tbb)
+target_link_libraries(tomoprep_runs PUBLIC tomoprep_engine tomoprep_opencv fmt::fmt
+                      PRIVATE Boost::headers TBB::tbb TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB
+                      PkgConfig::xxhash tomoprep_dcmtk PkgConfig::openjpeg PkgConfig::lzf
+                      ${CMAKE_DL_LIBS})
 
 # GCC takes an inlined replacement of operator new for a mismatch.
 set_property(SOURCE app/allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(tomoprep)
 tomoprep_sources(tomoprep app/*.cpp app/bench/*.cpp app/commands/*.cpp)
-target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_imaging Boost::program_options TBB::tbb)
+target_link_libraries(tomoprep PRIVATE tomoprep_c tomoprep_runs Boost::program_options TBB::tbb)
 
 include(cmake/notices.cmake)
 include(cmake/install.cmake)

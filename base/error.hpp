@@ -14,7 +14,8 @@ namespace tomoprep {
 class BaseError : public std::runtime_error {
  public:
   template <class... Parts>
-  explicit BaseError(const Parts&... parts) : std::runtime_error(as_message(concat(parts...))) {}
+  explicit BaseError(const Parts&... parts) : BaseError({TextPart(parts)...}) {}
+  explicit BaseError(std::initializer_list<TextPart> parts);
 };
 
 /// The request itself is wrong: an option, a configuration key or a stage list.

@@ -11,7 +11,9 @@
 #include <cmath>
 #include <cstdint>
 #include <iterator>
+#include <locale>
 #include <numeric>
+#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -32,6 +34,15 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+std::string concat_parts(std::initializer_list<TextPart> parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  constexpr int kDigits = 9;
+  out.precision(kDigits);
+  for (const TextPart& part : parts) part.write_to(out);
+  return out.str();
+}
 
 std::string join(std::span<const std::string> words, std::string_view separator) {
   return boost::algorithm::join(std::vector(words.begin(), words.end()), std::string(separator));

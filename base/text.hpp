@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <locale>
+#include <initializer_list>
 #include <optional>
+#include <ostream>
 #include <span>
-#include <sstream>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace tomoprep {
@@ -14,16 +15,34 @@ namespace tomoprep {
 /// The size limit for text input, such as a configuration or a list of numbers.
 inline constexpr std::size_t kMaxTextBytes = 16 << 20;
 
+/// Refers to anything that a stream can write, for the length of a call. With its type erased, the
+/// hundreds of messages share one piece of code.
+class TextPart {
+ public:
+  explicit TextPart(const char* text)
+      : value_(text), write_([](std::ostream& out, const void* value) {
+          out << static_cast<const char*>(value);
+        }) {}
+  template <class T>
+    requires(!std::is_array_v<T>)
+  explicit TextPart(const T& value)
+      : value_(static_cast<const void*>(&value)),
+        write_([](std::ostream& out, const void* it) { out << *static_cast<const T*>(it); }) {}
+
+  void write_to(std::ostream& out) const { write_(out, value_); }
+
+ private:
+  const void* value_;
+  void (*write_)(std::ostream&, const void*);
+};
+
+std::string concat_parts(std::initializer_list<TextPart> parts);
+
 /// Concatenates the parts, whatever the global locale. Messages are built with this because stage
 /// headers pass through nvcc, which cannot compile fmt.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  constexpr int kDigits = 9;
-  out.precision(kDigits);
-  (out << ... << parts);
-  return out.str();
+  return concat_parts({TextPart(parts)...});
 }
 
 std::string join(std::span<const std::string> words, std::string_view separator = ", ");

@@ -57,7 +57,7 @@ endif()
 # Of an inline function's copies the linker keeps the first, so a program starts with the optimised
 # units. At a fixed address it also has less to relocate, at each of thousands of starts.
 function(tomoprep_link_for_speed program)
-  foreach(library engine imaging analysis)
+  foreach(library engine runs)
     list(APPEND hottest "$<FILTER:$<TARGET_OBJECTS:tomoprep_${library}>,INCLUDE,_O2[^/]*$>")
     list(APPEND others "$<FILTER:$<TARGET_OBJECTS:tomoprep_${library}>,INCLUDE,_O1[^/]*$>")
   endforeach()

@@ -7,9 +7,10 @@
 # target's calls are joined, and a blank line parts them for scripts/tidy.py. Names in the files'
 # unnamed namespaces must therefore differ within a target. Files with other COMPILE_OPTIONS form a
 # unit of their own, and one with SKIP_UNITY_BUILD_INCLUSION stays alone. Set both properties before
-# the call.
+# the call. The target's property TOMOPREP_FILES lists the files.
 function(tomoprep_sources target first_pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${first_pattern} ${ARGN})
+  set_property(TARGET ${target} APPEND PROPERTY TOMOPREP_FILES ${sources})
   cmake_path(ABSOLUTE_PATH first_pattern)
   cmake_path(REMOVE_EXTENSION first_pattern)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${first_pattern})

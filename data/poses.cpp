@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <regex>
+#include <sstream>
 #include <utility>
 
 #include "base/error.hpp"
@@ -155,10 +155,17 @@ std::string poses_text(const Geometry& geometry, Size size) {
 }
 
 std::optional<Size> stated_frame_size(const std::string& text) {
-  static const std::regex kLine(R"(# rows (\d{1,9}), columns (\d{1,9}))");
-  std::smatch found;
-  if (!std::regex_search(text, found, kLine)) return std::nullopt;
-  return Size{std::stoi(found[2]), std::stoi(found[1])};
+  constexpr std::string_view kStart = "# rows ";
+  for (auto at = text.find(kStart); at != std::string::npos; at = text.find(kStart, at + 1)) {
+    std::istringstream line(text.substr(at + kStart.size(), 32));
+    line.imbue(std::locale::classic());
+    Size size;
+    char comma = 0;
+    std::string word;
+    if (line >> size.height >> comma >> word >> size.width && comma == ',' && word == "columns")
+      return size;
+  }
+  return std::nullopt;
 }
 
 std::size_t nearest_to_upright(std::span<const double> angles_deg) {

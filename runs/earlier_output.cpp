@@ -145,7 +145,7 @@ EarlierRun read_report(const Path& path, const StackInfo& stack, Configuration& 
 EarlierRun parse_report(std::istream& text, const Path& name, const StackInfo& stack,
                         Configuration& config, const Warn& warn) {
   try {
-    const Json report = Json::parse(text);
+    const Json report = parse_json(text);
     if (report.at("format_version") != kReportVersion) {
       throw file_error(name, "is a report of a later format; it needs a newer tomoprep");
     }

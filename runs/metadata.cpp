@@ -1,6 +1,7 @@
 #include "runs/metadata.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "data/parameters/scanners.hpp"
 #include "io/discovery/folder.hpp"

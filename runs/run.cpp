@@ -1,10 +1,11 @@
 #include "runs/run.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <deque>
 #include <iomanip>
 #include <ranges>
-#include <regex>
 #include <set>
 #include <thread>
 #include <utility>
@@ -129,12 +130,12 @@ class StudyRun {
 
   /// Lists the earlier dumps that this run neither reads nor writes, with their reports.
   [[nodiscard]] std::vector<Path> earlier_dumps(const Path& extension) const {
-    static const std::regex dump_name(R"(\d{2,3}-[a-z_]+)");
     std::vector<Path> found;
     for (const auto& entry : std::filesystem::directory_iterator(options_.dump_folder)) {
       const Path& path = entry.path();
       const auto is_it = [&](const Path& other) { return is_same_file(path, other); };
-      if (path.extension() == extension && std::regex_match(path.stem().string(), dump_name) &&
+      if (path.extension() == extension &&
+          fnmatch("[0-9][0-9]?([0-9])-+([a-z_])", path.stem().c_str(), FNM_EXTMATCH) == 0 &&
           is_report(report_path(path)) &&
           std::ranges::none_of(outputs_, is_it, &OutputFiles::name) &&
           std::ranges::none_of(own_, is_it))

@@ -43,10 +43,11 @@ strip "$root"/bin/* "$root/lib/libtomoprep.so.1" "${modules[@]}"
 
 # add DESTINATION FILE..., with their packages' licences.
 add() {
-  local package patterns
+  local package
   cp --dereference "${@:2}" "$1"
-  mapfile -t patterns < <(realpath "${@:2}" | sed 's|.*/|*/|')
-  for package in $(dpkg-query --search "${patterns[@]}" 2>/dev/null | cut -d: -f1 | sort -u); do
+  # One search for all files is several times faster than one for each.
+  for package in $(dpkg-query --search '*' 2>/dev/null |
+    awk -F/ 'NR == FNR { wanted[$NF]; next } $NF in wanted' <(realpath "${@:2}") - | cut -d: -f1 | sort -u); do
     if [[ -e /usr/share/doc/$package/copyright ]]; then
       cp "/usr/share/doc/$package/copyright" "$root/licenses/$package"
     fi

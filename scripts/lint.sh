@@ -36,6 +36,6 @@ sources '*.py' '*.pyi' ':!tests' | xargs -0 "$tools/bin/mypy"
 skipped=()
 grep -q TOMOPREP_WITH_CUDA "$build/compile_commands.json" || skipped=(':!*/cuda/*')
 (($# > 0)) || set -- '*.c' '*.cpp'
-export GLIBC_TUNABLES=glibc.malloc.hugetlb=1 # Huge pages spare clang-tidy most of its page faults.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1${GLIBC_TUNABLES:+:$GLIBC_TUNABLES} # As in build.sh.
 sources "$@" "${skipped[@]}" | xargs -0 python3 scripts/tidy.py "${quick[@]}" "$build"
 echo "Lint passed."

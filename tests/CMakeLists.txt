@@ -20,11 +20,9 @@ endif()
 set_property(SOURCE support/main.cpp support/usage.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(tomoprep_tests)
-set(stream_cases pipeline/*.cpp bindings/*.cpp kernels/*.cpp runs/*.cpp)
-set(thread_cases app/batch_test.cpp app/run_test.cpp)
-tomoprep_sources(tomoprep_tests ${stream_cases})
+tomoprep_sources(tomoprep_tests pipeline/*.cpp bindings/*.cpp kernels/*.cpp runs/*.cpp)
 if(TOMOPREP_SANITIZE STREQUAL thread)
-  tomoprep_sources(tomoprep_tests ${thread_cases})
+  tomoprep_sources(tomoprep_tests app/batch_test.cpp app/run_test.cpp)
 else()
   tomoprep_sources(tomoprep_tests app/*.cpp io/*.cpp)
   tomoprep_sources(tomoprep_tests stages/*.cpp base/*.cpp data/*.cpp)
@@ -32,11 +30,9 @@ else()
 endif()
 # These come last, so that the linker keeps the instrumented copy of an inline function.
 tomoprep_sources(tomoprep_tests support/*.cpp reference/*.cpp)
-target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_imaging
+target_link_libraries(tomoprep_tests PRIVATE tomoprep_c tomoprep_runs
                       Catch2::Catch2 TIFF::TIFF HDF5::HDF5 PNG::PNG ZLIB::ZLIB tomoprep_dcmtk)
-# With FAST_COMPILE an assertion has no handler, so an exception in it fails and ends its case.
-target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           CATCH_CONFIG_FAST_COMPILE)
+target_compile_definitions(tomoprep_tests PRIVATE TOMOPREP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(tomoprep_tests tomoprep example_detector example_detector_c)
 if(CMAKE_CUDA_COMPILER)
   tomoprep_sources(tomoprep_tests cuda/*.cpp)
@@ -46,12 +42,9 @@ endif()
 
 if(TOMOPREP_SANITIZE)
   # Most cases take less time than a sanitized process takes to start, so a file's cases share one.
-  if(TOMOPREP_SANITIZE STREQUAL thread)
-    file(GLOB names ${stream_cases} ${thread_cases})
-  else()
-    file(GLOB names */*_test.cpp)
-    list(FILTER names EXCLUDE REGEX "/(cuda|properties)/[^/]*$")  # All their cases are left out.
-  endif()
+  # The properties' cases run as "some random lists", below.
+  get_target_property(names tomoprep_tests TOMOPREP_FILES)
+  list(FILTER names EXCLUDE REGEX "/(support|reference|properties)/[^/]*$")
   list(TRANSFORM names REPLACE "^.*/(.*)\\.cpp$" "\\1")
   list(REMOVE_DUPLICATES names)
   foreach(name ${names})

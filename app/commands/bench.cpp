@@ -74,17 +74,17 @@ Command bench_command() {
   return {.name = "bench",
           .arguments = "[OPTIONS]",
           .summary = "Time the benchmark cases, each beside a plain copy of the same traffic",
-          .options =
-              {{"Cases",
-                {{"case", "NAME", "Only this one: " + join(case_names()), true},
-                 {"size", "WIDTHxHEIGHT",
-                  concat("Default: ", kStandardSize.width, 'x', kStandardSize.height)},
-                 {"views", "N", concat("Default: ", kStandardViews)},
-                 {"samples", "N",
-                  "The timings behind each figure. Default: up to 15, or 500 frames for latency"},
-                 {"dtype", "float32|float16", "The output's type"},
-                 {"json", "", "Print JSON"}}},
-               backend_options()},
+          .options = {{"Cases",
+                       {{"case", "NAME", "Only this one: " + join(case_names()), true},
+                        {"size", "WIDTHxHEIGHT",
+                         concat("Default: ", kStandardSize.width, 'x', kStandardSize.height)},
+                        {"views", "N", concat("Default: ", kStandardViews)},
+                        {"samples", "N",
+                         "The timings behind each figure. Default: up to 15; 500 for a frame's "
+                         "latency; 100 for the slices', or 3 on the CPU"},
+                        {"dtype", "float32|float16", "The output's type"},
+                        {"json", "", "Print JSON"}}},
+                      backend_options()},
           .examples = {"--json", "--case fbp-x --size 2048x2048 --backend cpu --threads 4"},
           .run = bench};
 }

@@ -55,7 +55,7 @@ void list_sweeps(const Request& request, bool as_json) {
   for (const Json& sweep : sweeps) {
     const Json& number = sweep["series_number"];
     fmt::print("{:<{}}  {:>6}  {}\n", printable(sweep["name"].get<std::string>()), longest,
-               number.is_null() ? "" : number.dump(), printable(summary_of(sweep)));
+               number.is_null() ? "" : to_line(number), printable(summary_of(sweep)));
   }
 }
 

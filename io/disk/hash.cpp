@@ -21,7 +21,8 @@ void Hasher::add(std::span<const std::byte> bytes) {
 
 std::string Hasher::digest() const {
   const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
-  return concat(std::hex, std::setfill('0'), std::setw(16), hash.high64, std::setw(16), hash.low64);
+  return concat(std::setbase(16), std::setfill('0'), std::setw(16), hash.high64, std::setw(16),
+                hash.low64);
 }
 
 std::string hash_file(const Path& path, const std::stop_token& stop) {

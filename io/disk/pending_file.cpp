@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <iomanip>
 #include <random>
 
 #include "io/disk/hash.hpp"
@@ -16,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 Path hidden_name(const Path& path) {
-  return concat(hidden_stem(path).string(), '.', std::hex, std::random_device()(), kPartial);
+  return concat(hidden_stem(path).string(), '.', std::setbase(16), std::random_device()(),
+                kPartial);
 }
 
 bool is_numbered_tiff(const fs::directory_entry& entry) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iomanip>
 #include <map>
+#include <sstream>
 
 #include "io/disk/text_file.hpp"
 #include "io/formats/formats.hpp"

@@ -1,9 +1,8 @@
 // Raw files: frames end to end, with no header that tomoprep reads.
 
-#include <nlohmann/json.hpp>
-
 #include <fstream>
 
+#include "base/json.hpp"
 #include "io/formats/formats.hpp"
 
 namespace tomoprep {
@@ -43,12 +42,13 @@ std::unique_ptr<Stack> open_as_reported(const Path& path) {
   RawLayout layout;
   std::uint64_t frames = 0;
   try {
-    const auto report = nlohmann::json::parse(std::ifstream(path.string() + ".json"));
+    std::ifstream text(path.string() + ".json");
+    const Json report = parse_json(text);
     const auto& output = report.at("output");
     layout.size = {output.at("width").get<int>(), output.at("height").get<int>()};
     layout.type = output.at("dtype") == name(DType::float16) ? DType::float16 : DType::float32;
     frames = output.at("frames").get<std::uint64_t>();
-  } catch (const nlohmann::json::exception&) {
+  } catch (const Json::exception&) {
     throw UsageError(path.string(), " is raw, and has no header to give its layout; ", kRawRemedy);
   }
   auto stack = std::make_unique<RawStack>(path, layout, std::vector<Path>{path.string() + ".json"});

@@ -53,9 +53,8 @@ struct PixelRun {
   }
   template <class Predicate>
   bool count_if(Counter counter, Predicate is) {
-    std::uint32_t count = 0;
-    for (int i = 0; i < length; ++i) count += is(i) ? 1 : 0;
-    if (counts != nullptr) (*counts)[counter] += count;
+    const int count = count_between(x, x + length, is);
+    add(counter, count);
     return count != 0;
   }
   template <class Predicate>

@@ -33,12 +33,39 @@ __device__ __forceinline__ void apply_with_state(const Op& op, Quad (&runs)[kRun
   }
 }
 
+/// Applies an operation to each run of one view, in a loop that is not unrolled. The run is picked
+/// out by selects, as an index that is not a constant would move all of them to local memory.
+template <class Op, int kLanes, int kRuns>
+__device__ __forceinline__ void apply_rolled(const Op& op, PixelRun<kLanes> (&runs)[kRuns]) {
+#pragma unroll 1
+  for (int r = 0; r < kRuns; ++r) {
+    PixelRun<kLanes> run = runs[0];
+#pragma unroll
+    for (int k = 1; k < kRuns; ++k) {
+      // Member by member, as whole copies would double the compiler's time.
+      run.x = k == r ? runs[k].x : run.x;
+      run.y = k == r ? runs[k].y : run.y;
+      run.valid = k == r ? runs[k].valid : run.valid;
+      run.counted = k == r ? runs[k].counted : run.counted;
+#pragma unroll
+      for (int i = 0; i < kLanes; ++i) run[i] = k == r ? runs[k][i] : run[i];
+    }
+    run.shift = 0;
+    apply_stateless(op, run);
+#pragma unroll
+    for (int k = 0; k < kRuns; ++k) {
+#pragma unroll
+      for (int i = 0; i < kLanes; ++i) runs[k][i] = k == r ? run[i] : runs[k][i];
+    }
+  }
+}
+
 template <Tile kTile, class Op, int kLanes, int kRuns>
 __device__ __forceinline__ void apply_op(const Op& op, PixelRun<kLanes> (&runs)[kRuns]) {
   if constexpr (Stateful<Op>) {
     if constexpr (kTile == Tile::stacked) apply_with_state(op, runs);
   } else if constexpr (StaysRolled<Op> && kTile == Tile::spread) {
-    for_each_rolled(runs, [&](int, PixelRun<kLanes>& run) { apply_stateless(op, run); });
+    apply_rolled(op, runs);
   } else if constexpr (kTile == Tile::stacked || !StandsAlone<Op>) {
 #pragma unroll
     for (int r = 0; r < kRuns; ++r) apply_stateless(op, runs[r]);

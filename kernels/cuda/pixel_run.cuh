@@ -141,31 +141,4 @@ struct PixelRun {
 
 using Quad = PixelRun<4>;
 
-/// Calls `use(r, run)` for each run of one view, in a loop that is not unrolled. The run is picked
-/// out by selects, as an index that is not a constant would move all of them to local memory.
-template <int kLanes, int kRuns, class Use>
-__device__ __forceinline__ void for_each_rolled(PixelRun<kLanes> (&runs)[kRuns], Use use) {
-#pragma unroll 1
-  for (int r = 0; r < kRuns; ++r) {
-    PixelRun<kLanes> run = runs[0];
-#pragma unroll
-    for (int k = 1; k < kRuns; ++k) {
-      // Member by member, as whole copies would double the compiler's time.
-      run.x = k == r ? runs[k].x : run.x;
-      run.y = k == r ? runs[k].y : run.y;
-      run.valid = k == r ? runs[k].valid : run.valid;
-      run.counted = k == r ? runs[k].counted : run.counted;
-#pragma unroll
-      for (int i = 0; i < kLanes; ++i) run[i] = k == r ? runs[k][i] : run[i];
-    }
-    run.shift = 0;
-    use(r, run);
-#pragma unroll
-    for (int k = 0; k < kRuns; ++k) {
-#pragma unroll
-      for (int i = 0; i < kLanes; ++i) runs[k][i] = k == r ? run[i] : runs[k][i];
-    }
-  }
-}
-
 }  // namespace tomoprep::cuda

@@ -41,8 +41,4 @@ Value from_json(const Json& json) {
   return json.get<double>();
 }
 
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 }  // namespace tomoprep

@@ -22,8 +22,15 @@ constexpr std::string_view kPage =
     ;
 constexpr std::string_view kGenerator = R"(<meta name="generator" content="tomoprep">)";
 
-/// A JSON file's contents, or a discarded value if it cannot be read.
-Json read_json(const Path& path) { return Json::parse(std::ifstream(path), nullptr, false); }
+/// A JSON file's contents, or null if it cannot be read.
+Json read_json(const Path& path) {
+  try {
+    std::ifstream text(path);
+    return parse_json(text);
+  } catch (const Json::exception&) {
+    return nullptr;
+  }
+}
 
 /// The points of the plot of a study's levels, as [view, mean, is flagged]. A long sweep is
 /// thinned, but keeps the first flagged view of each stretch.
@@ -176,7 +183,7 @@ void write_page(const BatchSummary& summary, const Warn& warn) {
       (!std::filesystem::is_regular_file(path, absent) ||
        File::open(path).read_text(0, 1024).find(kGenerator) == std::string::npos))
     return warn(path.string() + ": is not a batch's page, and is kept; move it to get one");
-  std::string data = page_data(summary).dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string data = to_line(page_data(summary));
   // No name can then end the element that holds the data.
   boost::replace_all(data, "<", "\\u003c");
   PendingFile file(path, true);

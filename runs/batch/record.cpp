@@ -68,7 +68,7 @@ std::string suffix_of(const Path& file, const Path& output) {
 
 }  // namespace
 
-std::string as_reported(const Path& path) { return Json::parse(to_text(path.string())); }
+std::string as_reported(const Path& path) { return parse_json(to_text(path.string())); }
 
 std::string batch_digest(const Request& request, const Configuration& config,
                          const RunOptions& options) {
@@ -119,7 +119,8 @@ std::optional<Record> Record::of(const Path& output) {
   const Path path = report_path(output);
   if (!is_report(path)) return std::nullopt;
   try {
-    const Json report = Json::parse(std::ifstream(path));
+    std::ifstream text(path);
+    const Json report = parse_json(text);
     if (report.at("batch").at("format_version") != kRecordVersion)
       throw file_error(path, "is of a later format; it needs a newer tomoprep, or --overwrite");
     return Record(output, report);

@@ -96,7 +96,7 @@ Shard parse_shard(const std::string& text) {
   if (text == "auto") return from_environment();
   const std::size_t slash = text.find('/');
   const auto index = to_count(text.substr(0, slash));
-  const auto count = slash == std::string::npos ? std::nullopt : to_count(text.substr(slash + 1));
+  const auto count = to_count(slash == std::string::npos ? "" : text.substr(slash + 1));
   if (!index || !count || *index >= *count) {
     throw UsageError("--shard takes auto, or I/N with I from 0 to N - 1, such as 0/4; not '", text,
                      "'");

@@ -58,22 +58,22 @@ TEST_CASE("the images settle an assumed direction and warn of a stated one",
     must(folder, "run projections.tif -o out.npy --overwrite --preset fbp " + arguments);
     return load_json(folder / "out.npy.json");
   };
-  const nlohmann::json stated = report_of("-c scan.toml");
+  const Json stated = report_of("-c scan.toml");
   CHECK_FALSE(has(stated["warnings"].dump(), "shadows move"));
   const std::string right = load_bytes(folder / "out.npy");
 
   std::string scan = load_bytes(folder / "scan.toml");
   const std::string axis = "sweep_axis = \"y\"";
   save_bytes(folder / "open.toml", scan.erase(scan.find(axis), axis.size()));
-  const nlohmann::json settled = report_of("-c open.toml");
+  const Json settled = report_of("-c open.toml");
   CHECK_HAS(settled["from_images"].dump(), "geometry.sweep_axis");
   CHECK(settled["geometry"] == stated["geometry"]);
   CHECK(load_bytes(folder / "out.npy") == right);
 
-  const nlohmann::json crossed = report_of("-c scan.toml --set geometry.sweep_axis=x");
+  const Json crossed = report_of("-c scan.toml --set geometry.sweep_axis=x");
   CHECK(crossed["geometry"]["sweep_axis"] == "x");
   CHECK_HAS(crossed["warnings"].dump(), "sweep_axis=y");
-  const nlohmann::json reversed = report_of("-c scan.toml --set geometry.reverse_angles=true");
+  const Json reversed = report_of("-c scan.toml --set geometry.reverse_angles=true");
   CHECK(reversed["geometry"]["angles_deg"][0] > 0);
   CHECK_HAS(reversed["warnings"].dump(), "reverse_angles=false");
 }

@@ -13,7 +13,7 @@ namespace {
 /// "NAME OUTCOME" for each study of a batch that has to succeed.
 std::string batch_into_out(const Scratch& folder, const std::string& arguments) {
   const Exit exit = must(folder, "batch -o out --preset none --backend cpu --json " + arguments);
-  const auto summary = nlohmann::json::parse(exit.out);
+  const auto summary = parse_json(exit.out);
   std::vector<std::string> words;
   for (const auto& study : summary["studies"])
     words.push_back(study["name"].get<std::string>() + ' ' + study["outcome"].get<std::string>());

@@ -43,13 +43,13 @@ struct Archive {
     CAPTURE(more, exit.err);
     REQUIRE(exit.status == 0);
     std::vector<std::string> names;
-    for (const auto& [name, outcome] : outcomes(nlohmann::json::parse(exit.out))) {
+    for (const auto& [name, outcome] : outcomes(parse_json(exit.out))) {
       if (outcome != "skipped") names.push_back(name);
     }
     return join(names, " ");
   }
 
-  static Outcomes outcomes(const nlohmann::json& summary) {
+  static Outcomes outcomes(const Json& summary) {
     Outcomes found;
     for (const auto& study : summary["studies"]) found[study["name"]] = study["outcome"];
     return found;
@@ -134,7 +134,7 @@ TEST_CASE("a batch mirrors its root and sums up") {
         "a/b.tif a/b.tif.json a/c.tif a/c.tif.json batch-summary.json d.tif d.tif.json index.html");
   const auto summary = load_json(archive.folder / "out/batch-summary.json");
   CHECK(summary["format_version"] == 1);
-  CHECK(summary["counts"] == R"({"done": 3, "skipped": 0, "failed": 0, "pending": 0})"_json);
+  CHECK(summary["counts"] == parse_json(R"({"done": 3, "skipped": 0, "failed": 0, "pending": 0})"));
   CHECK(summary["studies"][1]["inputs"].size() == 3);
   CHECK(load(summary["studies"][1]["output"].get<std::string>()).size() == 3);
 
@@ -246,7 +246,7 @@ TEST_CASE("a batch never reads its own outputs") {
   const Archive archive;
   const auto studies = [&](const std::string& arguments) {
     const Exit exit = must(archive.folder, "batch --json --backend cpu " + arguments);
-    return nlohmann::json::parse(exit.out)["studies"].size();
+    return parse_json(exit.out)["studies"].size();
   };
   for (const char* output : {"in/out", "in/out", "in/a/later"})
     CHECK(studies(concat("in --flat in/open -o ", output)) == 3);

@@ -35,7 +35,7 @@ TEST_CASE("stages shows each stage with its parameters") {
 TEST_CASE("info tells each value's origin") {
   const Scratch folder;
   save(folder / "p.npy", Frames(9, FloatFrame({5, 4})), DType::uint16);
-  const auto plain = nlohmann::json::parse(must(folder, "info p.npy --json").out);
+  const auto plain = parse_json(must(folder, "info p.npy --json").out);
   CHECK(plain["frames"] == 9);
   CHECK(plain["height"] == 4);
   CHECK(plain["width"] == 5);
@@ -49,14 +49,16 @@ TEST_CASE("info tells each value's origin") {
   const std::string layered =
       "info q.h5 --scanner ge-essential -c c.toml --set geometry.sweep_axis=y --set "
       "geometry.chest_wall=left";
-  const auto json = nlohmann::json::parse(must(folder, layered + " --json").out);
+  const auto json = parse_json(must(folder, layered + " --json").out);
   CHECK(json["angles_deg"][0] == -12.5);
   CHECK(json["settings"]["geometry.pivot_height_mm"] ==
-        R"({"value": 40, "origin": "scanner preset"})"_json);
+        parse_json(R"({"value": 40, "origin": "scanner preset"})"));
   CHECK(json["settings"]["geometry.source_to_detector_mm"] ==
-        R"({"value": "inf", "origin": "file"})"_json);
-  CHECK(json["settings"]["geometry.pixel_mm"] == R"({"value": 3, "origin": "configuration"})"_json);
-  CHECK(json["settings"]["geometry.sweep_axis"] == R"({"value": "y", "origin": "option"})"_json);
+        parse_json(R"({"value": "inf", "origin": "file"})"));
+  CHECK(json["settings"]["geometry.pixel_mm"] ==
+        parse_json(R"({"value": 3, "origin": "configuration"})"));
+  CHECK(json["settings"]["geometry.sweep_axis"] ==
+        parse_json(R"({"value": "y", "origin": "option"})"));
   CHECK_HAS(must(folder, layered).out, "scanner preset");
 }
 
@@ -111,7 +113,7 @@ TEST_CASE("preview draws each stack from black to white") {
 
 BACKEND_TEST("bench times and checks every case", "[program]") {
   const Scratch folder;
-  const auto results = nlohmann::json::parse(
+  const auto results = parse_json(
       must(folder, "bench --json --size 203x96 --views 5 --samples 1" + on(backend)).out);
   CHECK(results.size() >= 8);
   CHECK(results[0]["case"] == "correct");
@@ -140,7 +142,7 @@ BACKEND_TEST("profile gives each stage's and each pass's time and traffic", "[pr
   const Scratch folder;
   must(folder, "phantom --no-step -o . --size 256x320 --views 3 --quiet");
   const std::string command = "profile projections.tif -c scan.toml --preset fbp" + on(backend);
-  const auto figures = nlohmann::json::parse(must(folder, command + " --json").out);
+  const auto figures = parse_json(must(folder, command + " --json").out);
   std::map<std::string, double> bytes_a_pixel;
   for (const auto& stage : figures["stages"]) {
     bytes_a_pixel[stage["stages"]] = stage["bytes"].get<double>() / (256 * 320);

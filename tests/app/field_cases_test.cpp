@@ -93,7 +93,7 @@ TEST_CASE("dead pixels and counts under the dark and NaN leave a finite output a
   must(folder, "run p.npy --dark 100 --flat flat.npy -o out.npy");
   CHECK(std::ranges::all_of(load(folder / "out.npy")[0].pixels,
                             [](float v) { return std::isfinite(v); }));
-  const nlohmann::json counted = load_json(folder / "out.npy.json")["counts"];
+  const Json counted = load_json(folder / "out.npy.json")["counts"];
   CHECK(counted["dead"] == 1);
   CHECK(counted["clamped"] == 2);
   CHECK(counted["non_finite"] == 1);
@@ -107,8 +107,8 @@ TEST_CASE("acquisition order is kept where it is not angle order") {
   save_bytes(folder / "angles", "0\n10\n-10\n20\n-20\n30\n");
   must(folder, "run 'd\u00e9j\u00e0 vu' --angles angles --preset none -o out.h5");
   CHECK((load(folder / "out.h5") == frames));
-  CHECK(nlohmann::json::parse(must(folder, "info out.h5 --json").out)["angles_deg"] ==
-        nlohmann::json{0, 10, -10, 20, -20, 30});
+  CHECK(parse_json(must(folder, "info out.h5 --json").out)["angles_deg"] ==
+        Json{0, 10, -10, 20, -20, 30});
 }
 
 TEST_CASE("a MetaImage's spacing is the pitch and its origin is the foot") {
@@ -130,8 +130,8 @@ TEST_CASE("an output's guesses stay with its frame when it is read again") {
   save_bytes(folder / "c.toml",
              "stage = [{type = 'crop', roi = [3, 0, 6, 5]}, {type = 'transpose'}]");
   must(folder, "run p.tif -c c.toml -o a.tif");
-  const auto settings = nlohmann::json::parse(must(folder, "info a.tif --json").out)["settings"];
-  CHECK(settings["geometry.source_foot_px"]["value"] == nlohmann::json{2, 1});
+  const auto settings = parse_json(must(folder, "info a.tif --json").out)["settings"];
+  CHECK(settings["geometry.source_foot_px"]["value"] == Json{2, 1});
   CHECK(settings["geometry.sweep_axis"]["value"] == "y");
 }
 
@@ -145,10 +145,9 @@ TEST_CASE("the public raw scan and angle list read whole", "[data]") {
   CHECK(frames.size() == 21);
   CHECK(frames[0](75, 75) > frames[0](2, 2) + 0.1);
   save(folder / "p.npy", Frames(77, FloatFrame({1, 1})));
-  const auto info =
-      nlohmann::json::parse(must(folder, concat("info p.npy --json --angles ",
-                                                public_data() / "formats/other/HAADF.rawtlt"))
-                                .out);
+  const auto info = parse_json(must(folder, concat("info p.npy --json --angles ",
+                                                   public_data() / "formats/other/HAADF.rawtlt"))
+                                   .out);
   CHECK(info["angles_deg"].front() == -76);
   CHECK(info["angles_deg"].back() == 76);
 }
@@ -163,8 +162,7 @@ TEST_CASE("the measured head sweep brings the sinuses into focus at one height",
   must(folder, concat("run ", public_data() / "measured/head-sweep",
                       " -c head.toml --preset fbp --flat auto -o head.mha"));
   must(folder, "preview head.mha --plane-mm 40 -o plane.png");
-  CHECK(load_json(folder / "head.mha.json")["from_images"] ==
-        nlohmann::json{"geometry.sweep_axis"});
+  CHECK(load_json(folder / "head.mha.json")["from_images"] == Json{"geometry.sweep_axis"});
   must(folder, "run head.mha --slices=-40:40:80 -o slices.mha");
   const std::vector<FloatFrame> slices = load(folder / "slices.mha");
   const auto mean = [&](int x, double height) {

@@ -30,7 +30,7 @@ std::string with_odd(const std::string& arguments) {
 
 void check_printable(const std::string& text) {
   CAPTURE(text);
-  CHECK_NOTHROW(nlohmann::json(text).dump());  // It throws unless the text is UTF-8.
+  CHECK_NOTHROW(Json(text).dump());  // It throws unless the text is UTF-8.
   CHECK(std::ranges::none_of(
       text, [](unsigned char byte) { return (byte < ' ' && byte != '\n') || byte == 0x7f; }));
   CHECK_FALSE(has(text, "\xc2\x9b"));
@@ -93,7 +93,7 @@ TEST_CASE("odd names reach the terminal as printable text") {
 TEST_CASE("odd names leave JSON and XML well formed") {
   const OddFiles folder;
   const auto printed = [&](const std::string& arguments) {
-    return nlohmann::json::parse(tomoprep(folder, with_odd(arguments + " --json")).out);
+    return parse_json(tomoprep(folder, with_odd(arguments + " --json")).out);
   };
   const std::string start(kOddText, std::string_view(kOddText).find('\xff'));
   const std::string options =

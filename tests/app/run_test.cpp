@@ -74,11 +74,14 @@ BACKEND_TEST("the report tells what was done to what", "[program]") {
   CHECK(" --backend " + report["backend"].get<std::string>() == on(backend));
   CHECK(
       report["output"] ==
-      R"({"frames": 5, "height": 23, "width": 37, "dtype": "float32", "domain": "line_integral"})"_json);
-  CHECK(report["counts"] ==
-        R"({"dead": 1, "repaired": 2, "unrepaired": 0, "outside": 0, "clamped": 1, "saturated": 1,
-                                "non_finite": 0, "overflowed": 0})"_json);
-  CHECK(report["configuration"]["stage"][2] == R"({"type": "log", "floor": 1e-4})"_json);
+      parse_json(
+          R"({"frames": 5, "height": 23, "width": 37, "dtype": "float32", "domain": "line_integral"})"));
+  CHECK(
+      report["counts"] ==
+      parse_json(
+          R"({"dead": 1, "repaired": 2, "unrepaired": 0, "outside": 0, "clamped": 1, "saturated": 1,
+                                "non_finite": 0, "overflowed": 0})"));
+  CHECK(report["configuration"]["stage"][2] == parse_json(R"({"type": "log", "floor": 1e-4})"));
   CHECK(std::abs(report["views"][4]["source_u_mm"].get<double>() - 300) < 1e-9);
   REQUIRE(report["inputs"].size() == 5);
   for (const auto& input : report["inputs"])
@@ -116,7 +119,7 @@ TEST_CASE("an output is processed further as it is") {
               reference::ramp(scan.line_integrals(0), {.axis = 'y', .pitch = 0.5}),
               kChainTolerance);
   CHECK(load_json(scan.folder / "second.npy.json")["geometry"]["angles_deg"] ==
-        nlohmann::json{-1, -2, -3, -4, -5});
+        Json{-1, -2, -3, -4, -5});
 
   const Exit again = tomoprep(scan.folder, "run first.tif --flat 1 -o third.tif");
   CHECK(again.status == 2);

@@ -1,7 +1,6 @@
 // What a result tells of its frame, and the kinds of frame that a panel sends.
 
-#include <nlohmann/json.hpp>
-
+#include "base/json.hpp"
 #include "tests/support/noisy_panel.hpp"
 #include "tests/support/rig.hpp"
 #include "tests/support/usage.hpp"
@@ -136,13 +135,13 @@ BACKEND_TEST("a pipeline describes its stages and its result's geometry", "[stre
       "stage = [{type = 'flat_field'}, {type = 'bin', factor = 2}, {type = 'log'}]");
   v1::Pipeline pipeline(config, options_for(backend, {40, 20}, v1::Type::uint16));
   pipeline.begin_sweep({.angles_deg = {-5, 0, 7}});
-  const auto described = nlohmann::json::parse(pipeline.describe());
+  const auto described = parse_json(pipeline.describe());
   CAPTURE(described.dump());
   CHECK(described.at("configuration").at("stage").at(2).at("type") == "log");
   CHECK(described.at("output").at("width") == 20);
   CHECK(described.at("output").at("domain") == "line_integral");
-  CHECK(described.at("geometry").at("pixel_mm") == nlohmann::json{0.2, 0.2});
-  CHECK(described.at("geometry").at("angles_deg") == nlohmann::json{-5, 0, 7});
+  CHECK(described.at("geometry").at("pixel_mm") == Json{0.2, 0.2});
+  CHECK(described.at("geometry").at("angles_deg") == Json{-5, 0, 7});
 }
 
 #ifndef TOMOPREP_SANITIZED  // A sanitizer holds freed memory back.

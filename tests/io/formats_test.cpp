@@ -214,7 +214,7 @@ TEST_CASE("a hash is that of xxh128sum") {
 }
 
 TEST_CASE("all public samples read as other libraries read them", "[data]") {
-  const nlohmann::json samples = load_json(public_data() / "formats/expected.json");
+  const Json samples = load_json(public_data() / "formats/expected.json");
   int checked = 0;
   for (const auto& sample : samples.items()) {
     CAPTURE(sample.key());
@@ -228,9 +228,8 @@ TEST_CASE("all public samples read as other libraries read them", "[data]") {
         weighted += value * ((index++ % 251) + 1);
       }
     }
-    const nlohmann::json& expected = sample.value();
-    CHECK(expected["shape"] ==
-          nlohmann::json{frames.size(), frames[0].size.height, frames[0].size.width});
+    const Json& expected = sample.value();
+    CHECK(expected["shape"] == Json{frames.size(), frames[0].size.height, frames[0].size.width});
     CHECK(std::abs(sum - expected["sum"].get<double>()) <= 1e-9 * std::abs(sum));
     CHECK(std::abs(weighted - expected["weighted_sum"].get<double>()) <= 1e-9 * std::abs(weighted));
     ++checked;

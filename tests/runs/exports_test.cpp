@@ -1,9 +1,9 @@
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <sstream>
 
 #include "app/phantom/projector.hpp"
+#include "base/json.hpp"
 #include "runs/exports.hpp"
 #include "tests/support/catch.hpp"
 
@@ -68,7 +68,7 @@ TEST_CASE("each export projects a bead to where the phantom's projector puts it"
   CHECK(files[0].path == "out.rtk.xml");
   std::istringstream astra(
       files[1].text.substr(files[1].text.find('\n', files[1].text.rfind('#'))));
-  const auto leap = nlohmann::json::parse(files[2].text);
+  const auto leap = parse_json(files[2].text);
   CHECK(leap["numCols"] == kExportSize.width);
 
   phantom::Object object;

@@ -13,7 +13,7 @@ using List = std::vector<double>;
 struct Described {
   Described(const Scratch& folder, const std::string& arguments) {
     const Exit exit = must(folder, "info --json " + arguments);
-    json = nlohmann::json::parse(exit.out);
+    json = parse_json(exit.out);
     warnings = exit.err;
   }
 
@@ -23,7 +23,7 @@ struct Described {
     return concat(entry.at("value").dump(), " (", entry.at("origin").get<std::string>(), ')');
   }
 
-  nlohmann::json json;
+  Json json;
   std::string warnings;
 };
 

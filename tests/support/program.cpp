@@ -93,6 +93,6 @@ std::string on(BackendKind backend) {
   return backend == BackendKind::cuda ? " --backend cuda" : " --backend cpu";
 }
 
-nlohmann::json load_json(const Path& path) { return nlohmann::json::parse(load_bytes(path)); }
+Json load_json(const Path& path) { return parse_json(load_bytes(path)); }
 
 }  // namespace tomoprep::test

@@ -2,12 +2,11 @@
 
 // Runs the executable as a user does.
 
-#include <nlohmann/json.hpp>
-
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
 #include "pipeline/backend/backend.hpp"
 #include "tests/support/files.hpp"
 
@@ -38,6 +37,6 @@ Exit must(const Scratch& folder, const std::string& arguments, const Launch& lau
 /// Returns the option " --backend NAME".
 std::string on(BackendKind backend);
 
-nlohmann::json load_json(const Path& path);
+Json load_json(const Path& path);
 
 }  // namespace tomoprep::test

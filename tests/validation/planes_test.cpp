@@ -37,8 +37,7 @@ constexpr SliceHeights kAroundBeads{20, 1, 51};
 
 /// How far the centre of the brightest blob near a bead is from its true place: in pixels across
 /// the plane, and in mm of height.
-std::array<double, 2> miss_of(const nlohmann::json& bead, const Frames& volume,
-                              const Geometry& geometry) {
+std::array<double, 2> miss_of(const Json& bead, const Frames& volume, const Geometry& geometry) {
   std::array<double, 2> place = {bead["u_mm"], bead["v_mm"]};
   if (geometry.sweep_axis == Axis::y) std::ranges::reverse(place);
   for (const Axis axis : {Axis::x, Axis::y})
@@ -73,7 +72,7 @@ std::array<double, 2> worst_miss(const Scratch& folder, BackendKind backend,
   const Frames filtered =
       result_of(folder, backend, "projections.tif -c scan.toml --preset fbp " + arguments);
   const Geometry geometry = geometry_of_output(folder);
-  const nlohmann::json beads = load_json(folder / "truth.json")["beads"];
+  const Json beads = load_json(folder / "truth.json")["beads"];
   REQUIRE(beads.size() == 5);
   const Frames volume = planes_of(filtered, geometry, kAroundBeads);
   std::array<double, 2> worst{};

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <sstream>
 
 #include "io/formats/dicom/instance.hpp"
 #include "io/formats/dicom/layout.hpp"
