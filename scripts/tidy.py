@@ -60,7 +60,8 @@ def flags_for(source: Path, units: list[Unit]) -> list[str]:
 def in_groups(units: list[Unit]) -> list[list[Unit]]:
     """Joins units that hardly call each other, so that the analyser still starts at each function.
 
-    Those are the CPU's kernels, which the build compiles file by file, and the folders of tests.
+    Those are the CPU's kernels, which the build compiles file by file, the folders of tests, and
+    the leaves of the library that stands on files.
     """
     groups: dict[object, list[Unit]] = {}
     for number, unit in enumerate(units):
@@ -68,6 +69,8 @@ def in_groups(units: list[Unit]) -> list[list[Unit]]:
         key: object = number
         if folder in (ROOT / "kernels", ROOT / "kernels/cpu"):
             key = "kernels"
+        elif folder in (ROOT / "analysis", ROOT / "app/phantom", ROOT / "io/formats/dicom"):
+            key = "leaves"
         elif unit.sources[0].name.endswith("_test.cpp"):
             key = "tests"
         groups.setdefault(key, []).append(unit)

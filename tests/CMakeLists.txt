@@ -81,7 +81,7 @@ endif()
 # have the processor's widest.
 set(narrower baseline)
 file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512vl LIMIT_COUNT 1)
-if(has_avx512)
+if(has_avx512 AND NOT TOMOPREP_SANITIZE)
   list(APPEND narrower avx2)
 endif()
 foreach(simd ${narrower})

@@ -1,6 +1,9 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE installed
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# pip puts nanobind in a new folder for each build, and ccache would not know its sources there.
+file(COPY ${installed}/../ DESTINATION nanobind)
+set(nanobind_DIR ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(tomoprep_python NB_SUPPRESS_WARNINGS)
@@ -19,7 +22,7 @@ foreach(module ${modules})
   configure_file(${module} ${package}/ COPYONLY)
 endforeach()
 
-file(GLOB terms ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+file(GLOB terms ${installed}/../../nanobind-*.dist-info/licenses/LICENSE)
 tomoprep_notice(nanobind "${terms}")
 
 if(SKBUILD)

@@ -40,8 +40,10 @@ template <class Body>
 void vectorized(const Body& body) {
 #ifdef __x86_64__
   const Simd level = simd();
+#ifndef TOMOPREP_SANITIZED  // Instrumented loops are not vectorised, so this would repeat the next.
   if (level == Simd::avx512) return detail::run_avx512(body);
-  if (level == Simd::avx2) return detail::run_avx2(body);
+#endif
+  if (level >= Simd::avx2) return detail::run_avx2(body);
 #endif
   detail::run_baseline(body);
 }

@@ -193,26 +193,25 @@ Picture deglare(const Picture& in, double fraction, double range_x, double range
     return std::min(k, period - k) / static_cast<double>(period);
   };
   // A response that is even in each axis acts on Hartley transforms as it does on Fourier's.
-  const auto hartley = [](const Line& line, int) {
-    const std::size_t n = line.size();
+  const auto along_y = [](const Picture& image) {
+    const auto n = static_cast<std::size_t>(image.height);
     Line cas(n);
     for (std::size_t i = 0; i < n; ++i)
       cas[i] = std::sqrt(2.0 / static_cast<double>(n)) *
                std::cos((2 * kPi * static_cast<double>(i) / static_cast<double>(n)) - (kPi / 4));
-    Line out(n);
+    Picture out = filled(image, 0);
+    const auto width = static_cast<std::size_t>(image.width);
     for (std::size_t k = 0; k < n; ++k) {
-      double sum = 0;
-      std::size_t phase = 0;  // i k mod n
-      for (const double value : line) {
-        sum += value * cas[phase];
-        phase += phase + k < n ? k : k - n;
+      for (std::size_t i = 0; i < n; ++i) {
+        const double weight = cas[i * k % n];
+        for (std::size_t x = 0; x < width; ++x)
+          out.values[(k * width) + x] += weight * image.values[(i * width) + x];
       }
-      out[k] = sum;
     }
     return out;
   };
   const auto both = [&](const Picture& image) {
-    return each_line(each_line(image, 'x', hartley), 'y', hartley);
+    return along_y(transpose(along_y(transpose(image))));
   };
   const Picture bins = both(generate(period_x, period_y, [&](int x, int y) {
     return in.at(nearest(x, in.width, period_x), nearest(y, in.height, period_y));
