@@ -8,10 +8,9 @@ namespace {
 
 constexpr int kPatches = ViewSurvey::kMostCells;
 
-/// The value that `percent` of the first `count` lie under. It overwrites them. A GPU finishes a
-/// view in 20 microseconds, and std::nth_element's mispredicted branches would take longer than
-/// that.
-float percentile(ViewSurvey::Means& values, int count, int percent) {
+/// Returns the value that `percent` of the first `count` lie under. A GPU finishes a view in 20
+/// microseconds, and std::nth_element's mispredicted branches would take longer than that.
+float percentile(ViewSurvey::Means values, int count, int percent) {
   ViewSurvey::Means spare;
   float* lower = values.data();
   float* higher = spare.data();
@@ -118,9 +117,9 @@ ViewSignal::ViewSignal(const ViewSurvey& survey, float mas, const SurveyPlan& pl
     profiles_[i] = less_dark(survey.profiles[i], plan.dark.profiles[i]);
     tops_[i] = std::ranges::max(profiles_[i]);
   }
-  ViewSurvey::Means values = patches_ = less_dark(survey.patches, plan.dark.patches);
-  level_ = percentile(values, kPatches, 95);
-  contrast_ = level_ - percentile(values, kPatches, 5);
+  patches_ = less_dark(survey.patches, plan.dark.patches);
+  level_ = percentile(patches_, kPatches, 95);
+  contrast_ = level_ - percentile(patches_, kPatches, 5);
   for (int i = 0; i < kPatches; ++i) {
     if (patches_[i] < level_ / 20 || survey.patches[i] >= 0.98F * plan.saturation) patches_[i] = 0;
   }
@@ -129,8 +128,9 @@ ViewSignal::ViewSignal(const ViewSurvey& survey, float mas, const SurveyPlan& pl
   const Axis longer = cells_.width >= cells_.height ? Axis::x : Axis::y;
   const ViewSurvey::Means& profile = profiles_[index(longer)];
   const int steps = cells_.along(longer) - 1;
-  for (int i = 0; i < steps; ++i) values[i] = std::abs(profile[i + 1] - profile[i]);
-  is_lit_ = cells_.pixels() >= kPatches && level_ > 10 * percentile(values, steps, 50);
+  ViewSurvey::Means changes{};
+  for (int i = 0; i < steps; ++i) changes[i] = std::abs(profile[i + 1] - profile[i]);
+  is_lit_ = cells_.pixels() >= kPatches && level_ > 10 * percentile(changes, steps, 50);
 }
 
 float ViewSignal::ratio_to(const ViewSignal& other) const {
@@ -145,7 +145,7 @@ float ViewSignal::ratio_to(const ViewSignal& other) const {
   if (shared < ViewSurvey::kPatchesAcross) return 0;
   if (2 * alike > shared) return 1;
 
-  ViewSurvey::Means ratios;
+  ViewSurvey::Means ratios{};
   int count = 0;
   for (int i = 0; i < kPatches; ++i) {
     if (patches_[i] > 0 && other.patches_[i] > 0) ratios[count++] = patches_[i] / other.patches_[i];
