@@ -26,7 +26,7 @@ if [[ ${options[*]} == *-DTOMOPREP_PYTHON=ON* ]]; then
   venv=$(realpath --canonicalize-missing "$build/venv")
   if [[ ! -x $venv/bin/pydicom ]]; then
     "${PYTHON:-python3}" -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check \
+    "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check \
       'nanobind>=3.1,<4' numpy pytest pydicom
   fi
   options+=("-DPython_EXECUTABLE=$venv/bin/python")

@@ -21,7 +21,8 @@ scripts/install-dependencies.sh lint
 scripts/build.sh -DTOMOPREP_TESTS=ON -DTOMOPREP_PYTHON=ON
 tools=$build/venv
 [[ -x $tools/bin/mypy ]] ||
-  "$tools/bin/pip" install --quiet --disable-pip-version-check 'ruff==0.14.*' 'mypy==1.18.*'
+  "$tools/bin/pip" install --quiet --no-compile --disable-pip-version-check \
+    'ruff==0.14.*' 'mypy==1.18.*'
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 

@@ -114,7 +114,7 @@ export CMAKE_ARGS CUDAARCHS CXX PIP_DISABLE_PIP_VERSION_CHECK=1
 echo "== wheel, from git+file://"
 "${PYTHON:-python3}" -m venv venv
 venv/bin/pip wheel --quiet --no-deps --wheel-dir wheel "git+file://$source"
-venv/bin/pip install --quiet wheel/*.whl
+venv/bin/pip install --quiet --no-compile wheel/*.whl
 main_job venv/bin/tomoprep
 venv/bin/python -c "import tomoprep
 tomoprep.run('scan/projections.tif', 'out.npy', config='scan/scan.toml', overwrite=True)"
